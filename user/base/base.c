@@ -1,0 +1,57 @@
+#include "base/base.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void *or_die(void *memory)
+{
+	if (memory)
+		return memory;
+	fputs("gcwhy: out of memory\n", stderr);
+	_exit(1);
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return or_die(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *xrealloc(void *old, size_t size)
+{
+	return or_die(realloc(old, MAX(size, 1)));
+}
+
+char *xstrdup(const char *text)
+{
+	return or_die(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int length = vasprintf(&text, format, args);
+	va_end(args);
+	return or_die(length < 0 ? NULL : text);
+}
+
+int fail(struct error *error, int code, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(error->message, sizeof(error->message), format, args);
+	va_end(args);
+	return -code;
+}
+
+int64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}

@@ -1,0 +1,61 @@
+/* What every module uses: units, allocation, containers and errors. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#define USEC 1000LL
+#define MSEC 1000000LL
+#define SECOND 1000000000LL
+
+/* The value of any int64_t that was not measured. It is shown as unknown, never as zero. */
+#define UNKNOWN INT64_MIN
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* These end the program with a message when memory runs out, so they never return NULL. */
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* Growing arrays (arrput, arrlen, arrfree) and hash maps (hmput, shput) come from stb_ds. */
+#define STBDS_REALLOC(context, old, size) xrealloc(old, size)
+#define STBDS_FREE(context, old) free(old)
+#include <stb/stb_ds.h>
+
+/* Visits each element of an stb_ds array through the pointer `item`. */
+#define arr_each(item, array)                                                                      \
+	for (typeof(&(array)[0])(item) = (array); (item) && (item) < (array) + arrlen(array);      \
+	     (item)++)
+
+#define arr_sort(array, compare)                                                                   \
+	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)
+
+/* One line for the user: what failed, on what, and the cure. */
+struct error {
+	char message[512];
+};
+
+/* Fills in `error` and returns -code, so that a caller can `return fail(...)`. */
+int fail(struct error *error, int code, const char *format, ...) PRINTF_LIKE(3);
+
+int64_t clock_ns(clockid_t clock);
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline double to_ms(int64_t ns)
+{
+	return (double)ns / MSEC;
+}

@@ -1,0 +1,37 @@
+/* Untrusted names made safe to show, and the figures that sentences are built from. */
+#pragma once
+
+#include "base/base.h"
+
+/*
+ * Returns an allocated copy that is valid UTF-8 with no control, line-breaking or
+ * direction-changing characters: each such byte becomes \xNN. Cleaning twice changes nothing.
+ */
+char *text__clean(const char *bytes);
+
+/* Appends to an allocated string, which may start as NULL. */
+void text__append(char **text, const char *format, ...) PRINTF_LIKE(2);
+
+/* A set of cleaned strings, so that equal names are one pointer. Starts zeroed. */
+struct strings {
+	struct string_entry *entries;
+};
+
+/* The cleaned form of `bytes`, valid until strings__free(). NULL gives NULL. */
+const char *strings__add(struct strings *strings, const char *bytes);
+const char *strings__format(struct strings *strings, const char *format, ...) PRINTF_LIKE(2);
+void strings__free(struct strings *strings);
+
+/* Returned by value, so that `duration(ns).text` can be an argument to printf. */
+struct figure {
+	char text[32];
+};
+
+struct figure duration(int64_t ns);	/* "0.25 ms", "304 ms", "3.1 s", "unknown" */
+struct figure byte_size(int64_t bytes); /* "512 MB" */
+struct figure percent(double share);	/* "82%", "0.2%" */
+
+static inline const char *plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}

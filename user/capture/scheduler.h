@@ -1,0 +1,20 @@
+/* The scheduler's BPF programs, and the path from their buffers into a recorder. */
+#pragma once
+
+#include "recording/recorder.h"
+
+struct scheduler;
+
+/* Loads and attaches. With `follow_forks`, a followed process's children are followed too. */
+int scheduler__open(bool follow_forks, struct recorder *recorder, struct scheduler **scheduler,
+		    struct error *error);
+void scheduler__free(struct scheduler *scheduler);
+
+/* Any thread may call these. */
+void scheduler__follow(struct scheduler *scheduler, int32_t pid);
+void scheduler__unfollow(struct scheduler *scheduler, int32_t pid);
+/* Reads SafepointSynchronize::_state, at `address`, whenever the VM thread leaves a CPU. */
+void scheduler__watch_safepoints(struct scheduler *scheduler, int32_t vm_tid, uint64_t address);
+
+/* Says what this kernel lets the programs measure. */
+void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host);

@@ -1,0 +1,109 @@
+/*
+ * GC log text in, phases out. The reader streams: it keeps only the records still open, and hands
+ * each finished phase to a sink. Every int64_t that the log does not give is UNKNOWN, and every
+ * string is untrusted and valid only during the callback.
+ */
+#pragma once
+
+#include "base/base.h"
+#include "base/terms.h"
+
+/* A stamp on one clock: the true time lies in [ns, ns + width_ns]. */
+struct gclog_time {
+	int64_t ns;
+	int64_t width_ns; /* 1 ms for most stamps, whether rounded or truncated; 0 for nanoseconds */
+};
+
+struct gclog_stamp {
+	struct gclog_time monotonic; /* timenanos: CLOCK_MONOTONIC in the JVM's time namespace */
+	struct gclog_time uptime;
+	struct gclog_time epoch;
+};
+
+struct gclog_step {
+	const char *name;
+	int64_t wall_ns;
+};
+
+/*
+ * Phases of one kind never contain each other. A pause inside a pause, and a concurrent phase
+ * inside another, give one phase: the outer pause, but the inner concurrent phases. A cycle is a
+ * phase only where the log shows none of its concurrent parts.
+ *
+ * A PHASE_SAFEPOINT is the whole stop, with any GC pause in it: `wall_ns` is its total and
+ * `reach_ns` the time to safepoint.
+ */
+struct gclog_phase {
+	enum phase_kind kind;
+	enum generation generation;
+	unsigned traits;     /* enum phase_trait */
+	const char *name;    /* "Pause Young", "Concurrent Mark"; a safepoint's operation, or "" */
+	const char *trigger; /* "G1 Evacuation Pause"; the thread of a stall; or NULL */
+	int64_t gc_id;	     /* the log's, or a running number; UNKNOWN for safepoints and stalls */
+	struct gclog_stamp start, end; /* as printed: one or both may be wholly UNKNOWN */
+	int64_t wall_ns;
+	int64_t active_ns; /* CMS's first figure in "A/B secs": wall time less yielding */
+	int64_t reach_ns;
+	int64_t user_ns, sys_ns, real_ns;
+	int64_t workers;
+	int64_t heap_before, heap_after, heap_capacity; /* bytes */
+	int64_t uncommitted;				/* bytes given back since the phase before */
+	const struct gclog_step *steps;			/* sub-phases that do not overlap */
+	size_t step_count;
+};
+
+/* One line of -XX:+PrintCompilation. */
+struct gclog_compilation {
+	int64_t uptime_ns;
+	const char *method;
+};
+
+/* One life of one JVM. */
+struct gclog_run {
+	enum collector collector;
+	const char *jdk; /* "17.0.15", or NULL */
+	int64_t pid, cpus, parallel_workers, concurrent_workers;
+	int64_t utc_offset_s;	  /* of its date stamps */
+	const char *const *flags; /* "-XX:..." from the log's header */
+	size_t flag_count;
+	int64_t unread_lines; /* looked like GC records, but were not understood */
+	const char *first_unread;
+	int64_t overlong_lines; /* skipped for passing GCLOG_MAX_LINE */
+	int64_t dropped_lines;	/* that the JVM says asynchronous logging lost */
+};
+
+#define GCLOG_MAX_LINE (1 << 20)
+
+/* Any callback may be NULL. `run` comes after the last phase of that run. */
+struct gclog_sink {
+	void *context;
+	void (*phase)(void *context, const struct gclog_phase *phase);
+	void (*compilation)(void *context, const struct gclog_compilation *compilation);
+	void (*run)(void *context, const struct gclog_run *run);
+};
+
+/* A phase with nothing known, for those who make phases from other sources. */
+void gclog_phase__init(struct gclog_phase *phase);
+
+struct gclog;
+
+struct gclog *gclog__new(const struct gclog_sink *sink);
+/* Takes the text in pieces of any size. */
+void gclog__feed(struct gclog *log, const char *bytes, size_t size);
+/* Delivers what was held back for later lines, ends the run, and frees the reader. */
+void gclog__finish(struct gclog *log);
+
+/*
+ * Reads files as users bring them: plain, compressed or archived, a rotated set in any order, "-"
+ * for standard input. Fails if they hold no GC record.
+ */
+int gclog__read_files(const char *const *paths, size_t count, const struct gclog_sink *sink,
+		      struct error *error);
+
+/* Passes on GC records only, so that application output and -D values stay out of recordings. */
+struct gclog_filter;
+
+struct gclog_filter *gclog_filter__new(void);
+/* Appends what is kept to the stb_ds array `*kept`. An unfinished line is held until it ends. */
+void gclog_filter__feed(struct gclog_filter *filter, const char *bytes, size_t size, char **kept);
+void gclog_filter__free(struct gclog_filter *filter);

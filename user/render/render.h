@@ -1,0 +1,26 @@
+/* The output formats. Each renders the report model and nothing else. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/report.h"
+
+enum flame_view {
+	FLAME_WALL,
+	FLAME_THREADS,
+	FLAME_STACKS,
+};
+
+struct render_options {
+	enum flame_view flame;
+	bool colour; /* the output is a terminal that wants it */
+};
+
+/* Write errors are left in the stream, for the caller to check. */
+void render__text(const struct report *report, const struct render_options *options, FILE *out);
+void render__json(const struct report *report, const struct render_options *options, FILE *out);
+void render__html(const struct report *report, const struct render_options *options, FILE *out);
+void render__folded(const struct report *report, const struct render_options *options, FILE *out);
+void render__svg(const struct report *report, const struct render_options *options, FILE *out);
+void render__perfetto(const struct report *report, const struct render_options *options, FILE *out);
+void render__pprof(const struct report *report, const struct render_options *options, FILE *out);
