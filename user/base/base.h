@@ -34,7 +34,7 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 
 /* Visits each element of an stb_ds array through the pointer `item`. */
 #define arr_each(item, array)                                                                      \
-	for (typeof(&(array)[0])(item) = (array); (item) && (item) < (array) + arrlen(array);      \
+	for (typeof((array)[0]) *(item) = (array); (item) && (item) < (array) + arrlen(array);     \
 	     (item)++)
 
 #define arr_sort(array, compare)                                                                   \

@@ -16,7 +16,8 @@ enum collector {
 enum phase_kind {
 	PHASE_PAUSE,
 	PHASE_CONCURRENT,
-	PHASE_SAFEPOINT, /* stopped time outside a GC pause: reaching a safepoint, or staying in it */
+	PHASE_SAFEPOINT, /* stopped time outside a GC pause: reaching a safepoint, or staying in it
+			  */
 	PHASE_STALL,	 /* an application thread waits for the GC to free memory */
 	PHASE_KIND_COUNT,
 };
@@ -36,7 +37,7 @@ enum phase_trait {
 	TRAIT_EVACUATION_FAILURE = 1 << 3, /* also to-space exhausted, promotion failed */
 	TRAIT_EXPLICIT = 1 << 4,	   /* asked for: System.gc(), a heap dump or inspection */
 	TRAIT_ABORTED = 1 << 5,
-	TRAIT_PACING = 1 << 6,		   /* a stall that sums many small delays */
+	TRAIT_PACING = 1 << 6, /* a stall that sums many small delays */
 	TRAIT_TIME_TO_SAFEPOINT = 1 << 7,
 };
 

@@ -9,7 +9,8 @@
 
 struct observer;
 
-/* Finds the JVMs and checks their logs. It fails with the cause and the cure, before any tracing. */
+/* Finds the JVMs and checks their logs. It fails with the cause and the cure, before any tracing.
+ */
 int observer__open(const struct capture_options *options, struct observer **observer,
 		   struct error *error);
 /* With no `scheduler` (BPF was refused) it records Tasks and ThreadSamples from /proc as well. */

@@ -1,4 +1,5 @@
-/* The commands. Each takes its own arguments, with argv[0] as "gcwhy NAME", and returns a status. */
+/* The commands. Each takes its own arguments, with argv[0] as "gcwhy NAME", and returns a status.
+ */
 #pragma once
 
 #include "base/base.h"

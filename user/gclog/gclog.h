@@ -11,7 +11,8 @@
 /* A stamp on one clock: the true time lies in [ns, ns + width_ns]. */
 struct gclog_time {
 	int64_t ns;
-	int64_t width_ns; /* 1 ms for most stamps, whether rounded or truncated; 0 for nanoseconds */
+	int64_t width_ns; /* 1 ms for most stamps, whether rounded or truncated; 0 for nanoseconds
+			   */
 };
 
 struct gclog_stamp {
@@ -47,8 +48,8 @@ struct gclog_phase {
 	int64_t user_ns, sys_ns, real_ns;
 	int64_t workers;
 	int64_t heap_before, heap_after, heap_capacity; /* bytes */
-	int64_t uncommitted;				/* bytes given back since the phase before */
-	const struct gclog_step *steps;			/* sub-phases that do not overlap */
+	int64_t uncommitted;		/* bytes given back since the phase before */
+	const struct gclog_step *steps; /* sub-phases that do not overlap */
 	size_t step_count;
 };
 

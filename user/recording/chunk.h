@@ -25,8 +25,8 @@ enum chunk_kind {
 struct chunk {
 	uint32_t magic;
 	uint32_t kind;
-	uint32_t size; /* of `data` */
-	uint32_t check; /* of the other fields; `data` has zstd's checksum */
+	uint32_t size;	 /* of `data` */
+	uint32_t check;	 /* of the other fields; `data` has zstd's checksum */
 	int64_t time_ns; /* when it was closed */
 	uint8_t data[];
 };

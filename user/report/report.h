@@ -174,14 +174,14 @@ struct cpu_slice {
 };
 
 struct report {
-	const char *input;	   /* the file to name in follow-up commands */
-	int64_t gc_id;		   /* the one GC that the report is narrowed to */
-	int64_t start_ns, end_ns;  /* of the trace */
+	const char *input;	  /* the file to name in follow-up commands */
+	int64_t gc_id;		  /* the one GC that the report is narrowed to */
+	int64_t start_ns, end_ns; /* of the trace */
 	int64_t lost_events;
 	int64_t events;
-	int64_t own_cpu_ns;	   /* gcwhy's user space while tracing */
-	int64_t own_memory;	   /* its peak, in bytes */
-	bool sampled;		   /* from /proc, without BPF: coarse */
+	int64_t own_cpu_ns; /* gcwhy's user space while tracing */
+	int64_t own_memory; /* its peak, in bytes */
+	bool sampled;	    /* from /proc, without BPF: coarse */
 	const char *kernel;
 	struct report_jvm *jvms;
 	struct cpu_slice *cpu_slices; /* with options.timeline */
