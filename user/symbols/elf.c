@@ -1,0 +1,379 @@
+#include "symbols/elf.h"
+
+#include <errno.h>
+#include <gelf.h>
+#include <libgen.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+/* Ten times libjvm's. A sparse file can claim any size, so nothing larger is read. */
+#define MAX_TABLE_BYTES (32 << 20)
+#define MAX_HEADERS 1024
+#define MAX_NOTE_BYTES 4096
+#define MAX_NAME 1024
+#define DEBUG_ROOT "/usr/lib/debug"
+
+struct range {
+	uint64_t address;
+	const char *name;
+	uint32_t size;
+	bool demangled;
+};
+
+struct elf_file {
+	Elf *elf;
+	int own_fd; /* a debug file's, or -1 */
+	Elf64_Phdr *segments;
+	Elf_Scn *full_table, *dynamic_table;
+	struct elf_file *debug;
+	struct range *ranges; /* by address; made on first need */
+	bool indexed;
+	char **demangled;
+};
+
+/* libelf allocates by the counts in the header, so they are checked before it sees them. */
+static bool header_is_sane(int fd)
+{
+	Elf64_Ehdr header;
+
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+	       header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_phnum <= MAX_HEADERS &&
+	       header.e_shnum <= MAX_HEADERS && (header.e_shnum || !header.e_shoff);
+}
+
+static Elf_Data *read_section(Elf_Scn *section, size_t limit)
+{
+	const Elf64_Shdr *header = elf64_getshdr(section);
+	Elf_Data *data;
+
+	if (!header || header->sh_size > limit || (header->sh_flags & SHF_COMPRESSED))
+		return NULL;
+	data = elf_getdata(section, NULL);
+	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+static Elf_Scn *section_named(const struct elf_file *file, const char *name)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names) ||
+	    !read_section(elf_getscn(file->elf, names), MAX_TABLE_BYTES))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		const Elf64_Shdr *header = elf64_getshdr(section);
+		const char *own = header ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+
+		if (own && strcmp(own, name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+int elf_file__open(int fd, struct elf_file **opened, struct error *error)
+{
+	struct elf_file *file;
+	Elf64_Phdr segment;
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	if (!header_is_sane(fd) || !(elf = elf_begin(fd, ELF_C_READ, NULL)))
+		return fail(error, ENOEXEC, "not a 64-bit ELF file");
+	file = xcalloc(1, sizeof(*file));
+	file->elf = elf;
+	file->own_fd = -1;
+	for (int i = 0; i < MAX_HEADERS && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			arrput(file->segments, segment);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const Elf64_Shdr *header = elf64_getshdr(section);
+
+		if (header && header->sh_type == SHT_SYMTAB)
+			file->full_table = section;
+		else if (header && header->sh_type == SHT_DYNSYM)
+			file->dynamic_table = section;
+	}
+	*opened = file;
+	return 0;
+}
+
+void elf_file__free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_file__free(file->debug);
+	elf_end(file->elf);
+	if (file->own_fd >= 0)
+		close(file->own_fd);
+	arr_each (name, file->demangled)
+		free(*name);
+	arrfree(file->demangled);
+	arrfree(file->segments);
+	arrfree(file->ranges);
+	free(file);
+}
+
+struct build_id {
+	char hex[129]; /* empty if there is none */
+};
+
+static struct build_id build_id_of(const struct elf_file *file)
+{
+	Elf_Data *data = read_section(section_named(file, ".note.gnu.build-id"), MAX_NOTE_BYTES);
+	struct build_id id = { "" };
+	size_t name_at, id_at;
+	GElf_Nhdr note;
+
+	if (!data || !gelf_getnote(data, 0, &note, &name_at, &id_at) ||
+	    note.n_descsz > sizeof(id.hex) / 2)
+		return id;
+	for (size_t i = 0; i < note.n_descsz; i++)
+		snprintf(id.hex + 2 * i, 3, "%02x", ((uint8_t *)data->d_buf)[id_at + i]);
+	return id;
+}
+
+/* The link's checksum would mean reading hundreds of MB, so the layout of the code stands in. */
+static bool same_build(const struct elf_file *file, const struct elf_file *debug)
+{
+	const Elf64_Shdr *code = elf64_getshdr(section_named(file, ".text"));
+	const Elf64_Shdr *other = elf64_getshdr(section_named(debug, ".text"));
+
+	return code && other && code->sh_addr == other->sh_addr &&
+	       code->sh_size == other->sh_size &&
+	       strcmp(build_id_of(file).hex, build_id_of(debug).hex) == 0;
+}
+
+static void adopt_debug(struct elf_file *file, int fd)
+{
+	struct elf_file *debug;
+	struct error ignored;
+
+	if (fd < 0)
+		return;
+	if (elf_file__open(fd, &debug, &ignored)) {
+		close(fd);
+		return;
+	}
+	debug->own_fd = fd;
+	if (debug->full_table && same_build(file, debug))
+		file->debug = debug;
+	else
+		elf_file__free(debug);
+}
+
+/* Where gdb would look. */
+static char **debug_paths(const struct elf_file *file, const char *path)
+{
+	Elf_Data *data = read_section(section_named(file, ".gnu_debuglink"), MAX_NOTE_BYTES);
+	const char *link = data && memchr(data->d_buf, 0, data->d_size) ? data->d_buf : NULL;
+	struct build_id id = build_id_of(file);
+	char **paths = NULL;
+
+	if (id.hex[0])
+		arrput(paths, xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2));
+	if (link && !strchr(link, '/')) {
+		char *copy = xstrdup(path);
+		const char *folder = dirname(copy);
+
+		arrput(paths, xasprintf("%s/%s", folder, link));
+		arrput(paths, xasprintf("%s/.debug/%s", folder, link));
+		arrput(paths, xasprintf(DEBUG_ROOT "%s/%s", folder, link));
+		free(copy);
+	}
+	return paths;
+}
+
+bool elf_file__find_debug(struct elf_file *file, const char *path, elf_opener open_file,
+			  void *context)
+{
+	char **paths;
+
+	if (file->full_table)
+		return true;
+	paths = debug_paths(file, path);
+	arr_each (candidate, paths) {
+		if (!file->debug)
+			adopt_debug(file, open_file(context, *candidate));
+		free(*candidate);
+	}
+	arrfree(paths);
+	return file->debug;
+}
+
+static uint64_t offset_of(const struct elf_file *file, uint64_t address)
+{
+	arr_each (segment, file->segments)
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return address - segment->p_vaddr + segment->p_offset;
+	return 0;
+}
+
+bool elf_file__address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+	arr_each (segment, file->segments) {
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+void elf_file__each(struct elf_file *file, void (*visit)(void *context, const struct elf_symbol *),
+		    void *context)
+{
+	const struct elf_file *holder = file->debug ? file->debug : file;
+	Elf_Scn *section = holder->full_table ? holder->full_table : holder->dynamic_table;
+	const Elf_Data *table = read_section(section, MAX_TABLE_BYTES), *names;
+
+	if (!table)
+		return;
+	names = read_section(elf_getscn(holder->elf, elf64_getshdr(section)->sh_link),
+			     MAX_TABLE_BYTES);
+	if (!names || ((const char *)names->d_buf)[names->d_size - 1])
+		return;
+	for (size_t i = 0; i < table->d_size / sizeof(Elf64_Sym); i++) {
+		const Elf64_Sym *raw = (const Elf64_Sym *)table->d_buf + i;
+		int type = ELF64_ST_TYPE(raw->st_info);
+
+		if ((type != STT_FUNC && type != STT_OBJECT) || raw->st_shndx == SHN_UNDEF ||
+		    !raw->st_value || raw->st_name >= names->d_size)
+			continue;
+		visit(context, &(struct elf_symbol){
+				       .name = (const char *)names->d_buf + raw->st_name,
+				       .address = raw->st_value,
+				       .offset = offset_of(file, raw->st_value),
+				       .size = raw->st_size,
+			       });
+	}
+}
+
+/* A '.' marks a piece that the compiler split off or specialised, such as "f.cold". */
+static bool name_matches(const char *pattern, const char *name)
+{
+	while (*pattern && *pattern == *name)
+		pattern++, name++;
+	if (*pattern != '*')
+		return *pattern == *name;
+	return strnlen(name, MAX_NAME) < MAX_NAME && !strchr(name, '.');
+}
+
+struct search {
+	struct elf_symbol *wanted;
+	size_t count, found;
+};
+
+static void match_symbol(void *context, const struct elf_symbol *symbol)
+{
+	struct search *search = context;
+
+	for (size_t i = 0; i < search->count; i++) {
+		struct elf_symbol *wanted = &search->wanted[i];
+
+		if (wanted->address || !name_matches(wanted->name, symbol->name))
+			continue;
+		wanted->address = symbol->address;
+		wanted->offset = symbol->offset;
+		wanted->size = symbol->size;
+		search->found++;
+	}
+}
+
+size_t elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t count)
+{
+	struct search search = { .wanted = symbols, .count = count };
+
+	for (size_t i = 0; i < count; i++)
+		symbols[i] = (struct elf_symbol){ .name = symbols[i].name };
+	elf_file__each(file, match_symbol, &search);
+	return search.found;
+}
+
+static void add_range(void *context, const struct elf_symbol *symbol)
+{
+	struct elf_file *file = context;
+	struct range range = { symbol->address, symbol->name, MIN(symbol->size, UINT32_MAX),
+			       false };
+
+	if (range.size)
+		arrput(file->ranges, range);
+}
+
+/* Of aliases the last one is used, so the plainest name sorts last: "write", not "__write". */
+static int by_address(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	return COMPARE(strnlen(b->name, MAX_NAME), strnlen(a->name, MAX_NAME));
+}
+
+struct demangling {
+	char text[MAX_NAME];
+	size_t length;
+	jmp_buf full;
+};
+
+/* A short name can expand without bound. The demangler holds no memory, so it can be left. */
+static void add_piece(const char *piece, size_t length, void *context)
+{
+	struct demangling *result = context;
+	size_t kept = MIN(length, sizeof(result->text) - 1 - result->length);
+
+	memcpy(result->text + result->length, piece, kept);
+	result->length += kept;
+	if (kept < length)
+		longjmp(result->full, 1);
+}
+
+static void demangle_into(struct demangling *result, const char *name)
+{
+	if (setjmp(result->full) == 0 &&
+	    !cplus_demangle_v3_callback(name, DMGL_NO_OPTS, add_piece, result))
+		result->length = 0;
+}
+
+static char *demangle(const char *name)
+{
+	struct demangling result = { .length = 0 };
+
+	if (strnlen(name, MAX_NAME) < MAX_NAME)
+		demangle_into(&result, name);
+	if (result.length)
+		return xasprintf("%.*s", (int)result.length, result.text);
+	return xasprintf("%.*s", MAX_NAME - 1, name);
+}
+
+const char *elf_file__name(struct elf_file *file, uint64_t address)
+{
+	ptrdiff_t low = 0, high;
+	struct range *range;
+
+	if (!file->indexed) {
+		elf_file__each(file, add_range, file);
+		arr_sort(file->ranges, by_address);
+		file->indexed = true;
+	}
+	for (high = arrlen(file->ranges); low < high;) {
+		ptrdiff_t middle = (low + high) / 2;
+
+		if (file->ranges[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	range = low ? &file->ranges[low - 1] : NULL;
+	if (!range || address - range->address >= range->size)
+		return NULL;
+	if (!range->demangled) {
+		arrput(file->demangled, demangle(range->name));
+		range->name = arrlast(file->demangled);
+		range->demangled = true;
+	}
+	return range->name;
+}

@@ -1,0 +1,48 @@
+/*
+ * The symbols of one ELF file. The file is a stranger's and may change or shrink, so it is read
+ * and never mapped. Addresses are the file's own: add the load bias for those of a process.
+ * An elf_file is for one thread at a time.
+ */
+#pragma once
+
+#include "base/base.h"
+
+struct elf_file;
+
+/* Reads the headers only. `fd` stays the caller's, and must stay open until elf_file__free(). */
+int elf_file__open(int fd, struct elf_file **file, struct error *error);
+void elf_file__free(struct elf_file *file);
+
+/* Opens a regular file for reading by its absolute path, or returns a negative number. */
+typedef int (*elf_opener)(void *context, const char *path);
+
+/*
+ * If the file is stripped, takes symbols from its debug file, found by build id or by debug link.
+ * `path` is the file's own, as `open_file` would name it. Returns whether there is now a full
+ * symbol table. Call it before any look-up.
+ */
+bool elf_file__find_debug(struct elf_file *file, const char *path, elf_opener open_file,
+			  void *context);
+
+struct elf_symbol {
+	const char *name; /* mangled; a final '*' stands for any ending without a '.' */
+	uint64_t address; /* 0: not found */
+	uint64_t offset;  /* in the file, as a uprobe takes it; 0 for data that starts as zeros */
+	uint64_t size;
+};
+
+/* Fills in each symbol from its name, in one pass of a few ms. Returns how many were found. */
+size_t elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t count);
+
+/* Visits every defined function and object. Names are mangled, and last as long as the file. */
+void elf_file__each(struct elf_file *file, void (*visit)(void *context, const struct elf_symbol *),
+		    void *context);
+
+/* The address at which a file offset is loaded. A mapping's load bias is its start less this. */
+bool elf_file__address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+
+/*
+ * The function or object that holds an address, demangled and without parameters, or NULL:
+ * "G1ParTask::work", "vtable for VMThread". It lasts as long as the file.
+ */
+const char *elf_file__name(struct elf_file *file, uint64_t address);

@@ -1,0 +1,95 @@
+#include "symbols/kernel.h"
+
+#include <stdio.h>
+
+/* kallsyms gives no sizes. Past this, an address belongs to code that it does not list. */
+#define MAX_FUNCTION_BYTES (1 << 17)
+
+struct __attribute__((packed)) function {
+	uint64_t address;
+	uint32_t name; /* an index into `names` */
+};
+
+struct kernel_symbols {
+	struct function *functions;
+	char *names;
+};
+
+/* Code only, without the padding symbol that newer kernels put before each function. */
+static void add_line(struct kernel_symbols *symbols, const char *line)
+{
+	char *rest;
+	struct function function = { strtoull(line, &rest, 16), arrlen(symbols->names) };
+	size_t length;
+
+	if (!function.address || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+		return;
+	rest += 3;
+	if (starts_with(rest, "__pfx_") || starts_with(rest, "__cfi_"))
+		return;
+	/* "f.isra.0" and "f.cold" are f to a reader. */
+	length = strcspn(rest, ". \t\n");
+	if (!length)
+		return;
+	memcpy(arraddnptr(symbols->names, length), rest, length);
+	arrput(symbols->names, '\0');
+	arrput(symbols->functions, function);
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	return COMPARE(a->address, b->address);
+}
+
+struct kernel_symbols *kernel_symbols__read(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	struct kernel_symbols *symbols;
+	char line[1024];
+
+	if (!file)
+		return NULL;
+	symbols = xcalloc(1, sizeof(*symbols));
+	while (fgets(line, sizeof(line), file))
+		add_line(symbols, line);
+	fclose(file);
+	if (!symbols->functions) {
+		kernel_symbols__free(symbols);
+		return NULL;
+	}
+	arr_sort(symbols->functions, by_address);
+	return symbols;
+}
+
+struct kernel_symbols *kernel_symbols__load(void)
+{
+	return kernel_symbols__read("/proc/kallsyms");
+}
+
+const char *kernel_symbols__name(const struct kernel_symbols *symbols, uint64_t address)
+{
+	ptrdiff_t low = 0, high = symbols ? arrlen(symbols->functions) : 0;
+
+	while (low < high) {
+		ptrdiff_t middle = (low + high) / 2;
+
+		if (symbols->functions[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || address - symbols->functions[low - 1].address >= MAX_FUNCTION_BYTES)
+		return NULL;
+	return symbols->names + symbols->functions[low - 1].name;
+}
+
+void kernel_symbols__free(struct kernel_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	arrfree(symbols->functions);
+	arrfree(symbols->names);
+	free(symbols);
+}
