@@ -1,0 +1,34 @@
+/*
+ * One live process, held by descriptors so that a reused pid is never mistaken for it, and safe
+ * ways to open the files of a process that cannot be trusted.
+ */
+#pragma once
+
+#include "base/base.h"
+
+struct process {
+	int32_t pid;
+	int32_t inner_pid; /* in its own pid namespace */
+	uint32_t uid;
+	int64_t born_ns; /* host time, to a clock tick */
+	int64_t monotonic_offset_ns;
+	int dir;   /* /proc/PID */
+	int pidfd; /* readable once it has exited; -1 where the kernel refuses one */
+};
+
+/* `id` may be that of any thread. This takes no lock of the process, so it does not block. */
+int process__open(int32_t id, struct process *process);
+void process__close(struct process *process);
+bool process__has_exited(const struct process *process);
+/* An stb_ds array of its thread ids. */
+int32_t *process__threads(const struct process *process);
+
+/* These give a read-only descriptor of a regular file, or -errno. They block if its disk does. */
+
+/* Resolves `path`, and any symlink on the way, inside the process's root. */
+int process__open_file(const struct process *process, const char *path);
+/* The file that it has mapped at [start, end) from `path`, even if since deleted or replaced. */
+int process__open_mapping(const struct process *process, uint64_t start, uint64_t end,
+			  uint64_t inode, const char *path);
+/* The file behind one of its descriptors. */
+int process__open_descriptor(const struct process *process, int fd);
