@@ -1,0 +1,14 @@
+/* The parts of the JSON report that other formats share. */
+#pragma once
+
+#include "render/json_writer.h"
+#include "report/report.h"
+
+/* Each of these writes members into an object that the caller has opened. */
+void json__report_head(struct json *json, const struct report *report);
+/* All but its threads, phases and past. */
+void json__jvm_head(struct json *json, const struct report_jvm *jvm);
+void json__phase(struct json *json, const struct report_jvm *jvm, const struct report_phase *phase);
+void json__threads(struct json *json, const struct report_jvm *jvm);
+void json__culprit(struct json *json, const struct culprit *culprit);
+void json__pauses(struct json *json, const struct report_pauses *pauses);
