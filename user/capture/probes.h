@@ -1,0 +1,39 @@
+/*
+ * Phases for JVMs with no log file to follow: the lines of a piped log or the edges of phases,
+ * both from uprobes, or else the JVM's perf counters. It records LogText, Mark and Note facts.
+ */
+#pragma once
+
+#include "base/terms.h"
+#include "jvm/jvm.h"
+#include "recording/recorder.h"
+
+struct probes;
+struct probed;
+
+/* Costs nothing until a JVM is added. */
+struct probes *probes__new(struct recorder *recorder);
+
+struct probe_request {
+	enum collector collector; /* may be unknown; knowing it saves probes */
+	/*
+	 * It writes a log that shows its phases to a pipe, socket or terminal. Unified lines need
+	 * no stamps of their own; those of JDK 8 do.
+	 */
+	bool piped_log;
+	bool no_uprobes; /* BPF was refused */
+};
+
+/*
+ * Takes the best source that works, and at worst THREAD_ACTIVITY, which needs nothing here.
+ * Call it after jvm__load(), from the JVM's own thread: it may block as the jvm calls do.
+ */
+struct probed *probes__add(struct probes *probes, const struct jvm *jvm,
+			   const struct probe_request *request);
+/* For the Source fact, which is the caller's to record. */
+Rec__Source__Kind probed__source(const struct probed *probed);
+/* Detaches and records what was pending. Call it before jvm__free(). It may block; NULL is fine. */
+void probed__remove(struct probed *probed);
+
+/* After every JVM has been removed. */
+void probes__free(struct probes *probes);
