@@ -94,6 +94,11 @@ const char *strings__add(struct strings *strings, const char *bytes)
 	return clean;
 }
 
+bool strings__has(struct strings *strings, const char *clean)
+{
+	return shgeti(strings->entries, clean) >= 0;
+}
+
 const char *strings__format(struct strings *strings, const char *format, ...)
 {
 	char *text = NULL;

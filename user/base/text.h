@@ -19,6 +19,7 @@ struct strings {
 
 /* The cleaned form of `bytes`, valid until strings__free(). NULL gives NULL. */
 const char *strings__add(struct strings *strings, const char *bytes);
+bool strings__has(struct strings *strings, const char *clean);
 const char *strings__format(struct strings *strings, const char *format, ...) PRINTF_LIKE(2);
 void strings__free(struct strings *strings);
 
