@@ -1,5 +1,5 @@
 /*
- * Phases for JVMs with no log file to follow: the lines of a piped log or the edges of phases,
+ * Phases for a JVM with no log file to follow: the lines of a piped log or the edges of phases,
  * both from uprobes, or else the JVM's perf counters. It records LogText, Mark and Note facts.
  */
 #pragma once
@@ -9,10 +9,6 @@
 #include "recording/recorder.h"
 
 struct probes;
-struct probed;
-
-/* Costs nothing until a JVM is added. */
-struct probes *probes__new(struct recorder *recorder);
 
 struct probe_request {
 	enum collector collector; /* may be unknown; knowing it saves probes */
@@ -28,12 +24,9 @@ struct probe_request {
  * Takes the best source that works, and at worst THREAD_ACTIVITY, which needs nothing here.
  * Call it after jvm__load(), from the JVM's own thread: it may block as the jvm calls do.
  */
-struct probed *probes__add(struct probes *probes, const struct jvm *jvm,
-			   const struct probe_request *request);
+struct probes *probes__start(const struct jvm *jvm, const struct probe_request *request,
+			     struct recorder *recorder);
 /* For the Source fact, which is the caller's to record. */
-Rec__Source__Kind probed__source(const struct probed *probed);
-/* Detaches and records what was pending. Call it before jvm__free(). It may block; NULL is fine. */
-void probed__remove(struct probed *probed);
-
-/* After every JVM has been removed. */
-void probes__free(struct probes *probes);
+Rec__Source__Kind probes__source(const struct probes *probes);
+/* Records what is pending, detaches, and frees. Call it before jvm__free(). It may block. */
+void probes__stop(struct probes *probes);
