@@ -5,14 +5,18 @@
  */
 #pragma once
 
+#include "jvm/perfdata.h"
 #include "jvm/process.h"
 
 struct jvm;
-struct elf_file;
+struct vmstructs;
 
 /* Fails with -ENOEXEC where the process has no libjvm mapped. `process` must outlive the jvm. */
 int jvm__open(const struct process *process, struct jvm **jvm);
-/* Loads libjvm's symbols and tables: the rest knows nothing before. Takes some milliseconds. */
+/*
+ * Loads libjvm's symbols and tables, in some milliseconds: the rest knows nothing before. A JVM
+ * that is still starting has no tables yet, so it may be called again.
+ */
 void jvm__load(struct jvm *jvm);
 void jvm__free(struct jvm *jvm);
 
@@ -23,7 +27,7 @@ bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t siz
 
 /* A read-only descriptor of the libjvm that it runs, owned by the jvm; -1 if out of reach. */
 int jvm__libjvm_fd(const struct jvm *jvm);
-/* Where a libjvm symbol, by its mangled name, is in the JVM's memory; 0 if unknown. */
+/* Where a libjvm symbol, by its mangled name, is in the JVM's memory; 0 if unknown. Takes ms. */
 uint64_t jvm__symbol(const struct jvm *jvm, const char *name);
 
 /* From vmStructs: the offset of a field, or -1; the address of a static field, or 0. */
@@ -35,3 +39,20 @@ uint64_t jvm__static_field(const struct jvm *jvm, const char *type, const char *
  * jvm__read() of an int64_t; 0 if there is none. It works under -XX:+PerfDisableSharedMem too.
  */
 uint64_t jvm__counter_address(const struct jvm *jvm, const char *name);
+/* A copy of all counters, which is empty if there are none. The caller frees its bytes. */
+struct perfdata jvm__counters(const struct jvm *jvm);
+
+/* What its mappings and symbols say. Addresses are in its memory, and 0 where unknown. */
+struct jvm_layout {
+	char *libjvm_path, *hsperfdata_path; /* as /proc shows them, or NULL */
+	bool openj9;
+	bool mappings_hidden, memory_hidden; /* we lack the privilege */
+	bool stripped;			     /* libjvm has no full symbol table, nor a debug file */
+	uint64_t data_start, statics_start, data_end; /* libjvm's data; the writable part of it */
+	uint64_t initial_time, safepoint_state;
+	const struct vmstructs *vm;
+};
+
+const struct jvm_layout *jvm__layout(const struct jvm *jvm);
+/* The usual name of threads of the class with this vtable, for classes that store none; or NULL. */
+const char *jvm__name_of_class(const struct jvm *jvm, uint64_t vtable);

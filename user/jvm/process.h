@@ -20,7 +20,7 @@ struct process {
 int process__open(int32_t id, struct process *process);
 void process__close(struct process *process);
 bool process__has_exited(const struct process *process);
-/* An stb_ds array of its thread ids. */
+/* An stb_ds array of its thread ids, oldest first. */
 int32_t *process__threads(const struct process *process);
 
 /* These give a read-only descriptor of a regular file, or -errno. They block if its disk does. */
@@ -32,3 +32,8 @@ int process__open_mapping(const struct process *process, uint64_t start, uint64_
 			  uint64_t inode, const char *path);
 /* The file behind one of its descriptors. */
 int process__open_descriptor(const struct process *process, int fd);
+/* `name` in the folder `dir`, unless it is a symlink. */
+int open_regular_in(int dir, const char *name);
+
+/* An O_PATH descriptor of the folder that holds a file which /proc shows at `shown_path`. */
+int process__open_folder_of(const struct process *process, const char *shown_path);

@@ -75,6 +75,7 @@ static const struct kind {
 	OF("JIT Compilation*", JIT, OPENJ9),
 
 	OF("C[12] CompilerThre*", JIT, UNKNOWN),
+	OF("CompilerThread", JIT, UNKNOWN),
 	OF("JVMCI Compiler*", JIT, UNKNOWN),
 	OF("JVMCI-native Co*", JIT, UNKNOWN),
 	OF("Sweeper thread", JIT, UNKNOWN),

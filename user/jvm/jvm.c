@@ -1,0 +1,315 @@
+#include "jvm/jvm.h"
+
+#include "jvm/procfs.h"
+#include "jvm/vmstructs.h"
+#include "symbols/elf.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define MAX_BSS_BYTES (4 << 20)
+/* An object points past its vtable's first two words. */
+#define VTABLE_HEADER_BYTES 16
+
+static const struct {
+	const char *vtable, *name;
+} classes[] = {
+	{ "_ZTV20ConcurrentMarkThread", "G1 Main Concurrent Mark GC Thread" },
+	{ "_ZTV24ConcurrentG1RefineThread", "G1 Concurrent Refinement Thread" },
+	{ "_ZTV19G1StringDedupThread", "String Deduplication Thread" },
+	{ "_ZTV21SurrogateLockerThread", "Surrogate Locker Thread (Concurrent GC)" },
+	{ "_ZTV14CompilerThread", "CompilerThread" },
+	{ "_ZTV13WatcherThread", "VM Periodic Task Thread" },
+	{ "_ZTV13ServiceThread", "Service Thread" },
+};
+
+/* Looked up in one pass, after the roots of vmStructs. */
+enum {
+	SYMBOL_INITIAL_TIME = ROOT_COUNT,
+	SYMBOL_SAFEPOINT_STATE,
+	SYMBOL_CLASSES,
+	SYMBOL_COUNT = SYMBOL_CLASSES + COUNT_OF(classes),
+};
+
+struct mapping {
+	uint64_t start, end, offset, inode;
+};
+
+struct jvm {
+	const struct process *process;
+	struct jvm_layout layout;
+	struct mapping first; /* of libjvm */
+	int libjvm_fd, memory_fd;
+	bool symbols_loaded;
+	uint64_t symbols[SYMBOL_COUNT];
+	struct vmstructs *vm;
+};
+
+static bool is_library(const char *path, const char *name)
+{
+	const char *base = strrchr(path, '/');
+
+	if (!base || !starts_with(base + 1, name))
+		return false;
+	base += 1 + strlen(name);
+	return !*base || strcmp(base, " (deleted)") == 0;
+}
+
+static void note_libjvm(struct jvm *jvm, const struct mapping *mapping, const char *modes,
+			const char *path)
+{
+	struct jvm_layout *layout = &jvm->layout;
+
+	if (!layout->libjvm_path || (mapping->offset == 0 && !layout->data_start)) {
+		free(layout->libjvm_path);
+		layout->libjvm_path = xstrdup(path);
+		jvm->first = *mapping;
+	}
+	if (mapping->inode != jvm->first.inode || layout->statics_start)
+		return;
+	if (modes[2] == 'x')
+		layout->data_start = mapping->end;
+	if (modes[1] == 'w' && layout->data_start)
+		layout->statics_start = mapping->start;
+	layout->data_end = mapping->end;
+}
+
+static void note_mapping(void *context, char *line)
+{
+	struct jvm *jvm = context;
+	struct jvm_layout *layout = &jvm->layout;
+	const char *path = strchr(line, '/');
+	struct mapping mapping;
+	char modes[5];
+
+	if (!path) {
+		/* The zeroed statics follow the file's own, as anonymous memory. */
+		char *end;
+
+		if (layout->statics_start && strtoull(line, &end, 16) == layout->data_end)
+			layout->data_end = MIN(strtoull(end + 1, NULL, 16),
+					       layout->statics_start + MAX_BSS_BYTES);
+	} else if (is_library(path, "libjvm.so")) {
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64,
+			   &mapping.start, &mapping.end, modes, &mapping.offset,
+			   &mapping.inode) == 5)
+			note_libjvm(jvm, &mapping, modes, path);
+	} else if (strstr(path, "/libj9vm")) {
+		layout->openj9 = true;
+	} else if (strstr(path, "/hsperfdata_") && strstr(line, " rw-s ")) {
+		/* A monitoring tool maps those of other JVMs too. */
+		if (!layout->hsperfdata_path &&
+		    atoi(strrchr(path, '/') + 1) == jvm->process->inner_pid)
+			layout->hsperfdata_path = xstrdup(path);
+	}
+}
+
+/* Names are all that anyone may read. The VM thread is among the oldest, after the GC's. */
+static bool has_names_of_a_jvm(const struct process *process)
+{
+	int32_t *tids = process__threads(process);
+	struct small_file name;
+	bool found = false;
+
+	for (ptrdiff_t i = 0; i < MIN(arrlen(tids), 1024) && !found; i++) {
+		small_file__read(&name, process->dir, "task/%d/comm", tids[i]);
+		found = strcmp(name.text, "VM Thread\n") == 0 ||
+			(i > 0 && strcmp(name.text, "java\n") == 0);
+	}
+	arrfree(tids);
+	return found;
+}
+
+int jvm__open(const struct process *process, struct jvm **opened)
+{
+	struct jvm *jvm = xcalloc(1, sizeof(*jvm));
+
+	*jvm = (struct jvm){ .process = process, .libjvm_fd = -1, .memory_fd = -1 };
+	int status = procfs__each_line(process->dir, "maps", note_mapping, jvm);
+	jvm->layout.mappings_hidden = status == -EACCES || status == -EPERM;
+	/* A program that only reads libjvm, as a debugger does, maps no code of it. */
+	if (jvm->layout.mappings_hidden ? !has_names_of_a_jvm(process)
+					: !jvm->layout.statics_start) {
+		jvm__free(jvm);
+		return -ENOEXEC;
+	}
+	*opened = jvm;
+	return 0;
+}
+
+void jvm__free(struct jvm *jvm)
+{
+	if (!jvm)
+		return;
+	vmstructs__free(jvm->vm);
+	close_fd(&jvm->libjvm_fd);
+	close_fd(&jvm->memory_fd);
+	free(jvm->layout.libjvm_path);
+	free(jvm->layout.hsperfdata_path);
+	free(jvm);
+}
+
+static int open_in_root(void *process, const char *path)
+{
+	return process__open_file(process, path);
+}
+
+/*
+ * Turns each symbol's address into one in the JVM's memory. Returns whether libjvm has a full
+ * table. That is several MB, so it is not kept, and JVMs take turns unless one's disk is stuck.
+ */
+static bool find_symbols(const struct jvm *jvm, struct elf_symbol *symbols, size_t count)
+{
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	struct timespec deadline = { .tv_sec = time(NULL) + 2 };
+	struct elf_file *file;
+	struct error ignored;
+	uint64_t first_address = 0;
+
+	if (jvm->libjvm_fd < 0 || elf_file__open(jvm->libjvm_fd, &file, &ignored))
+		return false;
+	bool full = elf_file__find_debug(file, jvm->layout.libjvm_path, open_in_root,
+					 (void *)jvm->process);
+	bool locked = pthread_mutex_timedlock(&turn, &deadline) == 0;
+	if (elf_file__address_of(file, jvm->first.offset, &first_address))
+		elf_file__find(file, symbols, count);
+	elf_file__free(file);
+	if (locked)
+		pthread_mutex_unlock(&turn);
+	for (size_t i = 0; i < count; i++)
+		if (symbols[i].address)
+			symbols[i].address += jvm->first.start - first_address;
+	return full;
+}
+
+static void load_symbols(struct jvm *jvm)
+{
+	struct elf_symbol symbols[SYMBOL_COUNT] = {
+		[SYMBOL_INITIAL_TIME].name = "_ZL18initial_time_count",
+		[SYMBOL_SAFEPOINT_STATE].name = "_ZN20SafepointSynchronize6_stateE",
+	};
+	const struct mapping *first = &jvm->first;
+
+	for (size_t i = 0; i < ROOT_COUNT; i++)
+		symbols[i].name = vm_root_symbols[i];
+	for (size_t i = 0; i < COUNT_OF(classes); i++)
+		symbols[SYMBOL_CLASSES + i].name = classes[i].vtable;
+	if (jvm->layout.libjvm_path)
+		jvm->libjvm_fd = process__open_mapping(jvm->process, first->start, first->end,
+						       first->inode, jvm->layout.libjvm_path);
+	jvm->libjvm_fd = MAX(jvm->libjvm_fd, -1);
+	jvm->layout.stripped = !find_symbols(jvm, symbols, SYMBOL_COUNT);
+	for (size_t i = 0; i < SYMBOL_COUNT; i++)
+		jvm->symbols[i] = symbols[i].address;
+	jvm->layout.initial_time = jvm->symbols[SYMBOL_INITIAL_TIME];
+	jvm->layout.safepoint_state = jvm->symbols[SYMBOL_SAFEPOINT_STATE];
+}
+
+static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t size)
+{
+	return jvm__read(jvm, address, buffer, size);
+}
+
+void jvm__load(struct jvm *jvm)
+{
+	if (!jvm->symbols_loaded) {
+		jvm->symbols_loaded = true;
+		/* Unlike a pid, this stays tied to the address space that it was opened on. */
+		jvm->memory_fd = openat(jvm->process->dir, "mem", O_RDONLY | O_CLOEXEC);
+		jvm->layout.memory_hidden =
+			jvm->memory_fd < 0 && (errno == EACCES || errno == EPERM);
+		load_symbols(jvm);
+	}
+	if (!jvm->vm)
+		jvm->vm = vmstructs__read((struct memory){ read_memory, jvm }, jvm->symbols);
+	jvm->layout.vm = jvm->vm;
+}
+
+const struct process *jvm__process(const struct jvm *jvm)
+{
+	return jvm->process;
+}
+
+const struct jvm_layout *jvm__layout(const struct jvm *jvm)
+{
+	return &jvm->layout;
+}
+
+bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size)
+{
+	return address <= INT64_MAX &&
+	       pread(jvm->memory_fd, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+int jvm__libjvm_fd(const struct jvm *jvm)
+{
+	return jvm->libjvm_fd;
+}
+
+uint64_t jvm__symbol(const struct jvm *jvm, const char *name)
+{
+	struct elf_symbol symbol = { .name = name };
+
+	find_symbols(jvm, &symbol, 1);
+	return symbol.address;
+}
+
+int64_t jvm__field_offset(const struct jvm *jvm, const char *type, const char *field)
+{
+	return vmstructs__offset(jvm->vm, type, field);
+}
+
+uint64_t jvm__static_field(const struct jvm *jvm, const char *type, const char *field)
+{
+	return vmstructs__address(jvm->vm, type, field);
+}
+
+const char *jvm__name_of_class(const struct jvm *jvm, uint64_t vtable)
+{
+	for (size_t i = 0; i < COUNT_OF(classes); i++)
+		if (vtable == jvm->symbols[SYMBOL_CLASSES + i] + VTABLE_HEADER_BYTES)
+			return classes[i].name;
+	return NULL;
+}
+
+static struct perfdata read_counters(int fd, uint64_t start)
+{
+	uint8_t header[PERFDATA_HEADER_BYTES];
+	struct perfdata data = { 0 };
+
+	if (pread(fd, header, sizeof(header), (off_t)start) != sizeof(header))
+		return data;
+	size_t used = perfdata__used(header);
+	data.bytes = xcalloc(used, 1);
+	ssize_t size = pread(fd, data.bytes, used, (off_t)start);
+	data.size = MAX(size, 0);
+	return data;
+}
+
+struct perfdata jvm__counters(const struct jvm *jvm)
+{
+	uint64_t start = vmstructs__word(jvm->vm, "PerfMemory", "_start");
+
+	if (start)
+		return read_counters(jvm->memory_fd, start);
+	if (!jvm->layout.hsperfdata_path)
+		return (struct perfdata){ 0 };
+	int fd = process__open_file(jvm->process, jvm->layout.hsperfdata_path);
+	struct perfdata data = read_counters(fd, 0);
+	close_fd(&fd);
+	return data;
+}
+
+uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
+{
+	uint64_t start = vmstructs__word(jvm->vm, "PerfMemory", "_start");
+	struct perfdata data = jvm__counters(jvm);
+	size_t offset = perfdata__offset(&data, name);
+
+	free(data.bytes);
+	return start && offset ? start + offset : 0;
+}
