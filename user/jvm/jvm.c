@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -35,17 +34,13 @@ enum {
 	SYMBOL_COUNT = SYMBOL_CLASSES + COUNT_OF(classes),
 };
 
-struct mapping {
-	uint64_t start, end, offset, inode;
-};
-
 struct jvm {
 	const struct process *process;
 	struct jvm_layout layout;
 	struct mapping first; /* of libjvm */
 	int libjvm_fd, memory_fd;
 	bool symbols_loaded;
-	uint64_t symbols[SYMBOL_COUNT];
+	uint64_t bias, symbols[SYMBOL_COUNT];
 	struct vmstructs *vm;
 };
 
@@ -59,48 +54,40 @@ static bool is_library(const char *path, const char *name)
 	return !*base || strcmp(base, " (deleted)") == 0;
 }
 
-static void note_libjvm(struct jvm *jvm, const struct mapping *mapping, const char *modes,
-			const char *path)
+static void note_libjvm(struct jvm *jvm, const struct mapping *mapping)
 {
 	struct jvm_layout *layout = &jvm->layout;
 
 	if (!layout->libjvm_path || (mapping->offset == 0 && !layout->data_start)) {
 		free(layout->libjvm_path);
-		layout->libjvm_path = xstrdup(path);
+		layout->libjvm_path = xstrdup(mapping->path);
 		jvm->first = *mapping;
 	}
 	if (mapping->inode != jvm->first.inode || layout->statics_start)
 		return;
-	if (modes[2] == 'x')
+	if (mapping->executable)
 		layout->data_start = mapping->end;
-	if (modes[1] == 'w' && layout->data_start)
+	if (mapping->writable && layout->data_start)
 		layout->statics_start = mapping->start;
 	layout->data_end = mapping->end;
 }
 
-static void note_mapping(void *context, char *line)
+static void note_mapping(void *context, const struct mapping *mapping)
 {
 	struct jvm *jvm = context;
 	struct jvm_layout *layout = &jvm->layout;
-	const char *path = strchr(line, '/');
-	struct mapping mapping;
-	char modes[5];
+	const char *path = mapping->path;
 
 	if (!path) {
 		/* The zeroed statics follow the file's own, as anonymous memory. */
-		char *end;
-
-		if (layout->statics_start && strtoull(line, &end, 16) == layout->data_end)
-			layout->data_end = MIN(strtoull(end + 1, NULL, 16),
-					       layout->statics_start + MAX_BSS_BYTES);
+		if (layout->statics_start && mapping->start == layout->data_end &&
+		    mapping->writable)
+			layout->data_end = MIN(mapping->end, layout->statics_start + MAX_BSS_BYTES);
 	} else if (is_library(path, "libjvm.so")) {
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64,
-			   &mapping.start, &mapping.end, modes, &mapping.offset,
-			   &mapping.inode) == 5)
-			note_libjvm(jvm, &mapping, modes, path);
+		note_libjvm(jvm, mapping);
 	} else if (strstr(path, "/libj9vm")) {
 		layout->openj9 = true;
-	} else if (strstr(path, "/hsperfdata_") && strstr(line, " rw-s ")) {
+	} else if (mapping->shared && mapping->writable && strstr(path, "/hsperfdata_")) {
 		/* A monitoring tool maps those of other JVMs too. */
 		if (!layout->hsperfdata_path &&
 		    atoi(strrchr(path, '/') + 1) == jvm->process->inner_pid)
@@ -129,7 +116,7 @@ int jvm__open(const struct process *process, struct jvm **opened)
 	struct jvm *jvm = xcalloc(1, sizeof(*jvm));
 
 	*jvm = (struct jvm){ .process = process, .libjvm_fd = -1, .memory_fd = -1 };
-	int status = procfs__each_line(process->dir, "maps", note_mapping, jvm);
+	int status = process__each_mapping(process, note_mapping, jvm);
 	jvm->layout.mappings_hidden = status == -EACCES || status == -EPERM;
 	/* A program that only reads libjvm, as a debugger does, maps no code of it. */
 	if (jvm->layout.mappings_hidden ? !has_names_of_a_jvm(process)
@@ -162,7 +149,8 @@ static int open_in_root(void *process, const char *path)
  * Turns each symbol's address into one in the JVM's memory. Returns whether libjvm has a full
  * table. That is several MB, so it is not kept, and JVMs take turns unless one's disk is stuck.
  */
-static bool find_symbols(const struct jvm *jvm, struct elf_symbol *symbols, size_t count)
+static bool find_symbols(const struct jvm *jvm, struct elf_symbol *symbols, size_t count,
+			 uint64_t *bias)
 {
 	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 	struct timespec deadline = { .tv_sec = time(NULL) + 2 };
@@ -180,9 +168,10 @@ static bool find_symbols(const struct jvm *jvm, struct elf_symbol *symbols, size
 	elf_file__free(file);
 	if (locked)
 		pthread_mutex_unlock(&turn);
+	*bias = jvm->first.start - first_address;
 	for (size_t i = 0; i < count; i++)
 		if (symbols[i].address)
-			symbols[i].address += jvm->first.start - first_address;
+			symbols[i].address += *bias;
 	return full;
 }
 
@@ -202,7 +191,7 @@ static void load_symbols(struct jvm *jvm)
 		jvm->libjvm_fd = process__open_mapping(jvm->process, first->start, first->end,
 						       first->inode, jvm->layout.libjvm_path);
 	jvm->libjvm_fd = MAX(jvm->libjvm_fd, -1);
-	jvm->layout.stripped = !find_symbols(jvm, symbols, SYMBOL_COUNT);
+	jvm->layout.stripped = !find_symbols(jvm, symbols, SYMBOL_COUNT, &jvm->bias);
 	for (size_t i = 0; i < SYMBOL_COUNT; i++)
 		jvm->symbols[i] = symbols[i].address;
 	jvm->layout.initial_time = jvm->symbols[SYMBOL_INITIAL_TIME];
@@ -250,11 +239,22 @@ int jvm__libjvm_fd(const struct jvm *jvm)
 	return jvm->libjvm_fd;
 }
 
+const char *jvm__libjvm_path(const struct jvm *jvm)
+{
+	return jvm->layout.libjvm_path;
+}
+
+uint64_t jvm__libjvm_bias(const struct jvm *jvm)
+{
+	return jvm->bias;
+}
+
 uint64_t jvm__symbol(const struct jvm *jvm, const char *name)
 {
 	struct elf_symbol symbol = { .name = name };
+	uint64_t bias;
 
-	find_symbols(jvm, &symbol, 1);
+	find_symbols(jvm, &symbol, 1, &bias);
 	return symbol.address;
 }
 

@@ -27,6 +27,9 @@ bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t siz
 
 /* A read-only descriptor of the libjvm that it runs, owned by the jvm; -1 if out of reach. */
 int jvm__libjvm_fd(const struct jvm *jvm);
+/* Its path as /proc shows it, or NULL; and what to add to its addresses to get those in memory. */
+const char *jvm__libjvm_path(const struct jvm *jvm);
+uint64_t jvm__libjvm_bias(const struct jvm *jvm);
 /* Where a libjvm symbol, by its mangled name, is in the JVM's memory; 0 if unknown. Takes ms. */
 uint64_t jvm__symbol(const struct jvm *jvm, const char *name);
 

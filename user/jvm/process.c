@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -61,6 +62,39 @@ bool process__has_exited(const struct process *process)
 int32_t *process__threads(const struct process *process)
 {
 	return procfs__numbers(process->dir, "task");
+}
+
+struct mapping_visitor {
+	void (*visit)(void *context, const struct mapping *);
+	void *context;
+};
+
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". sscanf would triple the cost of a large JVM. */
+static void parse_mapping(void *context, char *line)
+{
+	const struct mapping_visitor *visitor = context;
+	struct mapping mapping = { .start = strtoull(line, &line, 16) };
+
+	mapping.end = strtoull(line + 1, &line, 16);
+	if (strnlen(line, 6) < 6)
+		return;
+	mapping.writable = line[2] == 'w';
+	mapping.executable = line[3] == 'x';
+	mapping.shared = line[4] == 's';
+	mapping.offset = strtoull(line + 5, &line, 16);
+	unsigned major = strtoul(line, &line, 16);
+	mapping.device = makedev(major, strtoul(line + 1, &line, 16));
+	mapping.inode = strtoull(line, &line, 10);
+	line += strspn(line, " ");
+	mapping.path = *line == '/' ? line : NULL;
+	visitor->visit(visitor->context, &mapping);
+}
+
+int process__each_mapping(const struct process *process,
+			  void (*visit)(void *context, const struct mapping *), void *context)
+{
+	return procfs__each_line(process->dir, "maps", parse_mapping,
+				 &(struct mapping_visitor){ visit, context });
 }
 
 /* Their files pass for regular ones, but a read can wait for ever or take data from its owner. */

@@ -23,6 +23,16 @@ bool process__has_exited(const struct process *process);
 /* An stb_ds array of its thread ids, oldest first. */
 int32_t *process__threads(const struct process *process);
 
+struct mapping {
+	uint64_t start, end, offset, device, inode;
+	bool writable, executable, shared;
+	const char *path; /* a file's, as /proc shows it, or NULL; valid during the visit */
+};
+
+/* In order of address. Returns 0 or -errno. It blocks while the address space is locked. */
+int process__each_mapping(const struct process *process,
+			  void (*visit)(void *context, const struct mapping *), void *context);
+
 /* These give a read-only descriptor of a regular file, or -errno. They block if its disk does. */
 
 /* Resolves `path`, and any symlink on the way, inside the process's root. */
