@@ -42,6 +42,7 @@ struct blame {
 
 /* Time of the GC and VM threads under one native stack. */
 struct stack_time {
+	enum role role; /* of the threads */
 	enum state state;
 	const char **frames; /* outermost first; kernel frames end in "_[k]" */
 	int64_t ns;
