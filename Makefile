@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 GEN := $(BUILD)/gen
 C_OPTIONS := -std=gnu11 -D_GNU_SOURCE -DGCWHY_VERSION='"$(VERSION)"' -Iuser -Ibpf -isystem $(GEN)
-BPF_OPTIONS := -target bpf -D__TARGET_ARCH_$(ARCH) -Ibpf -Ivmlinux -Ivmlinux/$(ARCH)
+BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(ARCH) -Ibpf -Ivmlinux -Ivmlinux/$(ARCH)
 LDLIBS ?= -lbpf -lelf -liberty -lzstd -larchive -lyajl -lprotobuf-c -lncursesw -ltinfo \
 	-lmicrohttpd -lm -pthread
 

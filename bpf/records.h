@@ -1,14 +1,143 @@
-/* The records that the BPF programs hand to user space. Recordings store these numbers. */
+/* What the scheduler programs hand to user space. Recordings store the kinds and flags as they are. */
 #pragma once
 
 #ifndef __bpf__
 #include <linux/types.h>
 #endif
 
-#define EVENT_MAX_VALUES 5
+/* Ids are those of gcwhy's pid namespace. A task outside it has its host id plus FOREIGN_ID. */
+#define FOREIGN_ID (1U << 22)
+#define ID_LIMIT (FOREIGN_ID << 1)
 
 enum event_kind {
-	EVENT_SWITCH,
-	EVENT_WAKEUP,
+	EVENT_SWITCH,	  /* any task */
+	EVENT_WAKEUP,	  /* this and the next five: threads of followed processes */
 	EVENT_MIGRATE,
+	EVENT_THROTTLED,  /* before the switch or migration that ends a wait; 1 value: ns held */
+	EVENT_RUN,	  /* before the switch that ends a long run; values: enum run_value */
+	EVENT_STATE,	  /* from a snapshot, which also has every task on a CPU; values as for a run */
+	EVENT_LOSS_BEGIN, /* these two are made by user space */
+	EVENT_LOSS_END,	  /* 1 value: the events lost */
+	EVENT_KIND_COUNT,
+	/* These become facts, not events. */
+	RECORD_TASK = 16,
+	RECORD_BLOCK,
+	RECORD_SAFEPOINT,
+};
+
+enum run_value {
+	RUN_SYSTEM_NS, /* the first three are the thread's totals since its birth */
+	RUN_MINOR_FAULTS,
+	RUN_MAJOR_FAULTS,
+	RUN_STEAL_NS,
+	RUN_RECLAIM_NS,
+	EVENT_MAX_VALUES,
+};
+
+/* How a task left its CPU: one state, and for a blocked one any of the flags. */
+enum leave {
+	LEAVE_RUNNABLE,
+	LEAVE_THROTTLED,
+	LEAVE_SLEEPING,
+	LEAVE_UNINTERRUPTIBLE,
+	LEAVE_STOPPED,
+	LEAVE_FROZEN,
+	LEAVE_DEAD,
+	LEAVE_STILL_RUNNING, /* in snapshots only */
+	LEAVE_STATE_MASK = 7,
+	LEAVE_IOWAIT = 1 << 3,
+	LEAVE_MEMSTALL = 1 << 4,
+	LEAVE_IN_WRITE = 1 << 5,
+	LEAVE_IN_FAULT = 1 << 6,
+};
+
+enum task_flag {
+	TASK_IS_KERNEL = 1 << 0,
+	TASK_IS_REALTIME = 1 << 1,
+};
+
+/* Every record starts with this, and its kind gives its size. */
+struct record {
+	__u64 time_ns;
+	__u32 tid_and_kind;  /* the low 24 bits, and the high 8 */
+	__u32 other_and_how; /* other: a switch's `prev`, a task's pid, otherwise a CPU */
+};
+
+#define RECORD_ID_BITS 24
+#define RECORD_ID_MASK ((1U << RECORD_ID_BITS) - 1)
+
+struct values_record {
+	struct record head;
+	__u64 values[EVENT_MAX_VALUES + 1];
+};
+
+struct task_record {
+	struct record head;
+	__u64 born_ns;
+	__u64 cgroup_id;
+	char name[16];
+	char process_name[16];
+};
+
+#define BLOCK_FRAMES 24
+
+struct block_record {
+	struct record head;
+	__u32 file_mode; /* of what it was writing to, or 0 */
+	char file_name[60];
+	__u64 frames[BLOCK_FRAMES];
+};
+
+/* `other` is the pid and `how` the new state. */
+struct safepoint_record {
+	struct record head;
+	__u64 run_start_ns;
+	__u64 unused;
+};
+
+struct safepoint_watch {
+	__u64 address;
+	__u32 state; /* when last read */
+	__u32 pid;   /* filled in by the first reading */
+};
+
+#define NO_SAFEPOINT_STATE 3
+
+#define SEEN_TASKS 8192
+#define WATCH_FILTER_SIZE 4096
+
+/*
+ * One CPU's ring. The hooks run with interrupts off, so it has one writer and needs no lock.
+ * A record that starts near the end runs on into LANE_SLACK instead of wrapping.
+ */
+struct lane {
+	/* Written by that CPU. */
+	__u64 head;
+	__u64 switched_ns;  /* when the running task came in */
+	__u64 run_time_ns;  /* its sum_exec_runtime then */
+	__u64 steal_ns;	    /* the runqueue's total when last read */
+	__u64 stack_ns;	    /* when a stack was last taken */
+	__u64 lost;
+	__u64 lost_from_ns; /* the first loss that the reader has not seen */
+	__u32 running;
+	__u32 padding[17];
+	/* Written by the reader, on a cache line of its own. */
+	__u64 tail;
+	__u64 lost_seen;
+	__u64 more_padding[14];
+	/* Digests of the tasks whose names this CPU has sent. */
+	__u32 seen[SEEN_TASKS];
+	__u8 data[];
+};
+
+#define LANE_SLACK 256
+
+_Static_assert(sizeof(struct record) == 16, "records are multiples of 16 bytes");
+_Static_assert(sizeof(struct values_record) == 64 && sizeof(struct task_record) == 64, "likewise");
+_Static_assert(__builtin_offsetof(struct lane, tail) == 128, "the reader's line is apart");
+
+/* What every BPF object is told before it loads. */
+struct kernel_settings {
+	__u32 pid_namespace; /* the inode of gcwhy's, or 0 in the host's */
+	__u32 cgroup_v1;     /* the CPU controller is on a v1 hierarchy */
 };

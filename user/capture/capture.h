@@ -21,6 +21,7 @@ struct capture_options {
 struct capture_progress {
 	int jvms_alive, jvms_seen;
 	int64_t events, lost_events;
+	const char *bpf_refusal; /* why it samples /proc instead, or NULL */
 };
 
 struct capture;

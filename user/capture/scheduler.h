@@ -18,3 +18,20 @@ void scheduler__watch_safepoints(struct scheduler *scheduler, int32_t vm_tid, ui
 
 /* Says what this kernel lets the programs measure. */
 void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host);
+
+/* The rest is for the draining thread. */
+
+/* How often to drain, so that the buffers outlast the highest rate of switches. */
+int64_t scheduler__drain_interval(const struct scheduler *scheduler);
+/* Records all events up to `until_ns`, and takes any snapshot that is due. */
+void scheduler__drain(struct scheduler *scheduler, int64_t until_ns);
+/* Has every name and state recorded again, after a keyframe. */
+void scheduler__restate(struct scheduler *scheduler);
+/* Detaches, and waits until all that was drained has reached the recorder. */
+void scheduler__finish(struct scheduler *scheduler);
+
+struct scheduler_counts {
+	int64_t events, lost_events, lost_details;
+};
+
+struct scheduler_counts scheduler__counts(const struct scheduler *scheduler);

@@ -13,3 +13,14 @@ struct event {
 	uint32_t prev;
 	int64_t values[EVENT_MAX_VALUES]; /* as many as its kind has */
 };
+
+/* CPU numbers in a recording are below this, and times below TIME_LIMIT (36 years of uptime). */
+#define CPU_LIMIT 8192
+#define TIME_LIMIT (1LL << 60)
+
+static inline int event__value_count(enum event_kind kind)
+{
+	if (kind == EVENT_RUN || kind == EVENT_STATE)
+		return EVENT_MAX_VALUES;
+	return kind == EVENT_THROTTLED || kind == EVENT_LOSS_END;
+}

@@ -1,0 +1,14 @@
+/* Turns the records that are not events into facts, in a thread of its own: naming can be slow. */
+#pragma once
+
+#include "recording/recorder.h"
+
+struct details;
+
+struct details *details__new(struct recorder *recorder);
+/* Takes over an stb_ds array of whole records. Returns false if it had to drop them. */
+bool details__add(struct details *details, uint8_t *records);
+/* Forgets which tasks and cgroups it has recorded. */
+void details__restate(struct details *details);
+/* Records what is waiting, and frees. */
+void details__finish(struct details *details);
