@@ -53,7 +53,8 @@ static __always_inline bool task_is_on_cpu(struct task_struct *task)
 }
 
 /* A bit that only some configurations have. */
-#define task_bit(task, bit) (bpf_core_field_exists((task)->bit) && BPF_CORE_READ_BITFIELD(task, bit))
+#define task_bit(task, bit)                                                                        \
+	(bpf_core_field_exists((task)->bit) && BPF_CORE_READ_BITFIELD(task, bit))
 
 static __noinline __u32 contained_id(struct pid *pid, __u32 host_id)
 {
@@ -92,11 +93,13 @@ static __always_inline __u64 task_cgroup_id(struct task_struct *task)
 	if (!settings.cgroup_v1 || !bpf_core_enum_value_exists(enum cgroup_subsys_id, cpu_cgrp_id))
 		return BPF_CORE_READ(set, dfl_cgrp, kn, id);
 	bpf_probe_read_kernel(&cpu, sizeof(cpu),
-			      set->subsys + bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id));
+			      set->subsys +
+				      bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id));
 	return BPF_CORE_READ(cpu, cgroup, kn, id);
 }
 
-/* The registers saved on entry to the kernel. Before 5.15 they are found at the top of the stack. */
+/* The registers saved on entry to the kernel. Before 5.15 they are found at the top of the stack.
+ */
 static __always_inline struct pt_regs *user_registers(struct task_struct *task)
 {
 	if (has_helper(task_pt_regs))

@@ -1,4 +1,5 @@
-/* What the scheduler programs hand to user space. Recordings store the kinds and flags as they are. */
+/* What the scheduler programs hand to user space. Recordings store the kinds and flags as they are.
+ */
 #pragma once
 
 #ifndef __bpf__
@@ -10,12 +11,12 @@
 #define ID_LIMIT (FOREIGN_ID << 1)
 
 enum event_kind {
-	EVENT_SWITCH,	  /* any task */
-	EVENT_WAKEUP,	  /* this and the next five: threads of followed processes */
+	EVENT_SWITCH, /* any task */
+	EVENT_WAKEUP, /* this and the next five: threads of followed processes */
 	EVENT_MIGRATE,
-	EVENT_THROTTLED,  /* before the switch or migration that ends a wait; 1 value: ns held */
-	EVENT_RUN,	  /* before the switch that ends a long run; values: enum run_value */
-	EVENT_STATE,	  /* from a snapshot, which also has every task on a CPU; values as for a run */
+	EVENT_THROTTLED, /* before the switch or migration that ends a wait; 1 value: ns held */
+	EVENT_RUN,	 /* before the switch that ends a long run; values: enum run_value */
+	EVENT_STATE, /* from a snapshot, which also has every task on a CPU; values as for a run */
 	EVENT_LOSS_BEGIN, /* these two are made by user space */
 	EVENT_LOSS_END,	  /* 1 value: the events lost */
 	EVENT_KIND_COUNT,
@@ -113,10 +114,10 @@ struct safepoint_watch {
 struct lane {
 	/* Written by that CPU. */
 	__u64 head;
-	__u64 switched_ns;  /* when the running task came in */
-	__u64 run_time_ns;  /* its sum_exec_runtime then */
-	__u64 steal_ns;	    /* the runqueue's total when last read */
-	__u64 stack_ns;	    /* when a stack was last taken */
+	__u64 switched_ns; /* when the running task came in */
+	__u64 run_time_ns; /* its sum_exec_runtime then */
+	__u64 steal_ns;	   /* the runqueue's total when last read */
+	__u64 stack_ns;	   /* when a stack was last taken */
 	__u64 lost;
 	__u64 lost_from_ns; /* the first loss that the reader has not seen */
 	__u32 running;

@@ -20,7 +20,8 @@ char LICENSE[] SEC("license") = "GPL";
 const volatile __u64 lane_bytes = 4096;
 const volatile bool follow_forks;
 
-/* What a followed thread's next event needs to know. Threads whose tids collide lose only detail. */
+/* What a followed thread's next event needs to know. Threads whose tids collide lose only detail.
+ */
 struct thread {
 	__u32 tid;
 	bool timing_throttle;
@@ -266,7 +267,7 @@ static __always_inline void check_safepoint(struct burst *burst, __u32 tid, __u3
 	__u32 state;
 
 	if (!watch || (watch->pid && watch->pid != pid) ||
- bpf_probe_read_user(&state, sizeof(state), (void *)watch->address) ||
+	    bpf_probe_read_user(&state, sizeof(state), (void *)watch->address) ||
 	    state == watch->state || state >= NO_SAFEPOINT_STATE)
 		return;
 	watch->state = state;

@@ -18,7 +18,10 @@ typedef __u32 __be32;
 typedef __u32 __wsum;
 typedef _Bool bool;
 
-enum { false, true };
+enum {
+	false,
+	true
+};
 
 enum bpf_map_type {
 	BPF_MAP_TYPE_HASH = 1,

@@ -57,7 +57,8 @@ static void record_cgroup(struct details *details, uint64_t id)
 	if (fd < 0)
 		return;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	if (readlink(link, path, sizeof(path) - 1) > 0 && starts_with(path, details->cgroup_mount)) {
+	if (readlink(link, path, sizeof(path) - 1) > 0 &&
+	    starts_with(path, details->cgroup_mount)) {
 		Rec__Cgroup cgroup = REC__CGROUP__INIT;
 		char *inside = path + strlen(details->cgroup_mount);
 

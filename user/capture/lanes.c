@@ -92,7 +92,8 @@ static const struct record *record_at(const struct cursor *cursor)
 /* Reads the time at the cursor. One that has nothing more before `until_ns` sinks for good. */
 static void peek(struct cursor *cursor, int64_t until_ns)
 {
-	cursor->time_ns = cursor->at < cursor->end ? (int64_t)record_at(cursor)->time_ns : INT64_MAX;
+	cursor->time_ns =
+		cursor->at < cursor->end ? (int64_t)record_at(cursor)->time_ns : INT64_MAX;
 	if (cursor->time_ns > until_ns)
 		cursor->time_ns = INT64_MAX;
 }

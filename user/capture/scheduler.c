@@ -61,11 +61,12 @@ static void pick_programs(struct scheduler_bpf *bpf)
 {
 	struct bpf_program *program;
 
-	bpf_object__for_each_program (program, bpf->obj) {
+	bpf_object__for_each_program(program, bpf->obj)
+	{
 		if (!bpf_program__autoload(program))
-			bpf_program__set_autoload(
-				program, !bpf_program__set_attach_target(program, 0,
-									 bpf_program__name(program)));
+			bpf_program__set_autoload(program,
+						  !bpf_program__set_attach_target(
+							  program, 0, bpf_program__name(program)));
 	}
 }
 
@@ -96,7 +97,8 @@ static int load(struct scheduler *scheduler, bool follow_forks)
 	if (memory == MAP_FAILED)
 		return -errno;
 	lanes->memory = memory;
-	scheduler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.details), take_detail, lanes, NULL);
+	scheduler->ring =
+		ring_buffer__new(bpf_map__fd(bpf->maps.details), take_detail, lanes, NULL);
 	return scheduler->ring ? scheduler_bpf__attach(bpf) : -errno;
 }
 
@@ -187,8 +189,9 @@ void scheduler__unfollow(struct scheduler *scheduler, int32_t pid)
 	__atomic_fetch_and(followed_word(scheduler, pid), ~(1ULL << pid % 64), __ATOMIC_SEQ_CST);
 	for (void *after = NULL; !bpf_map_get_next_key(watches, after, &tid); after = &tid) {
 		if (!bpf_map_lookup_elem(watches, &tid, &watch) && watch.pid == (uint32_t)pid) {
-			__atomic_fetch_sub(&scheduler->bpf->bss->watch_filter[tid % WATCH_FILTER_SIZE],
-					   1, __ATOMIC_SEQ_CST);
+			__atomic_fetch_sub(
+				&scheduler->bpf->bss->watch_filter[tid % WATCH_FILTER_SIZE], 1,
+				__ATOMIC_SEQ_CST);
 			bpf_map_delete_elem(watches, &tid);
 			return;
 		}
@@ -199,10 +202,10 @@ void scheduler__watch_safepoints(struct scheduler *scheduler, int32_t vm_tid, ui
 {
 	struct safepoint_watch watch = { .address = address, .state = NO_SAFEPOINT_STATE };
 
-	if (!bpf_map_update_elem(bpf_map__fd(scheduler->bpf->maps.safepoint_watches), &vm_tid, &watch,
-				 BPF_NOEXIST))
-		__atomic_fetch_add(&scheduler->bpf->bss->watch_filter[vm_tid % WATCH_FILTER_SIZE], 1,
-				   __ATOMIC_SEQ_CST);
+	if (!bpf_map_update_elem(bpf_map__fd(scheduler->bpf->maps.safepoint_watches), &vm_tid,
+				 &watch, BPF_NOEXIST))
+		__atomic_fetch_add(&scheduler->bpf->bss->watch_filter[vm_tid % WATCH_FILTER_SIZE],
+				   1, __ATOMIC_SEQ_CST);
 }
 
 void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host)

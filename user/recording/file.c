@@ -59,8 +59,8 @@ static void write_next(struct recording_file *file)
 	struct chunk *chunk = file->written_bytes ? file->waiting[0] : NULL;
 
 	pthread_mutex_unlock(&file->lock);
-	int result = chunk ? recording__write_chunk(file->fd, chunk)
-			   : recording__write_header(file->fd);
+	int result =
+		chunk ? recording__write_chunk(file->fd, chunk) : recording__write_header(file->fd);
 	pthread_mutex_lock(&file->lock);
 	if (result || file->trouble) {
 		file->trouble = file->trouble ? file->trouble : -result;

@@ -38,12 +38,14 @@ int reader__open(int fd, const char *name, struct reader **result, struct error 
 	if (got < 0 || fstat(fd, &file))
 		return fail(error, errno, "cannot read %s: %s", name, strerror(errno));
 	if (got < (ssize_t)sizeof(header) || !reader__recognises(&header, got) || !header.version)
-		return fail(error, EINVAL, "%s is not a recording, or is cut off in its header", name);
+		return fail(error, EINVAL, "%s is not a recording, or is cut off in its header",
+			    name);
 	if (header.version > RECORDING_VERSION)
-		return fail(error, EINVAL,
-			    "%s is a recording of format version %u, and this gcwhy reads up to %d: "
-			    "use a newer gcwhy",
-			    name, header.version, RECORDING_VERSION);
+		return fail(
+			error, EINVAL,
+			"%s is a recording of format version %u, and this gcwhy reads up to %d: "
+			"use a newer gcwhy",
+			name, header.version, RECORDING_VERSION);
 
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	reader->fd = fd;
@@ -108,8 +110,9 @@ static void each_chunk(struct reader *reader, enum chunk_kind kind,
 		bool has_head = data <= reader->size &&
 				pread(reader->fd, &chunk, sizeof(chunk), offset) == sizeof(chunk);
 
-		if (has_head && (chunk.magic != CHUNK_MAGIC || chunk.check != chunk__check(&chunk) ||
-				 chunk.size > ZSTD_COMPRESSBOUND(CHUNK_MAX_BYTES)))
+		if (has_head &&
+		    (chunk.magic != CHUNK_MAGIC || chunk.check != chunk__check(&chunk) ||
+		     chunk.size > ZSTD_COMPRESSBOUND(CHUNK_MAX_BYTES)))
 			fault = "is damaged";
 		else if (!has_head || data + chunk.size > reader->size)
 			fault = "is cut off";

@@ -70,7 +70,8 @@ static void emit(struct recorder *recorder, enum chunk_kind kind, const void *pa
 
 	if (size) {
 		size = ZSTD_compress2(recorder->zstd, chunk->data, room, payload, size);
-		/* Only a lack of memory fails here. The reader reports the empty chunk as damage. */
+		/* Only a lack of memory fails here. The reader reports the empty chunk as damage.
+		 */
 		chunk->size = ZSTD_isError(size) ? 0 : size;
 		chunk->check = chunk__check(chunk);
 	}

@@ -15,4 +15,8 @@ struct pt_regs {
 #define SYSCALL_NUMBER syscallno
 #define SYSCALL_FIRST_ARGUMENT orig_x0
 
-enum { SYSCALL_WRITE = 64, SYSCALL_WRITEV = 66, SYSCALL_PWRITE = 68 };
+enum {
+	SYSCALL_WRITE = 64,
+	SYSCALL_WRITEV = 66,
+	SYSCALL_PWRITE = 68
+};

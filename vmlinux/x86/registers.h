@@ -9,4 +9,8 @@ struct pt_regs {
 #define SYSCALL_NUMBER orig_ax
 #define SYSCALL_FIRST_ARGUMENT di
 
-enum { SYSCALL_WRITE = 1, SYSCALL_PWRITE = 18, SYSCALL_WRITEV = 20 };
+enum {
+	SYSCALL_WRITE = 1,
+	SYSCALL_PWRITE = 18,
+	SYSCALL_WRITEV = 20
+};
