@@ -11,6 +11,8 @@ JDK_DIR=${GCWHY_JDKS:-/opt/gcwhy-jdks}
 ALL_JDKS=(8.0.112 8 11 17 21 25)
 # How many times longer things take here than on real hardware: the test VM sets it.
 SLOWDOWN=${GCWHY_SLOWDOWN:-1}
+# A command that ends by executing its arguments, to start JVMs under.
+JVM_PREFIX=()
 
 # shellcheck source=tools/lab/cgroup.bash
 source "$ROOT/tools/lab/cgroup.bash"
@@ -167,7 +169,7 @@ java_command() {
 	done
 	gc=$(gc_flags "$gc") || return
 	read -ra part <<<"$gc"
-	JAVA_COMMAND=("${wrapper[@]}" "$JAVA" -Xms128m -Xmx128m "${part[@]}")
+	JAVA_COMMAND=("${wrapper[@]}" "${JVM_PREFIX[@]}" "$JAVA" -Xms128m -Xmx128m "${part[@]}")
 	if [[ $GC_LOG != none ]]; then
 		mapfile -t part < <(log_flags "$GC_LOG")
 		JAVA_COMMAND+=("${part[@]}")

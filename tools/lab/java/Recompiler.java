@@ -3,11 +3,13 @@ import java.net.URLClassLoader;
 
 /**
  * Keeps the compilers busy at little cost to its own thread: each step loads a fresh copy of a
- * method that is expensive to compile, and calls it just often enough to have it queued. Works best
- * with low compile thresholds.
+ * method that is expensive to compile, and calls it just often enough to have it queued. It needs low
+ * compile thresholds and forced inlining: a compiler stops at a safepoint between two methods.
  */
 final class Recompiler implements Workload.Step {
     private final URL[] path = {Recompiler.class.getProtectionDomain().getCodeSource().getLocation()};
+    private final Runnable[] kept = new Runnable[500];
+    private int count;
 
     /** Public, since its copies are in other loaders. */
     public static final class Hot implements Runnable {
@@ -15,10 +17,17 @@ final class Recompiler implements Workload.Step {
 
         @Override
         public void run() {
-            wide(1);
-            wide(2);
-            wide(3);
-            wide(4);
+            wider(1);
+            wider(2);
+            wider(3);
+            wider(4);
+        }
+
+        private void wider(int seed) {
+            wide((int) cells[0] & 15 | seed);
+            wide((int) cells[1] & 15 | seed);
+            wide((int) cells[2] & 15 | seed);
+            wide((int) cells[3] & 15 | seed);
         }
 
         private void wide(int seed) {
@@ -39,11 +48,11 @@ final class Recompiler implements Workload.Step {
     public void run() throws Exception {
         try (URLClassLoader loader = new URLClassLoader(path, null)) {
             Runnable hot = (Runnable) loader.loadClass(Hot.class.getName()).getConstructor().newInstance();
-            for (int i = 0; i < 300; i++) {
+            for (int i = 0; i < 200; i++) {
                 hot.run();
             }
-            Workload.sink = hot;
+            // An unloaded class would be dropped from the compilers' queue.
+            kept[count++ % kept.length] = hot;
         }
-        Workload.sleep(5);
     }
 }

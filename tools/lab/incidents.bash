@@ -1,0 +1,288 @@
+# shellcheck shell=bash disable=SC2034
+# The incidents. Each has a row here and a function stage_NAME; it may also have confirm_NAME,
+# which checks afterwards, without gcwhy, that it came about. Staging sets what the verdict must
+# hold besides the cause: GUILTY pids, MENTIONS of a name, DAMAGE.
+
+# shellcheck source=tools/lab/stage.bash
+source "$(dirname "${BASH_SOURCE[0]}")/stage.bash"
+
+# Name, causes, collectors, needs, story.
+catalogue() {
+	cat <<'EOF'
+healthy           none                    any        -     Nothing is in the collector's way
+neighbour         other_process           any        -     A backup service hogs the JVM's CPUs
+short-lived       other_process           any        -     The hogs are processes that live 20 ms each
+realtime          other_process           any        -     A SCHED_FIFO task takes the JVM's CPU
+quota             cpu_quota               any        -     The JVM's cgroup may use a fifth of a CPU
+quota-ancestor    cpu_quota               any        -     The limit is on the parent cgroup
+quota-app         cpu_quota               any        -     Application threads use the quota up
+app-threads       app_threads             concurrent -     Busy application threads crowd out concurrent GC
+jit               jit_threads             any        -     Compiler threads crowd out the collector
+too-many-threads  too_many_gc_threads     workers    -     Dozens of GC workers share one CPU
+stacked           workers_stacked         workers    names The workers are bound to one CPU while another idles
+log-pipe          log_write               pausing    -     The log goes to a full pipe with a slow reader
+log-slow-disk     log_write               pausing    -     The log is on a slow, synchronous filesystem
+log-frozen-disk   log_write               pausing    -     The log's filesystem is frozen for snapshots
+perfdata-slow     disk_io                 pausing    -     hsperfdata is being written back to a slow disk
+perfdata-frozen   disk_io                 pausing    -     hsperfdata's filesystem is frozen for snapshots
+sigstop           frozen                  any        -     A CPU limiter sends SIGSTOP and SIGCONT
+freezer           frozen                  any        -     The JVM's cgroup is frozen and thawed
+counted-loop      safepoint_delay         any        -     A loop with no safepoint poll keeps all waiting
+heap-regrow       page_faults             shrinking  -     The heap shrinks after each full GC, then regrows
+starved-cycle     other_process           concurrent names Hogs starve concurrent GC until the heap runs out
+swap              swap                    pausing    vm    The heap does not fit the memory limit
+memory-high       memory_reclaim          pausing    vm    Promotion pushes the cgroup over memory.high
+decoy-other-cpu   none                    any        -     A hog runs on a CPU that the JVM may not use
+decoy-quota       none                    any        -     There is a quota, but it is never reached
+decoy-hog-name    other_process           any        -     The hogs call themselves "GC Thread#0"
+two-causes        other_process+cpu_quota any        -     Hogs and a quota at once
+EOF
+}
+
+# Sets CAUSES, KIND, NEEDS and STORY.
+look_up() {
+	read -r _ CAUSES KIND NEEDS STORY < <(catalogue | awk -v name="$1" '$1 == name')
+}
+
+# Whether the incident looked up last can happen with JDK $1 and collector $2.
+applies_to() {
+	[[ " $(collectors_of "$1") " == *" $2 "* ]] || return
+	[[ $NEEDS != names || $1 != 8.0.112 ]] || return
+	case $KIND:$2 in
+	any:*) ;;
+	concurrent:serial | concurrent:parallel) return 1 ;;
+	concurrent:*) ;;
+	workers:parallel | workers:g1 | workers:cms) ;;
+	pausing:serial | pausing:parallel | pausing:cms | pausing:g1) ;;
+	shrinking:g1 | shrinking:serial) ;;
+	*) return 1 ;;
+	esac
+}
+
+stage_healthy() {
+	jvm
+}
+
+stage_neighbour() {
+	jvm
+	hogs "$TWO_CPUS"
+	GUILTY=("${HOGS[@]}")
+}
+
+stage_short_lived() {
+	jvm --cpus "$ONE_CPU"
+	hogs "$ONE_CPU,$ONE_CPU" -f 20
+	GUILTY=("${HOGS[@]}")
+}
+
+# It stays in our own cgroup: a new one gets no real-time budget under cgroup v1.
+stage_realtime() {
+	chrt --fifo 1 true || die "real-time scheduling is not allowed here"
+	jvm --cpus "$ONE_CPU"
+	spawn taskset -c "$ONE_CPU" chrt --fifo 1 "$BUILD/lab/hog" -n audio -b 30 -i 10 "$LIFETIME"
+	GUILTY=("$PID")
+}
+
+limit() {
+	LIMITED=$1
+	MENTIONS=("${1##*/}")
+	cgroup_quota "$LIMITED" "${QUOTA_US:-$2}"
+}
+
+stage_quota() {
+	jvm gc=20
+	limit "$SERVICE" 20000
+}
+
+stage_quota_ancestor() {
+	jvm gc=20
+	limit "$SLICE" 20000
+}
+
+stage_quota_app() {
+	jvm gc=20 spin=1
+	limit "$SERVICE" 30000
+}
+
+confirm_quota() {
+	[[ -n ${QUOTA_US:-} ]] || confirm "the cgroup was never throttled" has_throttled "$LIMITED"
+}
+
+confirm_quota_ancestor() { confirm_quota; }
+confirm_quota_app() { confirm_quota; }
+confirm_two_causes() { confirm_quota; }
+
+stage_app_threads() {
+	jvm --cpus "$ONE_CPU" -XX:+ExplicitGCInvokesConcurrent live=$((12 / SLOWDOWN + 4)) alloc=0 spin=5
+	GUILTY=("$JVM")
+}
+
+stage_jit() {
+	# shellcheck disable=SC2016
+	jvm --cpus "$ONE_CPU" -XX:+IgnoreUnrecognizedVMOptions -XX:-TieredCompilation \
+		-XX:CICompilerCount=12 -XX:-UseDynamicNumberOfCompilerThreads -XX:CompileThreshold=100 \
+		-XX:CompileCommand=quiet '-XX:CompileCommand=inline,Recompiler$Hot::*' live=8 alloc=0 jit=1
+	GUILTY=("$JVM")
+}
+
+stage_too_many_threads() {
+	local workers=128
+	# ParNew's idle workers spin, and 128 of them make one pause outlast the trace.
+	[[ $GC != cms ]] || workers=24
+	jvm --cpus "$ONE_CPU" -XX:ParallelGCThreads=$workers -XX:-UseDynamicNumberOfGCThreads -Xmn16m \
+		live=4 alloc=200 churn=2 gc=0
+}
+
+# Young pauses that copy a lot, since full collections have a single worker on JDK 8.
+stage_stacked() {
+	jvm -XX:ParallelGCThreads=2 -XX:-UseDynamicNumberOfGCThreads -Xms400m -Xmx400m -Xmn48m \
+		-XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy live=24 alloc=300 churn=50 gc=0
+	pin_threads "$ONE_CPU" 'GC Thread#|GC task|Gang worker'
+}
+
+stage_log_pipe() {
+	make_slow_pipe
+	jvm --log stdout --out "$PIPE" live=4 alloc=0 gc=200
+	fill_pipe
+	MENTIONS=(pipe)
+}
+
+stage_log_slow_disk() {
+	make_disk -o sync
+	control blkio
+	jvm --log "$DISK/gc.log" live=4 alloc=0 gc=20
+	slow_down_disk $((400000 / SLOWDOWN))
+	MENTIONS=(gc.log)
+}
+
+stage_log_frozen_disk() {
+	make_disk
+	jvm --log "$DISK/gc.log" live=4 alloc=0 gc=30
+	keep_snapshotting
+	MENTIONS=(gc.log)
+}
+
+write_back_perfdata() {
+	is_cgroup_v2 "$CONTROL" || cgroup_move "$CONTROL" "$BASHPID"
+	sync --data "$DISK/perf/$JVM"
+	nap 20
+}
+
+stage_perfdata_slow() {
+	make_disk
+	perfdata_on_disk
+	control blkio
+	jvm live=4 alloc=0 gc=30
+	keep_doing write_back_perfdata
+	slow_down_disk $((60000 / SLOWDOWN))
+}
+
+stage_perfdata_frozen() {
+	make_disk
+	perfdata_on_disk
+	jvm live=4 alloc=0 gc=30
+	keep_snapshotting
+}
+
+stop_and_continue() {
+	nap 60
+	kill -STOP "$JVM"
+	nap 200
+	kill -CONT "$JVM"
+}
+
+# The JVM collects nearly all the time, so that most stops fall inside a collection.
+stage_sigstop() {
+	jvm alloc=0 gc=1
+	keep_doing stop_and_continue
+}
+
+freeze_and_thaw() {
+	nap 60
+	cgroup_freeze "$CONTROL"
+	nap 200
+	cgroup_thaw "$CONTROL"
+}
+
+stage_freezer() {
+	control freezer
+	jvm alloc=0 gc=1
+	defer cgroup_thaw "$CONTROL"
+	keep_doing freeze_and_thaw
+}
+
+stage_counted_loop() {
+	jvm -XX:-UseCountedLoopSafepoints -XX:ParallelGCThreads=1 -XX:ConcGCThreads=1 live=2 alloc=0 \
+		gc=50 loop=150
+	MENTIONS=(counted-loop)
+}
+
+# The young generation is small, so the collector, not the application, touches the new pages.
+stage_heap_regrow() {
+	jvm -XX:-AlwaysPreTouch -XX:+IgnoreUnrecognizedVMOptions -XX:-ShrinkHeapInSteps -Xms24m \
+		-Xmx600m -Xmn16m -XX:MinHeapFreeRatio=5 -XX:MaxHeapFreeRatio=10 -XX:MaxTenuringThreshold=0 \
+		-XX:ParallelGCThreads=1 live=0 alloc=0 gc=0 balloon=200
+}
+
+# Only the concurrent threads share a CPU with the hog, so the application allocates at full speed.
+stage_starved_cycle() {
+	local heap=192m
+	[[ $GC != g1 && $GC != cms ]] || heap=128m
+	DURATION=$((DURATION + 1))
+	jvm -Xms$heap -Xmx$heap -XX:ParallelGCThreads=1 -XX:ConcGCThreads=1 -XX:-UseDynamicNumberOfGCThreads \
+		-XX:+UnlockExperimentalVMOptions -XX:+IgnoreUnrecognizedVMOptions -XX:-ShenandoahPacing \
+		-XX:NewSize=16m -XX:MaxTenuringThreshold=1 live=32 alloc=300 churn=50 gc=0
+	pin_threads "$OTHER_CPU" .
+	pin_threads "$ONE_CPU" '^(G1 Conc|G1 M|CMS |Concurrent|[XZ]Worker|Shenandoah GC)'
+	LOGGED_BEFORE=$(wc -l <"$GC_LOG")
+	HOG_WEIGHT=2000 hogs "$ONE_CPU"
+	DAMAGE=true
+	GUILTY=("${HOGS[@]}")
+}
+
+confirm_starved_cycle() {
+	confirm "the heap never ran out" grep -qiE \
+		'Allocation Stall \(|Degenerated|Pause Full|Full GC|concurrent mode failure|exhausted|Evacuation Failure' \
+		<(tail -n "+$LOGGED_BEFORE" "$GC_LOG")
+}
+
+memory_used() {
+	cat "$CONTROL/memory.current" 2>/dev/null || cat "$CONTROL/memory.usage_in_bytes"
+}
+
+# tools/vm/run gives the machine a swap disk.
+stage_swap() {
+	grep -q '^/' /proc/swaps || die "there is no swap space"
+	control memory
+	jvm -XX:-AlwaysPreTouch -Xms96m -Xmx96m live=24 alloc=0 gc=100 plain=1
+}
+
+stage_memory_high() {
+	is_cgroup_v2 "$SERVICE" || die "memory.high needs cgroup v2"
+	control memory
+	jvm
+}
+
+stage_decoy_other_cpu() {
+	jvm --cpus "$ONE_CPU"
+	hogs "$OTHER_CPU"
+}
+
+stage_decoy_quota() {
+	jvm --cpus "$ONE_CPU"
+	limit "$SERVICE" 150000
+}
+
+stage_decoy_hog_name() {
+	jvm --cpus "$ONE_CPU"
+	hogs "$ONE_CPU,$ONE_CPU" -n 'GC Thread#0'
+	GUILTY=("${HOGS[@]}")
+}
+
+# Of each 100 ms the JVM runs 15, waits 45 behind the hog, and is throttled for the other 40.
+stage_two_causes() {
+	jvm --cpus "$ONE_CPU" live=12 alloc=0 gc=1
+	HOG_WEIGHT=300 hogs "$ONE_CPU"
+	GUILTY=("${HOGS[@]}")
+	limit "$SERVICE" 15000
+}
