@@ -163,6 +163,7 @@ struct report_jvm {
 	struct report_group *groups; /* largest total first */
 	struct report_profile *profile;
 	struct report_span *timeline; /* with options.timeline: the whole trace */
+	int64_t unread_lines;	      /* of the log: they looked like GC records */
 	const char **notes;	      /* limits of this report: unread lines, missing sources */
 	struct report_jvm *past;      /* of a trace: the log from before it began, or NULL */
 };
