@@ -252,6 +252,7 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	own->jdk = strings__add(triage->strings, run->jdk);
 	own->collector = run->collector;
 	own->cpus = run->cpus;
+	own->unread_lines = run->unread_lines;
 	own->parallel_workers = run->parallel_workers;
 	own->concurrent_workers = run->concurrent_workers;
 	own->utc_offset_s = run->utc_offset_s;
