@@ -107,6 +107,24 @@ static __always_inline struct pt_regs *user_registers(struct task_struct *task)
 	return BPF_CORE_READ(task, stack) + KERNEL_STACK_BYTES - bpf_core_type_size(struct pt_regs);
 }
 
+/* The running task, in the form that user_registers() takes on this kernel. */
+static __always_inline struct task_struct *current_task(void)
+{
+	if (has_helper(task_pt_regs))
+		return bpf_get_current_task_btf();
+	return (struct task_struct *)bpf_get_current_task();
+}
+
+static __always_inline __u32 current_task_id(void)
+{
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	__u32 host_id = bpf_get_current_pid_tgid();
+
+	if (!settings.pid_namespace)
+		return host_id;
+	return contained_id(BPF_CORE_READ(task, thread_pid), host_id);
+}
+
 /* Negative in a page fault. */
 static __always_inline int syscall_number(struct task_struct *task)
 {
