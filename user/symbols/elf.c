@@ -26,7 +26,8 @@ struct range {
 
 struct elf_file {
 	Elf *elf;
-	int own_fd; /* a debug file's, or -1 */
+	int fd;
+	bool owns_fd; /* a debug file does */
 	Elf64_Phdr *segments;
 	Elf_Scn *full_table, *dynamic_table;
 	struct elf_file *debug;
@@ -85,7 +86,7 @@ int elf_file__open(int fd, struct elf_file **opened, struct error *error)
 		return fail(error, ENOEXEC, "not a 64-bit ELF file");
 	file = xcalloc(1, sizeof(*file));
 	file->elf = elf;
-	file->own_fd = -1;
+	file->fd = fd;
 	for (int i = 0; i < MAX_HEADERS && gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			arrput(file->segments, segment);
@@ -107,8 +108,8 @@ void elf_file__free(struct elf_file *file)
 		return;
 	elf_file__free(file->debug);
 	elf_end(file->elf);
-	if (file->own_fd >= 0)
-		close(file->own_fd);
+	if (file->owns_fd)
+		close(file->fd);
 	arr_each (name, file->demangled)
 		free(*name);
 	arrfree(file->demangled);
@@ -158,7 +159,7 @@ static void adopt_debug(struct elf_file *file, int fd)
 		close(fd);
 		return;
 	}
-	debug->own_fd = fd;
+	debug->owns_fd = true;
 	if (debug->full_table && same_build(file, debug))
 		file->debug = debug;
 	else
@@ -221,6 +222,15 @@ bool elf_file__address_of(const struct elf_file *file, uint64_t offset, uint64_t
 		}
 	}
 	return false;
+}
+
+bool elf_file__string(const struct elf_file *file, uint64_t address, char *text, size_t size)
+{
+	uint64_t offset = offset_of(file, address);
+	ssize_t length = offset ? pread(file->fd, text, size - 1, offset) : 0;
+
+	text[MAX(length, 0)] = '\0';
+	return length > 0;
 }
 
 void elf_file__each(struct elf_file *file, void (*visit)(void *context, const struct elf_symbol *),

@@ -41,6 +41,9 @@ void elf_file__each(struct elf_file *file, void (*visit)(void *context, const st
 /* The address at which a file offset is loaded. A mapping's load bias is its start less this. */
 bool elf_file__address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
+/* Copies the string constant at an address, cut to fit. False if the file has nothing there. */
+bool elf_file__string(const struct elf_file *file, uint64_t address, char *text, size_t size);
+
 /*
  * The function or object that holds an address, demangled and without parameters, or NULL:
  * "G1ParTask::work", "vtable for VMThread". It lasts as long as the file.
