@@ -17,6 +17,7 @@ char LICENSE[] SEC("license") = "GPL";
 const volatile __u32 gc_tag, safepoint_tag;
 
 __u64 lost;
+bool armed;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -44,9 +45,11 @@ struct {
 
 static __always_inline struct probe_record *reserve(struct pt_regs *registers, __u32 text_bytes)
 {
-	struct probe_record *record =
-		bpf_ringbuf_reserve(&records, sizeof(*record) + text_bytes, 0);
+	struct probe_record *record;
 
+	if (!armed)
+		return NULL;
+	record = bpf_ringbuf_reserve(&records, sizeof(*record) + text_bytes, 0);
 	if (!record) {
 		__sync_fetch_and_add(&lost, 1);
 		return NULL;

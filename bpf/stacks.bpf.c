@@ -136,7 +136,7 @@ static __always_inline void take_stack(void *context, struct scratch *scratch,
 {
 	struct stack_record *record = &scratch->record;
 	long bytes = bpf_get_stack(context, record->frames, STACK_KERNEL_FRAMES * 8, 0);
-	__u64 count = bytes > 0 ? bytes / 8 : 0, *user;
+	__u64 count = bytes > 0 ? bytes >> 3 : 0, *user;
 
 	asm volatile("" : "+r"(count)); /* keeps the bound where the verifier can see it */
 	if (count > STACK_KERNEL_FRAMES)
@@ -144,7 +144,7 @@ static __always_inline void take_stack(void *context, struct scratch *scratch,
 	record->kernel_count = count;
 	user = record->frames + count;
 	bytes = bpf_get_stack(context, user, STACK_USER_FRAMES * 8, BPF_F_USER_STACK);
-	record->user_count = mend(scratch, thread, task, user, bytes > 0 ? bytes / 8 : 0);
+	record->user_count = mend(scratch, thread, task, user, bytes > 0 ? bytes >> 3 : 0);
 }
 
 static __always_inline bool send(struct stack_record *record)

@@ -17,7 +17,7 @@ struct open_phase {
 	int64_t start_ns, gc_id;
 	enum generation generation;
 	unsigned traits;
-	char name[64], trigger[48];
+	char name[64], trigger[64];
 };
 
 struct cycle {

@@ -26,7 +26,7 @@ struct uprobe_point {
 };
 
 struct uprobes_options {
-	const struct uprobe_point *points; /* an stb_ds array, attached in order */
+	const struct uprobe_point *points; /* an stb_ds array */
 	uint32_t ring_bytes;
 	uint32_t gc_tag, safepoint_tag;
 	void (*take)(void *context, const struct probe_record *record);

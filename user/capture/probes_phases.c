@@ -35,7 +35,6 @@ struct point {
 
 #define TIMER_START "_ZN17ConcurrentGCTimer28register_gc_concurrent_startE*"
 
-/* Ends come before their beginnings, so that attaching never leaves a phase open. */
 static const struct point points[] = {
 	{ "_ZN20SafepointSynchronize3endEv", MARK(SAFEPOINT_END), SHAPE_CALL, ANY, REQUIRED, NULL },
 	{ "_ZN8GCTracer13report_gc_endE*", MARK(COLLECTION_END), SHAPE_METHOD, ~(ZGC | SHENANDOAH),
