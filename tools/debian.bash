@@ -39,6 +39,7 @@ unpack_packages() (
 	private_apt "$arch" "$arch" apt-get -qq download "$@" >&2
 	for deb in *.deb; do
 		dpkg-deb -x "$deb" "$dir"
+		dpkg-deb -W --showformat '${source:Package} ${source:Version}\n' "$deb" >>"$dir/versions"
 	done
 	rm -r "$dir/.debs"
 )

@@ -1,0 +1,27 @@
+# `make lint`. clang-tidy is slow, so each file has a stamp, and only what changed is read again.
+OWN_FILES := $(shell find bpf user tests tools .ci -type f 2>/dev/null)
+C_FILES := $(filter %.c %.h,$(OWN_FILES))
+SCRIPTS = $(filter %.bash %.bats %.sh,$(OWN_FILES)) $(shell grep -lE -m1 '^\#!/bin/(ba|busybox )?sh' \
+	$(filter-out %.bash %.bats %.sh,$(OWN_FILES)))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
+TIDY_OPTIONS = $(C_OPTIONS) $(WARNINGS) -Itests
+
+.PHONY: lint lint-format lint-shell lint-tidy
+lint:
+	@tools/deps build lab test lint
+	@+$(SUBMAKE) -s --keep-going lint-format lint-shell lint-tidy lint-man lab
+	@echo "The linters found nothing"
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	shellcheck --external-sources $(SCRIPTS)
+
+lint-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/lint/bpf/%.tidy: TIDY_OPTIONS = $(BPF_OPTIONS) -O2
+$(BUILD)/lint/%.tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(GEN_HEADERS)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(TIDY_OPTIONS) > $@.log 2>&1 || { cat $@.log; false; }
+	@touch $@
