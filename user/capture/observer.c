@@ -1,0 +1,313 @@
+/* The observer's own thread: it finds JVMs and sees them exit, and never touches what can block. */
+#include "capture/clock.h"
+#include "capture/observer_private.h"
+#include "capture/stacks.h"
+#include "jvm/procfs.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#define SCAN_NS (500 * MSEC)
+/* A launched JVM's first pause comes some 50 ms after its birth. */
+#define LAUNCH_SCAN_NS (2 * MSEC)
+#define FAMILY_SCAN_NS (20 * MSEC)
+#define MAX_SUBJECTS 512
+/* So many are examined at once, unless they are stuck. */
+#define MAX_PENDING 8
+#define PENDING_PATIENCE_NS (50 * MSEC)
+/* How long the end waits for threads that may be stuck, and for those that are only slow. */
+#define STUCK_NS (700 * MSEC)
+#define SLOW_NS (3 * SECOND)
+
+bool observer__wait(struct observer *observer, int64_t deadline_ns)
+{
+	struct timespec deadline = to_timespec(deadline_ns);
+
+	return pthread_cond_clockwait(&observer->shared.changed, &observer->shared.lock,
+				      CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+int observer__pending(const struct observer *observer)
+{
+	int count = 0;
+
+	arr_each (subject, observer->subjects)
+		count += (*subject)->state == SUBJECT_PENDING;
+	return count;
+}
+
+static bool is_alive(const struct subject *subject)
+{
+	return subject->followed_ns && !subject->exited_ns;
+}
+
+static bool is_known(const struct observer *observer, int32_t pid)
+{
+	arr_each (each, observer->subjects) {
+		const struct subject *subject = *each;
+
+		if (subject->id == pid && !subject->exited_ns && !subject->finished &&
+		    (subject->state == SUBJECT_PENDING ||
+		     (subject->state == SUBJECT_JVM && !process__has_exited(&subject->process))))
+			return true;
+	}
+	return false;
+}
+
+static void free_finished(struct observer *observer)
+{
+	bool was_jvm = false;
+
+	for (ptrdiff_t i = arrlen(observer->subjects) - 1; i >= 0; i--) {
+		if (!observer->subjects[i]->finished)
+			continue;
+		was_jvm |= observer->subjects[i]->followed_ns != 0;
+		subject__free(observer->subjects[i]);
+		arrdel(observer->subjects, i);
+	}
+	if (was_jvm && !observer->shared.stopping)
+		malloc_trim(0);
+}
+
+void observer__discover(struct observer *observer)
+{
+	pthread_mutex_unlock(&observer->shared.lock);
+	int32_t *candidates = discovery__scan(observer->discovery);
+	pthread_mutex_lock(&observer->shared.lock);
+	int stuck = observer__pending(observer);
+
+	arr_each (pid, candidates) {
+		int64_t deadline = clock_ns(CLOCK_MONOTONIC) + PENDING_PATIENCE_NS;
+
+		while (observer__pending(observer) >= stuck + MAX_PENDING)
+			if (!observer__wait(observer, deadline))
+				stuck = observer__pending(observer);
+		free_finished(observer);
+		if (arrlen(observer->subjects) >= MAX_SUBJECTS)
+			observer->turned_away = true;
+		else if (!is_known(observer, *pid))
+			arrput(observer->subjects, subject__new(&observer->shared, *pid, false));
+	}
+	arrfree(candidates);
+}
+
+static void see_exits(struct observer *observer)
+{
+	arr_each (each, observer->subjects) {
+		struct subject *subject = *each;
+
+		if (!is_alive(subject) || !process__has_exited(&subject->process))
+			continue;
+		subject->exited_ns = host_time_ns();
+		if (observer->shared.scheduler)
+			scheduler__unfollow(observer->shared.scheduler, subject->process.pid);
+		observer->alive--;
+		wake_up(subject->wake);
+	}
+}
+
+/* After see_exits(), since a new JVM may have the pid of one that has just gone. */
+static void follow_new(struct observer *observer)
+{
+	arr_each (each, observer->subjects) {
+		struct subject *subject = *each;
+
+		if (subject->state != SUBJECT_JVM || subject->followed_ns || subject->dismissed)
+			continue;
+		if (observer->shared.scheduler)
+			scheduler__follow(observer->shared.scheduler, subject->process.pid);
+		/* BPF has followed a launched family from birth. */
+		subject->followed_ns = observer->launched_pid
+					       ? MAX(observer->started_ns, subject->process.born_ns)
+					       : host_time_ns();
+		observer->alive++;
+		observer->seen++;
+		pthread_cond_broadcast(&observer->shared.changed);
+	}
+}
+
+static int64_t scan_interval(const struct observer *observer)
+{
+	if (!observer->launched_pid)
+		return SCAN_NS;
+	bool launching = !observer->seen && host_time_ns() - observer->started_ns < 5 * SECOND;
+	return launching ? LAUNCH_SCAN_NS : FAMILY_SCAN_NS;
+}
+
+/* Returns whether anything happened, or may have. The lock is released meanwhile. */
+static bool wait_for_news(struct observer *observer, int64_t ns)
+{
+	struct timespec timeout = to_timespec(MAX(ns, 0));
+	struct pollfd *fds = NULL;
+	bool blind = false;
+	eventfd_t count;
+
+	arrput(fds, ((struct pollfd){ .fd = observer->shared.finder_wake, .events = POLLIN }));
+	arr_each (subject, observer->subjects) {
+		if (!is_alive(*subject))
+			continue;
+		arrput(fds, ((struct pollfd){ .fd = (*subject)->process.pidfd, .events = POLLIN }));
+		blind |= (*subject)->process.pidfd < 0;
+	}
+	pthread_mutex_unlock(&observer->shared.lock);
+	int ready = ppoll(fds, arrlen(fds), &timeout, NULL);
+	if (fds[0].revents)
+		eventfd_read(fds[0].fd, &count);
+	pthread_mutex_lock(&observer->shared.lock);
+	arrfree(fds);
+	return ready || blind;
+}
+
+static void *find(void *context)
+{
+	struct observer *observer = context;
+	struct observation *shared = &observer->shared;
+	bool told = false;
+
+	pthread_mutex_lock(&shared->lock);
+	for (int64_t due = 0; !shared->stopping;) {
+		if (host_time_ns() >= due) {
+			if (observer->discovery)
+				observer__discover(observer);
+			due = host_time_ns() + scan_interval(observer);
+		}
+		if (observer->turned_away && !told)
+			recorder__note(
+				shared->recorder, 0,
+				"Only %d JVMs are traced at once: choose among them with -p.",
+				MAX_SUBJECTS);
+		told = observer->turned_away;
+		if (wait_for_news(observer, due - host_time_ns()) && !shared->stopping) {
+			see_exits(observer);
+			follow_new(observer);
+			free_finished(observer);
+		}
+	}
+	see_exits(observer);
+	pthread_mutex_unlock(&shared->lock);
+	return NULL;
+}
+
+void observer__start(struct observer *observer, struct recorder *recorder,
+		     struct scheduler *scheduler)
+{
+	struct observation *shared = &observer->shared;
+	struct error error = { "they need BPF" };
+
+	shared->recorder = recorder;
+	shared->scheduler = scheduler;
+	if (observer->wants_stacks &&
+	    (!scheduler || stacks__open(recorder, &shared->stacks, &error)))
+		recorder__note(recorder, 0, "No stacks were sampled: %s.", error.message);
+	if (scheduler && observer->launched_pid)
+		scheduler__follow(scheduler, observer->launched_pid);
+	observer->started_ns = host_time_ns();
+	pthread_mutex_lock(&shared->lock);
+	follow_new(observer);
+	pthread_mutex_unlock(&shared->lock);
+	observer->finder = thread__start("gcwhy-find", find, observer);
+}
+
+void observer__restate(struct observer *observer)
+{
+	pthread_mutex_lock(&observer->shared.lock);
+	observer->shared.restatements++;
+	arr_each (subject, observer->subjects) {
+		wake_up((*subject)->wake);
+		wake_up((*subject)->log_wake);
+	}
+	pthread_mutex_unlock(&observer->shared.lock);
+}
+
+void observer__count(struct observer *observer, struct capture_progress *progress)
+{
+	pthread_mutex_lock(&observer->shared.lock);
+	/* One that was named but is slow to examine must not end the trace. */
+	int awaited = observer->discovery ? 0 : observer__pending(observer);
+	progress->jvms_alive = observer->alive + awaited;
+	progress->jvms_seen = observer->seen + awaited;
+	pthread_mutex_unlock(&observer->shared.lock);
+}
+
+static void note_stuck(const struct observer *observer, struct subject *subject)
+{
+	struct recorder *recorder = observer->shared.recorder;
+
+	if (subject->state == SUBJECT_PENDING) {
+		recorder__note(recorder, 0,
+			       "Process %d was left out: its address space stayed locked, so "
+			       "gcwhy could not tell whether it is a JVM.",
+			       subject->id);
+		return;
+	}
+	if (subject->reading_log)
+		recorder__note(recorder, subject->process.pid,
+			       "The GC log's filesystem stopped answering%s.",
+			       subject->has_source ? ", so the last phases are missing" : "");
+	else if (!subject->has_source)
+		recorder__note(
+			recorder, subject->process.pid,
+			"The JVM's memory or files stopped answering, so its log was not read.");
+	if (!subject->has_source)
+		subject__record_source(subject, REC__SOURCE__KIND__THREAD_ACTIVITY, NULL);
+}
+
+/* A thread that is detaching probes, or starved of CPU, will end; one waiting for a disk may not.
+ */
+static void wait_for_subjects(struct observer *observer)
+{
+	int64_t began = clock_ns(CLOCK_MONOTONIC);
+
+	for (;;) {
+		int64_t patience = 0;
+
+		free_finished(observer);
+		arr_each (each, observer->subjects) {
+			bool may_be_stuck = (*each)->state == SUBJECT_PENDING ||
+					    (*each)->reading_log || !(*each)->has_source;
+
+			patience = MAX(patience, may_be_stuck ? STUCK_NS : SLOW_NS);
+		}
+		if (clock_ns(CLOCK_MONOTONIC) >= began + patience)
+			return;
+		observer__wait(observer,
+			       MIN(began + patience, clock_ns(CLOCK_MONOTONIC) + STUCK_NS));
+	}
+}
+
+bool observer__end(struct observer *observer)
+{
+	struct observation *shared = &observer->shared;
+
+	pthread_mutex_lock(&shared->lock);
+	shared->stopping = true;
+	pthread_cond_broadcast(&shared->changed);
+	arr_each (subject, observer->subjects)
+		wake_up((*subject)->wake);
+	wait_for_subjects(observer);
+	if (shared->recorder)
+		arr_each (subject, observer->subjects)
+			note_stuck(observer, *subject);
+	bool all_ended = !arrlen(observer->subjects);
+	pthread_mutex_unlock(&shared->lock);
+
+	/* A thread that was left behind may yet wake and use any of it. */
+	if (!all_ended)
+		return false;
+	all_ended = stacks__stop(shared->stacks);
+	discovery__free(observer->discovery);
+	close_fd(&shared->finder_wake);
+	arrfree(observer->subjects);
+	free(shared->named_log);
+	free(observer);
+	return all_ended;
+}
+
+bool observer__stop(struct observer *observer)
+{
+	observer->shared.stopping = true;
+	wake_up(observer->shared.finder_wake);
+	pthread_join(observer->finder, NULL);
+	return observer__end(observer);
+}

@@ -1,0 +1,334 @@
+#include "jvm/description.h"
+
+#include "jvm/procfs.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define MAX_COMMAND_LINE (1 << 20)
+#define MAX_NAME 200
+
+#define BOOLEAN(flag)                                                                              \
+	{                                                                                          \
+		.name = (flag), .size = 1                                                          \
+	}
+#define NUMBER(flag)                                                                               \
+	{                                                                                          \
+		.name = (flag), .size = 4                                                          \
+	}
+#define BYTES(flag)                                                                                \
+	{                                                                                          \
+		.name = (flag), .size = 8                                                          \
+	}
+
+/* All that may reach a recording. */
+static const struct vm_flag wanted[] = {
+	NUMBER("ParallelGCThreads"),
+	NUMBER("ConcGCThreads"),
+	NUMBER("ActiveProcessorCount"),
+	NUMBER("CICompilerCount"),
+	NUMBER("TieredStopAtLevel"),
+	NUMBER("MinHeapFreeRatio"),
+	NUMBER("MaxHeapFreeRatio"),
+	BYTES("InitialHeapSize"),
+	BYTES("MinHeapSize"),
+	BYTES("MaxHeapSize"),
+	BOOLEAN("AlwaysPreTouch"),
+	BOOLEAN("PerfDisableSharedMem"),
+	BOOLEAN("UsePerfData"),
+	BOOLEAN("UseTransparentHugePages"),
+	BOOLEAN("UseCountedLoopSafepoints"),
+	BOOLEAN("UseDynamicNumberOfGCThreads"),
+	BOOLEAN("ZUncommit"),
+	BOOLEAN("ZGenerational"),
+	BOOLEAN("ShenandoahUncommit"),
+	BOOLEAN("PrintGC"),
+	BOOLEAN("PrintGCDetails"),
+	BOOLEAN("PrintGCTimeStamps"),
+	BOOLEAN("PrintGCDateStamps"),
+	BOOLEAN("UseSerialGC"),
+	BOOLEAN("UseParallelGC"),
+	BOOLEAN("UseParallelOldGC"),
+	BOOLEAN("UseConcMarkSweepGC"),
+	BOOLEAN("UseG1GC"),
+	BOOLEAN("UseZGC"),
+	BOOLEAN("UseShenandoahGC"),
+};
+
+static const struct {
+	const char *flag;
+	enum collector collector;
+} collectors[] = {
+	{ "UseSerialGC", COLLECTOR_SERIAL },
+	{ "UseParallelGC", COLLECTOR_PARALLEL },
+	{ "UseParallelOldGC", COLLECTOR_PARALLEL },
+	{ "UseConcMarkSweepGC", COLLECTOR_CMS },
+	{ "UseG1GC", COLLECTOR_G1 },
+	{ "UseZGC", COLLECTOR_ZGC },
+	{ "UseShenandoahGC", COLLECTOR_SHENANDOAH },
+};
+
+static bool is_one_of(const char *word, const char *const *list)
+{
+	for (; *list; list++)
+		if (strcmp(word, *list) == 0)
+			return true;
+	return false;
+}
+
+/* Without its folder or module. */
+static char *short_name(const char *text, size_t length)
+{
+	const char *slash = memrchr(text, '/', length);
+
+	if (slash) {
+		length -= slash + 1 - text;
+		text = slash + 1;
+	}
+	return length ? xasprintf("%.*s", (int)MIN(length, MAX_NAME), text) : NULL;
+}
+
+char *command_line__split(char *const *words, char ***options)
+{
+	static const char *const with_value[] = {
+		"-cp",
+		"-classpath",
+		"--class-path",
+		"-p",
+		"--module-path",
+		"--upgrade-module-path",
+		"--add-modules",
+		"--limit-modules",
+		"--add-opens",
+		"--add-exports",
+		"--add-reads",
+		"--patch-module",
+		"--source",
+		"--enable-native-access",
+		NULL,
+	};
+	bool hidden_options = false;
+
+	for (ptrdiff_t i = 1; i < arrlen(words); i++) {
+		const char *word = words[i];
+
+		if (is_one_of(word, with_value))
+			i++;
+		else if (starts_with(word, "--module="))
+			return short_name(word, strlen(word));
+		else if (word[0] == '@')
+			hidden_options = true;
+		else if (word[0] == '-')
+			arrput(*options, xstrdup(word));
+		/* A file of options may name the main class, and this be the program's secret. */
+		else if (hidden_options && strcmp(words[i - 1], "-jar"))
+			return NULL;
+		else
+			return short_name(word, strlen(word));
+	}
+	return NULL;
+}
+
+static struct vm_flag *find_flag(struct vm_flag *flags, const char *name)
+{
+	arr_each (flag, flags)
+		if (strcmp(flag->name, name) == 0)
+			return flag;
+	return NULL;
+}
+
+static bool is_on(const struct description *description, const char *name)
+{
+	const struct vm_flag *flag = find_flag(description->flags, name);
+
+	return flag && flag->value;
+}
+
+static int64_t parse_size(const char *text)
+{
+	static const char units[] = "kmgt";
+	char *end;
+	int64_t value = strtoll(text, &end, 10);
+	const char *unit = *end ? strchr(units, tolower((uint8_t)*end)) : NULL;
+
+	if (end == text || end[unit != NULL] ||
+	    (unit && __builtin_mul_overflow(value, 1LL << 10 * (unit - units + 1), &value)))
+		return UNKNOWN;
+	return value;
+}
+
+/* JDK 8 forgets who set a flag once it has rounded the value, so the options count as well. */
+static void give_flag(struct description *description, const char *name, size_t length,
+		      int64_t value)
+{
+	for (const struct vm_flag *kind = wanted; kind < wanted + COUNT_OF(wanted); kind++) {
+		if (value == UNKNOWN || strncmp(kind->name, name, length) || kind->name[length])
+			continue;
+		struct vm_flag *flag = find_flag(description->flags, kind->name);
+
+		if (!description->exact) {
+			if (!flag)
+				*(flag = arraddnptr(description->flags, 1)) = *kind;
+			flag->known = true;
+			flag->value = value;
+		}
+		if (flag)
+			flag->given = true;
+	}
+}
+
+static void add_option(struct description *description, const char *option)
+{
+	const char *value = strchr(option, '=');
+
+	if (starts_with(option, "-Xmx"))
+		give_flag(description, "MaxHeapSize", strlen("MaxHeapSize"),
+			  parse_size(option + 4));
+	else if (starts_with(option, "-Xms"))
+		give_flag(description, "InitialHeapSize", strlen("InitialHeapSize"),
+			  parse_size(option + 4));
+	else if (starts_with(option, "-XX:+") || starts_with(option, "-XX:-"))
+		give_flag(description, option + 5, strlen(option + 5), option[4] == '+');
+	else if (starts_with(option, "-XX:") && value)
+		give_flag(description, option + 4, value - option - 4, parse_size(value + 1));
+}
+
+void description__add_options(struct description *description, char *const *options)
+{
+	arr_each (option, options)
+		add_option(description, *option);
+	for (size_t i = 0; i < COUNT_OF(collectors); i++)
+		if (is_on(description, collectors[i].flag))
+			description->collector = collectors[i].collector;
+	/* JDK 8 sets no flag where it settles on Serial by itself. */
+	if (!description->collector && description->exact && description->jdk_major <= 8)
+		description->collector = COLLECTOR_SERIAL;
+
+	description->logs = log_options__parse(
+		options, &(struct print_flags){
+				 .legacy = description->jdk_major && description->jdk_major <= 8,
+				 .gc = is_on(description, "PrintGC"),
+				 .details = is_on(description, "PrintGCDetails"),
+				 .stamps = is_on(description, "PrintGCTimeStamps") ||
+					   is_on(description, "PrintGCDateStamps"),
+			 });
+	if (description->logs.async)
+		arrput(description->flags, ((struct vm_flag){ "Xlog:async", 1, true, true, true }));
+}
+
+void description__set_version(struct description *description, const char *release)
+{
+	int length = strspn(release, "0123456789.");
+	const char *dot = memchr(release, '.', length);
+	long major = strtol(release, NULL, 10);
+
+	if (!length || length > 20 || major > 999)
+		return;
+	/* Up to JDK 8, HotSpot had numbers of its own: 24.x in JDK 7, 25.x in JDK 8. */
+	if (dot && starts_with(release + length, "-b") && major >= 21 && major <= 25) {
+		description->jdk_major = major == 25 ? 8 : 7;
+		description->jdk =
+			xasprintf("1.%d.0_%ld", description->jdk_major, strtol(dot + 1, NULL, 10));
+	} else {
+		description->jdk_major = (int)major;
+		description->jdk = xasprintf("%.*s", length, release);
+	}
+}
+
+static void free_words(char **words)
+{
+	arr_each (word, words)
+		free(*word);
+	arrfree(words);
+}
+
+static char **read_command_line(const struct process *process)
+{
+	int fd = openat(process->dir, "cmdline", O_RDONLY | O_CLOEXEC);
+	char *text = xrealloc(NULL, MAX_COMMAND_LINE + 1), **words = NULL;
+	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_COMMAND_LINE);
+
+	text[MAX(size, 0)] = '\0';
+	for (ssize_t at = 0; at < size; at += (ssize_t)strlen(text + at) + 1)
+		arrput(words, xstrdup(text + at));
+	free(text);
+	close_fd(&fd);
+	return words;
+}
+
+/* A text that the JVM keeps both in a static field and in a counter. */
+static char *read_text(const struct jvm *jvm, const char *type, const char *field,
+		       const char *counter)
+{
+	char *text = vmstructs__text(jvm__layout(jvm)->vm, type, field);
+
+	if (text)
+		return text;
+	struct perfdata counters = jvm__counters(jvm);
+	text = perfdata__text(&counters, counter);
+	free(counters.bytes);
+	return text;
+}
+
+/* The JVM knows "MAIN ARGUMENTS..." as one string, so a jar's path with spaces needs the launcher.
+ */
+static char *read_name(const struct jvm *jvm, char *const *words, char ***options)
+{
+	char *command = read_text(jvm, "Arguments", "_java_command", "sun.rt.javaCommand");
+	const char *program = arrlen(words) ? basename(words[0]) : "";
+	char *name = strcmp(program, "java") == 0 ? command_line__split(words, options) : NULL;
+	struct task_stat stat;
+
+	if (command && !(name && strstr(name, ".jar"))) {
+		free(name);
+		name = short_name(command, strcspn(command, " "));
+	}
+	free(command);
+	if (!name && task_stat__read(&stat, jvm__process(jvm)->dir, jvm__process(jvm)->pid))
+		name = xstrdup(stat.name);
+	return name;
+}
+
+static bool read_flags(struct description *description, const struct vmstructs *vm)
+{
+	struct vm_flag flags[COUNT_OF(wanted)];
+
+	memcpy(flags, wanted, sizeof(flags));
+	if (!vmstructs__flags(vm, flags, COUNT_OF(flags)))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		if (flags[i].known)
+			arrput(description->flags, flags[i]);
+	return true;
+}
+
+void description__read(struct description *description, const struct jvm *jvm)
+{
+	const struct jvm_layout *layout = jvm__layout(jvm);
+	char **words = read_command_line(jvm__process(jvm)), **typed = NULL, **effective = NULL;
+	char *release = read_text(jvm, "Abstract_VM_Version", "_s_vm_release",
+				  "java.property.java.vm.version");
+
+	*description = (struct description){ .name = read_name(jvm, words, &typed) };
+	if (release)
+		description__set_version(description, release);
+	description->exact =
+		vmstructs__arguments(layout->vm, &effective) && read_flags(description, layout->vm);
+	description__add_options(description, description->exact ? effective : typed);
+	if (layout->openj9)
+		description->collector = COLLECTOR_OPENJ9;
+	free(release);
+	free_words(words);
+	free_words(typed);
+	free_words(effective);
+}
+
+void description__free(struct description *description)
+{
+	free(description->name);
+	free(description->jdk);
+	arrfree(description->flags);
+	log_options__free(&description->logs);
+	*description = (struct description){ 0 };
+}

@@ -1,0 +1,259 @@
+#include "jvm/log_files.h"
+
+#include "gclog/gclog.h"
+#include "jvm/procfs.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#define SAMPLE_BYTES (64 << 10)
+#define STAMP_BYTES 64
+/* Bounds on the hunt for a log that no option names. */
+#define MAX_DESCRIPTORS 4096
+#define MAX_SAMPLES 16
+#define OWN_LOG_TOLERANCE_NS (2 * SECOND)
+
+static const struct log_file no_file = { .fd = -1, .descriptor = -1, .folder = -1 };
+
+/* The link's own mode says how the descriptor was opened, and asks nothing of the file's disk. */
+static bool is_writing(const struct process *process, int descriptor)
+{
+	struct stat link;
+	char name[32];
+
+	snprintf(name, sizeof(name), "fd/%d", descriptor);
+	return fstatat(process->dir, name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       (link.st_mode & S_IWUSR);
+}
+
+bool process__holds(const struct process *process, int descriptor, const struct stat *file)
+{
+	struct statx held;
+	char name[32];
+
+	snprintf(name, sizeof(name), "fd/%d", descriptor);
+	return descriptor >= 0 &&
+	       statx(process->dir, name, AT_STATX_DONT_SYNC, STATX_INO, &held) == 0 &&
+	       held.stx_ino == file->st_ino &&
+	       makedev(held.stx_dev_major, held.stx_dev_minor) == file->st_dev;
+}
+
+int process__find_writer(const struct process *process, const char *name, const struct stat *file)
+{
+	int32_t *descriptors = procfs__numbers(process->dir, "fd");
+	int found = -1;
+
+	for (ptrdiff_t i = 0; i < arrlen(descriptors) && found < 0; i++) {
+		char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
+
+		if (path && path[0] == '/' && starts_with(strrchr(path, '/') + 1, name) &&
+		    is_writing(process, descriptors[i]) &&
+		    process__holds(process, descriptors[i], file))
+			found = descriptors[i];
+		free(path);
+	}
+	arrfree(descriptors);
+	return found;
+}
+
+/* "[12.345s]" in unified logging; "12.345: " in JDK 8, where a date and ": " may come first. */
+int64_t log_line__uptime(const char *line, size_t length)
+{
+	char head[STAMP_BYTES + 1];
+	unsigned seconds, milliseconds;
+	int start = 0, end = 0;
+
+	snprintf(head, sizeof(head), "%.*s", (int)MIN(length, STAMP_BYTES), line);
+	bool unified = head[0] == '[';
+	for (const char *at = head; at; at = strchr(at, unified ? '[' : ' ')) {
+		at += *at == '[' || *at == ' ';
+		if (isdigit((uint8_t)*at) &&
+		    sscanf(at, "%9u%*1[.,]%n%3u%n", &seconds, &start, &milliseconds, &end) == 2 &&
+		    end - start == 3 && starts_with(at + end, unified ? "s" : ": "))
+			return seconds * SECOND + milliseconds * MSEC;
+		if (!unified && at > head)
+			break;
+	}
+	return UNKNOWN;
+}
+
+char *log_file__last_records(int fd)
+{
+	struct gclog_filter *filter = gclog_filter__new();
+	char *sample = xrealloc(NULL, SAMPLE_BYTES), *kept = NULL;
+	struct stat about;
+
+	if (fstat(fd, &about) == 0) {
+		off_t size = MIN(about.st_size, SAMPLE_BYTES);
+
+		size = pread(fd, sample, size, about.st_size - size);
+		gclog_filter__feed(filter, sample, MAX(size, 0), &kept);
+	}
+	free(sample);
+	gclog_filter__free(filter);
+	return kept;
+}
+
+void log_file__close(struct log_file *file)
+{
+	close_fd(&file->fd);
+	close_fd(&file->folder);
+	free(file->path);
+	*file = no_file;
+}
+
+static int open_descriptor(struct log_file *file, const struct process *process, int descriptor)
+{
+	int fd = is_writing(process, descriptor) ? process__open_descriptor(process, descriptor)
+						 : -EBADF;
+
+	if (fd < 0)
+		return fd;
+	char *path = procfs__link(process->dir, "fd/%d", descriptor);
+	*file = (struct log_file){ fd, descriptor, -1, path ? path : xstrdup("?"), false };
+	char *deleted = strstr(file->path, " (deleted)");
+	if (deleted)
+		*deleted = '\0';
+	file->folder = process__open_folder_of(process, file->path);
+	return 0;
+}
+
+/* Two logs may have one name in different folders, so the most parts in common wins. */
+static int descriptor_of(const struct process *process, const struct log_output *output)
+{
+	int32_t *descriptors = procfs__numbers(process->dir, "fd");
+	int best = -1, best_parts = 0, all_parts = log_output__match(output, output->name);
+
+	for (ptrdiff_t i = 0; i < arrlen(descriptors) && best_parts < MAX(all_parts, 1); i++) {
+		char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
+		int parts = path && path[0] == '/' ? log_output__match(output, path) : 0;
+
+		if (parts > best_parts && is_writing(process, descriptors[i])) {
+			best = descriptors[i];
+			best_parts = parts;
+		}
+		free(path);
+	}
+	arrfree(descriptors);
+	return best;
+}
+
+static void try_output(struct log_search *search, const struct process *process,
+		       const struct log_output *output, bool legacy)
+{
+	int descriptor = log_output__descriptor(output);
+	bool named = descriptor < 0;
+
+	/* Probes can stamp unified lines themselves. */
+	search->piped |= output->stamped || !legacy;
+	if (!output->stamped)
+		return;
+	int status = open_descriptor(&search->file, process,
+				     named ? descriptor_of(process, output) : descriptor);
+	search->file.rewinds = status == 0 && named && legacy;
+	if (status && status != -EINVAL && status != -EBADF && status != -ENOENT)
+		fail(&search->why, -status, "Its GC log %s cannot be read (%s): %s.", output->name,
+		     strerror(-status),
+		     geteuid() ? "run gcwhy as root" : "name a readable copy with --log");
+}
+
+/* It is this JVM's own log if the last record was stamped when the file was last written. */
+static bool is_own_log(int fd, int64_t zero_epoch_ns)
+{
+	char *records = log_file__last_records(fd);
+	int64_t uptime = UNKNOWN;
+	struct stat about;
+
+	for (ptrdiff_t at = arrlen(records) - 1; at >= 0 && uptime == UNKNOWN; at--)
+		if (at == 0 || records[at - 1] == '\n')
+			uptime = log_line__uptime(records + at, arrlen(records) - at);
+	arrfree(records);
+	return uptime != UNKNOWN && fstat(fd, &about) == 0 &&
+	       llabs((zero_epoch_ns + uptime) / SECOND - MIN(about.st_mtime, INT32_MAX * 4LL)) <=
+		       OWN_LOG_TOLERANCE_NS / SECOND;
+}
+
+/* For a log that `jcmd VM.log` added, or whose option we cannot see or is a symlink. */
+static void try_unnamed(struct log_search *search, const struct process *process,
+			int64_t zero_epoch_ns)
+{
+	int32_t *descriptors = procfs__numbers(process->dir, "fd");
+	int samples = 0;
+
+	for (ptrdiff_t i = 0; i < MIN(arrlen(descriptors), MAX_DESCRIPTORS); i++) {
+		char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
+		bool likely = path && path[0] == '/' && strcasestr(path, "gc");
+
+		free(path);
+		if (!likely || samples == MAX_SAMPLES ||
+		    open_descriptor(&search->file, process, descriptors[i]))
+			continue;
+		if (is_own_log(search->file.fd, zero_epoch_ns))
+			break;
+		samples++;
+		log_file__close(&search->file);
+	}
+	arrfree(descriptors);
+}
+
+struct log_search log_files__search(const struct process *process,
+				    const struct description *description, int64_t zero_epoch_ns)
+{
+	const struct log_options *logs = &description->logs;
+	struct log_search search = { .file = no_file };
+	bool only_poor_logs = false;
+
+	for (int worth = LOG_MAX_WORTH; worth > 0; worth--)
+		arr_each (output, logs->outputs)
+			if (search.file.fd < 0 &&
+			    log_output__worth(output, description->collector) == worth)
+				try_output(&search, process, output, logs->legacy);
+	arr_each (output, logs->outputs)
+		only_poor_logs |= output->content && !search.piped;
+	if (search.file.fd < 0 && !only_poor_logs && zero_epoch_ns != UNKNOWN)
+		try_unnamed(&search, process, zero_epoch_ns);
+	return search;
+}
+
+int log_file__open_named(struct log_file *file, const char *path, const struct process *process,
+			 struct error *error)
+{
+	char *real = realpath(path, NULL);
+	int fd = -errno;
+	struct stat about;
+
+	*file = no_file;
+	if (real) {
+		char *folder = xstrdup(real);
+
+		file->folder = open(dirname(folder), O_PATH | O_DIRECTORY | O_CLOEXEC);
+		free(folder);
+		fd = open_regular_in(AT_FDCWD, real);
+	} else if (fd == -ENOENT && process && path[0] == '/') {
+		fd = process__open_file(process, path);
+		fd = fd == -EACCES ? -ENOENT : fd;
+		file->folder = process__open_folder_of(process, path);
+	}
+	file->path = real ? real : xstrdup(path);
+	if (fd < 0) {
+		log_file__close(file);
+		if (fd == -EINVAL)
+			return fail(error, EINVAL,
+				    "--log %s is not a regular file: name the GC log, or leave out "
+				    "--log and a log on a pipe is read by probes",
+				    path);
+		return fail(error, -fd, "cannot read --log %s (%s): %s", path, strerror(-fd),
+			    fd == -EACCES
+				    ? "run gcwhy as root"
+				    : "check the path, or leave out --log and the log is found");
+	}
+	file->fd = fd;
+	if (process && fstat(fd, &about) == 0)
+		file->descriptor = process__find_writer(process, "", &about);
+	return 0;
+}

@@ -1,0 +1,175 @@
+#include "jvm/threads.h"
+
+#include "capture/clock.h"
+#include "jvm/procfs.h"
+#include "jvm/roles.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_CPUS 8192
+/* A thread has its creator's name until it first runs, which on a starved host takes a while. */
+#define SETTLING_NS (2 * SECOND)
+/* One thread may end and another begin, leaving their number the same. */
+#define SCANS_PER_LISTING 8
+
+uint32_t *thread_affinity(int32_t tid)
+{
+	uint64_t mask[MAX_CPUS / 64];
+	long size = syscall(SYS_sched_getaffinity, tid, sizeof(mask), mask);
+	uint32_t *cpus = NULL;
+
+	for (long cpu = 0; cpu < size * 8; cpu++)
+		if (mask[cpu / 64] >> cpu % 64 & 1)
+			arrput(cpus, cpu);
+	return cpus;
+}
+
+void jvm_threads__init(struct jvm_threads *threads)
+{
+	*threads = (struct jvm_threads){ .first_gc_thread_ns = UNKNOWN };
+}
+
+static int32_t inner_tid(const struct process *process, int32_t tid)
+{
+	struct small_file status;
+
+	if (process->inner_pid == process->pid)
+		return tid;
+	small_file__read(&status, process->dir, "task/%d/status", tid);
+	return status__inner_id(&status, tid);
+}
+
+static char *name_from_memory(struct jvm_threads *threads, const struct jvm *jvm, int32_t tid)
+{
+	const struct jvm_layout *layout = jvm__layout(jvm);
+	struct vm_thread thread;
+	uint64_t robust_list;
+	size_t size;
+
+	threads->search.vtables_start = layout->data_start;
+	threads->search.vtables_end = layout->data_end;
+	if (!layout->vm || syscall(SYS_get_robust_list, tid, &robust_list, &size) ||
+	    !vmstructs__thread(layout->vm, &threads->search, robust_list,
+			       inner_tid(jvm__process(jvm), tid), &thread))
+		return NULL;
+	const char *name = jvm__name_of_class(jvm, thread.vtable);
+	if (role__is_gc_or_vm(role__of_thread(thread.name)))
+		name = thread.name;
+	return name ? xstrdup(name) : NULL;
+}
+
+static void name_thread(struct jvm_threads *threads, const struct jvm *jvm,
+			struct jvm_thread *thread, const char *process_name)
+{
+	bool unnamed = strcmp(thread->kernel_name, process_name) == 0 ||
+		       strcmp(thread->kernel_name, "Unknown Thread") == 0;
+	enum role role = role__of_thread(thread->kernel_name);
+
+	if (!thread->full_name && (unnamed || role__is_gc_or_vm(role))) {
+		thread->full_name = name_from_memory(threads, jvm, thread->key);
+		thread->changed |= thread->full_name != NULL;
+	}
+	const char *name = thread->full_name ? thread->full_name : thread->kernel_name;
+	thread->role = role__of_thread(name);
+	if (!role__is_gc_or_vm(thread->role))
+		return;
+	if (threads->first_gc_thread_ns == UNKNOWN)
+		threads->first_gc_thread_ns = thread->born_ns;
+	if (thread->role == ROLE_VM && !threads->vm_tid)
+		threads->vm_tid = thread->key;
+	if (!threads->collector)
+		threads->collector = collector__of_thread(name);
+}
+
+static void examine(struct jvm_threads *threads, const struct jvm *jvm, struct jvm_thread *thread,
+		    const char *process_name)
+{
+	struct task_stat stat;
+
+	if (!task_stat__read(&stat, jvm__process(jvm)->dir, thread->key))
+		return;
+	stat.name[sizeof(thread->kernel_name) - 1] = '\0';
+	thread->changed |= strcmp(thread->kernel_name, stat.name) != 0;
+	memcpy(thread->kernel_name, stat.name, sizeof(thread->kernel_name));
+	thread->born_ns = stat.born_ns;
+	name_thread(threads, jvm, thread, process_name);
+	thread->settled = thread->full_name || host_time_ns() - stat.born_ns > SETTLING_NS;
+}
+
+static void free_thread(struct jvm_thread *thread)
+{
+	free(thread->full_name);
+	arrfree(thread->cpus);
+}
+
+static void list_threads(struct jvm_threads *threads, const struct jvm *jvm)
+{
+	const struct process *process = jvm__process(jvm);
+	int32_t *tids = process__threads(process);
+	struct task_stat leader;
+
+	if (!tids || !task_stat__read(&leader, process->dir, process->pid)) {
+		arrfree(tids);
+		return;
+	}
+	threads->unsettled = 0;
+	arr_each (tid, tids) {
+		if (hmgeti(threads->all, *tid) < 0)
+			hmputs(threads->all,
+			       ((struct jvm_thread){ .key = *tid, .role = ROLE_APP }));
+		struct jvm_thread *thread = hmgetp(threads->all, *tid);
+
+		thread->seen = threads->scans;
+		if (!thread->settled)
+			examine(threads, jvm, thread, leader.name);
+		threads->unsettled += !thread->settled;
+	}
+	for (ptrdiff_t i = hmlen(threads->all) - 1; i >= 0; i--) {
+		if (threads->all[i].seen != threads->scans) {
+			free_thread(&threads->all[i]);
+			(void)hmdel(threads->all, threads->all[i].key);
+		}
+	}
+	arrfree(tids);
+}
+
+static void update_affinity(struct jvm_thread *thread)
+{
+	uint32_t *cpus = thread_affinity(thread->key);
+
+	if (!cpus || (arrlen(cpus) == arrlen(thread->cpus) &&
+		      memcmp(cpus, thread->cpus, arrlen(cpus) * sizeof(*cpus)) == 0)) {
+		arrfree(cpus);
+		return;
+	}
+	arrfree(thread->cpus);
+	thread->cpus = cpus;
+	thread->changed = true;
+}
+
+void jvm_threads__scan(struct jvm_threads *threads, const struct jvm *jvm)
+{
+	struct stat folder;
+
+	if (fstatat(jvm__process(jvm)->dir, "task", &folder, 0))
+		return;
+	/* The folder has a link for each thread, beside the usual two. */
+	if (++threads->scans % SCANS_PER_LISTING == 0 || threads->unsettled ||
+	    (ptrdiff_t)folder.st_nlink - 2 != hmlen(threads->all))
+		list_threads(threads, jvm);
+	for (ptrdiff_t i = 0; i < hmlen(threads->all); i++)
+		if (role__is_gc_or_vm(threads->all[i].role))
+			update_affinity(&threads->all[i]);
+}
+
+void jvm_threads__free(struct jvm_threads *threads)
+{
+	for (ptrdiff_t i = 0; i < hmlen(threads->all); i++)
+		free_thread(&threads->all[i]);
+	hmfree(threads->all);
+}

@@ -1,0 +1,93 @@
+#include "jvm/uptime.h"
+
+#include "capture/clock.h"
+
+#include <unistd.h>
+
+/* sun.rt.createVmBeginTime is cut to a millisecond, and was taken within 1 ms of uptime zero. */
+#define WALL_CLOCK_ERROR_NS (2 * MSEC)
+
+struct window {
+	int64_t from, to;
+};
+
+static bool holds(struct window window, int64_t ns)
+{
+	return ns >= window.from && ns <= window.to;
+}
+
+static struct uptime_zero middle(struct window window)
+{
+	int64_t half = (window.to - window.from + 1) / 2;
+
+	return (struct uptime_zero){ window.from + half, half };
+}
+
+static int64_t to_host_time(const struct jvm *jvm, uint64_t own_ns)
+{
+	return (int64_t)(own_ns - (uint64_t)jvm__process(jvm)->monotonic_offset_ns);
+}
+
+/* A wall clock that has stepped since is caught by falling outside the window. */
+static struct window narrow_by_wall_clock(const struct jvm *jvm, struct window window)
+{
+	struct perfdata counters = jvm__counters(jvm);
+	int64_t epoch_ms = perfdata__number(&counters, "sun.rt.createVmBeginTime");
+
+	free(counters.bytes);
+	if (epoch_ms <= 0 || epoch_ms > INT64_MAX / MSEC)
+		return window;
+	int64_t ns = epoch_ms * MSEC - (clock_ns(CLOCK_REALTIME) - host_time_ns());
+	if (!holds(window, ns))
+		return window;
+	return (struct window){ ns - WALL_CLOCK_ERROR_NS, ns + WALL_CLOCK_ERROR_NS };
+}
+
+/*
+ * Without its symbol, initial_time_count is still among libjvm's statics, and is a word whose value
+ * lies in the window. This narrows the window to the span of such words: mostly there is one.
+ */
+static bool narrow_by_statics(const struct jvm *jvm, struct window *window)
+{
+	const struct jvm_layout *layout = jvm__layout(jvm);
+	struct window found = { INT64_MAX, INT64_MIN };
+	uint64_t words[512];
+
+	if (!layout->initial_time && !layout->vm)
+		return false;
+	for (uint64_t at = layout->statics_start; at < layout->data_end; at += sizeof(words)) {
+		if (!jvm__read(jvm, at, words, sizeof(words)))
+			return false;
+		for (size_t i = 0; i < COUNT_OF(words); i++) {
+			int64_t ns = to_host_time(jvm, words[i]);
+
+			if (holds(*window, ns))
+				found = (struct window){ MIN(found.from, ns), MAX(found.to, ns) };
+		}
+	}
+	if (found.from > found.to)
+		return false;
+	*window = found;
+	return true;
+}
+
+struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thread_ns)
+{
+	uint64_t address = jvm__layout(jvm)->initial_time, value = 0;
+	int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+
+	/* Births are on a clock that also counts time suspended, so they bound this loosely. */
+	if (address && jvm__read(jvm, address, &value, sizeof(value)) &&
+	    holds((struct window){ 1, host_time_ns() }, to_host_time(jvm, value)) && value)
+		return (struct uptime_zero){ to_host_time(jvm, value), 0 };
+	if (first_gc_thread_ns == UNKNOWN)
+		return (struct uptime_zero){ UNKNOWN, UNKNOWN };
+
+	/* HotSpot starts its clock before any thread of its own. */
+	struct window coarse = { jvm__process(jvm)->born_ns, first_gc_thread_ns + tick };
+	struct window window = narrow_by_wall_clock(jvm, coarse);
+
+	if (!narrow_by_statics(jvm, &window) && narrow_by_statics(jvm, &coarse))
+		window = coarse;
+	return middle(window);
+}
