@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# gcwhy top, in a tmux server of the test's own.
+
+load helpers
+
+terminal() {
+	tmux -f /dev/null -S "$WORK/tmux.socket" "$@" 3>&-
+}
+
+start_top() {
+	need_command tmux
+	terminal new-session -d -x 80 -y 24 "env TERM=xterm-256color $*; echo ended \$?; sleep 60"
+	defer terminal kill-server
+}
+
+shows() {
+	terminal capture-pane -p | grep -Eq "$1"
+}
+
+has_colour() {
+	terminal capture-pane -p -e | grep -q '38;5;'
+}
+
+@test "top names who starves the GC, opens a phase, resizes and saves" {
+	need_root
+	start_jvm --cpus "${CPUS[0]}" live=24 alloc=0 gc=100
+	start_hogs 4 "${CPUS[0]}"
+	start_top -u NO_COLOR "$GCWHY" top -p "$JVM"
+	wait_until shows "> *$JVM Workload .*other_process"
+	wait_until shows '^HELD THE GC UP.* hog '
+	wait_until shows '^(GC Thread#0|VM Thread) +#*=+'
+	has_colour
+
+	terminal send-keys w Enter
+	wait_until shows 'behind other processes'
+	terminal send-keys Enter
+	terminal resize-window -x 20 -y 5
+	terminal resize-window -x 140 -y 50
+	wait_until shows '^GC THREADS {90,}#on CPU'
+
+	terminal send-keys s
+	wait_until shows '^Saved '
+	"$GCWHY" report gcwhy-*.rec -o report.json
+	assert_json report.json '.jvms[0].verdict.cause == "other_process"'
+	terminal send-keys q
+	wait_until shows 'ended 0'
+}
+
+@test "top honours NO_COLOR, and leaves on Ctrl-C" {
+	need_root
+	start_jvm
+	start_top NO_COLOR=1 "$GCWHY" top -p "$JVM"
+	wait_until shows 'Pause Young'
+	run ! has_colour
+	adopt "$(pgrep -P "$(terminal display-message -p '#{pane_pid}')")"
+	terminal send-keys C-c
+	wait_until eval '! shows "LATEST PHASES"'
+}
+
+@test "top prints plain lines into a pipe" {
+	need_root
+	start_jvm
+	run -0 "$GCWHY" top -p "$JVM" -d 3
+	assert_contains "$output" "pid=$JVM gc=g1 pauses="
+	refute_contains "$output" $'\033'
+}

@@ -1,0 +1,319 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "analysis/tally.h"
+#include "analysis/triage.h"
+#include "analysis/triage_dump.h"
+
+#include <cmocka.h>
+
+#define MB (1LL << 20)
+
+struct bench {
+	struct report *report;
+	struct triage *triage;
+	struct gclog_run run;
+	int64_t uptime_ns, gc_id;
+};
+
+static struct bench begin_with(struct report_options options)
+{
+	struct bench bench = {
+		.report = report__new(),
+		.run = { COLLECTOR_G1, NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+			 .utc_offset_s = UNKNOWN },
+	};
+
+	bench.triage = triage__new(&bench.report->strings, &options);
+	return bench;
+}
+
+static struct bench begin(void)
+{
+	return begin_with((struct report_options){ .gc_id = UNKNOWN });
+}
+
+static struct gclog_phase phase_of(enum phase_kind kind, const char *name, int64_t wall_ms)
+{
+	struct gclog_phase phase;
+
+	gclog_phase__init(&phase);
+	phase.kind = kind;
+	phase.name = name;
+	phase.wall_ns = wall_ms * MSEC;
+	return phase;
+}
+
+static struct gclog_phase young(int64_t wall_ms, int64_t user_ms, int64_t sys_ms)
+{
+	struct gclog_phase phase = phase_of(PHASE_PAUSE, "Pause Young", wall_ms);
+
+	phase.user_ns = user_ms * MSEC;
+	phase.sys_ns = sys_ms * MSEC;
+	phase.real_ns = wall_ms / 10 * 10 * MSEC;
+	return phase;
+}
+
+static struct gclog_phase safepoint(const char *operation, int64_t reach_ms, int64_t wall_ms)
+{
+	struct gclog_phase phase = phase_of(PHASE_SAFEPOINT, operation, wall_ms);
+
+	phase.reach_ns = reach_ms * MSEC;
+	return phase;
+}
+
+static void add(struct bench *bench, struct gclog_phase phase, int times)
+{
+	while (times--) {
+		phase.start.uptime.ns = bench->uptime_ns += SECOND;
+		phase.gc_id = phase.kind == PHASE_PAUSE ? bench->gc_id++ : UNKNOWN;
+		triage__add(bench->triage, &phase);
+	}
+}
+
+static const struct report_jvm *finish(struct bench *bench)
+{
+	struct report_jvm *jvm = arraddnptr(bench->report->jvms, 1);
+
+	triage__finish(bench->triage, &bench->run, jvm);
+	assert_true(jvm->verdict.inferred);
+	return jvm;
+}
+
+static void expect(struct bench *bench, enum cause cause, const char *words)
+{
+	const struct finding *verdict = finish(bench)->verdict.findings;
+
+	assert_string_equal(cause__name(verdict->cause), cause__name(cause));
+	if (!strstr(verdict->summary, words))
+		fail_msg("no '%s' in '%s'", words, verdict->summary);
+	report__free(bench->report);
+}
+
+static void ticks_prove_nothing_about_short_pauses(void **state)
+{
+	struct bench bench = begin();
+
+	(void)state;
+	add(&bench, young(9, 0, 0), 500);
+	add(&bench, young(25, 10, 0), 2);
+	add(&bench, young(4, 0, 10), 100);
+	expect(&bench, CAUSE_NONE, "Nothing");
+}
+
+static void a_serial_pause_is_healthy(void **state)
+{
+	struct bench bench = begin();
+
+	(void)state;
+	add(&bench, young(400, 380, 0), 20);
+	expect(&bench, CAUSE_NONE, "CPUs busy");
+}
+
+static void waiting_is_shown_but_no_cause_is_guessed(void **state)
+{
+	struct bench bench = begin();
+
+	(void)state;
+	add(&bench, young(20, 40, 0), 1000);
+	add(&bench, young(3000, 40, 0), 1);
+	const struct report_jvm *jvm = finish(&bench);
+
+	assert_int_equal(jvm->verdict.findings[0].cause, CAUSE_UNKNOWN);
+	assert_int_equal(jvm->verdict.alternatives[0], CAUSE_CPU_QUOTA);
+	assert_non_null(strstr(arrlast(jvm->verdict.findings[0].advice), "gcwhy trace"));
+	assert_non_null(strstr(arrlast(jvm->phases).reading, "at least 2.9 s"));
+	assert_int_equal(arrlen(jvm->phases) + jvm->phases_left_out, 1001);
+	assert_true(arrlen(jvm->phases) < 20);
+	report__free(bench.report);
+}
+
+static void many_brief_pauses_show_what_one_cannot(void **state)
+{
+	struct bench bench = begin();
+
+	(void)state;
+	add(&bench, young(70, 10, 0), 50);
+	expect(&bench, CAUSE_UNKNOWN, "kept waiting");
+}
+
+static void time_outside_the_timed_work_suggests_the_log(void **state)
+{
+	struct bench bench = begin();
+	struct gclog_phase pause = young(30, 60, 0);
+
+	(void)state;
+	pause.real_ns = 2 * SECOND;
+	add(&bench, pause, 1);
+	expect(&bench, CAUSE_LOG_WRITE, "writing its log");
+}
+
+static void high_sys_names_page_faults_only_with_regrowth(void **state)
+{
+	(void)state;
+	for (int shrinks = 0; shrinks <= 1; shrinks++) {
+		struct bench bench = begin();
+		struct gclog_phase calm = young(10, 20, 0), faulting = young(300, 100, 400);
+
+		calm.heap_capacity = (shrinks ? 100 : 1000) * MB;
+		faulting.heap_capacity = 1000 * MB;
+		for (int round = 0; round < 5; round++) {
+			add(&bench, calm, 1);
+			add(&bench, faulting, 1);
+		}
+		expect(&bench, shrinks ? CAUSE_PAGE_FAULTS : CAUSE_UNKNOWN,
+		       shrinks ? "regrows" : "kernel");
+	}
+}
+
+static void safepoints_count_no_time_twice(void **state)
+{
+	struct bench bench =
+		begin_with((struct report_options){ .gc_id = UNKNOWN, .all_phases = true });
+	int64_t total_ns = 0;
+
+	(void)state;
+	add(&bench, young(20, 40, 0), 1);
+	add(&bench, safepoint("G1CollectForAllocation", 900, 920), 1);
+	add(&bench, safepoint("ThreadDump", 1, 8), 1);
+	const struct report_jvm *jvm = finish(&bench);
+
+	arr_each (phase, jvm->phases)
+		total_ns += phase->wall_ns;
+	assert_int_equal(total_ns, 928 * MSEC);
+	assert_int_equal(jvm->pauses.count, 1);
+	assert_int_equal(jvm->phases[1].traits, TRAIT_TIME_TO_SAFEPOINT);
+	assert_int_equal(jvm->phases[1].gc_id, 0);
+	assert_string_equal(jvm->phases[1].trigger, "G1CollectForAllocation");
+	assert_string_equal(jvm->phases[3].name, "ThreadDump");
+	assert_int_equal(jvm->verdict.findings[0].cause, CAUSE_SAFEPOINT_DELAY);
+	report__free(bench.report);
+}
+
+static void a_full_collection_is_damage_only_for_a_concurrent_collector(void **state)
+{
+	struct gclog_phase full = young(900, 1700, 0);
+
+	(void)state;
+	full.traits = TRAIT_FULL;
+	for (int concurrent = 0; concurrent <= 1; concurrent++) {
+		struct bench bench = begin();
+
+		bench.run.collector = concurrent ? COLLECTOR_G1 : COLLECTOR_PARALLEL;
+		add(&bench, full, 2);
+		expect(&bench, concurrent ? CAUSE_UNKNOWN : CAUSE_NONE,
+		       concurrent ? "fell behind" : "Nothing");
+	}
+}
+
+static void cms_yielding_is_not_starvation(void **state)
+{
+	struct bench bench = begin();
+	struct gclog_phase mark = young(10000, 50000, 0);
+
+	(void)state;
+	mark.kind = PHASE_CONCURRENT;
+	mark.active_ns = 6 * SECOND;
+	bench.run.concurrent_workers = 3;
+	add(&bench, mark, 1);
+	const char *reading = finish(&bench)->phases[0].reading;
+
+	assert_non_null(strstr(reading, "5.0 CPUs"));
+	assert_non_null(strstr(reading, "at most 18.0 s"));
+	assert_non_null(strstr(reading, "4.0 s gap is yielding"));
+	report__free(bench.report);
+}
+
+static void endless_names_and_huge_figures_are_bounded(void **state)
+{
+	struct bench bench = begin();
+	char name[32];
+
+	(void)state;
+	for (int i = 0; i < 10000; i++) {
+		struct gclog_phase phase =
+			young(INT64_MAX / MSEC - 10000 + i, i % 2 ? INT64_MAX / MSEC : 0,
+			      i % 3 ? INT64_MAX / MSEC : 0);
+
+		snprintf(name, sizeof(name), "Pause %d", i);
+		phase.name = name;
+		add(&bench, phase, 1);
+	}
+	const struct report_jvm *jvm = finish(&bench);
+
+	assert_int_equal(jvm->pauses.count, 10000);
+	assert_true(arrlen(jvm->groups) < 300);
+	assert_true(jvm->pauses.total_ns > 0);
+	report__free(bench.report);
+}
+
+static void percentiles_are_nearest_ranks_across_groups(void **state)
+{
+	(void)state;
+	for (int64_t count = 100; count <= 10000; count *= 100) {
+		struct report *report = report__new();
+		struct report_jvm *jvm = arraddnptr(report->jvms, 1);
+
+		report_jvm__init(jvm);
+		struct tally *tally = tally__new(jvm);
+
+		for (int64_t i = 0; i < count; i++)
+			tally__add(tally, &(struct report_phase){
+						  .name = i % 3 ? "a" : "b",
+						  .wall_ns = (i * 7919 % count + 1) * MSEC });
+		tally__add(tally, &(struct report_phase){
+					  .kind = PHASE_CONCURRENT, .name = "a", .wall_ns = 1 });
+		tally__finish(tally);
+		assert_int_equal(arrlen(jvm->groups), 3);
+		assert_int_equal(jvm->pauses.p50_ns, count / 2 * MSEC);
+		assert_int_equal(jvm->pauses.p99_ns, count * 99 / 100 * MSEC);
+		assert_int_equal(jvm->pauses.max_ns, count * MSEC);
+		for (int64_t i = 1; i < jvm->groups[0].count; i++)
+			assert_true(jvm->groups[0].wall_ms[i - 1] < jvm->groups[0].wall_ms[i]);
+		report__free(report);
+	}
+}
+
+static void a_quoted_and_wrapped_dump_counts_each_thread_once(void **state)
+{
+	char path[] = "/tmp/gcwhy-dump-XXXXXX";
+	int fd = mkstemp(path);
+	struct thread_dump dump;
+	struct error error;
+
+	(void)state;
+	for (int twice = 0; twice < 2; twice++)
+		dprintf(fd, "> \"main\" #1 prio=5\r\n> \"Gang worker#0 (Parallel GC Threads)\" "
+			    "nid=0x1\r\n"
+			    "> \"Gang worker#0 (Parallel\r\n> CMS Threads)\" nid=0x2\r\n"
+			    "> \"Gang worker#1 (Parallel CMS Threads)\"\r\n> nid=0x3\r\n");
+	assert_int_equal(thread_dump__read(path, &dump, &error), 0);
+	assert_int_equal(dump.threads[ROLE_GC_WORKER], 1);
+	assert_int_equal(dump.threads[ROLE_GC_CONCURRENT], 2);
+	assert_int_equal(ftruncate(fd, 10), 0);
+	assert_true(thread_dump__read(path, &dump, &error) < 0);
+	close(fd);
+	unlink(path);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ticks_prove_nothing_about_short_pauses),
+		cmocka_unit_test(a_serial_pause_is_healthy),
+		cmocka_unit_test(waiting_is_shown_but_no_cause_is_guessed),
+		cmocka_unit_test(many_brief_pauses_show_what_one_cannot),
+		cmocka_unit_test(time_outside_the_timed_work_suggests_the_log),
+		cmocka_unit_test(high_sys_names_page_faults_only_with_regrowth),
+		cmocka_unit_test(safepoints_count_no_time_twice),
+		cmocka_unit_test(a_full_collection_is_damage_only_for_a_concurrent_collector),
+		cmocka_unit_test(cms_yielding_is_not_starvation),
+		cmocka_unit_test(endless_names_and_huge_figures_are_bounded),
+		cmocka_unit_test(percentiles_are_nearest_ranks_across_groups),
+		cmocka_unit_test(a_quoted_and_wrapped_dump_counts_each_thread_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
