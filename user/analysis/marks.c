@@ -43,6 +43,7 @@ struct marks {
 	struct open_phase safepoint, pause;
 	int64_t reached_ns;
 	int pause_depth;
+	bool pause_is_collection;
 	int64_t next_id;
 	int64_t cycle_ids[GENERATION_OLD + 1]; /* the latest of each; GENERATION_ANY: of all */
 	struct counted_pause *counted;
@@ -173,6 +174,7 @@ static bool begin_pause(struct marks *marks, const char *name, int64_t time_ns)
 	if (marks->pause_depth++)
 		return false;
 	begin(pause, name, time_ns, UNKNOWN);
+	marks->pause_is_collection = false;
 	if (starts_with(name, "Pause Full"))
 		pause->traits |= TRAIT_FULL;
 	if (starts_with(name, "Pause Degenerated"))
@@ -209,8 +211,12 @@ static void begin_collection(struct marks *marks, const Rec__Mark *mark, const c
 		marks->cycle_ids[GENERATION_ANY] = thread->cycle.gc_id;
 		return;
 	}
+	/* A young collection that gives way to a full one returns without ending its tracer. */
+	if (marks->pause_is_collection)
+		end_pause(marks, mark->time_ns);
 	if (!begin_pause(marks, kind->name, mark->time_ns))
 		return;
+	marks->pause_is_collection = true;
 	marks->pause.gc_id = marks->next_id++;
 	if (FIELD(mark, value) == CAUSE_SYSTEM_GC)
 		set_trigger(&marks->pause, "System.gc()");
