@@ -49,12 +49,12 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } records SEC(".maps");
 
+#ifdef __TARGET_ARCH_x86
 static __always_inline bool in_libjvm(const struct sampled_thread *thread, __u64 address)
 {
 	return address - thread->code_start < thread->code_end - thread->code_start;
 }
 
-#ifdef __TARGET_ARCH_x86
 struct frame {
 	__u64 next, returns_to;
 };
