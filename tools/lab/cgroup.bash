@@ -19,7 +19,7 @@ cgroup_remove() {
 	[[ -d $1 ]] || return 0
 	cgroup_thaw "$1" 2>/dev/null || true
 	while read -r pid; do
-		kill -KILL "$pid" 2>/dev/null || true
+		((pid == $$)) || kill -KILL "$pid" 2>/dev/null || true
 	done <"$1/cgroup.procs"
 	rmdir "$1" 2>/dev/null
 }

@@ -30,7 +30,7 @@ freezer           frozen                  any        -     The JVM's cgroup is f
 counted-loop      safepoint_delay         any        -     A loop with no safepoint poll keeps all waiting
 heap-regrow       page_faults             shrinking  -     The heap shrinks after each full GC, then regrows
 starved-cycle     other_process           concurrent names Hogs starve concurrent GC until the heap runs out
-swap              swap                    pausing    vm    The heap does not fit the memory limit
+swap              swap                    pausing    vm    The heap is swapped out between collections
 memory-high       memory_reclaim          pausing    vm    Promotion pushes the cgroup over memory.high
 decoy-other-cpu   none                    any        -     A hog runs on a CPU that the JVM may not use
 decoy-quota       none                    any        -     There is a quota, but it is never reached
@@ -75,11 +75,12 @@ stage_short_lived() {
 	GUILTY=("${HOGS[@]}")
 }
 
-# It stays in our own cgroup: a new one gets no real-time budget under cgroup v1.
+# It runs in the root cgroup: a new one gets no real-time budget under cgroup v1.
 stage_realtime() {
-	chrt --fifo 1 true || die "real-time scheduling is not allowed here"
+	"${IN_CGROUP[@]}" "${SHELTER%/*}" chrt --fifo 1 true || die "real-time scheduling is not allowed here"
 	jvm --cpus "$ONE_CPU"
-	spawn taskset -c "$ONE_CPU" chrt --fifo 1 "$BUILD/lab/hog" -n audio -b 30 -i 10 "$LIFETIME"
+	spawn "${IN_CGROUP[@]}" "${SHELTER%/*}" taskset -c "$ONE_CPU" chrt --fifo 1 \
+		"$BUILD/lab/hog" -n audio -b 30 -i 10 "$LIFETIME"
 	GUILTY=("$PID")
 }
 
@@ -113,7 +114,7 @@ confirm_quota_app() { confirm_quota; }
 confirm_two_causes() { confirm_quota; }
 
 stage_app_threads() {
-	jvm --cpus "$ONE_CPU" -XX:+ExplicitGCInvokesConcurrent live=$((12 / SLOWDOWN + 4)) alloc=0 spin=5
+	jvm --cpus "$ONE_CPU" -XX:+ExplicitGCInvokesConcurrent live=$((LIVE / 2 + 2)) alloc=0 spin=5
 	GUILTY=("$JVM")
 }
 
@@ -246,21 +247,46 @@ confirm_starved_cycle() {
 		<(tail -n "+$LOGGED_BEFORE" "$GC_LOG")
 }
 
-memory_used() {
-	cat "$CONTROL/memory.current" 2>/dev/null || cat "$CONTROL/memory.usage_in_bytes"
-}
-
-# tools/vm/run gives the machine a swap disk.
-stage_swap() {
-	grep -q '^/' /proc/swaps || die "there is no swap space"
+# Page cache is charged to whoever reads it first. Outside the JVM's cgroup, it is safe from its limits.
+control_memory() {
+	"$JAVA" -cp "$CLASSES" Workload seconds=0 live=0 alloc=0
+	find "${JAVA%/bin/java}" \( -name libjvm.so -o -name classes.jsa \) -exec cat {} + >/dev/null
 	control memory
-	jvm -XX:-AlwaysPreTouch -Xms96m -Xmx96m live=24 alloc=0 gc=100 plain=1
 }
 
+swap_out() {
+	if is_cgroup_v2 "$CONTROL"; then
+		echo 100M 2>/dev/null >"$CONTROL/memory.reclaim" || true
+	else
+		echo 1 >"$CONTROL/memory.force_empty"
+	fi
+	nap 1000
+}
+
+stage_swap() {
+	control_memory
+	jvm -XX:-AlwaysPreTouch alloc=0
+	keep_doing swap_out
+}
+
+confirm_swap() {
+	confirm "nothing was swapped in" grep -qE '^pswpin [0-9]{3}' /proc/vmstat
+}
+
+# Eden is in memory already, so only the collector, by promoting, adds to the cgroup's usage. With
+# no swap and no page cache there is nothing to reclaim, and the kernel puts the offender to sleep.
 stage_memory_high() {
 	is_cgroup_v2 "$SERVICE" || die "memory.high needs cgroup v2"
-	control memory
-	jvm
+	control_memory
+	echo 0 >"$CONTROL/memory.swap.max"
+	jvm -XX:-AlwaysPreTouch -XX:MaxTenuringThreshold=0 -Xmn4m -XX:TieredStopAtLevel=1 alloc=30 churn=10 gc=0
+	defer sh -c "echo max >$CONTROL/memory.high"
+	echo 100M 2>/dev/null >"$CONTROL/memory.reclaim" || true
+	echo $(($(<"$CONTROL/memory.current") * 97 / 100)) >"$CONTROL/memory.high"
+}
+
+confirm_memory_high() {
+	confirm "memory.high was never passed" grep -q '^high [1-9]' "$CONTROL/memory.events"
 }
 
 stage_decoy_other_cpu() {

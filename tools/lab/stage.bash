@@ -4,7 +4,7 @@
 # Everything runs under one cgroup of high weight, the shelter, so that other work on the host
 # barely touches the JVM and the staged cause is the only one:
 #
-#   gcwhy-lab-XXXXXX/{app.slice/jvm.service, backup.service, props, tracer}
+#   gcwhy-lab-XXXXXX/{app.slice/jvm.service, backup.service, props, lab}
 
 # shellcheck source=tools/lab/lib.bash
 source "$(dirname "${BASH_SOURCE[0]}")/lib.bash"
@@ -13,6 +13,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.bash"
 ONE_CPU=${CPUS[-1]}
 OTHER_CPU=${CPUS[*]: -2:1}
 TWO_CPUS=$OTHER_CPU,$ONE_CPU
+# Megabytes, for a full collection of some tens of milliseconds.
+LIVE=$((28 / SLOWDOWN ** 3))
 EXTRA=()
 
 die() {
@@ -39,7 +41,11 @@ build_shelter() {
 	set_weight "$SHELTER" 5000
 	SLICE=$(new_cgroup cpu "$SHELTER" app.slice)
 	SERVICE=$(new_cgroup cpu "$SLICE" jvm.service)
-	TRACER=$(new_cgroup cpu "$SHELTER" tracer)
+	# This shell and gcwhy move in too, or the hogs would starve them.
+	local ours
+	ours=$(new_cgroup cpu "$SHELTER" lab)
+	defer cgroup_move "${SHELTER%/*}" $$
+	cgroup_move "$ours" $$
 	JOIN=(--cgroup "$SERVICE")
 	HOGS=() GUILTY=()
 }
@@ -66,7 +72,7 @@ nap() {
 # collections of some tens of milliseconds, and takes no page faults.
 jvm() {
 	start_jvm "${JOIN[@]}" --gc "$GC" --cpus "$TWO_CPUS" -XX:+AlwaysPreTouch \
-		live=$((24 / SLOWDOWN + 4)) alloc=$((50 / SLOWDOWN)) gc=$((100 * SLOWDOWN)) \
+		"live=$LIVE" alloc=$((50 / SLOWDOWN ** 2)) gc=$((100 * SLOWDOWN)) \
 		"seconds=$LIFETIME" "$@" "${EXTRA[@]}"
 	nap 400
 }
@@ -189,5 +195,5 @@ trace_into() {
 	local recording=$1
 	shift
 	rm -f "$recording"
-	"${IN_CGROUP[@]}" "$TRACER" "$GCWHY" trace -p "$JVM" -d "$DURATION" --save "$recording" "$@"
+	"$GCWHY" trace -p "$JVM" -d "$DURATION" --save "$recording" "$@"
 }
