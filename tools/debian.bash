@@ -19,7 +19,6 @@ refresh_lists() {
 	local state=$CACHE/apt/$1
 	[[ -z $(find "$state/fresh" -mmin -60 2>/dev/null) ]] || return 0
 	mkdir -p "$state/lists/partial"
-	# shellcheck disable=SC2016
 	apt-get indextargets --format "$3"' $(REPO_URI) $(RELEASE) $(COMPONENT)' \
 		'Origin: Debian' 'Identifier: Packages' | sort -u >"$state/sources.list"
 	if [[ ! -s $state/sources.list ]]; then

@@ -28,6 +28,8 @@
 #   cgroup_thaw DIR; "${IN_CGROUP[@]}" DIR COMMAND... starts a command inside
 #
 #   trace_jvm SECONDS [OPTION...]   traces $JVM into trace.rec and report.json
+#   start_trace [OPTION...]         the same in the background, until stop_trace; sets $TRACE
+#   burst                           eight collections, in a JVM started with burst=$WORK/burst
 #   assert_json FILE [JQ_OPTION...] FILTER     the filter gives true, and nothing else
 #   assert_contains TEXT PART, refute_contains TEXT PART
 
@@ -77,6 +79,28 @@ trace_jvm() {
 	shift
 	rm -f trace.rec report.json
 	"$GCWHY" trace -p "$JVM" -d "$seconds" --save trace.rec -o report.json "$@"
+}
+
+has_recorded_jvm() {
+	"$GCWHY" report trace.rec -f json 2>/dev/null | jq -es '.[0].jvms[0].threads[0]' >/dev/null
+}
+
+start_trace() {
+	rm -f trace.rec report.json
+	spawn "$GCWHY" trace -p "$JVM" --save trace.rec -o report.json "$@"
+	TRACE=$PID
+	wait_until has_recorded_jvm
+}
+
+stop_trace() {
+	kill -INT "$TRACE"
+	wait "$TRACE"
+}
+
+# Has a JVM that was started with burst="$WORK/burst" collect eight times.
+burst() {
+	touch "$WORK/burst"
+	wait_until test ! -e "$WORK/burst"
 }
 
 assert_json() {

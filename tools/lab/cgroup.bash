@@ -2,7 +2,6 @@
 # Cgroups of our own, the same way under v1 and v2.
 
 # A prefix: "${IN_CGROUP[@]}" DIR COMMAND... runs the command in that cgroup, under the same pid.
-# shellcheck disable=SC2016
 IN_CGROUP=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"')
 
 cgroup_root() {

@@ -77,7 +77,8 @@ stage_short_lived() {
 
 # It runs in the root cgroup: a new one gets no real-time budget under cgroup v1.
 stage_realtime() {
-	"${IN_CGROUP[@]}" "${SHELTER%/*}" chrt --fifo 1 true || die "real-time scheduling is not allowed here"
+	"${IN_CGROUP[@]}" "${SHELTER%/*}" chrt --fifo 1 true ||
+		unable "real-time scheduling is not allowed here"
 	jvm --cpus "$ONE_CPU"
 	spawn "${IN_CGROUP[@]}" "${SHELTER%/*}" taskset -c "$ONE_CPU" chrt --fifo 1 \
 		"$BUILD/lab/hog" -n audio -b 30 -i 10 "$LIFETIME"
@@ -119,7 +120,6 @@ stage_app_threads() {
 }
 
 stage_jit() {
-	# shellcheck disable=SC2016
 	jvm --cpus "$ONE_CPU" -XX:+IgnoreUnrecognizedVMOptions -XX:-TieredCompilation \
 		-XX:CICompilerCount=12 -XX:-UseDynamicNumberOfCompilerThreads -XX:CompileThreshold=100 \
 		-XX:CompileCommand=quiet '-XX:CompileCommand=inline,Recompiler$Hot::*' live=8 alloc=0 jit=1
@@ -276,7 +276,7 @@ confirm_swap() {
 # Eden is in memory already, so only the collector, by promoting, adds to the cgroup's usage. With
 # no swap and no page cache there is nothing to reclaim, and the kernel puts the offender to sleep.
 stage_memory_high() {
-	is_cgroup_v2 "$SERVICE" || die "memory.high needs cgroup v2"
+	is_cgroup_v2 "$SERVICE" || unable "memory.high needs cgroup v2"
 	control_memory
 	echo 0 >"$CONTROL/memory.swap.max"
 	jvm -XX:-AlwaysPreTouch -XX:MaxTenuringThreshold=0 -Xmn4m -XX:TieredStopAtLevel=1 alloc=30 churn=10 gc=0

@@ -2,12 +2,13 @@
 $truth[0] as $staged
 | (.jvms[] | select(.pid == $staged.pid)) as $jvm
 | $jvm.verdict as $verdict
-| [$verdict, $verdict.also[]?] as $findings
+| [$verdict, $verdict.other_findings[]?] as $findings
 | ([$findings[] | select(.cause == $staged.causes[0]) | .culprits[]?
     | select(.pid | IN($staged.guilty[])) | .share] | add // 0) as $share
 | $staged + {
     verdict: $verdict.cause,
     summary: $verdict.summary,
+    advice: $verdict.advice,
     blame: (if $staged.guilty == [] then null else $share end),
     faults: [
       (select($jvm.phases == []) | "no GC phase was seen"),

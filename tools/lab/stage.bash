@@ -16,10 +16,17 @@ TWO_CPUS=$OTHER_CPU,$ONE_CPU
 # Megabytes, for a full collection of some tens of milliseconds.
 LIVE=$((28 / SLOWDOWN ** 3))
 EXTRA=()
+PATH=$PATH:/usr/sbin
 
 die() {
 	echo "${0##*/}: $*" >&2
 	exit 1
+}
+
+# Status 77 tells a test to skip.
+unable() {
+	echo "${0##*/}: $*" >&2
+	exit 77
 }
 
 # Makes $WORK, and sees that it and all else goes away however the script ends.
@@ -37,7 +44,7 @@ set_weight() {
 }
 
 build_shelter() {
-	SHELTER=$(new_cgroup cpu)
+	SHELTER=$(new_cgroup cpu) || unable "cannot make a cgroup here"
 	set_weight "$SHELTER" 5000
 	SLICE=$(new_cgroup cpu "$SHELTER" app.slice)
 	SERVICE=$(new_cgroup cpu "$SLICE" jvm.service)
@@ -116,7 +123,7 @@ make_disk() {
 	defer rm -f "$image"
 	truncate -s 32M "$image"
 	mkfs.ext4 -q -b 4096 -O ^has_journal "$image"
-	DEVICE=$(losetup --find --show "$image")
+	DEVICE=$(losetup --find --show "$image") || unable "there is no loop device here"
 	defer losetup --detach "$DEVICE"
 	# As on RAID and checksumming devices, a page may not change while it is being written.
 	local stable=/sys/block/${DEVICE##*/}/queue/stable_writes
@@ -164,7 +171,6 @@ keep_snapshotting() {
 # The next JVM keeps its hsperfdata file on $DISK, and no other JVM does.
 perfdata_on_disk() {
 	install -d -m 755 "$DISK/perf" /tmp/hsperfdata_root
-	# shellcheck disable=SC2016
 	JVM_PREFIX=(unshare -m sh -c 'mount --bind "$0" /tmp/hsperfdata_root && exec "$@"' "$DISK/perf")
 }
 
@@ -172,7 +178,6 @@ perfdata_on_disk() {
 make_slow_pipe() {
 	PIPE=$WORK/pipe
 	mkfifo "$PIPE"
-	# shellcheck disable=SC2016
 	spawn perl -e 'open(PIPE, "<", $ARGV[0]) or die;
 		select(undef, undef, undef, $ARGV[1]) while sysread(PIPE, $_, 4096)' "$PIPE" "$((100 * SLOWDOWN))e-3"
 }

@@ -15,6 +15,7 @@ import java.util.concurrent.locks.LockSupport;
  * alloc=100   megabytes of garbage a second; 0 for none
  * churn=5     percent of that garbage that replaces live objects, so the old generation fills
  * gc=0        call System.gc(), then sleep this many milliseconds
+ * burst=FILE  whenever FILE appears, call System.gc() eight times, then delete it
  * spin=0      threads "busy-N" that never sleep
  * idle=0      threads "idle-N" that never wake
  * spawn=0     start a short-lived thread "brief-N" every so many milliseconds
@@ -64,6 +65,7 @@ public final class Workload {
         }
         OPTIONS.put("seconds", "60");
         OPTIONS.put("ready", "");
+        OPTIONS.put("burst", "");
         OPTIONS.put("live", "16");
         OPTIONS.put("alloc", "100");
         OPTIONS.put("churn", "5");
@@ -95,6 +97,9 @@ public final class Workload {
         }
         if (option("gc") > 0) {
             repeat("collector", option("gc"), System::gc);
+        }
+        if (!OPTIONS.get("burst").isEmpty()) {
+            repeat("collector", 20, () -> burst(new File(OPTIONS.get("burst"))));
         }
         if (option("balloon") > 0) {
             repeat("balloon", 0, () -> balloon(option("balloon")));
@@ -168,6 +173,16 @@ public final class Workload {
             }
             LockSupport.parkNanos(end - System.nanoTime());
         };
+    }
+
+    private static void burst(File trigger) {
+        if (trigger.exists()) {
+            for (int i = 0; i < 8; i++) {
+                System.gc();
+                sleep(10);
+            }
+            trigger.delete();
+        }
     }
 
     private static void balloon(int megabytes) {

@@ -1,0 +1,111 @@
+#!/usr/bin/env bats
+# gcwhy's numbers against independent ones: the kernel's counters and the JVM's own clock.
+
+load helpers
+
+# The workers' tid, run time and wait time in ns, as JSON.
+schedstat() {
+	local tid
+	grep -l 'GC Thread#' /proc/"$JVM"/task/*/comm | cut -d / -f 5 | while read -r tid; do
+		echo "$tid $(<"/proc/$JVM/task/$tid/schedstat")"
+	done | jq -Rn '[inputs / " " | {key: .[0], value: map(tonumber)}] | from_entries'
+}
+
+# The workers sleep before and after the burst, so the two measurements cover the same work.
+agrees_with_schedstat() {
+	local cpus=("${CPUS[@]:0:${GCWHY_TEST_CPUS:-2}}") cpu
+	need_root
+	need_jdk 17
+	start_jvm --gc "$1" --cpus "$(IFS=, && echo "${cpus[*]}")" -XX:ParallelGCThreads="${#cpus[@]}" \
+		-XX:-UseDynamicNumberOfGCThreads -XX:+AlwaysPreTouch live=$((48 / SLOWDOWN ** 3)) alloc=0 burst="$WORK/burst"
+	schedstat >before.json
+	start_trace
+	for cpu in "${cpus[@]}"; do
+		start_hogs $((${#cpus[@]} > 2 ? 1 : 2)) "$cpu"
+	done
+	burst
+	kill "${HOGS[@]}"
+	sleep 0.2
+	stop_trace
+	schedstat >after.json
+
+	# The kernel leaves stolen time out of a thread's run time, and so does gcwhy.
+	jq --slurpfile before before.json --slurpfile after after.json '[.jvms[0].threads[]
+		| (.tid | tostring) as $tid | select($after[0] | has($tid))
+		| {name, role, on_cpu_ms, runqueue_ms, unknown_ms,
+			kernel_run_ms: (($after[0][$tid][1] - $before[0][$tid][1]) / 1e6),
+			kernel_wait_ms: (($after[0][$tid][2] - $before[0][$tid][2]) / 1e6)}]' report.json | tee workers.json
+	assert_json report.json '.lost_events == 0 and .sampled == false'
+	assert_json workers.json "length == ${#cpus[@]} and all(.role == \"gc_worker\")"
+	assert_json workers.json 'map(.kernel_run_ms, .kernel_wait_ms) | add > 100'
+	assert_json workers.json '
+		def near($kernel; $share): . - $kernel | fabs <= ([$kernel * $share, 5] | max);
+		all(. as $t | (.on_cpu_ms | near($t.kernel_run_ms; 0.02))
+			and (.runqueue_ms | near($t.kernel_wait_ms; 0.05)))'
+	assert_json report.json '.jvms[0].pauses.count >= 8'
+	assert_json report.json '.jvms[0].phases | all(([.wall_by_cause_ms[]] | add) - .wall_ms | fabs < 0.01)'
+}
+
+@test "G1's workers agree with schedstat beside hogs" {
+	agrees_with_schedstat g1
+}
+
+@test "Parallel's workers agree with schedstat beside hogs" {
+	agrees_with_schedstat parallel
+}
+
+# The second log stamps the same lines in nanoseconds. gcwhy is given only the first, in milliseconds.
+places_pauses() {
+	local jdk=$1 gc=$2 pause=$3
+	need_root
+	need_jdk "$jdk"
+	start_jvm --gc "$gc" "-Xlog:gc,gc+phases:file=$WORK/exact.log:timenanos" live=2 alloc=0 gc=23
+	trace_jvm 1.5 --log "$GC_LOG"
+	sed -nE "s/^\[([0-9]+)ns\] GC\(([0-9]+)\) .*$pause.*ms$/{\"\2\": \1}/p" exact.log | jq -s add >ends.json
+	jq --slurpfile ends ends.json --arg pause "$pause" '[.jvms[0].phases[]
+		| select(.kind == "pause" and (.name | contains($pause)))
+		| (.start_ns - $ends[0][.gc_id | tostring]) / 1e6 + .wall_ms | fabs] | sort' report.json >errors.json
+	jq -c . errors.json
+	assert_json errors.json 'length >= 5 and .[(length - 1) * 0.9 | floor] <= 0.25'
+}
+
+@test "G1's pauses are placed within 0.25 ms" {
+	places_pauses 17 g1 "Pause Full"
+}
+
+@test "ZGC's pauses are placed within 0.25 ms" {
+	places_pauses 17 zgc "Pause Relocate Start"
+}
+
+@test "pauses are placed within 0.25 ms on JDK 25, which has no clock counter" {
+	places_pauses 25 g1 "Pause Full"
+}
+
+@test "report replays a trace identically, without root" {
+	need_root
+	start_jvm gc=50
+	"$GCWHY" trace -p "$JVM" -d 1 --save trace.rec >live.txt
+	"$GCWHY" report trace.rec -f json >root.json
+	assert_contains "$(<live.txt)" VERDICT
+
+	# Somewhere that nobody can reach, wherever the checkout is.
+	public=$(mktemp -d -p /tmp)
+	defer rm -rf "$public"
+	install -m 755 "$GCWHY" "$public/gcwhy"
+	install -m 644 trace.rec "$public/"
+	chmod 755 "$public"
+	as_nobody=(env -C "$public" setpriv --reuid=65534 --regid=65534 --clear-groups)
+	"${as_nobody[@]}" ./gcwhy report trace.rec | diff live.txt -
+	"${as_nobody[@]}" ./gcwhy report trace.rec -f json | cmp root.json -
+}
+
+@test "a JVM that does not collect is said to be so, and its threads are shown" {
+	need_root
+	start_jvm live=1 alloc=0 spin=1
+	trace_jvm 0.5
+	assert_json report.json '.jvms[0] | .pauses.count == 0 and .verdict.cause == "none"'
+	assert_json report.json '.jvms[0].threads | any(.name == "busy-0" and .role == "app" and .on_cpu_ms > 0)'
+	run -0 "$GCWHY" report trace.rec
+	assert_contains "${output,,}" "no gc"
+	assert_contains "$output" busy-0
+}
