@@ -50,3 +50,8 @@ int64_t host_time_of_start(int64_t start_ticks)
 	pthread_once(&own_once, read_own);
 	return start_ticks * (SECOND / sysconf(_SC_CLK_TCK)) - own.boottime_ns - suspended_ns;
 }
+
+int64_t epoch_of_host_time(int64_t host_ns)
+{
+	return host_ns == UNKNOWN ? UNKNOWN : host_ns + clock_ns(CLOCK_REALTIME) - host_time_ns();
+}

@@ -5,6 +5,8 @@
 
 /* The host's CLOCK_MONOTONIC, as BPF reads it, even where gcwhy runs in a time namespace. */
 int64_t host_time_ns(void);
+/* The wall-clock time of a host time, as the wall clock stands now. UNKNOWN stays so. */
+int64_t epoch_of_host_time(int64_t host_ns);
 
 /* How far a time namespace's clocks are ahead of the host's. */
 struct clock_offsets {

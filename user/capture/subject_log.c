@@ -68,11 +68,6 @@ static void record_loss(void *context, const char *how)
 		       how);
 }
 
-static int64_t epoch_of(int64_t host_ns)
-{
-	return host_ns == UNKNOWN ? UNKNOWN : host_ns + clock_ns(CLOCK_REALTIME) - host_time_ns();
-}
-
 static struct log_start start_of(const struct follower *follower)
 {
 	const struct subject *subject = follower->subject;
@@ -83,7 +78,7 @@ static struct log_start start_of(const struct follower *follower)
 	return (struct log_start){
 		.uptime_ns = follower->live_from_ns - zero.ns - zero.error_ns - STAMP_SLACK_NS,
 		.uptime_now_ns = host_time_ns() - zero.ns + zero.error_ns + STAMP_SLACK_NS,
-		.born_epoch_ns = epoch_of(subject->process.born_ns),
+		.born_epoch_ns = epoch_of_host_time(subject->process.born_ns),
 		.past = follower->past,
 	};
 }
@@ -167,7 +162,7 @@ static struct log_search find_log(const struct subject *subject)
 	if (subject->shared->named_log)
 		return open_named_log(subject);
 	return log_files__search(&subject->process, &subject->first_description,
-				 epoch_of(subject->first_zero.ns));
+				 epoch_of_host_time(subject->first_zero.ns));
 }
 
 void *subject__follow_log(void *context)

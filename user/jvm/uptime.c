@@ -37,7 +37,7 @@ static struct window narrow_by_wall_clock(const struct jvm *jvm, struct window w
 	free(counters.bytes);
 	if (epoch_ms <= 0 || epoch_ms > INT64_MAX / MSEC)
 		return window;
-	int64_t ns = epoch_ms * MSEC - (clock_ns(CLOCK_REALTIME) - host_time_ns());
+	int64_t ns = epoch_ms * MSEC - epoch_of_host_time(0);
 	if (!holds(window, ns))
 		return window;
 	return (struct window){ ns - WALL_CLOCK_ERROR_NS, ns + WALL_CLOCK_ERROR_NS };

@@ -1,0 +1,145 @@
+#include "cli/doctor_jvm.h"
+
+#include "base/text.h"
+#include "capture/clock.h"
+#include "jvm/limits.h"
+#include "jvm/log_files.h"
+#include "jvm/owner.h"
+#include "jvm/threads.h"
+#include "jvm/uptime.h"
+
+#define UNIFIED_FLAGS "-Xlog:gc*,safepoint:file=gc.log"
+#define LEGACY_FLAGS "-Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCApplicationStoppedTime"
+
+struct checkup {
+	struct layout layout;
+	struct strings strings;
+	const struct jvm *jvm;
+	struct description description;
+	struct jvm_threads threads;
+	struct uptime_zero zero;
+};
+
+void doctor__line(const struct layout *layout, bool ok, const char *good, const char *bad)
+{
+	layout__paragraph(layout, ok ? "  ok" : "  no", "%s", ok ? good : bad);
+}
+
+static void print_title(struct checkup *checkup)
+{
+	const struct description *description = &checkup->description;
+	const struct process *process = jvm__process(checkup->jvm);
+	enum collector collector = description->collector ?: checkup->threads.collector;
+	struct limits limits = { 0 };
+	char *title = xasprintf("pid %d %s", process->pid, description->name ?: "");
+
+	limits__sample(&limits, process);
+	char *owner = cgroup__owner(limits.cpu.path);
+	if (description->jdk)
+		text__append(&title, "   JDK %s", description->jdk);
+	if (collector)
+		text__append(&title, "   %s", collector__title(collector));
+	if (owner)
+		text__append(&title, "   in %s", owner);
+	if (process->inner_pid != process->pid)
+		text__append(&title, "   (pid %d in its container)", process->inner_pid);
+	fprintf(checkup->layout.out, "%s\n", strings__add(&checkup->strings, title));
+	free(owner);
+	free(title);
+	limits__free(&limits);
+}
+
+static void check_reading(struct checkup *checkup)
+{
+	const struct jvm_layout *layout = jvm__layout(checkup->jvm);
+	struct strings *strings = &checkup->strings;
+	int named = 0;
+
+	doctor__line(&checkup->layout, checkup->description.exact,
+		     "its effective flags are read from its memory",
+		     layout->memory_hidden
+			     ? "its memory is closed to this user: run as root, or add "
+			       "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
+			     : "it has no HotSpot tables, so flags come from its "
+			       "command line");
+	if (!layout->mappings_hidden)
+		doctor__line(&checkup->layout, !layout->stripped, "its libjvm has symbols",
+			     "its libjvm is stripped, so probes and stacks have no names to go by: "
+			     "install the JDK's debug symbols");
+	for (ptrdiff_t i = 0; i < hmlen(checkup->threads.all); i++)
+		named += role__is_gc_or_vm(checkup->threads.all[i].role);
+	doctor__line(
+		&checkup->layout, named,
+		strings__format(strings, "%d GC and VM thread%s known by name", named,
+				named == 1 ? " is" : "s are"),
+		"its GC threads cannot be told from the rest: that takes access to its memory, "
+		"or a later JDK update");
+	bool exact = checkup->zero.ns != UNKNOWN && checkup->zero.error_ns < 100 * USEC;
+	doctor__line(
+		&checkup->layout, exact, "its uptime is placed exactly on the kernel's clock",
+		checkup->description.logs.legacy
+			? "its uptime is placed roughly, so short pauses are less exact"
+			: "its uptime is placed roughly: the log decorator `timenanos` mends that");
+}
+
+static void check_log(struct checkup *checkup)
+{
+	const struct description *description = &checkup->description;
+	const char *flags = description->logs.legacy ? LEGACY_FLAGS : UNIFIED_FLAGS;
+	struct log_search search = log_files__search(jvm__process(checkup->jvm), description,
+						     epoch_of_host_time(checkup->zero.ns));
+	struct strings *strings = &checkup->strings;
+	const char *lack;
+
+	if (jvm__layout(checkup->jvm)->mappings_hidden)
+		lack = "its GC log cannot be looked for: run as root, or give `trace` its --log";
+	else if (search.why.message[0])
+		lack = strings__add(strings, search.why.message);
+	else if (search.piped)
+		lack = "its GC log is not a file with stamps, so a trace reads it with uprobes";
+	else
+		lack = strings__format(strings,
+				       "it has no GC log that shows its phases, so a trace uses "
+				       "uprobes or counters. For the most detail, start it with %s",
+				       flags);
+	doctor__line(&checkup->layout, search.file.fd >= 0,
+		     strings__format(strings, "its GC log is %s", search.file.path ?: ""), lack);
+	log_file__close(&search.file);
+}
+
+static void check_jvm(struct jvm *jvm, FILE *out)
+{
+	struct checkup checkup = { .layout.out = out, .jvm = jvm };
+
+	jvm__load(jvm);
+	jvm_threads__init(&checkup.threads);
+	jvm_threads__scan(&checkup.threads, jvm);
+	description__read(&checkup.description, jvm);
+	checkup.zero = uptime_zero__find(jvm, checkup.threads.first_gc_thread_ns);
+	print_title(&checkup);
+	check_reading(&checkup);
+	check_log(&checkup);
+	description__free(&checkup.description);
+	jvm_threads__free(&checkup.threads);
+	strings__free(&checkup.strings);
+}
+
+void *doctor__examine(void *context)
+{
+	struct examination *examination = context;
+	struct process process;
+	struct jvm *jvm = NULL;
+	size_t size;
+
+	if (process__open(examination->pid, &process) == 0 && jvm__open(&process, &jvm) == 0) {
+		FILE *out = open_memstream(&examination->text, &size);
+
+		if (out) {
+			check_jvm(jvm, out);
+			fclose(out);
+		}
+	}
+	jvm__free(jvm);
+	process__close(&process);
+	return NULL;
+}
