@@ -99,6 +99,12 @@ static void read_up_to(struct log_tail *tail, off_t end)
 {
 	char piece[PIECE_BYTES];
 
+	/* Truncated under a writer that keeps its offset, the file starts with a hole. */
+	if (tail->offset == 0) {
+		off_t data = lseek(tail->file.fd, 0, SEEK_DATA);
+
+		tail->offset = MAX(data, 0);
+	}
 	if (end - tail->offset > MAX_BACKLOG_BYTES) {
 		tail->sink.loss(tail->sink.context, "grew faster than it could be read");
 		jump_to(tail, end - MAX_BACKLOG_BYTES);
@@ -133,10 +139,8 @@ static void read_news(struct log_tail *tail)
 		tail->sink.loss(tail->sink.context, "was overwritten from its start");
 		jump_to(tail, 0);
 	} else if (!intact) {
-		off_t data = lseek(tail->file.fd, 0, SEEK_DATA);
-
 		tail->sink.loss(tail->sink.context, "was truncated");
-		jump_to(tail, MAX(data, 0));
+		jump_to(tail, 0);
 	}
 	read_up_to(tail, end);
 }

@@ -3,7 +3,6 @@
 #include "gclog/gclog.h"
 #include "jvm/procfs.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -12,11 +11,12 @@
 #include <unistd.h>
 
 #define SAMPLE_BYTES (64 << 10)
-#define STAMP_BYTES 64
+#define STAMP_BYTES 96
+#define DIGITS "0123456789"
 /* Bounds on the hunt for a log that no option names. */
 #define MAX_DESCRIPTORS 4096
 #define MAX_SAMPLES 16
-#define OWN_LOG_TOLERANCE_NS (2 * SECOND)
+#define OWN_LOG_TOLERANCE_S 2
 
 static const struct log_file no_file = { .fd = -1, .descriptor = -1, .folder = -1 };
 
@@ -61,23 +61,37 @@ int process__find_writer(const struct process *process, const char *name, const 
 	return found;
 }
 
-/* "[12.345s]" in unified logging; "12.345: " in JDK 8, where a date and ": " may come first. */
+/* "12.345" or "12,345", followed by `unit`. */
+static int64_t parse_seconds(const char *text, const char *unit)
+{
+	size_t whole = strspn(text, DIGITS);
+	const char *fraction = text + whole + 1;
+
+	if (!whole || whole > 9 || (text[whole] != '.' && text[whole] != ',') ||
+	    strspn(fraction, DIGITS) != 3 || !starts_with(fraction + 3, unit))
+		return UNKNOWN;
+	return atoi(text) * SECOND + atoi(fraction) * MSEC;
+}
+
+/* "[12.345s]" in unified logging and "12.345: " in JDK 8. In both a date may come first. */
 int64_t log_line__uptime(const char *line, size_t length)
 {
-	char head[STAMP_BYTES + 1];
-	unsigned seconds, milliseconds;
-	int start = 0, end = 0;
+	char head[STAMP_BYTES + 1] = "";
 
-	snprintf(head, sizeof(head), "%.*s", (int)MIN(length, STAMP_BYTES), line);
+	memcpy(head, line, MIN(length, STAMP_BYTES));
 	bool unified = head[0] == '[';
-	for (const char *at = head; at; at = strchr(at, unified ? '[' : ' ')) {
-		at += *at == '[' || *at == ' ';
-		if (isdigit((uint8_t)*at) &&
-		    sscanf(at, "%9u%*1[.,]%n%3u%n", &seconds, &start, &milliseconds, &end) == 2 &&
-		    end - start == 3 && starts_with(at + end, unified ? "s" : ": "))
-			return seconds * SECOND + milliseconds * MSEC;
-		if (!unified && at > head)
+	const char *at = head + unified, *unit = unified ? "s" : ": ";
+
+	for (int stamp = 0; stamp < 3; stamp++) {
+		int64_t ns = parse_seconds(at, unit);
+
+		if (ns != UNKNOWN)
+			return ns;
+		at += strspn(at, DIGITS "-+:.,TZ");
+		if (!starts_with(at, unified ? "][" : " ") ||
+		    (!unified && (at == head || at[-1] != ':')))
 			break;
+		at += 1 + unified;
 	}
 	return UNKNOWN;
 }
@@ -173,9 +187,11 @@ static bool is_own_log(int fd, int64_t zero_epoch_ns)
 		if (at == 0 || records[at - 1] == '\n')
 			uptime = log_line__uptime(records + at, arrlen(records) - at);
 	arrfree(records);
-	return uptime != UNKNOWN && fstat(fd, &about) == 0 &&
-	       llabs((zero_epoch_ns + uptime) / SECOND - MIN(about.st_mtime, INT32_MAX * 4LL)) <=
-		       OWN_LOG_TOLERANCE_NS / SECOND;
+	if (uptime == UNKNOWN || fstat(fd, &about))
+		return false;
+	int64_t stamp_s = (zero_epoch_ns + uptime) / SECOND;
+	return about.st_mtime >= stamp_s - OWN_LOG_TOLERANCE_S &&
+	       about.st_mtime <= stamp_s + OWN_LOG_TOLERANCE_S;
 }
 
 /* For a log that `jcmd VM.log` added, or whose option we cannot see or is a symlink. */
