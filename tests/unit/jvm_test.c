@@ -1,11 +1,4 @@
 /* What is told from names, options and cgroup files, with no JVM running. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "jvm/description.h"
 #include "jvm/limits.h"
 #include "jvm/log_files.h"
@@ -14,6 +7,11 @@
 #include "support/scratch.h"
 
 #include <stdio.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
 
 #define ID "3f2a9c1b7d4e5f60718293a4b5c6d7e8f90123456789abcdef0123456789abcd"
 #define POD "5e1b0c7a-1111-2222-3333-444455556666"

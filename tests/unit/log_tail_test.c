@@ -1,11 +1,4 @@
 /* Following a log. The test itself plays the JVM, so each step is in a known order. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/text.h"
 #include "capture/log_tail.h"
 #include "support/scratch.h"
@@ -14,6 +7,11 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
 
 #define RECORD                                                                                     \
 	"[%d.000s][info][gc] GC(%d) Pause Young (Normal) (G1 Evacuation Pause) 9M->1M(20M) "       \
