@@ -135,8 +135,8 @@ true_uptime_zero() {
 		kill "$JVM"
 		assert_facts --arg out "$JVM_OUT" '.sources[-1].path == $out'
 		[[ $(stat -c %a trace.rec) == 600 ]]
-		grep -q "$APPLICATION_LINE" "$JVM_OUT"
-		run ! grep -E "hunter2|$APPLICATION_LINE|print=5" facts.json report.json
+		grep -q "application output" "$JVM_OUT"
+		run ! grep -E "hunter2|application output|print=5" facts.json report.json
 	done
 }
 
