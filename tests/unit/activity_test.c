@@ -2,10 +2,10 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include <cmocka.h>
-
 #include "analysis/activity.h"
 #include "support/phase_list.h"
+
+#include <cmocka.h>
 
 enum {
 	VM = 1,

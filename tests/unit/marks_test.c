@@ -2,11 +2,11 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include <cmocka.h>
-
 #include "analysis/marks.h"
 #include "recording/recorder.h"
 #include "support/phase_list.h"
+
+#include <cmocka.h>
 
 #define MARK(kind) REC__MARK__KIND__##kind
 #define ALLOCATION_FAILURE 13
@@ -121,10 +121,10 @@ static void generations_overlap_and_keep_their_own_numbers(void **state)
 	};
 
 	check(steps, COUNT_OF(steps),
-	      "concurrent 0 Concurrent Mark 12-30 old\n"
-	      "pause 0 Pause Mark End 33-34 old\n"
+	      "concurrent 0 Concurrent Mark (Old) 12-30 old\n"
+	      "pause 0 Pause Mark End (Old) 33-34 old\n"
 	      "safepoint ZMarkEndOld 31-35\n"
-	      "concurrent 1 Concurrent Mark 22-40 young\n"
+	      "concurrent 1 Concurrent Mark (Young) 22-40 young\n"
 	      "stall Allocation Stall 25-45 (main)\n");
 }
 
@@ -136,7 +136,8 @@ static void details_in_a_name_become_traits(void **state)
 		{ 20, VM, MARK(PAUSE_END), NULL, 0 },
 	};
 
-	check(steps, COUNT_OF(steps), "pause 0 Pause Degenerated GC 10-20 young degenerated\n");
+	check(steps, COUNT_OF(steps),
+	      "pause 0 Pause Degenerated GC (Young) 10-20 young degenerated\n");
 }
 
 static void one_edge_alone_or_a_loss_between_makes_no_phase(void **state)

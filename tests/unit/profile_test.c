@@ -2,11 +2,11 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include <cmocka.h>
-
 #include "analysis/profile.h"
 #include "recording/recorder.h"
 #include "render/text_profile.h"
+
+#include <cmocka.h>
 
 #define TID 7
 
@@ -45,7 +45,6 @@ static struct scene new_scene(void)
 
 	scene.jvm = arraddnptr(scene.report->jvms, 1);
 	report_jvm__init(scene.jvm);
-	arrput(scene.jvm->threads, ((struct report_thread){ .tid = TID, .role = ROLE_GC_WORKER }));
 	scene.samples = stack_samples__new(&scene.report->strings);
 	add_stack(&scene, COPYING, (char *[]){ "run", "copy" }, 2, NULL);
 	add_stack(&scene, SPINNING, (char *[]){ "run", "T::offer_termination" }, 2, NULL);
@@ -84,13 +83,15 @@ static void add_phase(struct scene *scene, enum phase_kind kind, const struct re
 	struct report_group group = { .kind = kind, .name = name };
 
 	phase.wall_ns = spans[count - 1].end_ns - phase.start_ns;
+	group.total_ns = phase.wall_ns;
 	group.account = xcalloc(1, sizeof(*group.account));
 	for (size_t i = 0; i < count; i++)
 		group.account->crew_ns[spans[i].state] += spans[i].end_ns - spans[i].start_ns;
 	arrput(scene->jvm->groups, group);
 	if (!scene->profile)
 		scene->profile = profile__new(scene->samples);
-	profile__add_phase(scene->profile, &phase, spans, count);
+	for (size_t i = 0; i < count; i++)
+		profile__add_span(scene->profile, &phase, TID, ROLE_GC_WORKER, &spans[i]);
 }
 
 static void free_scene(struct scene *scene)
@@ -165,15 +166,15 @@ static void time_without_a_sample_is_shown_as_such(void **state)
 	free_scene(&scene);
 }
 
-static void a_nested_pause_and_a_recursive_call_count_once(void **state)
+static void each_phase_has_its_own_samples_and_recursion_counts_once(void **state)
 {
 	(void)state;
 	struct scene scene = new_scene();
 
 	for (int ms = 0; ms < 10; ms++)
 		add_sample(&scene, ms * MSEC + USEC, RECURSING, true);
-	add_phase(&scene, PHASE_CONCURRENT, &(struct report_span)SPAN(0, 10, STATE_ON_CPU), 1);
-	add_phase(&scene, PHASE_PAUSE, &(struct report_span)SPAN(4, 7, STATE_ON_CPU), 1);
+	add_phase(&scene, PHASE_CONCURRENT, &(struct report_span)SPAN(0, 7, STATE_ON_CPU), 1);
+	add_phase(&scene, PHASE_PAUSE, &(struct report_span)SPAN(7, 10, STATE_ON_CPU), 1);
 	profile__finish(scene.profile, scene.jvm);
 	assert_int_equal(time_under(&scene.jvm->groups[0], STATE_ON_CPU, "scan\\x1b"), 7 * MSEC);
 	assert_int_equal(time_under(&scene.jvm->groups[1], STATE_ON_CPU, "scan\\x1b"), 3 * MSEC);
@@ -212,9 +213,9 @@ static void the_text_sets_cpu_beside_real_time(void **state)
 	text_profile__write(&layout, scene.jvm);
 	fclose(layout.out);
 	assert_non_null(strstr(text, "100% was in user code"));
-	assert_non_null(strstr(text, "20 ms     20 ms     80 ms     80 ms  100% throttled\n"));
+	assert_non_null(strstr(text, "20 ms     20 ms     80 ms     80 ms  throttled 60 ms\n"));
 	assert_non_null(
-		strstr(text, "20 ms    5.0 ms     80 ms     50 ms  100% throttled\n    Evac"));
+		strstr(text, "20 ms    5.0 ms     80 ms     50 ms  throttled 60 ms\n    Evac"));
 	free(text);
 	free_scene(&scene);
 }
@@ -224,7 +225,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(samples_share_the_cpu_time_and_waits_keep_their_length),
 		cmocka_unit_test(time_without_a_sample_is_shown_as_such),
-		cmocka_unit_test(a_nested_pause_and_a_recursive_call_count_once),
+		cmocka_unit_test(each_phase_has_its_own_samples_and_recursion_counts_once),
 		cmocka_unit_test(a_recording_without_samples_has_no_profile),
 		cmocka_unit_test(the_text_sets_cpu_beside_real_time),
 	};

@@ -2,8 +2,6 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include <cmocka.h>
-
 #include "symbols/code_map.h"
 #include "symbols/kernel.h"
 
@@ -14,6 +12,8 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <cmocka.h>
 
 int mangled(int value) __asm__("_ZN9G1ParTask4workEj");
 

@@ -130,8 +130,11 @@ static void begin(struct open_phase *phase, const char *name, int64_t time_ns, i
 
 static void end(struct marks *marks, struct open_phase *open, enum phase_kind kind, int64_t time_ns)
 {
-	struct gclog_phase phase = phase_between(kind, open->name, open->start_ns, time_ns);
+	static const char *const suffixes[] = { "", " (Young)", " (Old)" };
+	char name[sizeof(open->name) + 8];
+	struct gclog_phase phase = phase_between(kind, name, open->start_ns, time_ns);
 
+	snprintf(name, sizeof(name), "%s%s", open->name, suffixes[open->generation]);
 	phase.gc_id = open->gc_id;
 	phase.generation = open->generation;
 	phase.traits = open->traits;

@@ -2,11 +2,8 @@
  * The scheduler's spans say how long; the samples say only where. A wait takes the stack with which
  * its thread last left the CPU. On-CPU time is shared out among the samples that fell into it, over
  * all phases of one name and all threads of one role, since one short pause may catch none.
- * Every instant of a thread counts once: under a pause, rather than the concurrent phase around it.
  */
 #include "analysis/profile.h"
-
-#include "recording/reader.h"
 
 #define NO_SAMPLE "[no sample]"
 #define KERNEL_SUFFIX "_[k]"
@@ -42,17 +39,6 @@ struct group_key {
 	int64_t kind;
 };
 
-struct piece {
-	int64_t start_ns, end_ns;
-	int32_t thread, group;
-	uint8_t state;
-	bool concurrent;
-};
-
-struct window {
-	int64_t start_ns, end_ns;
-};
-
 struct weight_key {
 	int32_t group;
 	uint32_t stack; /* 0: none */
@@ -77,8 +63,6 @@ struct group_times {
 struct profile {
 	struct stack_samples *samples;
 	struct group_times *groups;
-	struct piece *pieces;
-	struct window *stops;
 	struct weight *weights;
 };
 
@@ -143,29 +127,27 @@ void stack_samples__free(struct stack_samples *samples)
 	free(samples);
 }
 
-/* Samples and windows both start with their time. */
 static int by_time(const void *left, const void *right)
 {
-	return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+	const struct sample *a = left, *b = right;
+
+	return COMPARE(a->time_ns, b->time_ns);
 }
 
-/* How many elements of such an array come before a time. */
-static ptrdiff_t count_before(const void *array, size_t size, ptrdiff_t count, int64_t time_ns)
+static ptrdiff_t count_before(const struct sample *samples, int64_t time_ns)
 {
-	ptrdiff_t low = 0;
+	ptrdiff_t low = 0, high = arrlen(samples);
 
-	while (low < count) {
-		ptrdiff_t middle = (low + count) / 2;
+	while (low < high) {
+		ptrdiff_t middle = (low + high) / 2;
 
-		if (*(const int64_t *)((const char *)array + middle * size) < time_ns)
+		if (samples[middle].time_ns < time_ns)
 			low = middle + 1;
 		else
-			count = middle;
+			high = middle;
 	}
 	return low;
 }
-
-#define COUNT_BEFORE(array, time_ns) count_before(array, sizeof(*(array)), arrlen(array), time_ns)
 
 struct profile *profile__new(struct stack_samples *samples)
 {
@@ -183,26 +165,6 @@ struct profile *profile__new(struct stack_samples *samples)
 	return profile;
 }
 
-void profile__add_phase(struct profile *profile, const struct report_phase *phase,
-			const struct report_span *spans, size_t count)
-{
-	struct group_key key = { phase->name, phase->kind };
-	bool concurrent = phase->kind == PHASE_CONCURRENT;
-	int32_t group;
-
-	if (!profile || phase->kind == PHASE_STALL)
-		return;
-	if (hmgeti(profile->groups, key) < 0)
-		hmputs(profile->groups, (struct group_times){ .key = key });
-	group = hmgeti(profile->groups, key);
-	if (!concurrent)
-		arrput(profile->stops,
-		       ((struct window){ phase->start_ns, phase->start_ns + phase->wall_ns }));
-	for (const struct report_span *span = spans; span < spans + count; span++)
-		arrput(profile->pieces, ((struct piece){ span->start_ns, span->end_ns, span->thread,
-							 group, span->state, concurrent }));
-}
-
 static void add_weight(struct profile *profile, struct weight_key key, int64_t ns)
 {
 	int64_t sum;
@@ -213,82 +175,48 @@ static void add_weight(struct profile *profile, struct weight_key key, int64_t n
 	hmput(profile->weights, key, sum);
 }
 
-static void weigh(struct profile *profile, const struct piece *piece,
-		  const struct report_thread *thread, int64_t start_ns, int64_t end_ns)
+static void weigh_run(struct profile *profile, struct weight_key key, const struct sample *ticks,
+		      const struct report_span *span)
 {
-	const struct thread_samples *samples =
-		hmgetp_null(profile->samples->threads, (uint32_t)thread->tid);
-	struct weight_key key = { piece->group, 0, thread->role, piece->state };
-	struct cpu_time *cpu = &profile->groups[piece->group].cpu[thread->role];
-	ptrdiff_t at;
+	struct cpu_time *cpu = &profile->groups[key.group].cpu[key.role];
 
-	if (end_ns <= start_ns)
-		return;
-	if (samples && piece->state == STATE_ON_CPU) {
-		cpu->measured_ns += end_ns - start_ns;
-		at = COUNT_BEFORE(samples->ticks, start_ns);
-		for (; at < arrlen(samples->ticks) && samples->ticks[at].time_ns < end_ns; at++) {
-			key.stack = samples->ticks[at].stack;
-			cpu->sampled_ns += samples->ticks[at].period_ns;
-			add_weight(profile, key, samples->ticks[at].period_ns);
-		}
-		return;
+	cpu->measured_ns += span->end_ns - span->start_ns;
+	for (ptrdiff_t at = count_before(ticks, span->start_ns);
+	     at < arrlen(ticks) && ticks[at].time_ns < span->end_ns; at++) {
+		key.stack = ticks[at].stack;
+		cpu->sampled_ns += ticks[at].period_ns;
+		add_weight(profile, key, ticks[at].period_ns);
 	}
-	if (piece->state == STATE_ON_CPU) {
-		cpu->measured_ns += end_ns - start_ns;
-		return;
-	}
-	/* By its end: the stack is stamped a moment after the wait's start. */
-	at = samples ? COUNT_BEFORE(samples->leavings, piece->end_ns) : 0;
-	if (at && piece->state != STATE_STEAL && piece->state != STATE_UNKNOWN)
-		key.stack = samples->leavings[at - 1].stack;
-	add_weight(profile, key, end_ns - start_ns);
 }
 
-static void weigh_outside_stops(struct profile *profile, const struct piece *piece,
-				const struct report_thread *thread, int64_t start_ns)
+/* The stack is stamped a moment after the wait's start, so it is looked up by the end. */
+static void weigh_wait(struct profile *profile, struct weight_key key,
+		       const struct sample *leavings, const struct report_span *span)
 {
-	ptrdiff_t at = MAX(COUNT_BEFORE(profile->stops, start_ns) - 1, 0);
+	ptrdiff_t before = count_before(leavings, span->end_ns);
 
-	for (; at < arrlen(profile->stops) && profile->stops[at].start_ns < piece->end_ns; at++) {
-		weigh(profile, piece, thread, start_ns, profile->stops[at].start_ns);
-		start_ns = MAX(start_ns, profile->stops[at].end_ns);
-	}
-	weigh(profile, piece, thread, start_ns, piece->end_ns);
+	if (before && span->state != STATE_STEAL && span->state != STATE_UNKNOWN)
+		key.stack = leavings[before - 1].stack;
+	add_weight(profile, key, span->end_ns - span->start_ns);
 }
 
-static int by_thread_and_start(const void *left, const void *right)
+void profile__add_span(struct profile *profile, const struct report_phase *phase, uint32_t tid,
+		       enum role role, const struct report_span *span)
 {
-	const struct piece *a = left, *b = right;
+	struct group_key group = { phase->name, phase->kind };
+	struct weight_key key = { .role = role, .state = span->state };
+	struct thread_samples samples;
 
-	if (a->thread != b->thread)
-		return COMPARE(a->thread, b->thread);
-	if (a->start_ns != b->start_ns)
-		return COMPARE(a->start_ns, b->start_ns);
-	return COMPARE(a->group, b->group);
-}
-
-static void weigh_pieces(struct profile *profile, const struct report_jvm *jvm)
-{
-	int64_t counted_ns[2] = { 0, 0 }; /* of this thread, in stops and in concurrent phases */
-
-	arr_sort(profile->pieces, by_thread_and_start);
-	arr_sort(profile->stops, by_time);
-	arr_each (piece, profile->pieces) {
-		const struct report_thread *thread = &jvm->threads[piece->thread];
-		int64_t start_ns;
-
-		if (piece == profile->pieces || piece[-1].thread != piece->thread)
-			counted_ns[0] = counted_ns[1] = INT64_MIN;
-		if (!role__is_gc_or_vm(thread->role))
-			continue;
-		start_ns = MAX(piece->start_ns, counted_ns[piece->concurrent]);
-		counted_ns[piece->concurrent] = MAX(start_ns, piece->end_ns);
-		if (piece->concurrent)
-			weigh_outside_stops(profile, piece, thread, start_ns);
-		else
-			weigh(profile, piece, thread, start_ns, piece->end_ns);
-	}
+	if (!profile || !role__is_gc_or_vm(role) || phase->kind == PHASE_STALL)
+		return;
+	if (hmgeti(profile->groups, group) < 0)
+		hmputs(profile->groups, (struct group_times){ .key = group });
+	key.group = hmgeti(profile->groups, group);
+	samples = hmgets(profile->samples->threads, tid);
+	if (span->state == STATE_ON_CPU)
+		weigh_run(profile, key, samples.ticks, span);
+	else
+		weigh_wait(profile, key, samples.leavings, span);
 }
 
 /* Makes the on-CPU weights sum to the measured time. */
@@ -431,12 +359,9 @@ void profile__finish(struct profile *profile, struct report_jvm *jvm)
 {
 	if (!profile)
 		return;
-	weigh_pieces(profile, jvm);
 	scale_cpu(profile);
 	fill_report(profile, jvm);
 	hmfree(profile->groups);
 	hmfree(profile->weights);
-	arrfree(profile->pieces);
-	arrfree(profile->stops);
 	free(profile);
 }

@@ -16,9 +16,9 @@ struct profile;
 
 /* After the last stack_samples__add(). NULL where the recording has no samples. */
 struct profile *profile__new(struct stack_samples *samples);
-/* In any order. The spans are clipped to the phase, and their `thread` indexes jvm->threads. */
-void profile__add_phase(struct profile *profile, const struct report_phase *phase,
-			const struct report_span *spans, size_t count);
-/* Once jvm->threads and jvm->groups are whole: fills in their stacks and jvm->profile, and frees.
+/* A span of one of the phase's crew, clipped to the phase. They may come in any order. */
+void profile__add_span(struct profile *profile, const struct report_phase *phase, uint32_t tid,
+		       enum role role, const struct report_span *span);
+/* Once jvm->groups are whole: fills in their stacks and jvm->profile, and frees.
  */
 void profile__finish(struct profile *profile, struct report_jvm *jvm);

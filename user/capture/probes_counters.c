@@ -8,6 +8,7 @@
 
 #define INTERVAL_MS 10
 #define MAX_COLLECTORS 4
+#define MAX_UPTIME_NS 1e18
 #define STARTUP_NS SECOND
 
 struct collector_counters {
@@ -51,7 +52,7 @@ static void poll_collector(const struct counters *counters, struct collector_cou
 	Rec__Mark mark = REC__MARK__INIT;
 	char cause[48];
 
-	if (exit <= collector->exit || exit > INT64_MAX / 2 / counters->ns_per_tick)
+	if (exit <= collector->exit || exit * counters->ns_per_tick > MAX_UPTIME_NS)
 		return;
 	/* A pause that begins meanwhile sets the entry first, and is then seen to be under way. */
 	count = read_number(jvm, collector->count_at);

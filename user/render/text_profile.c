@@ -2,68 +2,53 @@
 
 #define FUNCTION_ROWS 8 /* of each ranking */
 #define GROUP_ROWS 6
-#define NAME_COLUMNS 40
+#define NAME_COLUMNS 42
 
+/* "Own" is less what a function calls, or less a phase's sub-phases. */
 struct row {
 	const char *name;
-	const int64_t *inclusive_ns, *exclusive_ns; /* by state */
+	int64_t ns[STATE_COUNT], own_cpu_ns;
+	int64_t real_ns, own_real_ns;
 };
 
-static int64_t real_ns(const int64_t *by_state)
-{
-	int64_t sum = 0;
-
-	for (int state = 0; state < STATE_COUNT; state++) {
-		if (by_state[state] == UNKNOWN)
-			return UNKNOWN;
-		sum += by_state[state];
-	}
-	return sum;
-}
-
-/* The state that accounts for most of the gap between CPU and real time. */
-static struct figure gap(const int64_t *by_state)
+/* The longest kind of wait, which explains most of the gap between CPU and real time. */
+static struct caption waits(const struct row *row)
 {
 	static const char *const titles[STATE_COUNT] = {
 		[STATE_RUNQUEUE] = "queued", [STATE_THROTTLED] = "throttled",
 		[STATE_BLOCKED] = "blocked", [STATE_STEAL] = "stolen",
 		[STATE_UNKNOWN] = "unknown",
 	};
-	int64_t real = real_ns(by_state), waited;
-	struct figure figure = { "" };
-	int worst = STATE_RUNQUEUE;
+	struct caption caption = { "" };
+	int longest = STATE_RUNQUEUE;
 
-	if (real == UNKNOWN || real == by_state[STATE_ON_CPU])
-		return figure;
-	waited = real - by_state[STATE_ON_CPU];
-	for (int state = worst; state < STATE_COUNT; state++)
-		if (by_state[state] > by_state[worst])
-			worst = state;
-	snprintf(figure.text, sizeof(figure.text), "  %4.8s %s",
-		 percent((double)by_state[worst] / waited).text, titles[worst]);
-	return figure;
+	for (int state = longest; state < STATE_COUNT; state++)
+		if (row->ns[state] > row->ns[longest])
+			longest = state;
+	if (row->ns[longest] > 0)
+		snprintf(caption.text, sizeof(caption.text), "  %s %s", titles[longest],
+			 duration(row->ns[longest]).text);
+	return caption;
 }
 
 static void write_heading(const struct layout *layout, const char *title)
 {
-	fprintf(layout->out, "\n  %s %9s %9s %9s %9s  %s\n", layout__fit(title, NAME_COLUMNS).text,
-		"CPU", "self", "real", "self", "the gap is");
+	fprintf(layout->out, "\n  %s %8s %8s %8s %8s  %s\n", layout__fit(title, NAME_COLUMNS).text,
+		"CPU", "self", "real", "self", "longest wait");
 }
 
-static void write_row(const struct layout *layout, int indent, struct row row)
+static void write_row(const struct layout *layout, int indent, const struct row *row)
 {
-	fprintf(layout->out, "  %*s%s %9s %9s %9s %9s%s\n", indent, "",
-		layout__fit(row.name, NAME_COLUMNS - indent).text,
-		duration(row.inclusive_ns[STATE_ON_CPU]).text,
-		duration(row.exclusive_ns[STATE_ON_CPU]).text,
-		duration(real_ns(row.inclusive_ns)).text, duration(real_ns(row.exclusive_ns)).text,
-		gap(row.inclusive_ns).text);
+	fprintf(layout->out, "  %*s%s %8s %8s %8s %8s%s\n", indent, "",
+		layout__fit(row->name, NAME_COLUMNS - indent).text,
+		duration(row->ns[STATE_ON_CPU]).text, duration(row->own_cpu_ns).text,
+		duration(row->real_ns).text, duration(row->own_real_ns).text, waits(row).text);
 }
 
 static int by_own_cpu(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
-	int order = COMPARE(b->exclusive_ns[STATE_ON_CPU], a->exclusive_ns[STATE_ON_CPU]);
+	int order = COMPARE(b->own_cpu_ns, a->own_cpu_ns);
 
 	return order ? order : strcmp(a->name, b->name);
 }
@@ -71,9 +56,21 @@ static int by_own_cpu(const void *left, const void *right)
 static int by_own_real(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
-	int order = COMPARE(real_ns(b->exclusive_ns), real_ns(a->exclusive_ns));
+	int order = COMPARE(b->own_real_ns, a->own_real_ns);
 
 	return order ? order : strcmp(a->name, b->name);
+}
+
+static struct row row_of_function(const struct function_time *function)
+{
+	struct row row = { .name = function->name,
+			   .own_cpu_ns = function->exclusive_ns[STATE_ON_CPU] };
+
+	for (int state = 0; state < STATE_COUNT; state++) {
+		row.real_ns += row.ns[state] = function->inclusive_ns[state];
+		row.own_real_ns += function->exclusive_ns[state];
+	}
+	return row;
 }
 
 /* The functions that used the most CPU themselves, with the others that took the most real time. */
@@ -81,40 +78,55 @@ static void write_functions(const struct layout *layout, const struct report_pro
 {
 	struct row *rows = NULL;
 
-	arr_each (function, profile->functions)
-		if (real_ns(function->exclusive_ns) > 0)
-			arrput(rows, ((struct row){ function->name, function->inclusive_ns,
-						    function->exclusive_ns }));
+	arr_each (function, profile->functions) {
+		struct row row = row_of_function(function);
+
+		if (row.own_real_ns > 0)
+			arrput(rows, row);
+	}
 	if (!rows)
 		return;
 	arr_sort(rows, by_own_cpu);
 	if (arrlen(rows) > 2 * FUNCTION_ROWS) {
 		qsort(rows + FUNCTION_ROWS, arrlen(rows) - FUNCTION_ROWS, sizeof(*rows),
 		      by_own_real);
-		arrdeln(rows, 2 * FUNCTION_ROWS, arrlen(rows) - 2 * FUNCTION_ROWS);
+		arrsetlen(rows, 2 * FUNCTION_ROWS);
 	}
 	arr_sort(rows, by_own_real);
 	write_heading(layout, "function");
 	arr_each (row, rows)
-		write_row(layout, 0, *row);
+		write_row(layout, 0, row);
 	arrfree(rows);
 }
 
-/* A phase's own time is what its sub-phases leave. */
+static struct row row_of_phase(const char *name, const int64_t *crew_ns, int64_t wall_ns)
+{
+	struct row row = { name, { 0 }, crew_ns[STATE_ON_CPU], wall_ns, wall_ns };
+
+	memcpy(row.ns, crew_ns, sizeof(row.ns));
+	return row;
+}
+
 static void write_group(const struct layout *layout, const struct report_group *group)
 {
-	int64_t own_ns[STATE_COUNT];
+	const int64_t *parts = group->account->parts;
+	struct row row = row_of_phase(group->name, group->account->crew_ns, group->total_ns);
 
-	memcpy(own_ns, group->account->crew_ns, sizeof(own_ns));
-	arr_each (step, group->steps)
-		for (int state = 0; state < STATE_COUNT; state++)
-			if (own_ns[state] != UNKNOWN && step->crew_ns[state] != UNKNOWN)
-				own_ns[state] = MAX(own_ns[state] - step->crew_ns[state], 0);
-	write_row(layout, 0, (struct row){ group->name, group->account->crew_ns, own_ns });
-	arr_each (step, group->steps)
-		if (real_ns(step->crew_ns) != UNKNOWN)
-			write_row(layout, 2,
-				  (struct row){ step->name, step->crew_ns, step->crew_ns });
+	/* The crew's own figure is mostly idle workers asleep, which holds nothing up. */
+	row.ns[STATE_BLOCKED] = parts[CAUSE_LOG_WRITE] + parts[CAUSE_DISK_IO] + parts[CAUSE_SWAP] +
+				parts[CAUSE_FROZEN];
+	arr_each (step, group->steps) {
+		row.own_real_ns = MAX(row.own_real_ns - MAX(step->wall_ns, 0), 0);
+		if (step->crew_ns[STATE_ON_CPU] != UNKNOWN && row.own_cpu_ns != UNKNOWN)
+			row.own_cpu_ns = MAX(row.own_cpu_ns - step->crew_ns[STATE_ON_CPU], 0);
+		else
+			row.own_cpu_ns = UNKNOWN;
+	}
+	write_row(layout, 0, &row);
+	arr_each (step, group->steps) {
+		row = row_of_phase(step->name, step->crew_ns, step->wall_ns);
+		write_row(layout, 2, &row);
+	}
 }
 
 static void write_groups(const struct layout *layout, const struct report_jvm *jvm)
@@ -125,7 +137,7 @@ static void write_groups(const struct layout *layout, const struct report_jvm *j
 		if (!group->account || group->kind == PHASE_STALL || written == GROUP_ROWS)
 			continue;
 		if (written++ == 0)
-			write_heading(layout, "phase");
+			write_heading(layout, "phase (real is wall time)");
 		write_group(layout, group);
 	}
 }
@@ -142,8 +154,8 @@ void text_profile__write(const struct layout *layout, const struct report_jvm *j
 	if (sampled_ns > 0)
 		layout__paragraph(layout, "STACKS",
 				  "Of %s sampled on CPU, %s was in user code and %s in the kernel; "
-				  "%s was spinning for other workers to finish. Real time is CPU "
-				  "time plus waiting, summed over threads.",
+				  "%s was spinning for other workers to finish. Times are summed "
+				  "over threads.",
 				  duration(sampled_ns).text,
 				  percent(profile->user_ns / sampled_ns).text,
 				  percent(profile->kernel_ns / sampled_ns).text,
