@@ -123,7 +123,7 @@ static void waiting_is_shown_but_no_cause_is_guessed(void **state)
 
 	assert_int_equal(jvm->verdict.findings[0].cause, CAUSE_UNKNOWN);
 	assert_int_equal(jvm->verdict.alternatives[0], CAUSE_CPU_QUOTA);
-	assert_non_null(strstr(arrlast(jvm->verdict.findings[0].advice), "gcwhy trace"));
+	assert_non_null(strstr(jvm->verdict.findings[0].advice[1], "gcwhy trace"));
 	assert_non_null(strstr(arrlast(jvm->phases).reading, "at least 2.9 s"));
 	assert_int_equal(arrlen(jvm->phases) + jvm->phases_left_out, 1001);
 	assert_true(arrlen(jvm->phases) < 20);
@@ -148,6 +148,16 @@ static void time_outside_the_timed_work_suggests_the_log(void **state)
 	pause.real_ns = 2 * SECOND;
 	add(&bench, pause, 1);
 	expect(&bench, CAUSE_LOG_WRITE, "writing its log");
+}
+
+static void a_stop_beyond_its_pause_is_not_put_down_to_the_log(void **state)
+{
+	struct bench bench = begin();
+
+	(void)state;
+	add(&bench, young(70, 140, 0), 1);
+	add(&bench, phase_of(PHASE_SAFEPOINT, "", 600), 1);
+	expect(&bench, CAUSE_UNKNOWN, "530 ms of 600 ms");
 }
 
 static void high_sys_names_page_faults_only_with_regrowth(void **state)
@@ -306,6 +316,7 @@ int main(void)
 		cmocka_unit_test(waiting_is_shown_but_no_cause_is_guessed),
 		cmocka_unit_test(many_brief_pauses_show_what_one_cannot),
 		cmocka_unit_test(time_outside_the_timed_work_suggests_the_log),
+		cmocka_unit_test(a_stop_beyond_its_pause_is_not_put_down_to_the_log),
 		cmocka_unit_test(high_sys_names_page_faults_only_with_regrowth),
 		cmocka_unit_test(safepoints_count_no_time_twice),
 		cmocka_unit_test(a_full_collection_is_damage_only_for_a_concurrent_collector),

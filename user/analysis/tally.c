@@ -25,7 +25,14 @@ static int64_t start_on(struct gclog_time start, struct gclog_time end, int64_t 
 
 void tally__convert_figures(struct report_phase *phase, const struct gclog_phase *logged)
 {
+	/* With every field named, gcc leaves out a slow `rep stos`. */
 	*phase = (struct report_phase){
+		.name = NULL,
+		.trigger = NULL,
+		.reading = NULL,
+		.steps = NULL,
+		.account = NULL,
+		.lanes = NULL,
 		.kind = logged->kind,
 		.cause = CAUSE_UNKNOWN,
 		.traits = logged->traits,

@@ -179,7 +179,7 @@ static void add_safepoint(struct triage *triage, struct report_phase *phase,
 	if (holds_pause && (phase->wall_ns < JUDGED_NS || phase->wall_ns < paused_ns))
 		return;
 	if (holds_pause) {
-		phase->name = intern(triage, AROUND_A_PAUSE);
+		phase->name = intern(triage, "Safepoint, outside the pause");
 	} else {
 		phase->name = intern(triage, *logged->name ? logged->name : "Safepoint");
 		phase->trigger = NULL;

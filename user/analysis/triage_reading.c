@@ -67,7 +67,7 @@ static void read_concurrent(char **text, const struct report_phase *phase, const
 	else if ((double)most_ns < cpu_ns(phase))
 		text__append(text,
 			     " %" PRId64 " concurrent worker%s account%s for at most %s; the other "
-					 "%s are application threads, pause workers and compilers.",
+			     "%s are application threads, pause workers and compilers.",
 			     workers, plural(workers), workers == 1 ? "s" : "",
 			     duration(most_ns).text,
 			     duration((int64_t)(cpu_ns(phase) - (double)most_ns)).text);
@@ -77,8 +77,9 @@ static void read_concurrent(char **text, const struct report_phase *phase, const
 			     "sign of starvation.",
 			     (double)active_ns / SECOND, (double)phase->wall_ns / SECOND,
 			     duration(phase->wall_ns - active_ns).text,
-			     strcasestr(phase->name, "abortable") ? "sleeping and yielding"
-								  : "yielding to pauses and locks");
+			     active_ns < phase->wall_ns / 4 || strcasestr(phase->name, "abortable")
+				     ? "sleeping and yielding"
+				     : "yielding to pauses and locks");
 	text__append(text,
 		     " Starvation would hide inside the %s: only a trace can show or exclude it.",
 		     duration(active_ns).text);
@@ -97,9 +98,10 @@ static const char *read_safepoint(const struct clue *clue)
 	if (clue->sign == SIGN_SLOW_SAFEPOINT)
 		return "Some thread was slow to stop while the others waited: it ran a loop with "
 		       "no safepoint check, or it was itself kept waiting.";
-	if (clue->sign == SIGN_UNTIMED)
-		return "The application stayed stopped this much longer than the pause. That is "
-		       "where the JVM writes its log and its hsperfdata file.";
+	if (clue->sign == SIGN_OTHER_STOP)
+		return "No logged GC pause accounts for this stop. It is another VM operation, "
+		       "safepoint cleanup, a write to the log or to hsperfdata, or time to "
+		       "safepoint that this JVM does not log.";
 	return NULL;
 }
 

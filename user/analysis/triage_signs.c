@@ -171,8 +171,8 @@ static struct clue judge_safepoint(const struct report_phase *phase)
 {
 	if ((phase->traits & TRAIT_TIME_TO_SAFEPOINT) && phase->wall_ns >= SLOW_SAFEPOINT_NS)
 		return (struct clue){ .sign = SIGN_SLOW_SAFEPOINT, .lost_ns = phase->wall_ns };
-	if (strcmp(phase->name, AROUND_A_PAUSE) == 0)
-		return (struct clue){ .sign = SIGN_UNTIMED, .lost_ns = phase->wall_ns };
+	if (phase->wall_ns >= JUDGED_NS)
+		return (struct clue){ .sign = SIGN_OTHER_STOP, .lost_ns = phase->wall_ns };
 	return (struct clue){ .sign = SIGN_NONE };
 }
 
@@ -247,6 +247,8 @@ bool signs__matter(const struct signs *signs, enum sign sign)
 	    signs->concurrent.ns >= signs->concurrent_ns / 5)
 		return true;
 	if (toll->ns < JUDGED_NS)
+		return false;
+	if (sign == SIGN_OTHER_STOP && toll->ns < 5 * JUDGED_NS)
 		return false;
 	/* Serial work explains idle workers as well, so one such pause is not enough. */
 	if (sign == SIGN_IDLE_WORKERS)

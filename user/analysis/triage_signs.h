@@ -12,17 +12,16 @@
 #define TICK_NS (10 * MSEC)
 /* Below this the ticks drown any ratio of one phase's times. */
 #define JUDGED_NS (100 * MSEC)
-/* The phase for the time that a safepoint lasted beyond its pause, where that is long. */
-#define AROUND_A_PAUSE "Safepoint, outside the pause"
 
 enum sign {
 	SIGN_NONE,
 	SIGN_OFF_CPU,	   /* the whole process used less than one CPU */
-	SIGN_UNTIMED,	   /* `real`, or the safepoint, is far longer than the pause in it */
+	SIGN_UNTIMED,	   /* `real` is far longer than the pause */
 	SIGN_REGROWTH,	   /* high `sys` in a heap that shrank and grew again */
 	SIGN_HIGH_SYS,	   /* high `sys` without that */
 	SIGN_IDLE_WORKERS, /* a parallel pause kept few of its workers busy */
 	SIGN_SLOW_SAFEPOINT,
+	SIGN_OTHER_STOP, /* long at a safepoint, outside any pause */
 	SIGN_COUNT,
 };
 

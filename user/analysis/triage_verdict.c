@@ -51,6 +51,11 @@ static const struct {
 				  NO_CPU | BLOCKED | BIT(CAUSE_SAFEPOINT_DELAY),
 				  "-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 makes the "
 				  "JVM name the late thread." },
+	[SIGN_OTHER_STOP] = { "Safepoints stopped the application outside any logged GC pause",
+			      BIT(CAUSE_NONE) | BIT(CAUSE_SAFEPOINT_DELAY) | BIT(CAUSE_LOG_WRITE) |
+				      NO_CPU | BLOCKED,
+			      "-Xlog:safepoint or, on JDK 8, -XX:+PrintSafepointStatistics names "
+			      "each operation and splits its time." },
 };
 
 static const char *const harm_names[HARM_COUNT] = {
@@ -90,7 +95,7 @@ static const char *describe(struct court *court, enum sign sign)
 	return strings__format(court->strings, "%s: %s of %s stopped, in %" PRId64 " %s%s.",
 			       meanings[sign].summary, duration(toll->ns).text,
 			       duration(MAX(signs->stopped_ns, toll->ns)).text, toll->count,
-			       sign == SIGN_SLOW_SAFEPOINT ? "safepoint" : "pause",
+			       sign >= SIGN_SLOW_SAFEPOINT ? "safepoint" : "pause",
 			       plural(toll->count));
 }
 
@@ -122,7 +127,7 @@ static void find_sign(struct court *court, enum sign sign)
 	}
 }
 
-/* Adds a finding for each sign that matters, the costliest first. */
+/* Adds a finding for each sign that matters, the costliest first and the vaguest last. */
 static void find_signs(struct court *court)
 {
 	const struct toll *tolls = court->signs->stopped;
@@ -133,7 +138,8 @@ static void find_signs(struct court *court)
 
 		for (enum sign sign = SIGN_NONE + 1; sign < SIGN_COUNT; sign++)
 			if (!(done & BIT(sign)) && signs__matter(court->signs, sign) &&
-			    (!worst || tolls[sign].ns > tolls[worst].ns))
+			    (!worst ||
+			     (tolls[sign].ns > tolls[worst].ns && sign != SIGN_OTHER_STOP)))
 				worst = sign;
 		if (!worst)
 			return;
@@ -245,11 +251,11 @@ static void close_case(struct court *court)
 				     "System.gc(), RMI, or a heap dump or histogram.");
 	if (court->jvm->pid > 0)
 		snprintf(pid.text, sizeof(pid.text), "%" PRId64, court->jvm->pid);
-	if (court->jvm->verdict.alternatives)
-		SAY(verdict->advice,
-		    "To prove it, run as root: gcwhy trace -p %s -d 60. If it is rare: gcwhy watch "
-		    "--dir /var/lib/gcwhy",
-		    pid.text);
+	if (!court->jvm->verdict.alternatives)
+		return;
+	SAY(verdict->advice, "To prove it, run as root while it happens: gcwhy trace -p %s",
+	    pid.text);
+	SAY(verdict->advice, "If it is rare, leave this running: gcwhy watch --dir /var/lib/gcwhy");
 }
 
 void triage__judge(struct report_jvm *jvm, const struct signs *signs, struct strings *strings)

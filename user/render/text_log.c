@@ -29,7 +29,9 @@ static void put_heading(const struct report_jvm *jvm, const struct layout *layou
 		fprintf(out, "   %" PRId64 " pause worker%s", jvm->parallel_workers,
 			plural(jvm->parallel_workers));
 	fprintf(out, "\n%s\n", jvm->source ? jvm->source : "log");
-	if (jvm->span_ns != UNKNOWN)
+	if (jvm->span_ns >= 7200 * SECOND)
+		fprintf(out, "spans %.1f h   ", (double)jvm->span_ns / (3600 * SECOND));
+	else if (jvm->span_ns != UNKNOWN)
 		fprintf(out, "spans %s   ", duration(jvm->span_ns).text);
 	fprintf(out, "%" PRId64 " pause%s", pauses->count, plural(pauses->count));
 	if (pauses->count)
@@ -88,10 +90,17 @@ static void put_steps(const struct report_phase *phase, const struct layout *lay
 	arrfree(steps);
 }
 
-static void put_phase(const struct report_jvm *jvm, const struct report_phase *phase,
-		      const struct layout *layout, const char *label, int steps)
+struct listing {
+	const struct report_jvm *jvm;
+	const struct layout *layout;
+	const char *last_reading; /* which is not repeated */
+};
+
+static void put_phase(struct listing *listing, const struct report_phase *phase, const char *label,
+		      int steps)
 {
-	char *line = xstrdup(layout__phase_title(jvm, phase).text);
+	const struct layout *layout = listing->layout;
+	char *line = xstrdup(layout__phase_title(listing->jvm, phase).text);
 
 	if (phase->trigger)
 		text__append(&line, " (%s)", phase->trigger);
@@ -102,10 +111,11 @@ static void put_phase(const struct report_jvm *jvm, const struct report_phase *p
 	layout__paragraph(layout, label, "%s", line);
 	free(line);
 	put_steps(phase, layout, steps);
-	if (phase->reading)
+	if (phase->reading && phase->reading != listing->last_reading)
 		layout__detail(layout, "%s", phase->reading);
-	else if (steps && phase->user_ns != UNKNOWN && phase->sys_ns != UNKNOWN &&
-		 phase->real_ns != UNKNOWN)
+	listing->last_reading = phase->reading;
+	if (!phase->reading && steps && phase->user_ns != UNKNOWN && phase->sys_ns != UNKNOWN &&
+	    phase->real_ns != UNKNOWN)
 		layout__detail(layout, "The log says user=%.2f sys=%.2f real=%.2f%s",
 			       (double)phase->user_ns / SECOND, (double)phase->sys_ns / SECOND,
 			       (double)phase->real_ns / SECOND,
@@ -126,6 +136,7 @@ static int longest_first(const void *a, const void *b)
 static void put_worst(const struct report_jvm *jvm, const struct layout *layout)
 {
 	const struct report_phase **ranked = NULL;
+	struct listing listing = { .jvm = jvm, .layout = layout };
 	int stops = 0, suspects = 0, concurrent = 0;
 
 	arr_each (phase, jvm->phases)
@@ -135,15 +146,15 @@ static void put_worst(const struct report_jvm *jvm, const struct layout *layout)
 		if ((*phase)->kind == PHASE_CONCURRENT)
 			continue;
 		if (stops < WORST_STOPS)
-			put_phase(jvm, *phase, layout, stops ? "" : "WORST", stops ? 0 : STEPS);
+			put_phase(&listing, *phase, stops ? "" : "WORST", stops ? 0 : STEPS);
 		else if ((*phase)->reading && suspects < OTHER_SUSPECTS)
-			put_phase(jvm, *phase, layout, suspects++ ? "" : "SUSPECT", 0);
+			put_phase(&listing, *phase, suspects++ ? "" : "SUSPECT", 0);
 		stops++;
 	}
 	arr_each (phase, ranked)
 		if ((*phase)->kind == PHASE_CONCURRENT && concurrent < WORST_CONCURRENT &&
 		    (!concurrent || ((*phase)->reading && stops < WORST_STOPS)))
-			put_phase(jvm, *phase, layout, concurrent++ ? "" : "CONCURRENT", 0);
+			put_phase(&listing, *phase, concurrent++ ? "" : "CONCURRENT", 0);
 	if (ranked)
 		fputc('\n', layout->out);
 	arrfree(ranked);
@@ -176,9 +187,10 @@ void text__log_report(const struct report *report, const struct report_jvm *jvm,
 	put_heading(jvm, &layout);
 	put_verdict(&jvm->verdict, &layout);
 	if (one_gc) {
+		struct listing listing = { .jvm = jvm, .layout = &layout };
+
 		arr_each (phase, jvm->phases)
-			put_phase(jvm, phase, &layout, phase == jvm->phases ? "PHASES" : "",
-				  INT32_MAX);
+			put_phase(&listing, phase, phase == jvm->phases ? "PHASES" : "", INT32_MAX);
 	} else {
 		put_worst(jvm, &layout);
 		layout__groups(&layout, jvm, GROUPS);
