@@ -44,16 +44,16 @@ static struct window narrow_by_wall_clock(const struct jvm *jvm, struct window w
 }
 
 /*
- * Without its symbol, initial_time_count is still among libjvm's statics, and is a word whose value
- * lies in the window. This narrows the window to the span of such words: mostly there is one.
+ * Without its symbol, initial_time_count is still among libjvm's statics, as one of the words whose
+ * values lie in the window. From JDK 8 to 25 it is the earliest; the error covers the others.
  */
-static bool narrow_by_statics(const struct jvm *jvm, struct window *window)
+static bool find_among_statics(const struct jvm *jvm, struct window window, struct uptime_zero *zero)
 {
 	const struct jvm_layout *layout = jvm__layout(jvm);
 	struct window found = { INT64_MAX, INT64_MIN };
 	uint64_t words[512];
 
-	if (!layout->initial_time && !layout->vm)
+	if (!layout->vm)
 		return false;
 	for (uint64_t at = layout->statics_start; at < layout->data_end; at += sizeof(words)) {
 		if (!jvm__read(jvm, at, words, sizeof(words)))
@@ -61,13 +61,13 @@ static bool narrow_by_statics(const struct jvm *jvm, struct window *window)
 		for (size_t i = 0; i < COUNT_OF(words); i++) {
 			int64_t ns = to_host_time(jvm, words[i]);
 
-			if (holds(*window, ns))
+			if (holds(window, ns))
 				found = (struct window){ MIN(found.from, ns), MAX(found.to, ns) };
 		}
 	}
 	if (found.from > found.to)
 		return false;
-	*window = found;
+	*zero = (struct uptime_zero){ found.from, found.to - found.from };
 	return true;
 }
 
@@ -75,19 +75,19 @@ struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thr
 {
 	uint64_t address = jvm__layout(jvm)->initial_time, value = 0;
 	int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+	struct uptime_zero zero = { UNKNOWN, UNKNOWN };
 
-	/* Births are on a clock that also counts time suspended, so they bound this loosely. */
-	if (address && jvm__read(jvm, address, &value, sizeof(value)) &&
-	    holds((struct window){ 1, host_time_ns() }, to_host_time(jvm, value)) && value)
+	if (address && jvm__read(jvm, address, &value, sizeof(value)) && value &&
+	    holds((struct window){ 1, host_time_ns() }, to_host_time(jvm, value)))
 		return (struct uptime_zero){ to_host_time(jvm, value), 0 };
 	if (first_gc_thread_ns == UNKNOWN)
-		return (struct uptime_zero){ UNKNOWN, UNKNOWN };
+		return zero;
 
 	/* HotSpot starts its clock before any thread of its own. */
 	struct window coarse = { jvm__process(jvm)->born_ns, first_gc_thread_ns + tick };
-	struct window window = narrow_by_wall_clock(jvm, coarse);
+	struct window fine = narrow_by_wall_clock(jvm, coarse);
 
-	if (!narrow_by_statics(jvm, &window) && narrow_by_statics(jvm, &coarse))
-		window = coarse;
-	return middle(window);
+	if (find_among_statics(jvm, fine, &zero) || find_among_statics(jvm, coarse, &zero))
+		return zero;
+	return middle(fine);
 }
