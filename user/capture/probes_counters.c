@@ -8,11 +8,12 @@
 
 #define INTERVAL_MS 10
 #define MAX_COLLECTORS 4
+#define MAX_TEXT 63
 #define MAX_UPTIME_NS 1e18
 #define STARTUP_NS SECOND
 
 struct collector_counters {
-	char name[48];
+	char name[MAX_TEXT + 1];
 	uint64_t entry_at, exit_at, count_at; /* addresses */
 	int64_t exit, count;		      /* of the last pause read */
 };
@@ -21,7 +22,6 @@ struct counters {
 	struct probe_source source;
 	const struct probe_target *target;
 	struct collector_counters *collectors;
-	uint64_t cause_at;
 	double ns_per_tick;
 };
 
@@ -32,9 +32,16 @@ static int64_t read_number(const struct jvm *jvm, uint64_t address)
 	return address && jvm__read(jvm, address, &value, sizeof(value)) ? value : -1;
 }
 
-static void read_string(const struct jvm *jvm, uint64_t address, char *text, size_t size)
+/* Allocated, or NULL. */
+static char *read_text(const struct jvm *jvm, const char *name)
 {
-	text[address && jvm__read(jvm, address, text, size - 1) ? size - 1 : 0] = '\0';
+	struct perfdata data = jvm__counters(jvm);
+	char *text = perfdata__text(&data, name);
+
+	free(data.bytes);
+	if (text && strlen(text) > MAX_TEXT)
+		text[MAX_TEXT] = '\0';
+	return text;
 }
 
 static uint64_t address_of(const struct jvm *jvm, int collector, const char *field)
@@ -50,7 +57,6 @@ static void poll_collector(const struct counters *counters, struct collector_cou
 	const struct jvm *jvm = counters->target->jvm;
 	int64_t exit = read_number(jvm, collector->exit_at), entry, count;
 	Rec__Mark mark = REC__MARK__INIT;
-	char cause[48];
 
 	if (exit <= collector->exit || exit * counters->ns_per_tick > MAX_UPTIME_NS)
 		return;
@@ -59,16 +65,16 @@ static void poll_collector(const struct counters *counters, struct collector_cou
 	entry = read_number(jvm, collector->entry_at);
 	if (entry < 0 || entry > exit || count <= collector->count)
 		return;
-	read_string(jvm, counters->cause_at, cause, sizeof(cause));
 	mark.time_ns = host_time_ns();
 	mark.pid = counters->target->pid;
 	mark.kind = REC__MARK__KIND__COUNTED_PAUSE;
 	mark.name = collector->name;
-	mark.detail = cause[0] ? cause : NULL;
+	mark.detail = read_text(jvm, "sun.gc.lastCause");
 	SET_FIELD(&mark, value, count - collector->count - 1);
 	SET_FIELD(&mark, start_uptime_ns, (int64_t)(entry * counters->ns_per_tick));
 	SET_FIELD(&mark, end_uptime_ns, (int64_t)(exit * counters->ns_per_tick));
 	RECORD_FACT(counters->target->recorder, marks, &mark);
+	free(mark.detail);
 	collector->exit = exit;
 	collector->count = count;
 }
@@ -97,8 +103,11 @@ static void find_collector(struct counters *counters, int index)
 		.exit_at = address_of(jvm, index, "lastExitTime"),
 		.count_at = address_of(jvm, index, "invocations"),
 	};
+	char *key = xasprintf("sun.gc.collector.%d.name", index), *name = read_text(jvm, key);
 
-	read_string(jvm, address_of(jvm, index, "name"), found.name, sizeof(found.name));
+	snprintf(found.name, sizeof(found.name), "%s", name ? name : "");
+	free(key);
+	free(name);
 	found.count = read_number(jvm, found.count_at);
 	found.exit = read_number(jvm, found.exit_at);
 	/* Shenandoah counts its concurrent phases in with its pauses. */
@@ -129,7 +138,6 @@ struct probe_source *counters__open(const struct probe_target *target, struct er
 	frequency = read_number(jvm, jvm__counter_address(jvm, "sun.os.hrt.frequency"));
 	counters->source = (struct probe_source){ -1, INTERVAL_MS, poll_counters, free_counters };
 	counters->target = target;
-	counters->cause_at = jvm__counter_address(jvm, "sun.gc.lastCause");
 	counters->ns_per_tick = frequency > 0 ? (double)SECOND / frequency : 1;
 	for (int i = 0; i < MAX_COLLECTORS; i++)
 		find_collector(counters, i);

@@ -15,6 +15,8 @@
 #define MAX_HEADERS 1024
 #define MAX_NOTE_BYTES 4096
 #define MAX_NAME 1024
+/* Assembly such as SpinPause has no size: it runs to the next symbol, or this far. */
+#define UNSIZED_BYTES 1024
 #define DEBUG_ROOT "/usr/lib/debug"
 
 struct range {
@@ -306,11 +308,10 @@ size_t elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t 
 static void add_range(void *context, const struct elf_symbol *symbol)
 {
 	struct elf_file *file = context;
-	struct range range = { symbol->address, symbol->name, MIN(symbol->size, UINT32_MAX),
-			       false };
+	uint64_t size = symbol->size ? symbol->size : UNSIZED_BYTES;
 
-	if (range.size)
-		arrput(file->ranges, range);
+	arrput(file->ranges,
+	       ((struct range){ symbol->address, symbol->name, MIN(size, UINT32_MAX), false }));
 }
 
 /* Of aliases the last one is used, so the plainest name sorts last: "write", not "__write". */
