@@ -7,7 +7,8 @@ CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers
 GEN := $(BUILD)/gen
 C_OPTIONS := -std=gnu11 -D_GNU_SOURCE -DGCWHY_VERSION='"$(VERSION)"' -Iuser -Ibpf -isystem $(GEN)
 BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(ARCH) -Ibpf -Ivmlinux -Ivmlinux/$(ARCH)

@@ -62,9 +62,16 @@ struct {
 	__type(value, struct safepoint_watch);
 } safepoint_watches SEC(".maps");
 
+static __always_inline __u64 *followed_word(__u32 pid)
+{
+	/* Keeps the compiler from dropping the mask, which the verifier needs to see. */
+	barrier_var(pid);
+	return &followed[pid % FOREIGN_ID / 64];
+}
+
 static __always_inline bool is_followed(__u32 pid)
 {
-	return pid < FOREIGN_ID && followed[pid / 64 % (FOREIGN_ID / 64)] >> pid % 64 & 1;
+	return pid < FOREIGN_ID && *followed_word(pid) >> pid % 64 & 1;
 }
 
 static __always_inline struct thread *thread_of(__u32 tid)
@@ -159,7 +166,8 @@ static __always_inline void fill_task(struct task_record *record, __u64 now,
 /* Sends the task's identity, unless this CPU has done so since the task last changed cgroup. */
 static __always_inline void introduce(struct burst *burst, struct task_struct *task, __u32 tid)
 {
-	__u32 digest = tid + epoch + (__u32)(long)task->cgroups * 2654435761U;
+	/* Only as a difference does the verifier let a pointer be a number. */
+	__u32 digest = tid + epoch + (__u32)((char *)task->cgroups - (char *)task) * 2654435761U;
 	__u32 *seen = &burst->lane->seen[tid % SEEN_TASKS];
 
 	if (*seen == digest || !tid)
@@ -404,7 +412,7 @@ int BPF_PROG(on_birth, struct task_struct *task)
 		__s64 wanted = follow_forks && is_followed(process_id(task->real_parent));
 
 		if (wanted != is_followed(pid))
-			__sync_fetch_and_add(&followed[pid / 64 % (FOREIGN_ID / 64)],
+			__sync_fetch_and_add(followed_word(pid),
 					     (__u64)(2 * wanted - 1) << pid % 64);
 	}
 	if (!burst__begin(&burst))

@@ -39,6 +39,7 @@ enum phase_trait {
 	TRAIT_ABORTED = 1 << 5,
 	TRAIT_PACING = 1 << 6, /* a stall that sums many small delays */
 	TRAIT_TIME_TO_SAFEPOINT = 1 << 7,
+	TRAIT_UNFINISHED = 1 << 8, /* still going on when the recording ends */
 };
 
 enum role {

@@ -69,14 +69,18 @@ void account__add(struct account *sum, const struct account *more)
 		add_each(account__thread(sum, time->thread)->ns, time->ns, STATE_COUNT);
 }
 
-void account__free(struct account *account)
+void account__release(struct account *account)
 {
-	if (!account)
-		return;
 	arr_each (stack, account->stacks)
 		arrfree(stack->frames);
 	arrfree(account->stacks);
 	arrfree(account->blames);
 	arrfree(account->threads);
+}
+
+void account__free(struct account *account)
+{
+	if (account)
+		account__release(account);
 	free(account);
 }

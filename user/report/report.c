@@ -44,7 +44,7 @@ static void release_verdict(struct verdict *verdict)
 	arrfree(verdict->damage);
 }
 
-static void release_jvm(struct report_jvm *jvm)
+void report_jvm__release(struct report_jvm *jvm)
 {
 	release_verdict(&jvm->verdict);
 	arr_each (phase, jvm->phases)
@@ -57,7 +57,7 @@ static void release_jvm(struct report_jvm *jvm)
 	if (jvm->profile)
 		arrfree(jvm->profile->functions);
 	if (jvm->past)
-		release_jvm(jvm->past);
+		report_jvm__release(jvm->past);
 	free(jvm->profile);
 	free(jvm->past);
 	arrfree(jvm->threads);
@@ -73,7 +73,7 @@ void report__free(struct report *report)
 	if (!report)
 		return;
 	arr_each (jvm, report->jvms)
-		release_jvm(jvm);
+		report_jvm__release(jvm);
 	arrfree(report->jvms);
 	arrfree(report->cpu_slices);
 	arrfree(report->notes);

@@ -206,6 +206,7 @@ struct report *report__new(void);
 void report_jvm__init(struct report_jvm *jvm);
 
 void report_phase__release(struct report_phase *phase);
+void report_jvm__release(struct report_jvm *jvm);
 void report__free(struct report *report);
 
 /* Adds to a part of the wall time and to its culprit. */
@@ -214,4 +215,5 @@ void account__blame(struct account *account, enum cause cause, int32_t culprit, 
 struct thread_time *account__thread(struct account *account, int32_t thread);
 /* Adds one account to another, merging blames and threads. Stacks are not merged. */
 void account__add(struct account *sum, const struct account *more);
+void account__release(struct account *account);
 void account__free(struct account *account);

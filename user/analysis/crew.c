@@ -1,0 +1,130 @@
+/* The threads that a phase depends on, and what their runs say about its edges. */
+#include "analysis/trace.h"
+
+/* The VM thread looks at its threads at least this often while it waits for a safepoint. */
+#define SAFEPOINT_POLL_NS (5 * MSEC / 2)
+
+static bool is_stopped_phase(const struct window *window)
+{
+	return window->phase.kind == PHASE_PAUSE || window->phase.kind == PHASE_SAFEPOINT;
+}
+
+/* The thread that starts the phase, ends it, and writes its lines to the log. */
+static bool coordinates(const struct window *window, const struct thread *thread)
+{
+	return thread->role == (is_stopped_phase(window) ? ROLE_VM : ROLE_GC_CONTROL);
+}
+
+bool crew__has(const struct traced_jvm *jvm, const struct window *window,
+	       const struct thread *thread)
+{
+	enum collector collector = jvm->report->collector;
+	bool one_pool = collector == COLLECTOR_ZGC || collector == COLLECTOR_SHENANDOAH;
+
+	/* A major collection's young part is run by the major driver, so both drivers count. */
+	if (window->generation && thread->generation && thread->generation != window->generation &&
+	    !(thread->role == ROLE_GC_CONTROL && window->generation == GENERATION_YOUNG))
+		return false;
+	if (coordinates(window, thread))
+		return true;
+	if (is_stopped_phase(window))
+		return thread->role == ROLE_GC_WORKER;
+	return thread->role == ROLE_GC_CONCURRENT || (one_pool && thread->role == ROLE_GC_WORKER);
+}
+
+bool crew__is_too_large(const struct traced_jvm *jvm, int64_t workers)
+{
+	return jvm->report->cpus != UNKNOWN && workers > 2 * jvm->report->cpus;
+}
+
+/* The starts within the stamps' bounds at which the coordinator runs `offset_ns` later. */
+static struct interval *starts_on_cpu(const struct traced_jvm *jvm, const struct window *window,
+				      int64_t offset_ns)
+{
+	struct interval *starts = NULL;
+
+	arr_each (span, window->spans) {
+		struct interval run = { MAX(span->is.start_ns - offset_ns, window->earliest_ns),
+					MIN(span->is.end_ns - offset_ns, window->latest_ns) };
+
+		if (run.start_ns < run.end_ns &&
+		    (span->is.state == STATE_ON_CPU || span->is.state == STATE_STEAL) &&
+		    coordinates(window, &jvm->threads[span->is.thread]))
+			arrput(starts, run);
+	}
+	return starts;
+}
+
+/*
+ * A stamp rounded to 1 ms leaves the start in doubt, but the coordinator read the clock at both
+ * ends, so it was on a CPU at both. The middle of the starts that allow this is seldom far off.
+ */
+int64_t crew__place(const struct traced_jvm *jvm, const struct window *window)
+{
+	struct interval *begins = starts_on_cpu(jvm, window, 0);
+	struct interval *ends = starts_on_cpu(jvm, window, window->phase.wall_ns);
+	double weight = 0, moment = 0;
+
+	arr_each (begin, begins) {
+		arr_each (end, ends) {
+			int64_t from_ns = MAX(begin->start_ns, end->start_ns);
+			double length = (double)overlap(begin->start_ns, begin->end_ns, end->start_ns,
+							end->end_ns);
+
+			weight += length;
+			moment += length * ((double)(from_ns - window->earliest_ns) + length / 2);
+		}
+	}
+	arrfree(begins);
+	arrfree(ends);
+	return window->earliest_ns +
+	       (weight > 0 ? (int64_t)(moment / weight) : (window->latest_ns - window->earliest_ns) / 2);
+}
+
+/* Compilers and the GC's pause workers never hold up a safepoint. Concurrent workers can. */
+static bool can_be_late(const struct thread *thread)
+{
+	return thread->role != ROLE_VM && thread->role != ROLE_JIT;
+}
+
+static int64_t vm_sleep_after(const struct traced_jvm *jvm, const struct window *window,
+			      int64_t from_ns, int64_t to_ns)
+{
+	int64_t asleep_ns = MAX(to_ns - from_ns, 0);
+
+	arr_each (span, window->spans)
+		if (jvm->threads[span->is.thread].role == ROLE_VM)
+			asleep_ns -= overlap(span->is.start_ns, span->is.end_ns, from_ns, to_ns);
+	return asleep_ns;
+}
+
+/*
+ * A thread that arrives goes to sleep, while one in native code runs on and is not waited for. So
+ * the late thread is the last to fall asleep, unless the VM thread kept waiting after that: then
+ * it is one that was preempted as it arrived, often by the VM thread that it woke.
+ */
+int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *window,
+			  int64_t *arrival_ns)
+{
+	int64_t start_ns = window->phase.start_ns, end_ns = start_ns + window->phase.wall_ns;
+	const struct report_span *asleep = NULL, *any = NULL;
+
+	arr_each (span, window->spans) {
+		const struct thread *thread = &jvm->threads[span->is.thread];
+
+		if (!can_be_late(thread) || span->is.state != STATE_ON_CPU ||
+		    span->is.end_ns <= start_ns || span->is.start_ns >= end_ns)
+			continue;
+		if (!any || span->is.end_ns > any->end_ns)
+			any = &span->is;
+		if (span->ends_in_sleep && span->is.end_ns <= end_ns + MSEC / 2 &&
+		    (!asleep || span->is.end_ns > asleep->end_ns))
+			asleep = &span->is;
+	}
+	if (asleep && vm_sleep_after(jvm, window, asleep->end_ns, end_ns) <= SAFEPOINT_POLL_NS)
+		any = asleep;
+	if (!any)
+		return NOBODY;
+	*arrival_ns = window->phase.traits & TRAIT_UNFINISHED ? end_ns : MIN(any->end_ns, end_ns);
+	return any->thread;
+}

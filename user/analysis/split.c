@@ -1,0 +1,231 @@
+/*
+ * Divides a phase's wall time, instant by instant. In order of precedence an instant goes to:
+ *
+ *   1. a nested pause;
+ *   2. unknown, if anything about the crew is;
+ *   3. the crew threads that are running or held up, in equal shares;
+ *   4. with none of those, the other GC threads that the crew may be waiting for;
+ *   5. work: the crew sleeps by its own choice.
+ *
+ * A sweep over the spans' edges keeps, for each tier, the integral of one share over time. A span
+ * is then worth the growth of that integral from its start to its end.
+ */
+#include <math.h>
+
+#include "analysis/trace.h"
+
+/* A thread that reaches a safepoint sooner than this is not late. */
+#define LATE_NS (2 * MSEC)
+
+enum tier { TIER_NESTED, TIER_UNKNOWN, TIER_CREW, TIER_AWAITED, TIER_COUNT, NO_TIER = TIER_COUNT };
+
+struct share {
+	struct report_span span;
+	enum tier tier;
+	double ns;
+};
+
+struct edge {
+	int64_t time_ns;
+	uint32_t share;
+	int32_t change; /* 1 or -1 */
+};
+
+struct split {
+	struct traced_jvm *jvm;
+	struct window *window;
+	int64_t from_ns, to_ns;
+	int64_t arrival_ns; /* of the late thread */
+	struct share *shares;
+};
+
+static void add_share(struct split *split, struct report_span span, enum tier tier)
+{
+	span.start_ns = MAX(span.start_ns, split->from_ns);
+	span.end_ns = MIN(span.end_ns, split->to_ns);
+	if (span.start_ns < span.end_ns && tier != NO_TIER)
+		arrput(split->shares, ((struct share){ span, tier, 0 }));
+}
+
+static void add_stretch(struct split *split, struct interval stretch, enum tier tier)
+{
+	struct report_span span = { .start_ns = stretch.start_ns,
+				    .end_ns = stretch.end_ns,
+				    .thread = NOBODY,
+				    .culprit = NOBODY,
+				    .cause = tier == TIER_NESTED ? PART_NESTED_PAUSE : CAUSE_UNKNOWN };
+
+	add_share(split, span, tier);
+}
+
+static void add_nested_pauses(struct split *split)
+{
+	const struct interval *stops = split->jvm->stops;
+	size_t low = 0, high = arrlenu(stops);
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (stops[middle].end_ns <= split->from_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < arrlenu(stops) && stops[low].start_ns < split->to_ns; low++)
+		add_stretch(split, stops[low], TIER_NESTED);
+}
+
+/* Until the late thread arrives it is the whole crew. From then on the VM thread is. */
+static enum tier tier_before_safepoint(const struct split *split, struct report_span *span)
+{
+	const struct window *window = split->window;
+	const struct thread *thread = &split->jvm->threads[span->thread];
+
+	if (thread->role == ROLE_VM)
+		return TIER_AWAITED;
+	if (span->thread != window->late_thread)
+		return NO_TIER;
+	span->end_ns = MIN(span->end_ns, split->arrival_ns);
+	if (span->state == STATE_ON_CPU && span->cause == CAUSE_NONE &&
+	    window->phase.wall_ns >= LATE_NS) {
+		span->cause = CAUSE_SAFEPOINT_DELAY;
+		span->culprit = blame__thread(split->jvm, thread->name);
+	}
+	return TIER_CREW;
+}
+
+static enum tier tier_of(const struct split *split, struct report_span *span)
+{
+	const struct window *window = split->window;
+	const struct thread *thread = &split->jvm->threads[span->thread];
+	bool stopped = window->phase.kind == PHASE_PAUSE || window->phase.kind == PHASE_SAFEPOINT;
+	enum tier tier = NO_TIER;
+
+	if (window->phase.traits & TRAIT_TIME_TO_SAFEPOINT)
+		tier = tier_before_safepoint(split, span);
+	else if (!role__is_gc_or_vm(thread->role))
+		return NO_TIER;
+	else if (crew__has(split->jvm, window, thread))
+		tier = TIER_CREW;
+	else if (stopped || thread->role == ROLE_VM)
+		tier = TIER_AWAITED;
+	return tier != NO_TIER && span->state == STATE_UNKNOWN ? TIER_UNKNOWN : tier;
+}
+
+/* Workers that did anything. One that was only woken to be frozen did not. */
+static void count_workers(struct split *split)
+{
+	struct traced_jvm *jvm = split->jvm;
+	int32_t workers = 0;
+
+	arr_each (share, split->shares) {
+		struct thread *thread = share->tier == TIER_CREW ? &jvm->threads[share->span.thread] : NULL;
+
+		if (thread && thread->role <= ROLE_GC_CONCURRENT && thread->counted_in != split->window &&
+		    share->span.state != STATE_BLOCKED) {
+			thread->counted_in = split->window;
+			workers++;
+		}
+	}
+	split->window->workers_seen += workers;
+	jvm->clues.most_workers = MAX(jvm->clues.most_workers, split->window->workers_seen);
+}
+
+static int edges_by_time(const void *a, const void *b)
+{
+	return COMPARE(((const struct edge *)a)->time_ns, ((const struct edge *)b)->time_ns);
+}
+
+static bool is_progress(const struct report_span *span)
+{
+	return span->state == STATE_ON_CPU && span->cause == CAUSE_NONE;
+}
+
+/*
+ * Gives each share its worth, and returns the time that the same work would have taken had every
+ * thread that wanted a CPU had one, up to the number of CPUs there are.
+ */
+static double sweep(struct split *split)
+{
+	int64_t cpus = split->jvm->report->cpus > 0 ? split->jvm->report->cpus : INT32_MAX;
+	int64_t active[TIER_COUNT] = { 0 }, working[TIER_COUNT] = { 0 }, now_ns = split->from_ns;
+	double integral[TIER_COUNT] = { 0 }, undisturbed_ns = 0;
+	struct edge *edges = NULL;
+
+	arrsetcap(edges, 2 * arrlenu(split->shares));
+	arr_each (share, split->shares) {
+		arrput(edges, ((struct edge){ share->span.start_ns, share - split->shares, 1 }));
+		arrput(edges, ((struct edge){ share->span.end_ns, share - split->shares, -1 }));
+	}
+	arr_sort(edges, edges_by_time);
+	arr_each (edge, edges) {
+		struct share *share = &split->shares[edge->share];
+		double length = (double)(edge->time_ns - now_ns);
+		enum tier top = 0;
+
+		while (top < TIER_COUNT && active[top] <= 0)
+			top++;
+		if (top < TIER_COUNT)
+			integral[top] += length / (double)active[top];
+		if (top == TIER_CREW || top == TIER_AWAITED)
+			length *= MIN((double)working[top] / (double)MIN(active[top], cpus), 1);
+		undisturbed_ns += length;
+		now_ns = edge->time_ns;
+		active[share->tier] += edge->change;
+		working[share->tier] += is_progress(&share->span) ? edge->change : 0;
+		share->ns -= edge->change * integral[share->tier];
+	}
+	arrfree(edges);
+	return undisturbed_ns + (double)(split->to_ns - now_ns);
+}
+
+/* Rounding the running total, not each share, keeps the sum exact. */
+static void charge(struct split *split, struct account *account)
+{
+	struct traced_jvm *jvm = split->jvm;
+	bool too_many = crew__is_too_large(jvm, split->window->workers_seen);
+	int64_t length_ns = split->to_ns - split->from_ns, charged_ns = 0;
+	double total_ns = 0;
+
+	arr_each (share, split->shares) {
+		enum cause cause = share->span.cause;
+
+		if (cause == CAUSE_NONE || (cause == CAUSE_TOO_MANY_GC_THREADS && !too_many))
+			continue;
+		total_ns += MAX(share->ns, 0);
+		int64_t ns = MIN(llround(total_ns), length_ns) - charged_ns;
+		account__blame(account, cause, share->span.culprit, ns);
+		charged_ns += ns;
+		if (cause == CAUSE_WORKERS_STACKED && share->span.cpu >= 0) {
+			while (arrlen(jvm->clues.stacked_ns) <= share->span.cpu)
+				arrput(jvm->clues.stacked_ns, 0);
+			jvm->clues.stacked_ns[share->span.cpu] += ns;
+		}
+	}
+	account__blame(account, CAUSE_NONE, NOBODY, length_ns - charged_ns);
+}
+
+void split__window(struct traced_jvm *jvm, struct window *window, int64_t until_ns)
+{
+	struct split split = { jvm, window, window->split_until_ns, until_ns, until_ns, NULL };
+	struct account *account = window->phase.account;
+
+	if (window->phase.traits & TRAIT_TIME_TO_SAFEPOINT) {
+		window->late_thread = crew__late_thread(jvm, window, &split.arrival_ns);
+		window->late_ns = split.arrival_ns - window->phase.start_ns;
+	}
+	add_stretch(&split, (struct interval){ -NEVER, jvm->start_ns }, TIER_UNKNOWN);
+	add_stretch(&split, (struct interval){ jvm->end_ns, NEVER }, TIER_UNKNOWN);
+	if (window->phase.kind == PHASE_CONCURRENT || window->phase.kind == PHASE_STALL)
+		add_nested_pauses(&split);
+	arr_each (span, window->spans) {
+		struct report_span copy = span->is;
+		enum tier tier = tier_of(&split, &copy);
+
+		add_share(&split, copy, tier);
+	}
+	count_workers(&split);
+	account->undisturbed_ns += llround(sweep(&split));
+	charge(&split, account);
+	arrfree(split.shares);
+}

@@ -1,0 +1,254 @@
+/* Decides which causes cost enough to matter, and who is to blame for each. */
+#include "analysis/trace.h"
+
+/* Below these, a loss is not worth an alarm whatever its share. */
+#define LEAST_STOPPED_NS (20 * MSEC)
+#define LEAST_CONCURRENT_NS (100 * MSEC)
+/* One stop that lost this much, and half its length, matters however many good ones surround it. */
+#define BAD_STOP_NS (100 * MSEC)
+#define MOST_CULPRITS 2000
+
+/* The share of stopped time, and of concurrent time, that a cause must take. */
+static const struct rule {
+	const char *summary, *lost;
+	int stopped_percent, concurrent_percent;
+} rules[CAUSE_COUNT] = {
+	/* A healthy JVM has none of these, so a modest share is telling. */
+	[CAUSE_CPU_QUOTA] = { "The CPU quota throttled the GC", "throttled", 15, 20 },
+	[CAUSE_LOG_WRITE] = { "Writing the GC log held the JVM up", "blocked in writes", 15, 30 },
+	[CAUSE_DISK_IO] = { "A disk held the GC up", "waiting for I/O", 15, 30 },
+	[CAUSE_SWAP] = { "The GC waited for swapped-out memory", "swapping in", 15, 20 },
+	[CAUSE_MEMORY_RECLAIM] = { "Memory pressure held the GC up", "reclaim or compaction", 15, 20 },
+	[CAUSE_FROZEN] = { "The JVM was stopped from outside", "stopped or frozen", 15, 20 },
+	/* Every host has some of these. */
+	[CAUSE_OTHER_PROCESS] = { "Other processes starved the GC", "waiting for a CPU", 20, 30 },
+	[CAUSE_STEAL] = { "The hypervisor took the GC's CPUs", "stolen", 20, 30 },
+	[CAUSE_SAFEPOINT_DELAY] = { "A thread was slow to reach safepoints", "waiting for it", 25, 100 },
+	[CAUSE_APP_THREADS] = { "The application's own threads starved the GC", "waiting for a CPU", 30, 45 },
+	[CAUSE_JIT_THREADS] = { "The JIT compilers starved the GC", "waiting for a CPU", 25, 35 },
+	[CAUSE_TOO_MANY_GC_THREADS] = { "The GC has too many workers for its CPUs", "workers waiting for each other", 30, 40 },
+	[CAUSE_WORKERS_STACKED] = { "GC workers shared a CPU while another idled", "workers waiting for each other", 33, 40 },
+	[CAUSE_PAGE_FAULTS] = { "Page faults slowed the GC", "spent in faults", 35, 45 },
+	[CAUSE_UNKNOWN] = { "The cause cannot be told", "not accounted for", 50, 50 },
+};
+
+struct costs {
+	struct account stopped, concurrent;
+	int64_t stopped_ns, concurrent_ns; /* the latter without nested pauses */
+	bool has_bad_stop[CAUSE_COUNT];
+};
+
+/* Stalls are left out: they are the damage, and the concurrent phases beside them the cause. */
+static void add_up(const struct report_jvm *report, struct costs *costs)
+{
+	arr_each (group, report->groups) {
+		if (group->kind == PHASE_STALL || !group->account)
+			continue;
+		if (group->kind == PHASE_CONCURRENT) {
+			account__add(&costs->concurrent, group->account);
+			costs->concurrent_ns += group->total_ns - group->account->parts[PART_NESTED_PAUSE];
+		} else {
+			account__add(&costs->stopped, group->account);
+			costs->stopped_ns += group->total_ns;
+		}
+	}
+	arr_each (phase, report->phases) {
+		int64_t lost_ns = phase->account->parts[phase->cause];
+
+		if (phase->kind == PHASE_PAUSE || phase->kind == PHASE_SAFEPOINT)
+			costs->has_bad_stop[phase->cause] |= lost_ns >= BAD_STOP_NS && lost_ns >= phase->wall_ns / 2;
+	}
+}
+
+/*
+ * Beside a larger cause a smaller one is measured against what that leaves, or it would be hidden.
+ * `taken` has what the findings so far cost.
+ */
+static bool matters(const struct costs *costs, enum cause cause, const struct finding *taken,
+		    bool *in_stops)
+{
+	const struct rule *rule = &rules[cause];
+	double stopped = (double)costs->stopped.parts[cause];
+	double concurrent = (double)costs->concurrent.parts[cause];
+	double stopped_base = (double)MAX(costs->stopped_ns - taken->stopped_ns, costs->stopped_ns / 2);
+	double concurrent_base =
+		(double)MAX(costs->concurrent_ns - taken->concurrent_ns, costs->concurrent_ns / 2);
+
+	*in_stops = (costs->has_bad_stop[cause] && cause != CAUSE_UNKNOWN) ||
+		    (stopped >= LEAST_STOPPED_NS && stopped * 100 >= stopped_base * rule->stopped_percent);
+	return *in_stops || (concurrent >= LEAST_CONCURRENT_NS &&
+			     concurrent * 100 >= concurrent_base * rule->concurrent_percent);
+}
+
+static int largest_share_first(const void *a, const void *b)
+{
+	const struct culprit_share *x = a, *y = b;
+
+	return x->share != y->share ? COMPARE(y->share, x->share) : COMPARE(x->culprit, y->culprit);
+}
+
+static void share_out(const struct costs *costs, struct finding *finding)
+{
+	struct account all = { 0 };
+
+	account__add(&all, &costs->stopped);
+	account__add(&all, &costs->concurrent);
+	arr_each (blame, all.blames)
+		if (blame->cause == finding->cause && blame->culprit != NOBODY)
+			arrput(finding->culprits,
+			       ((struct culprit_share){ blame->culprit, (double)blame->wall_ns / (double)all.parts[blame->cause] }));
+	arr_sort(finding->culprits, largest_share_first);
+	if (arrlen(finding->culprits) > MOST_CULPRITS)
+		arrsetlen(finding->culprits, MOST_CULPRITS);
+	account__release(&all);
+}
+
+static const char *summarise(struct traced_jvm *jvm, const struct costs *costs,
+			     const struct finding *finding, bool in_stops)
+{
+	const struct rule *rule = &rules[finding->cause];
+	char *text = xasprintf("%s: ", rule->summary);
+
+	if (in_stops)
+		text__append(&text, "%s of %s paused was %s", duration(finding->stopped_ns).text,
+			     duration(costs->stopped_ns).text, rule->lost);
+	if (!in_stops)
+		text__append(&text, "%s of %s in concurrent phases was %s",
+			     duration(finding->concurrent_ns).text, duration(costs->concurrent_ns).text, rule->lost);
+	else if (finding->concurrent_ns >= MAX(LEAST_CONCURRENT_NS, finding->stopped_ns))
+		text__append(&text, ", as was %s of %s in concurrent phases",
+			     duration(finding->concurrent_ns).text, duration(costs->concurrent_ns).text);
+
+	const char *summary = strings__format(trace__strings(jvm->trace), "%s.", text);
+	free(text);
+	return summary;
+}
+
+static int64_t cost_of(const struct costs *costs, enum cause cause)
+{
+	return costs->stopped.parts[cause] + costs->concurrent.parts[cause];
+}
+
+/* Adds the costliest cause that matters and is not yet found. Returns false if there is none. */
+static bool find_next(struct traced_jvm *jvm, const struct costs *costs, bool *found)
+{
+	struct verdict *verdict = &jvm->report->verdict;
+	struct finding taken = { 0 }, best = { .cause = CAUSE_NONE };
+	bool best_in_stops = false, in_stops;
+
+	arr_each (finding, verdict->findings) {
+		taken.stopped_ns += finding->stopped_ns;
+		taken.concurrent_ns += finding->concurrent_ns;
+	}
+	for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
+		/* What is unknown is the verdict only where nothing known matters. */
+		if (cause == CAUSE_UNKNOWN && (best.cause || verdict->findings))
+			continue;
+		if (!found[cause] && matters(costs, cause, &taken, &in_stops) &&
+		    (!best.cause || cost_of(costs, cause) > cost_of(costs, best.cause))) {
+			best.cause = cause;
+			best_in_stops = in_stops;
+		}
+	}
+	if (!best.cause)
+		return false;
+	found[best.cause] = true;
+	best.stopped_ns = costs->stopped.parts[best.cause];
+	best.concurrent_ns = costs->concurrent.parts[best.cause];
+	best.summary = summarise(jvm, costs, &best, best_in_stops);
+	share_out(costs, &best);
+	arrput(verdict->findings, best);
+	return true;
+}
+
+static void find_nothing(struct traced_jvm *jvm, const struct costs *costs)
+{
+	struct strings *strings = trace__strings(jvm->trace);
+	struct finding finding = { .cause = CAUSE_NONE };
+	bool stopped = costs->stopped_ns > 0;
+	const struct account *account = stopped ? &costs->stopped : &costs->concurrent;
+
+	if (arrlen(jvm->report->phases))
+		finding.summary = strings__format(
+			strings, "The OS is not the cause: %s of %s %s was the GC's own work.",
+			duration(account->parts[CAUSE_NONE]).text,
+			duration(stopped ? costs->stopped_ns : costs->concurrent_ns).text,
+			stopped ? "paused" : "in concurrent phases");
+	else if (jvm->report->source)
+		finding.summary = strings__format(strings, "There was no GC in the %s traced.",
+						  duration(jvm->report->span_ns).text);
+	else
+		finding = (struct finding){
+			.cause = CAUSE_UNKNOWN,
+			.summary = strings__add(strings, "No GC could be seen: there was no source of phases."),
+		};
+	arrput(jvm->report->verdict.findings, finding);
+}
+
+static bool is_measurable(const struct traced_jvm *jvm, enum cause cause)
+{
+	const struct trace *trace = jvm->trace;
+
+	if (cause == CAUSE_CPU_QUOTA && jvm->report->quota_millicpus == 0)
+		return true;
+	if (trace->report->sampled)
+		return cause == CAUSE_CPU_QUOTA ? jvm->limits.groups != NULL : cause == CAUSE_TOO_MANY_GC_THREADS;
+	switch (cause) {
+	case CAUSE_CPU_QUOTA:
+		return trace->measures_throttling;
+	case CAUSE_STEAL:
+		return trace->measures_steal;
+	case CAUSE_MEMORY_RECLAIM:
+		return trace->measures_reclaim;
+	case CAUSE_TOO_MANY_GC_THREADS:
+	case CAUSE_WORKERS_STACKED:
+		return jvm->report->cpus != UNKNOWN;
+	default:
+		return true;
+	}
+}
+
+/* A cause is ruled out only where it would be small even if all unknown time were its own. */
+static void list_the_rest(struct traced_jvm *jvm, const struct costs *costs, const bool *found)
+{
+	struct verdict *verdict = &jvm->report->verdict;
+	int64_t total_ns = costs->stopped_ns + costs->concurrent_ns;
+
+	for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_UNKNOWN; cause++) {
+		if (found[cause])
+			continue;
+		if (!is_measurable(jvm, cause))
+			arrput(verdict->not_measurable, cause);
+		else if (total_ns && cost_of(costs, cause) + cost_of(costs, CAUSE_UNKNOWN) <= total_ns / 20 &&
+			 costs->stopped.parts[cause] <= MAX(costs->stopped_ns / 20, MSEC))
+			arrput(verdict->ruled_out, cause);
+	}
+	verdict->inferred = jvm->trace->report->sampled;
+	if (verdict->inferred)
+		arr_each (cause, verdict->not_measurable)
+			arrput(verdict->alternatives, *cause);
+}
+
+void verdict__decide(struct traced_jvm *jvm)
+{
+	struct costs costs = { 0 };
+	bool found[CAUSE_COUNT] = { false };
+
+	add_up(jvm->report, &costs);
+	while (find_next(jvm, &costs, found))
+		continue;
+	if (jvm->report->verdict.findings)
+		damage__link(jvm);
+	else
+		find_nothing(jvm, &costs);
+	arr_each (finding, jvm->report->verdict.findings) {
+		evidence__gather(jvm, finding);
+		advice__give(jvm, finding);
+	}
+	list_the_rest(jvm, &costs, found);
+	if (!found[CAUSE_FROZEN] && jvm->clues.frozen_ns >= BAD_STOP_NS)
+		SAY(jvm, jvm->report->notes, "The JVM was stopped or frozen for %s, mostly outside GC phases.",
+		    duration(jvm->clues.frozen_ns).text);
+	account__release(&costs.stopped);
+	account__release(&costs.concurrent);
+}
