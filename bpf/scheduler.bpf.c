@@ -412,8 +412,8 @@ int BPF_PROG(on_birth, struct task_struct *task)
 		__s64 wanted = follow_forks && is_followed(process_id(task->real_parent));
 
 		if (wanted != is_followed(pid))
-			__sync_fetch_and_add(followed_word(pid),
-					     (__u64)(2 * wanted - 1) << pid % 64);
+			__sync_fetch_and_add(followed_word(pid), (__u64)(2 * wanted - 1)
+									 << pid % 64);
 	}
 	if (!burst__begin(&burst))
 		return 0;

@@ -1,4 +1,5 @@
-/* What to change, with this host's numbers and this JDK's flags, and nothing that is already set. */
+/* What to change, with this host's numbers and this JDK's flags, and nothing that is already set.
+ */
 #include <math.h>
 
 #include "analysis/trace.h"
@@ -10,9 +11,11 @@ static bool is_on(const struct traced_jvm *jvm, const char *flag)
 	return traced_jvm__flag_value(jvm, flag) > 0;
 }
 
-static const struct culprit *chief_culprit(const struct traced_jvm *jvm, const struct finding *finding)
+static const struct culprit *chief_culprit(const struct traced_jvm *jvm,
+					   const struct finding *finding)
 {
-	return arrlen(finding->culprits) ? &jvm->report->culprits[finding->culprits->culprit] : NULL;
+	return arrlen(finding->culprits) ? &jvm->report->culprits[finding->culprits->culprit]
+					 : NULL;
 }
 
 /* The most CPUs that the JVM can use at once: with that much quota it is never throttled. */
@@ -41,7 +44,8 @@ static void on_quota(struct traced_jvm *jvm, struct finding *finding)
 	long long cpus = cpus_wanted(jvm, group), period = MIN(group->period_us, INT32_MAX);
 	long long allowed = MAX((cpu_group__millicpus(group) + 999) / 1000, 1);
 	if (cpus * 1000 <= cpu_group__millicpus(group))
-		ADVISE("Raise the quota of %s, or move its other processes out of it.", group->path);
+		ADVISE("Raise the quota of %s, or move its other processes out of it.",
+		       group->path);
 	else if (jvm->limits.cgroup_version == 1)
 		ADVISE("Raise the quota of %s to %lld CPU%s (cpu.cfs_quota_us=%lld), or remove it.",
 		       group->path, cpus, plural(cpus), cpus * period);
@@ -49,7 +53,8 @@ static void on_quota(struct traced_jvm *jvm, struct finding *finding)
 		ADVISE("Raise the quota of %s to %lld CPU%s (cpu.max \"%lld %lld\"), or remove it.",
 		       group->path, cpus, plural(cpus), cpus * period, period);
 	if (jvm->report->parallel_workers > allowed)
-		ADVISE("If the quota must stay, -XX:ParallelGCThreads=%lld (now %lld) spends it less abruptly.",
+		ADVISE("If the quota must stay, -XX:ParallelGCThreads=%lld (now %lld) spends it "
+		       "less abruptly.",
 		       allowed, (long long)jvm->report->parallel_workers);
 }
 
@@ -65,14 +70,19 @@ static void on_neighbours(struct traced_jvm *jvm, struct finding *finding)
 	bool apart = own && culprit->cgroup && culprit->cgroup != own->path;
 	const char *who = apart && culprit->owner ? culprit->owner : culprit->name;
 	if (culprit->kernel)
-		ADVISE("%s is a kernel thread: find the I/O, network or memory load that it serves, or "
-		       "move the JVM to other CPUs.", culprit->name);
+		ADVISE("%s is a kernel thread: find the I/O, network or memory load that it "
+		       "serves, or "
+		       "move the JVM to other CPUs.",
+		       culprit->name);
 	else if (culprit->realtime)
-		ADVISE("%s is real-time and beats any weight: move it to other CPUs, or make it ordinary "
-		       "(chrt -a -o -p 0 %lld).", culprit->name, (long long)culprit->pid);
+		ADVISE("%s is real-time and beats any weight: move it to other CPUs, or make it "
+		       "ordinary "
+		       "(chrt -a -o -p 0 %lld).",
+		       culprit->name, (long long)culprit->pid);
 	else if (apart && own->weight != UNKNOWN && strcmp(own->path, "/") != 0)
 		ADVISE("Cap or move %s, or raise this JVM's %s (now %lld).", who,
-		       jvm->limits.cgroup_version == 1 ? "cpu.shares" : "cpu.weight", (long long)own->weight);
+		       jvm->limits.cgroup_version == 1 ? "cpu.shares" : "cpu.weight",
+		       (long long)own->weight);
 	else if (apart)
 		ADVISE("Cap or move %s, or lower its cgroup's share of the CPU.", who);
 	else
@@ -124,7 +134,8 @@ static void on_stacking(struct traced_jvm *jvm, struct finding *finding)
 		ADVISE("Let the GC threads use all the JVM's CPUs: taskset -a -p -c %u-%u %u.",
 		       jvm->limits.cpus[0], arrlast(jvm->limits.cpus), jvm->pid);
 	else
-		ADVISE("The kernel did not spread the workers. Look for isolcpus, or a cpuset with load "
+		ADVISE("The kernel did not spread the workers. Look for isolcpus, or a cpuset with "
+		       "load "
 		       "balancing off, on these CPUs.");
 }
 
@@ -136,7 +147,8 @@ static void on_log_write(struct traced_jvm *jvm, struct finding *finding)
 	if (jvm->jdk_major >= 17 && !is_on(jvm, "Xlog:async"))
 		ADVISE("Add -Xlog:async, so that no pause waits for the log.");
 	if (stream)
-		ADVISE("The log goes to %s that is read too slowly: fix its reader, or log to a file.",
+		ADVISE("The log goes to %s that is read too slowly: fix its reader, or log to a "
+		       "file.",
 		       culprit->name);
 	else
 		ADVISE("Move %s to tmpfs or a quiet disk.", culprit ? culprit->name : "the GC log");
@@ -147,9 +159,11 @@ static void on_disk(struct traced_jvm *jvm, struct finding *finding)
 	const struct culprit *culprit = chief_culprit(jvm, finding);
 
 	if (culprit && strstr(culprit->name, "hsperfdata") && !is_on(jvm, "PerfDisableSharedMem"))
-		ADVISE("Add -XX:+PerfDisableSharedMem, or put /tmp on tmpfs: pauses write to hsperfdata.");
+		ADVISE("Add -XX:+PerfDisableSharedMem, or put /tmp on tmpfs: pauses write to "
+		       "hsperfdata.");
 	else
-		ADVISE("Find what keeps the disk%s%s busy, or leave more memory for the page cache.",
+		ADVISE("Find what keeps the disk%s%s busy, or leave more memory for the page "
+		       "cache.",
 		       culprit ? " of " : "", culprit ? culprit->name : "");
 }
 
@@ -167,9 +181,11 @@ static void on_memory(struct traced_jvm *jvm, struct finding *finding)
 		       limits->memory_cgroup, byte_size(limit).text, byte_size(needed).text);
 	else
 		ADVISE("Free memory%s, or lower -Xmx (now %s).",
-		       limit != UNKNOWN ? " in the JVM's cgroup" : " on this host", byte_size(heap).text);
+		       limit != UNKNOWN ? " in the JVM's cgroup" : " on this host",
+		       byte_size(heap).text);
 	if (finding->cause == CAUSE_SWAP)
-		ADVISE("Keep the heap out of swap: memory.swap.max=0 on the JVM's cgroup, or swapoff.");
+		ADVISE("Keep the heap out of swap: memory.swap.max=0 on the JVM's cgroup, or "
+		       "swapoff.");
 }
 
 static void on_faults(struct traced_jvm *jvm, struct finding *finding)
@@ -179,15 +195,18 @@ static void on_faults(struct traced_jvm *jvm, struct finding *finding)
 	long long free_ratio = traced_jvm__flag_value(jvm, "MaxHeapFreeRatio");
 
 	if (heap > 0 && initial < heap)
-		ADVISE("Set -Xms%lldm, the same as -Xmx, so that the heap keeps its pages.", heap >> 20);
+		ADVISE("Set -Xms%lldm, the same as -Xmx, so that the heap keeps its pages.",
+		       heap >> 20);
 	if (jvm->shrinks && free_ratio >= 0 && free_ratio < 100)
 		ADVISE("Or stop it shrinking with -XX:MaxHeapFreeRatio=100 (now %lld, with "
-		       "MinHeapFreeRatio=%lld).", free_ratio,
+		       "MinHeapFreeRatio=%lld).",
+		       free_ratio,
 		       (long long)MAX(traced_jvm__flag_value(jvm, "MinHeapFreeRatio"), 0));
 	if (!is_on(jvm, "AlwaysPreTouch"))
 		ADVISE("Add -XX:+AlwaysPreTouch, to take the faults at start-up.");
 	if (!finding->advice)
-		ADVISE("The heap is fixed and pre-touched: look at NUMA balancing and huge page splitting.");
+		ADVISE("The heap is fixed and pre-touched: look at NUMA balancing and huge page "
+		       "splitting.");
 }
 
 static void on_late_thread(struct traced_jvm *jvm, struct finding *finding)
@@ -206,14 +225,16 @@ static void on_freezing(struct traced_jvm *jvm, struct finding *finding)
 	const struct culprit *culprit = chief_culprit(jvm, finding);
 
 	if (culprit && !strcmp(culprit->name, STOPPED_BY_FREEZER))
-		ADVISE("Find what freezes the JVM's cgroup: docker pause, a checkpoint or a snapshot.");
+		ADVISE("Find what freezes the JVM's cgroup: docker pause, a checkpoint or a "
+		       "snapshot.");
 	else
 		ADVISE("Find what stops pid %u: a debugger, cpulimit or job control.", jvm->pid);
 }
 
 static void on_steal(struct traced_jvm *jvm, struct finding *finding)
 {
-	ADVISE("Move this VM to a less crowded host, or to a type with dedicated CPUs. A burstable one "
+	ADVISE("Move this VM to a less crowded host, or to a type with dedicated CPUs. A burstable "
+	       "one "
 	       "may be out of credit.");
 }
 

@@ -10,16 +10,26 @@ static const struct {
 	const char *fragment;
 	enum cause cause;
 } telling_frames[] = {
-	{ "over_high", CAUSE_MEMORY_RECLAIM },	   { "try_to_free", CAUSE_MEMORY_RECLAIM },
-	{ "reclaim", CAUSE_MEMORY_RECLAIM },	   { "compact", CAUSE_MEMORY_RECLAIM },
-	{ "shrink_", CAUSE_MEMORY_RECLAIM },	   { "do_swap_page", CAUSE_SWAP },
-	{ "swapin", CAUSE_SWAP },		   { "swap_read", CAUSE_SWAP },
-	{ "mkwrite", CAUSE_DISK_IO },		   { "filemap_fault", CAUSE_DISK_IO },
-	{ "balance_dirty_pages", CAUSE_DISK_IO },  { "jbd2", CAUSE_DISK_IO },
-	{ "vfs_", CAUSE_DISK_IO },		   { "path_openat", CAUSE_DISK_IO },
-	{ "mnt_want_write", CAUSE_DISK_IO },	   { "fsync", CAUSE_DISK_IO },
-	{ "mmap", CAUSE_PAGE_FAULTS },		   { "munmap", CAUSE_PAGE_FAULTS },
-	{ "madvise", CAUSE_PAGE_FAULTS },	   { "mprotect", CAUSE_PAGE_FAULTS },
+	{ "over_high", CAUSE_MEMORY_RECLAIM },
+	{ "try_to_free", CAUSE_MEMORY_RECLAIM },
+	{ "reclaim", CAUSE_MEMORY_RECLAIM },
+	{ "compact", CAUSE_MEMORY_RECLAIM },
+	{ "shrink_", CAUSE_MEMORY_RECLAIM },
+	{ "do_swap_page", CAUSE_SWAP },
+	{ "swapin", CAUSE_SWAP },
+	{ "swap_read", CAUSE_SWAP },
+	{ "mkwrite", CAUSE_DISK_IO },
+	{ "filemap_fault", CAUSE_DISK_IO },
+	{ "balance_dirty_pages", CAUSE_DISK_IO },
+	{ "jbd2", CAUSE_DISK_IO },
+	{ "vfs_", CAUSE_DISK_IO },
+	{ "path_openat", CAUSE_DISK_IO },
+	{ "mnt_want_write", CAUSE_DISK_IO },
+	{ "fsync", CAUSE_DISK_IO },
+	{ "mmap", CAUSE_PAGE_FAULTS },
+	{ "munmap", CAUSE_PAGE_FAULTS },
+	{ "madvise", CAUSE_PAGE_FAULTS },
+	{ "mprotect", CAUSE_PAGE_FAULTS },
 };
 
 enum cause blame__frames(char *const *frames, size_t count)
@@ -60,9 +70,9 @@ int32_t blame__named(struct traced_jvm *jvm, const char *name, const char *cgrou
 
 int32_t blame__thread(struct traced_jvm *jvm, const char *name)
 {
-	return culprit_index(jvm, (struct culprit){ .pid = jvm->pid,
-						    .name = name,
-						    .cgroup = jvm->report->cgroup });
+	return culprit_index(
+		jvm,
+		(struct culprit){ .pid = jvm->pid, .name = name, .cgroup = jvm->report->cgroup });
 }
 
 /* "pool-3-thread-17" is of "pool-3-thread-*". */
@@ -87,10 +97,8 @@ static struct culprit process_of(struct trace *trace, const struct task *task)
 		name = task->thread->jvm->report->name;
 	return (struct culprit){
 		/* A process outside gcwhy's pid namespace is shown by its pid on the host. */
-		.pid = task->pid % FOREIGN_ID,
-		.name = name ? name : task->name,
-		.cgroup = task__cgroup(trace, task),
-		.kernel = task->kernel,
+		.pid = task->pid % FOREIGN_ID,	     .name = name ? name : task->name,
+		.cgroup = task__cgroup(trace, task), .kernel = task->kernel,
 		.realtime = task->realtime,
 	};
 }
@@ -107,12 +115,13 @@ void blame__holder(struct thread *thread, struct task *holder, struct report_spa
 	if (!own)
 		span->cause = CAUSE_OTHER_PROCESS;
 	else
-		span->cause = holder->thread->role == ROLE_JIT ? CAUSE_JIT_THREADS : CAUSE_APP_THREADS;
+		span->cause =
+			holder->thread->role == ROLE_JIT ? CAUSE_JIT_THREADS : CAUSE_APP_THREADS;
 	if (holder->blamed_by != jvm) {
 		holder->blamed_by = jvm;
-		holder->culprit =
-			own ? blame__thread(jvm, pool_of(trace__strings(jvm->trace), holder->thread->name))
-			    : culprit_index(jvm, process_of(jvm->trace, holder));
+		holder->culprit = own ? blame__thread(jvm, pool_of(trace__strings(jvm->trace),
+								   holder->thread->name))
+				      : culprit_index(jvm, process_of(jvm->trace, holder));
 	}
 	span->culprit = holder->culprit;
 }
@@ -132,10 +141,12 @@ static const struct block *block_near(const struct thread *thread, int64_t end_n
 	}
 	/* A block of over a second is accounted for in pieces, before it has ended. */
 	if (low < arrlenu(thread->blocks) &&
-	    (thread->blocks[low].end_ns - end_ns < STACK_REACH_NS || end_ns - thread->since_ns > 100 * MSEC))
+	    (thread->blocks[low].end_ns - end_ns < STACK_REACH_NS ||
+	     end_ns - thread->since_ns > 100 * MSEC))
 		return &thread->blocks[low];
-	return low && end_ns - thread->blocks[low - 1].end_ns < STACK_REACH_NS ? &thread->blocks[low - 1]
-									       : NULL;
+	return low && end_ns - thread->blocks[low - 1].end_ns < STACK_REACH_NS
+		       ? &thread->blocks[low - 1]
+		       : NULL;
 }
 
 static enum cause cause_of_block(const struct thread *thread, const struct block *block)
@@ -186,7 +197,8 @@ void blame__block(struct thread *thread, struct report_span *span)
 		bool stopped = thread->how == LEAVE_STOPPED;
 
 		span->cause = CAUSE_FROZEN;
-		span->culprit = blame__named(jvm, stopped ? STOPPED_BY_SIGNAL : STOPPED_BY_FREEZER, NULL);
+		span->culprit =
+			blame__named(jvm, stopped ? STOPPED_BY_SIGNAL : STOPPED_BY_FREEZER, NULL);
 		return;
 	}
 	const struct block *block = block_near(thread, span->end_ns);
@@ -196,7 +208,8 @@ void blame__block(struct thread *thread, struct report_span *span)
 	if (file && (cause == CAUSE_LOG_WRITE || cause == CAUSE_DISK_IO))
 		span->culprit = blame__named(jvm, file, NULL);
 	/* A GC thread's stack is better evidence than a longer one of an application thread. */
-	int64_t weight = (span->end_ns - span->start_ns) / (role__is_gc_or_vm(thread->role) ? 1 : 1000);
+	int64_t weight =
+		(span->end_ns - span->start_ns) / (role__is_gc_or_vm(thread->role) ? 1 : 1000);
 	if (block && weight > clues->block_ns[cause]) {
 		clues->block_ns[cause] = weight;
 		clues->blocks[cause] = block;

@@ -68,8 +68,8 @@ int64_t crew__place(const struct traced_jvm *jvm, const struct window *window)
 	arr_each (begin, begins) {
 		arr_each (end, ends) {
 			int64_t from_ns = MAX(begin->start_ns, end->start_ns);
-			double length = (double)overlap(begin->start_ns, begin->end_ns, end->start_ns,
-							end->end_ns);
+			double length = (double)overlap(begin->start_ns, begin->end_ns,
+							end->start_ns, end->end_ns);
 
 			weight += length;
 			moment += length * ((double)(from_ns - window->earliest_ns) + length / 2);
@@ -77,8 +77,8 @@ int64_t crew__place(const struct traced_jvm *jvm, const struct window *window)
 	}
 	arrfree(begins);
 	arrfree(ends);
-	return window->earliest_ns +
-	       (weight > 0 ? (int64_t)(moment / weight) : (window->latest_ns - window->earliest_ns) / 2);
+	return window->earliest_ns + (weight > 0 ? (int64_t)(moment / weight)
+						 : (window->latest_ns - window->earliest_ns) / 2);
 }
 
 /* Compilers and the GC's pause workers never hold up a safepoint. Concurrent workers can. */

@@ -14,7 +14,8 @@ static bool is_starved(const struct verdict *verdict, const struct report_phase 
 {
 	arr_each (finding, verdict->findings)
 		if (phase->kind == PHASE_CONCURRENT && phase->cause == finding->cause &&
-		    phase->cause != CAUSE_UNKNOWN && phase->account->parts[phase->cause] >= 5 * MSEC)
+		    phase->cause != CAUSE_UNKNOWN &&
+		    phase->account->parts[phase->cause] >= 5 * MSEC)
 			return true;
 	return false;
 }
@@ -22,13 +23,15 @@ static bool is_starved(const struct verdict *verdict, const struct report_phase 
 static void describe(struct traced_jvm *jvm, enum harm harm, const struct damage *damage)
 {
 	const struct report_phase *starved = damage->starved;
-	char *cycle = starved->gc_id == UNKNOWN ? xstrdup("") : xasprintf("GC(%lld) ", (long long)starved->gc_id);
+	char *cycle = starved->gc_id == UNKNOWN ? xstrdup("")
+						: xasprintf("GC(%lld) ", (long long)starved->gc_id);
 
 	SAY(jvm, jvm->report->verdict.damage,
 	    "%lld %s%s, %s in all. The longest, %s, followed %s%s, which lost %s of %s.",
-	    (long long)damage->count, harm__name(harm), plural(damage->count), duration(damage->ns).text,
-	    duration(damage->worst->wall_ns).text, cycle, starved->name,
-	    duration(starved->account->parts[starved->cause]).text, duration(starved->wall_ns).text);
+	    (long long)damage->count, harm__name(harm), plural(damage->count),
+	    duration(damage->ns).text, duration(damage->worst->wall_ns).text, cycle, starved->name,
+	    duration(starved->account->parts[starved->cause]).text,
+	    duration(starved->wall_ns).text);
 	free(cycle);
 }
 
@@ -42,10 +45,12 @@ void damage__link(struct traced_jvm *jvm)
 		enum harm harm = harm__of(phase->kind, phase->traits);
 		struct damage *damage = &damages[harm];
 
-		if (starved && phase->start_ns > starved->start_ns + starved->wall_ns + AFTERMATH_NS)
+		if (starved &&
+		    phase->start_ns > starved->start_ns + starved->wall_ns + AFTERMATH_NS)
 			starved = NULL;
 		if (is_starved(&report->verdict, phase) &&
-		    (!starved || starved->gc_id != phase->gc_id || phase->wall_ns > starved->wall_ns))
+		    (!starved || starved->gc_id != phase->gc_id ||
+		     phase->wall_ns > starved->wall_ns))
 			starved = phase;
 		if (!starved || harm == HARM_NONE || harm == HARM_EXPLICIT_FULL)
 			continue;

@@ -13,7 +13,8 @@ static const char *cpu_list(struct traced_jvm *jvm, const uint32_t *cpus)
 	for (ptrdiff_t i = 0, last; i < arrlen(cpus); i = last + 1) {
 		for (last = i; last + 1 < arrlen(cpus) && cpus[last + 1] == cpus[last] + 1;)
 			last++;
-		text__append(&text, last > i ? "%s%u-%u" : "%s%u", i ? "," : "", cpus[i], cpus[last]);
+		text__append(&text, last > i ? "%s%u-%u" : "%s%u", i ? "," : "", cpus[i],
+			     cpus[last]);
 	}
 	const char *list = strings__add(trace__strings(jvm->trace), text ? text : "unknown");
 	free(text);
@@ -36,16 +37,19 @@ static void quota_users(struct traced_jvm *jvm, struct finding *finding, const c
 	char *text = NULL;
 
 	arr_each (thread, jvm->threads)
-		used[role__is_gc_or_vm(thread->role) ? 1 : thread->role == ROLE_JIT ? 2 : 0] +=
-			(double)thread->ns[STATE_ON_CPU];
+		used[role__is_gc_or_vm(thread->role) ? 1
+		     : thread->role == ROLE_JIT	     ? 2
+						     : 0] += (double)thread->ns[STATE_ON_CPU];
 	arr_each (task, jvm->trace->tasks)
-		if (cgroup && task->pid != jvm->pid && is_within(task__cgroup(jvm->trace, task), cgroup))
+		if (cgroup && task->pid != jvm->pid &&
+		    is_within(task__cgroup(jvm->trace, task), cgroup))
 			used[3] += (double)task->cpu_ns;
 	for (size_t i = 0; i < COUNT_OF(users); i++)
 		total += used[i];
 	for (size_t i = 0; i < COUNT_OF(users); i++)
 		if (used[i] > total / 100)
-			text__append(&text, "%s%s %s", text ? ", " : "", users[i], percent(used[i] / total).text);
+			text__append(&text, "%s%s %s", text ? ", " : "", users[i],
+				     percent(used[i] / total).text);
 	if (text)
 		STATE_THAT("It was used up by: %s.", text);
 	free(text);
@@ -56,8 +60,11 @@ static void of_quota(struct traced_jvm *jvm, struct finding *finding)
 	const struct cpu_group *group = limits__tightest(&jvm->limits, true);
 
 	if (group)
-		STATE_THAT("%s%s allows %g CPUs (%s every %s), and ran out in %lld periods.", group->path,
-			   group->path == jvm->report->cgroup ? "" : ", an ancestor of the JVM's cgroup,",
+		STATE_THAT("%s%s allows %g CPUs (%s every %s), and ran out in %lld periods.",
+			   group->path,
+			   group->path == jvm->report->cgroup
+				   ? ""
+				   : ", an ancestor of the JVM's cgroup,",
 			   (double)cpu_group__millicpus(group) / 1000,
 			   duration(MIN(group->quota_us, INT32_MAX) * USEC).text,
 			   duration(MIN(group->period_us, INT32_MAX) * USEC).text,
@@ -78,13 +85,15 @@ static void of_compilers(struct traced_jvm *jvm, struct finding *finding)
 		while (phase < end && (phase->cause != CAUSE_JIT_THREADS ||
 				       phase->start_ns + phase->wall_ns < compilation->time_ns))
 			phase++;
-		/* A compilation is logged as it starts, which may be before the phase that it delays. */
+		/* A compilation is logged as it starts, which may be before the phase that it
+		 * delays. */
 		if (phase < end && compilation->time_ns >= phase->start_ns - 100 * MSEC &&
 		    count++ < METHODS_SHOWN)
 			text__append(&text, "%s%s", text ? ", " : "", compilation->method);
 	}
 	if (count)
-		STATE_THAT("%d method%s compiled meanwhile: %s%s.", count, count == 1 ? " was" : "s were", text,
+		STATE_THAT("%d method%s compiled meanwhile: %s%s.", count,
+			   count == 1 ? " was" : "s were", text,
 			   count > METHODS_SHOWN ? " and others" : "");
 	free(text);
 }
@@ -114,8 +123,8 @@ static void of_stacking(struct traced_jvm *jvm, struct finding *finding)
 			arrput(idle, *cpu);
 	}
 	STATE_THAT("Workers queued on CPU %s while %s%s had idle time. The JVM's affinity is %s.",
-		   cpu_list(jvm, crowded), idle ? "CPU " : "others in turn", idle ? cpu_list(jvm, idle) : "",
-		   cpu_list(jvm, jvm->limits.cpus));
+		   cpu_list(jvm, crowded), idle ? "CPU " : "others in turn",
+		   idle ? cpu_list(jvm, idle) : "", cpu_list(jvm, jvm->limits.cpus));
 	if (pinned)
 		STATE_THAT("%s is confined to CPU %s.", pinned->name, cpu_list(jvm, pinned->cpus));
 	arrfree(crowded);
@@ -139,10 +148,11 @@ static void of_reclaim(struct traced_jvm *jvm, struct finding *finding)
 
 static void of_faults(struct traced_jvm *jvm, struct finding *finding)
 {
-	STATE_THAT("GC threads took %lld minor and %lld major faults.", (long long)jvm->clues.minor_faults,
-		   (long long)jvm->clues.major_faults);
+	STATE_THAT("GC threads took %lld minor and %lld major faults.",
+		   (long long)jvm->clues.minor_faults, (long long)jvm->clues.major_faults);
 	if (jvm->shrinks)
-		STATE_THAT("The heap shrank %lld time%s, and what it gives back must be faulted in again.",
+		STATE_THAT("The heap shrank %lld time%s, and what it gives back must be faulted in "
+			   "again.",
 			   (long long)jvm->shrinks, plural(jvm->shrinks));
 	else if (jvm->uncommitted_bytes > 0)
 		STATE_THAT("The heap gave back %s, which must be faulted in again.",
@@ -162,8 +172,11 @@ static void of_late_thread(struct traced_jvm *jvm, struct finding *finding)
 		worst = !worst || phase->wall_ns > worst->wall_ns ? phase : worst;
 	}
 	if (worst && worst->reading && lost_ns > finding->stopped_ns / 2)
-		STATE_THAT("The slowest safepoint%s%s took %s to reach. %s", worst->trigger ? ", for " : "",
-			   worst->trigger ? strings__format(trace__strings(jvm->trace), "%s,", worst->trigger) : "",
+		STATE_THAT("The slowest safepoint%s%s took %s to reach. %s",
+			   worst->trigger ? ", for " : "",
+			   worst->trigger ? strings__format(trace__strings(jvm->trace), "%s,",
+							    worst->trigger)
+					  : "",
 			   duration(worst->wall_ns).text, worst->reading);
 }
 
@@ -182,7 +195,8 @@ static void of_own_work(struct traced_jvm *jvm, struct finding *finding)
 
 	char *text = xasprintf("%s took %s and kept %.1f CPUs busy", largest->name,
 			       duration(largest->total_ns).text,
-			       (double)largest->account->crew_ns[STATE_ON_CPU] / (double)largest->total_ns);
+			       (double)largest->account->crew_ns[STATE_ON_CPU] /
+				       (double)largest->total_ns);
 	if (jvm->clues.most_workers)
 		text__append(&text, ", with up to %d worker%s", jvm->clues.most_workers,
 			     plural(jvm->clues.most_workers));
@@ -211,17 +225,19 @@ static void of_cause(struct traced_jvm *jvm, struct finding *finding)
 	case CAUSE_PAGE_FAULTS:
 		return of_faults(jvm, finding);
 	case CAUSE_TOO_MANY_GC_THREADS:
-		STATE_THAT("%d workers ran on %lld usable CPU%s (affinity %s).", jvm->clues.most_workers,
-			   (long long)jvm->report->cpus, plural(jvm->report->cpus),
-			   cpu_list(jvm, jvm->limits.cpus));
+		STATE_THAT("%d workers ran on %lld usable CPU%s (affinity %s).",
+			   jvm->clues.most_workers, (long long)jvm->report->cpus,
+			   plural(jvm->report->cpus), cpu_list(jvm, jvm->limits.cpus));
 		return;
 	case CAUSE_SWAP:
 		STATE_THAT("%s of the JVM was in swap, and GC threads took %lld major faults.",
-			   byte_size(jvm->limits.swapped_bytes).text, (long long)jvm->clues.major_faults);
+			   byte_size(jvm->limits.swapped_bytes).text,
+			   (long long)jvm->clues.major_faults);
 		return;
 	case CAUSE_UNKNOWN:
 		if (report->lost_events > 0)
-			STATE_THAT("%lld scheduler events were lost.", (long long)report->lost_events);
+			STATE_THAT("%lld scheduler events were lost.",
+				   (long long)report->lost_events);
 		return;
 	default:
 		return;

@@ -20,7 +20,8 @@ struct traced_jvm *trace__jvm(const struct trace *trace, uint32_t pid, int64_t t
 	struct traced_jvm *found = NULL;
 
 	arr_each (jvm, trace->jvms)
-		if (jvm->pid == pid && (jvm->born_ns == UNKNOWN || jvm->born_ns - BIRTH_SLACK_NS <= time_ns) &&
+		if (jvm->pid == pid &&
+		    (jvm->born_ns == UNKNOWN || jvm->born_ns - BIRTH_SLACK_NS <= time_ns) &&
 		    (!found || jvm->born_ns > found->born_ns))
 			found = jvm;
 	return found;
@@ -191,7 +192,8 @@ static void add_block(struct trace *trace, const Rec__Block *fact)
 		.file = strings__add(trace__strings(trace), fact->file),
 	};
 	for (size_t i = 0; i < fact->n_frames; i++)
-		block.dirties_mapping |= strstr(fact->frames[i], "mkwrite") || strstr(fact->frames[i], "dirty");
+		block.dirties_mapping |=
+			strstr(fact->frames[i], "mkwrite") || strstr(fact->frames[i], "dirty");
 	arrput(thread->blocks, block);
 	free(stack);
 }
@@ -311,10 +313,11 @@ void facts__read(struct trace *trace)
 		describe_jvm(jvm);
 	if (reading.lost_details)
 		arrput(trace->report->notes,
-		       strings__format(trace__strings(trace),
-				       "%lld task names or kernel stacks were lost, so some threads "
-				       "or culprits may have an earlier name.",
-				       (long long)reading.lost_details));
+		       strings__format(
+			       trace__strings(trace),
+			       "%lld task names or kernel stacks were lost, so some threads "
+			       "or culprits may have an earlier name.",
+			       (long long)reading.lost_details));
 }
 
 void facts__release(struct trace *trace)

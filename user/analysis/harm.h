@@ -3,6 +3,9 @@
 
 #include "base/terms.h"
 
+#define FAILURES                                                                                   \
+	(TRAIT_FULL | TRAIT_DEGENERATED | TRAIT_CONCURRENT_MODE_FAILURE | TRAIT_EVACUATION_FAILURE)
+
 enum harm {
 	HARM_NONE,
 	HARM_STALL,

@@ -24,7 +24,8 @@ static int windows_by_from(const void *a, const void *b)
 {
 	const struct window *x = a, *y = b;
 
-	return x->from_ns != y->from_ns ? COMPARE(x->from_ns, y->from_ns) : COMPARE(y->to_ns, x->to_ns);
+	return x->from_ns != y->from_ns ? COMPARE(x->from_ns, y->from_ns)
+					: COMPARE(y->to_ns, x->to_ns);
 }
 
 static int windows_by_length(const void *a, const void *b)
@@ -37,7 +38,8 @@ static int windows_by_length(const void *a, const void *b)
 
 static int stops_by_start(const void *a, const void *b)
 {
-	return COMPARE(((const struct interval *)a)->start_ns, ((const struct interval *)b)->start_ns);
+	return COMPARE(((const struct interval *)a)->start_ns,
+		       ((const struct interval *)b)->start_ns);
 }
 
 /* The longest of each sort keep their detail: concurrent phases would crowd out all pauses. */
@@ -74,7 +76,8 @@ static void prepare_windows(struct traced_jvm *jvm)
 		window->late_thread = NOBODY;
 		if (phase->kind == PHASE_PAUSE ||
 		    (phase->kind == PHASE_SAFEPOINT && !(phase->traits & TRAIT_TIME_TO_SAFEPOINT)))
-			arrput(jvm->stops, ((struct interval){ start_ns, start_ns + phase->wall_ns }));
+			arrput(jvm->stops,
+			       ((struct interval){ start_ns, start_ns + phase->wall_ns }));
 	}
 	arr_sort(jvm->stops, stops_by_start);
 	arr_sort(jvm->windows, windows_by_from);
@@ -131,7 +134,8 @@ void join__add(struct traced_jvm *jvm, const struct span *span)
 	}
 }
 
-/* Logs give each step's length but not its start. They are placed only where they fill the phase. */
+/* Logs give each step's length but not its start. They are placed only where they fill the phase.
+ */
 static void add_step_times(struct window *window, const struct report_span *span)
 {
 	int64_t start_ns = window->phase.start_ns;
@@ -190,10 +194,14 @@ static void use_spans(struct traced_jvm *jvm, struct window *window, int64_t unt
 		if (crew__has(jvm, window, thread)) {
 			add_step_times(window, &span);
 			if (is_reported(jvm, phase))
-				profile__add_span(jvm->profile, phase, jvm->trace->tasks[thread->task].tid, thread->role, &span);
+				profile__add_span(jvm->profile, phase,
+						  jvm->trace->tasks[thread->task].tid, thread->role,
+						  &span);
 		}
-		bool matters = role__is_gc_or_vm(thread->role) || span.thread == window->late_thread;
-		if (window->keep_lanes && arrlen(phase->lanes) < MOST_LANE_SPANS / (matters ? 1 : 4)) {
+		bool matters =
+			role__is_gc_or_vm(thread->role) || span.thread == window->late_thread;
+		if (window->keep_lanes &&
+		    arrlen(phase->lanes) < MOST_LANE_SPANS / (matters ? 1 : 4)) {
 			if (span.cause == CAUSE_TOO_MANY_GC_THREADS &&
 			    !crew__is_too_large(jvm, window->workers_seen))
 				span.cause = CAUSE_NONE;
@@ -271,7 +279,8 @@ static void close_window(struct traced_jvm *jvm, struct window *window)
 	arrfree(window->spans);
 	window->closed = true;
 	complete_rows(jvm, window);
-	if (phase->account->parts[CAUSE_UNKNOWN] > phase->wall_ns / 10 || jvm->trace->report->sampled)
+	if (phase->account->parts[CAUSE_UNKNOWN] > phase->wall_ns / 10 ||
+	    jvm->trace->report->sampled)
 		phase->account->undisturbed_ns = UNKNOWN;
 
 	int64_t epoch_offset = trace__epoch_offset(jvm->trace, phase->start_ns);
@@ -309,8 +318,10 @@ static void list_threads(struct traced_jvm *jvm)
 	int64_t since_ns = jvm->trace->options->since_ns;
 
 	arr_each (thread, jvm->threads) {
-		struct report_thread row = { (int32_t)jvm->trace->tasks[thread->task].tid, thread->name,
-					     thread->role, { 0 } };
+		struct report_thread row = { (int32_t)jvm->trace->tasks[thread->task].tid,
+					     thread->name,
+					     thread->role,
+					     { 0 } };
 		int64_t rest_ns = overlap(thread->born_ns, thread->died_ns, since_ns, NEVER);
 
 		for (int state = 0; state < STATE_COUNT; state++)

@@ -37,7 +37,8 @@ static bool add_group(struct limits *limits, const Rec__CpuGroup *fact, size_t l
 			continue;
 		ran_out = group.throttled_periods > known.throttled_periods;
 		group.first_throttled_periods = known.first_throttled_periods;
-		if (group.quota_us == UNKNOWN && group.throttled_periods > group.first_throttled_periods) {
+		if (group.quota_us == UNKNOWN &&
+		    group.throttled_periods > group.first_throttled_periods) {
 			group.quota_us = known.quota_us;
 			group.period_us = known.period_us;
 		}
@@ -61,7 +62,8 @@ static void add_groups(struct limits *limits, const Rec__Limits *fact, struct st
 	for (size_t i = 0; i < levels; i++)
 		ran_out |= add_group(limits, fact->cpu_groups[i], i, strings);
 	for (size_t i = arrlenu(limits->groups); levels && i-- > levels;)
-		if (limits->groups[i].throttled_periods == limits->groups[i].first_throttled_periods)
+		if (limits->groups[i].throttled_periods ==
+		    limits->groups[i].first_throttled_periods)
 			arrdel(limits->groups, i);
 	if (ran_out)
 		arrput(limits->throttling,

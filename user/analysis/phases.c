@@ -133,7 +133,8 @@ static void add_compilation(void *context, const struct gclog_compilation *logge
 
 	if (jvm->uptime_zero_ns == UNKNOWN || logged->uptime_ns == UNKNOWN)
 		return;
-	struct compilation compilation = { jvm->uptime_zero_ns + sane_time(logged->uptime_ns), NULL };
+	struct compilation compilation = { jvm->uptime_zero_ns + sane_time(logged->uptime_ns),
+					   NULL };
 	if (compilation.time_ns < jvm->start_ns)
 		return;
 	compilation.method = strings__add(trace__strings(jvm->trace), logged->method);
@@ -172,7 +173,8 @@ static void read_phases(void *context, const Rec__Facts *facts)
 	for (size_t i = 0; i < facts->n_logs; i++) {
 		const Rec__LogText *text = facts->logs[i];
 		/* The past of a log may be stamped with any time before the trace. */
-		struct traced_jvm *jvm = trace__jvm(trace, text->pid, MAX(text->time_ns, trace->start_ns));
+		struct traced_jvm *jvm =
+			trace__jvm(trace, text->pid, MAX(text->time_ns, trace->start_ns));
 
 		if (!jvm)
 			continue;
@@ -220,8 +222,8 @@ static void infer_from_activity(struct source *source)
 {
 	const struct traced_jvm *jvm = source->jvm;
 	struct activity *activity =
-		activity__new(jvm->report->collector, jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY,
-			      &source->sink);
+		activity__new(jvm->report->collector,
+			      jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY, &source->sink);
 
 	arr_each (thread, jvm->threads)
 		activity__add_thread(activity, jvm->trace->tasks[thread->task].tid, thread->role);
@@ -238,12 +240,15 @@ static void finish_without_log(struct source *source)
 	struct marks_missed missed = marks__finish(source->marks, jvm->uptime_zero_ns);
 	if (missed.pauses)
 		SAY(jvm, jvm->report->notes,
-		    "%lld pauses are missing: the JVM's counters were overwritten before they were read.",
+		    "%lld pauses are missing: the JVM's counters were overwritten before they were "
+		    "read.",
 		    (long long)missed.pauses);
 	if (missed.marks)
-		SAY(jvm, jvm->report->notes, "%lld edges of phases were lost, so phases are missing.",
+		SAY(jvm, jvm->report->notes,
+		    "%lld edges of phases were lost, so phases are missing.",
 		    (long long)missed.marks);
-	if (jvm->source == REC__SOURCE__KIND__COUNTERS || jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY)
+	if (jvm->source == REC__SOURCE__KIND__COUNTERS ||
+	    jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY)
 		infer_from_activity(source);
 }
 
@@ -258,7 +263,10 @@ static void finish_source(struct source *source)
 	if (source->past)
 		end_run(source, &(struct gclog_run){ .pid = UNKNOWN });
 	if (source->unplaced)
-		SAY(jvm, jvm->report->notes, "%lld logged phases are left out: their stamps are missing, or do not fit this JVM's clock.", (long long)source->unplaced);
+		SAY(jvm, jvm->report->notes,
+		    "%lld logged phases are left out: their stamps are missing, or do not fit this "
+		    "JVM's clock.",
+		    (long long)source->unplaced);
 	jvm->report->source = name_source(jvm);
 	safepoints__add_windows(jvm, source->safepoints);
 	arr_each (safepoint, source->safepoints)
@@ -274,7 +282,9 @@ void phases__read(struct trace *trace)
 		return;
 	arrsetlen(sources, arrlen(trace->jvms));
 	arr_each (source, sources) {
-		*source = (struct source){ .jvm = &trace->jvms[source - sources], .sink = { source, add_phase, add_compilation, end_run } };
+		*source =
+			(struct source){ .jvm = &trace->jvms[source - sources],
+					 .sink = { source, add_phase, add_compilation, end_run } };
 		source->log = gclog__new(&source->sink);
 		source->marks = marks__new(&source->sink);
 	}

@@ -13,8 +13,9 @@ static enum cause cause_of(const struct report_phase *phase)
 	for (enum cause cause = worst; cause < CAUSE_COUNT; cause++)
 		if (parts[cause] > parts[worst])
 			worst = cause;
-	return active_ns - parts[CAUSE_NONE] > active_ns / 4 && parts[worst] >= MSEC / 2 ? worst
-											 : CAUSE_NONE;
+	return active_ns - parts[CAUSE_NONE] > active_ns / 4 && parts[worst] >= MSEC / 2
+		       ? worst
+		       : CAUSE_NONE;
 }
 
 static void describe_late_thread(char **text, const struct traced_jvm *jvm,
@@ -22,7 +23,7 @@ static void describe_late_thread(char **text, const struct traced_jvm *jvm,
 {
 	static const char *const doings[PART_COUNT] = {
 		[CAUSE_CPU_QUOTA] = "was throttled",
-		[CAUSE_OTHER_PROCESS ... CAUSE_WORKERS_STACKED] = "was queued for a CPU",
+		[CAUSE_OTHER_PROCESS... CAUSE_WORKERS_STACKED] = "was queued for a CPU",
 		[CAUSE_STEAL] = "had its CPU taken by the hypervisor",
 		[CAUSE_LOG_WRITE] = "was writing the GC log",
 		[CAUSE_DISK_IO] = "was waiting for a disk",
@@ -50,9 +51,11 @@ static void describe_crew(char **text, const struct window *window)
 	int64_t wall_ns = window->phase.wall_ns, blocked_ns = 0;
 
 	if (window->workers_seen)
-		text__append(text, "%d worker%s", window->workers_seen, plural(window->workers_seen));
+		text__append(text, "%d worker%s", window->workers_seen,
+			     plural(window->workers_seen));
 	else
-		text__append(text, "%s", window->phase.kind == PHASE_CONCURRENT ? "the GC" : "the VM thread");
+		text__append(text, "%s",
+			     window->phase.kind == PHASE_CONCURRENT ? "the GC" : "the VM thread");
 	text__append(text, " ran %s", duration(crew[STATE_ON_CPU]).text);
 	if (crew[STATE_ON_CPU] > wall_ns + wall_ns / 5)
 		text__append(text, " in parallel");
@@ -71,11 +74,13 @@ static void describe_others(char **text, const struct report_phase *phase)
 {
 	const struct account *account = phase->account;
 	const int64_t *cpu = account->cpu_by_role;
-	int64_t app_ns = cpu[ROLE_APP] + cpu[ROLE_SERVICE], left_ns = phase->user_ns + phase->sys_ns;
+	int64_t app_ns = cpu[ROLE_APP] + cpu[ROLE_SERVICE],
+		left_ns = phase->user_ns + phase->sys_ns;
 	int64_t notable_ns = MAX(left_ns / 20, MSEC);
 
 	if (app_ns > notable_ns)
-		text__append(text, "; application threads ran %s beside them", duration(app_ns).text);
+		text__append(text, "; application threads ran %s beside them",
+			     duration(app_ns).text);
 	if (cpu[ROLE_JIT] > notable_ns)
 		text__append(text, "; compilers ran %s", duration(cpu[ROLE_JIT]).text);
 	if (account->parts[PART_NESTED_PAUSE] > phase->wall_ns / 20)
@@ -84,8 +89,8 @@ static void describe_others(char **text, const struct report_phase *phase)
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		left_ns -= cpu[role];
 	if (llabs(left_ns) > 2 * TICK_NS + notable_ns)
-		text__append(text, "; the log has %s %s than was traced", duration(llabs(left_ns)).text,
-			     left_ns > 0 ? "more" : "less");
+		text__append(text, "; the log has %s %s than was traced",
+			     duration(llabs(left_ns)).text, left_ns > 0 ? "more" : "less");
 }
 
 void reading__of_window(struct traced_jvm *jvm, struct window *window)

@@ -29,8 +29,9 @@ static void analyse(struct trace *trace)
 	if (reader__damage(trace->reader))
 		add_note(trace, reader__damage(trace->reader));
 	if (trace->rows_left <= 0)
-		add_note(trace, "There are too many phases to list the threads of each: later ones "
-				"have theirs only if they are among the longest, or chosen with --gc.");
+		add_note(trace,
+			 "There are too many phases to list the threads of each: later ones "
+			 "have theirs only if they are among the longest, or chosen with --gc.");
 	if (trace->timeline_left < 0)
 		add_note(trace, "The timeline has too many spans to keep, and ends early.");
 }

@@ -12,7 +12,11 @@
 /* Shorter pieces than this cannot be told from the rounding of stamps. */
 #define SHORTEST_PIECE_NS (3 * MSEC / 2)
 
-enum { NOT_AT_SAFEPOINT, REACHING_SAFEPOINT, AT_SAFEPOINT };
+enum {
+	NOT_AT_SAFEPOINT,
+	REACHING_SAFEPOINT,
+	AT_SAFEPOINT
+};
 
 struct safepoint {
 	int64_t start_ns, reached_ns, end_ns;
@@ -99,7 +103,8 @@ static void narrow(struct safepoint *safepoint, struct window *pause)
 	pause->latest_ns = latest;
 
 	int64_t later = MAX(earliest + wall_ns - safepoint->end_ns, 0);
-	safepoint->doubt_ns = MAX(MIN(safepoint->doubt_ns, latest - safepoint->reached_ns) - later, 0);
+	safepoint->doubt_ns =
+		MAX(MIN(safepoint->doubt_ns, latest - safepoint->reached_ns) - later, 0);
 	safepoint->start_ns += later;
 	safepoint->reached_ns += later;
 	safepoint->end_ns += later;
@@ -119,7 +124,8 @@ static void add_safepoint(struct pauses *pauses, struct safepoint *safepoint)
 	struct interval piece = { safepoint->start_ns, safepoint->reached_ns };
 	if (safepoint->logged || piece.end_ns - piece.start_ns >= SHORTEST_PIECE_NS)
 		add_piece(jvm, safepoint, gc_id, piece,
-			  TRAIT_TIME_TO_SAFEPOINT | (piece.end_ns == safepoint->end_ns ? unfinished : 0));
+			  TRAIT_TIME_TO_SAFEPOINT |
+				  (piece.end_ns == safepoint->end_ns ? unfinished : 0));
 
 	piece.start_ns = safepoint->reached_ns;
 	for (; (pause = pause_within(pauses, safepoint->reached_ns, last_ns)); pauses->next++) {
@@ -168,7 +174,8 @@ static void add_seen(struct pauses *pauses, int64_t after_ns)
 			state++;
 			continue;
 		}
-		struct safepoint safepoint = { .start_ns = MAX(state->run_start_ns, jvm->start_ns) };
+		struct safepoint safepoint = { .start_ns =
+						       MAX(state->run_start_ns, jvm->start_ns) };
 		safepoint.reached_ns = safepoint.start_ns;
 		if (state->state == REACHING_SAFEPOINT) {
 			int64_t seen_ns = state++->time_ns;
@@ -181,8 +188,8 @@ static void add_seen(struct pauses *pauses, int64_t after_ns)
 		}
 		state += state < end && state->state == AT_SAFEPOINT;
 		safepoint.unfinished = state == end;
-		safepoint.end_ns = MAX(state < end ? state->run_start_ns : jvm->end_ns,
-				       safepoint.reached_ns);
+		safepoint.end_ns =
+			MAX(state < end ? state->run_start_ns : jvm->end_ns, safepoint.reached_ns);
 		/* A JVM's last act is a safepoint that it never leaves. */
 		if (!safepoint.unfinished || jvm->end_ns == jvm->trace->end_ns)
 			add_safepoint(pauses, &safepoint);

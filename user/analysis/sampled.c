@@ -45,8 +45,11 @@ static void place(const struct placing *placing, const struct window *window, in
 		  int64_t run_ns, int64_t wait_ns)
 {
 	const struct traced_jvm *jvm = placing->thread->jvm;
-	struct span span = { .is = { .start_ns = start_ns, .thread = placing->thread->index, .cpu = -1 } };
-	int64_t siblings_ns = (int64_t)MIN((double)wait_ns, (double)run_ns * (double)(placing->workers - 1));
+	struct span span = {
+		.is = { .start_ns = start_ns, .thread = placing->thread->index, .cpu = -1 }
+	};
+	int64_t siblings_ns =
+		(int64_t)MIN((double)wait_ns, (double)run_ns * (double)(placing->workers - 1));
 	enum cause cause = CAUSE_OTHER_PROCESS;
 
 	if (quota_ran_out(jvm, start_ns)) {
@@ -61,7 +64,8 @@ static void place(const struct placing *placing, const struct window *window, in
 	add_span(placing, &span, cause, wait_ns - siblings_ns);
 }
 
-/* The kernel adds a wait only when it ends, so each phase gets what grew from before it to after. */
+/* The kernel adds a wait only when it ends, so each phase gets what grew from before it to after.
+ */
 static void place_in(const struct placing *placing, const struct window *window, size_t *cursor)
 {
 	const struct thread_sample *samples = placing->thread->samples;
@@ -115,8 +119,8 @@ static void run_jvm(struct traced_jvm *jvm)
 		if (!role__is_gc_or_vm(thread->role) || arrlen(thread->samples) < 2)
 			continue;
 		arr_each (window, jvm->windows)
-			if (window->phase.kind != PHASE_SAFEPOINT && window->phase.kind != PHASE_STALL &&
-			    crew__has(jvm, window, thread))
+			if (window->phase.kind != PHASE_SAFEPOINT &&
+			    window->phase.kind != PHASE_STALL && crew__has(jvm, window, thread))
 				place_in(&placing, window, &cursor);
 	}
 }
@@ -126,7 +130,8 @@ void sampled__run(struct trace *trace)
 	arr_each (jvm, trace->jvms)
 		run_jvm(jvm);
 	arrput(trace->report->notes,
-	       strings__add(trace__strings(trace),
-			    "This report is coarse: it comes from samples of /proc. Runqueue time includes "
-			    "throttling, causes are inferred, and no culprit or blocked reason is known."));
+	       strings__add(trace__strings(trace), "This report is coarse: it comes from samples "
+						   "of /proc. Runqueue time includes "
+						   "throttling, causes are inferred, and no "
+						   "culprit or blocked reason is known."));
 }

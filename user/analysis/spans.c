@@ -34,8 +34,8 @@ void spans__read_counters(struct thread *thread, const struct event *event)
 		if (i >= RUN_STEAL_NS)
 			thread->run[i] = event->values[i];
 		else
-			thread->run[i] =
-				thread->has_counters * MAX(event->values[i] - thread->counters[i], 0);
+			thread->run[i] = thread->has_counters *
+					 MAX(event->values[i] - thread->counters[i], 0);
 		thread->counters[i] = event->values[i];
 	}
 	thread->has_counters = thread->has_run = true;
@@ -44,9 +44,11 @@ void spans__read_counters(struct thread *thread, const struct event *event)
 /* System time comes in whole ticks, so what a short run cannot hold is carried to the next. */
 static int64_t fault_time(struct thread *thread, int64_t room_ns)
 {
-	int64_t faults = MIN(thread->run[RUN_MINOR_FAULTS] + thread->run[RUN_MAJOR_FAULTS], INT32_MAX);
+	int64_t faults =
+		MIN(thread->run[RUN_MINOR_FAULTS] + thread->run[RUN_MAJOR_FAULTS], INT32_MAX);
 	int64_t system_ns = MAX(thread->system_credit_ns + thread->run[RUN_SYSTEM_NS] -
-					thread->run[RUN_RECLAIM_NS], 0);
+					thread->run[RUN_RECLAIM_NS],
+				0);
 	int64_t ns = MIN(MIN(system_ns, room_ns), faults * LONGEST_FAULT_NS);
 
 	thread->system_credit_ns = ns == room_ns ? MIN(system_ns - ns, LONGEST_TICK_NS) : 0;
@@ -115,10 +117,12 @@ static enum cause cause_of_idling(struct trace *trace, int64_t length_ns)
 	return CAUSE_STEAL;
 }
 
-/* Waiting behind another GC thread is a loss while an allowed CPU idles. The split judges the rest. */
+/* Waiting behind another GC thread is a loss while an allowed CPU idles. The split judges the rest.
+ */
 static void emit_behind_sibling(struct thread *thread, struct span *span, int64_t end_ns)
 {
-	struct history_walk idle = history__walk_from(&thread->jvm->idle->history, span->is.start_ns);
+	struct history_walk idle =
+		history__walk_from(&thread->jvm->idle->history, span->is.start_ns);
 
 	while (span->is.start_ns < end_ns) {
 		int64_t until_ns = history_walk__advance(&idle, span->is.start_ns);
@@ -163,7 +167,8 @@ void spans__of_wait(struct thread *thread, int64_t end_ns, const struct history 
 		const struct thread *holder = jvm->trace->tasks[walk.value].thread;
 
 		until_ns = MIN(until_ns, end_ns);
-		if (throttled_ns && (thread->how == LEAVE_THROTTLED || !holder || holder->jvm != jvm)) {
+		if (throttled_ns &&
+		    (thread->how == LEAVE_THROTTLED || !holder || holder->jvm != jvm)) {
 			int64_t ns = MIN(throttled_ns, until_ns - span.is.start_ns);
 
 			span.is.state = STATE_THROTTLED;

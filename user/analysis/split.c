@@ -17,7 +17,14 @@
 /* A thread that reaches a safepoint sooner than this is not late. */
 #define LATE_NS (2 * MSEC)
 
-enum tier { TIER_NESTED, TIER_UNKNOWN, TIER_CREW, TIER_AWAITED, TIER_COUNT, NO_TIER = TIER_COUNT };
+enum tier {
+	TIER_NESTED,
+	TIER_UNKNOWN,
+	TIER_CREW,
+	TIER_AWAITED,
+	TIER_COUNT,
+	NO_TIER = TIER_COUNT
+};
 
 struct share {
 	struct report_span span;
@@ -53,7 +60,8 @@ static void add_stretch(struct split *split, struct interval stretch, enum tier 
 				    .end_ns = stretch.end_ns,
 				    .thread = NOBODY,
 				    .culprit = NOBODY,
-				    .cause = tier == TIER_NESTED ? PART_NESTED_PAUSE : CAUSE_UNKNOWN };
+				    .cause = tier == TIER_NESTED ? PART_NESTED_PAUSE
+								 : CAUSE_UNKNOWN };
 
 	add_share(split, span, tier);
 }
@@ -119,10 +127,11 @@ static void count_workers(struct split *split)
 	int32_t workers = 0;
 
 	arr_each (share, split->shares) {
-		struct thread *thread = share->tier == TIER_CREW ? &jvm->threads[share->span.thread] : NULL;
+		struct thread *thread =
+			share->tier == TIER_CREW ? &jvm->threads[share->span.thread] : NULL;
 
-		if (thread && thread->role <= ROLE_GC_CONCURRENT && thread->counted_in != split->window &&
-		    share->span.state != STATE_BLOCKED) {
+		if (thread && thread->role <= ROLE_GC_CONCURRENT &&
+		    thread->counted_in != split->window && share->span.state != STATE_BLOCKED) {
 			thread->counted_in = split->window;
 			workers++;
 		}

@@ -85,7 +85,8 @@ static inline void end_wait(struct timeline *timeline, struct thread *thread, in
 
 static void end_unusual_block(struct thread *thread, int64_t end_ns)
 {
-	if (thread->role == ROLE_VM && (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN))
+	if (thread->role == ROLE_VM &&
+	    (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN))
 		thread->jvm->clues.frozen_ns += end_ns - thread->since_ns;
 	if (join__wants(thread->jvm, thread->since_ns, end_ns))
 		spans__of_block(thread, end_ns);
@@ -159,8 +160,12 @@ static void keep_slice(struct timeline *timeline, uint16_t number)
 	struct trace *trace = timeline->trace;
 	const struct cpu *cpu = &timeline->cpus[number];
 	const struct task *task = &trace->tasks[cpu->holder];
-	struct cpu_slice slice = { cpu->since_ns, timeline->now_ns,	  number, (int32_t)task->pid,
-				   (int32_t)task->tid, task->thread ? task->thread->name : task->name };
+	struct cpu_slice slice = { cpu->since_ns,
+				   timeline->now_ns,
+				   number,
+				   (int32_t)task->pid,
+				   (int32_t)task->tid,
+				   task->thread ? task->thread->name : task->name };
 
 	if (cpu->holder > TASK_IDLE && trace->timeline_left-- > 0)
 		arrput(trace->report->cpu_slices, slice);
@@ -235,7 +240,8 @@ static inline void on_wakeup(struct timeline *timeline, struct thread *thread,
 	thread->cpu = event->cpu;
 }
 
-static void on_migration(struct timeline *timeline, struct thread *thread, const struct event *event)
+static void on_migration(struct timeline *timeline, struct thread *thread,
+			 const struct event *event)
 {
 	if (thread->activity != ACTIVITY_WAITING)
 		return;
@@ -373,7 +379,8 @@ static void finish(struct timeline *timeline)
 	int64_t whole_ns = MIN(reader__whole_until(trace->reader), trace->end_ns);
 
 	timeline->now_ns = MAX(timeline->now_ns, whole_ns);
-	on_loss_edge(timeline, &(struct event){ .kind = EVENT_LOSS_BEGIN, .time_ns = timeline->now_ns });
+	on_loss_edge(timeline,
+		     &(struct event){ .kind = EVENT_LOSS_BEGIN, .time_ns = timeline->now_ns });
 	arr_each (jvm, trace->jvms)
 		account_all(timeline, jvm, jvm->end_ns);
 	trace->report->events = timeline->events;

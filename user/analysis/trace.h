@@ -21,7 +21,7 @@ struct task {
 	struct thread *thread; /* where it belongs to a traced JVM */
 	int64_t until_ns;      /* when the next task with this tid is born */
 	int64_t cpu_ns;
-	uint32_t next;	       /* that task */
+	uint32_t next; /* that task */
 	uint32_t tid, pid;
 	bool kernel, realtime;
 	int64_t born_ns, named_ns;
@@ -32,7 +32,10 @@ struct task {
 };
 
 /* The first two of `trace.tasks`. */
-enum { TASK_UNKNOWN, TASK_IDLE };
+enum {
+	TASK_UNKNOWN,
+	TASK_IDLE
+};
 
 /* Where a thread was in the kernel during a long block. */
 struct block {
@@ -42,8 +45,9 @@ struct block {
 	bool dirties_mapping;
 };
 
-enum activity {
-	ACTIVITY_UNDETERMINED, /* at the start, and after a loss: the next event tells what it was */
+enum doing {
+	ACTIVITY_UNDETERMINED, /* at the start, and after a loss: the next event tells what it was
+				*/
 	ACTIVITY_RUNNING,
 	ACTIVITY_WAITING,
 	ACTIVITY_BLOCKED,
@@ -54,7 +58,7 @@ struct thread {
 	int64_t since_ns;
 	int64_t ns[STATE_COUNT]; /* all but blocked time, which is what remains of its life */
 	int64_t throttled_ns;	 /* in the current wait */
-	uint8_t activity;	 /* enum activity */
+	uint8_t activity;	 /* enum doing */
 	uint8_t how;		 /* it last left a CPU: enum leave */
 	uint16_t cpu;
 	bool has_counters, has_run;
@@ -68,7 +72,7 @@ struct thread {
 	int64_t born_ns, died_ns;
 	uint32_t task;
 	const struct window *counted_in; /* the last whose workers it was counted among */
-	size_t row; /* where its time in a phase is being added up */
+	size_t row;			 /* where its time in a phase is being added up */
 	const char *name;
 	uint32_t *cpus; /* its affinity */
 	struct block *blocks;
@@ -92,7 +96,7 @@ struct window {
 	struct span *spans;
 	int64_t earliest_ns, latest_ns; /* its start lies between these */
 	int64_t split_until_ns;		/* UNKNOWN until its start is fixed */
-	int64_t active_ns; /* as CMS logs it; of a logged safepoint, the time to reach it */
+	int64_t active_ns;   /* as CMS logs it; of a logged safepoint, the time to reach it */
 	int64_t late_ns;     /* how long the late thread took */
 	int32_t late_thread; /* the last to reach a safepoint, or NOBODY */
 	int32_t workers_seen;
@@ -115,7 +119,7 @@ struct cpu_group {
 struct limits {
 	uint32_t *cpus;
 	int64_t cgroup_version, nice;
-	struct cpu_group *groups; /* its own first */
+	struct cpu_group *groups;    /* its own first */
 	struct interval *throttling; /* between samples in which some quota ran out */
 	int64_t sampled_ns;
 	const char *memory_cgroup;
@@ -207,8 +211,8 @@ struct trace {
 		const char *value;
 	} * cgroups;
 	struct traced_jvm *jvms;
-	bool crowded;	      /* some window holds too many spans */
-	int64_t rows_left;    /* of threads' times in phases */
+	bool crowded;	       /* some window holds too many spans */
+	int64_t rows_left;     /* of threads' times in phases */
 	int64_t timeline_left; /* spans and slices */
 };
 

@@ -9,8 +9,6 @@
 #define SLOW_SAFEPOINT_NS (50 * MSEC)
 /* New memory is touched by the pause that commits it and by the next few. */
 #define PAUSES_AFTER_REGROWTH 4
-#define FAILURES                                                                                   \
-	(TRAIT_FULL | TRAIT_DEGENERATED | TRAIT_CONCURRENT_MODE_FAILURE | TRAIT_EVACUATION_FAILURE)
 
 static void charge(struct toll *toll, int64_t ns)
 {
@@ -66,21 +64,6 @@ static void follow_heap(struct signs *signs, const struct gclog_phase *logged)
 	if (signs->shrunk && (!signs->lowest_capacity || capacity < signs->lowest_capacity))
 		signs->lowest_capacity = capacity;
 	signs->highest_capacity = MAX(signs->highest_capacity, capacity);
-}
-
-static enum harm harm_of(const struct report_phase *phase)
-{
-	if (phase->kind == PHASE_STALL)
-		return phase->traits & TRAIT_PACING ? HARM_PACING : HARM_STALL;
-	if (phase->kind != PHASE_PAUSE || !(phase->traits & FAILURES))
-		return HARM_NONE;
-	if (phase->traits & TRAIT_EXPLICIT)
-		return phase->traits & TRAIT_FULL ? HARM_EXPLICIT_FULL : HARM_NONE;
-	if (phase->traits & TRAIT_CONCURRENT_MODE_FAILURE)
-		return HARM_MODE_FAILURE;
-	if (phase->traits & TRAIT_DEGENERATED)
-		return HARM_DEGENERATED;
-	return phase->traits & TRAIT_EVACUATION_FAILURE ? HARM_EVACUATION_FAILURE : HARM_FULL;
 }
 
 /* Other pauses are often serial by design. */
@@ -203,7 +186,7 @@ struct clue signs__add(struct signs *signs, const struct report_phase *phase,
 		clue = add_pause(signs, phase);
 	else if (phase->kind == PHASE_SAFEPOINT && phase->wall_ns >= SLOW_SAFEPOINT_NS)
 		clue = judge_safepoint(phase);
-	clue.harm = harm_of(phase);
+	clue.harm = harm__of(phase->kind, phase->traits);
 	if (clue.harm)
 		charge(&signs->harms[clue.harm], phase->wall_ns);
 	if (clue.harm && (phase->traits & TRAIT_FULL) && phase->heap_capacity > 0 &&

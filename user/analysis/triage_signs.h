@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "analysis/harm.h"
 #include "gclog/gclog.h"
 #include "report/report.h"
 
@@ -23,19 +24,6 @@ enum sign {
 	SIGN_SLOW_SAFEPOINT,
 	SIGN_OTHER_STOP, /* long at a safepoint, outside any pause */
 	SIGN_COUNT,
-};
-
-/* What follows when a collector falls behind the application. */
-enum harm {
-	HARM_NONE,
-	HARM_STALL,
-	HARM_PACING,
-	HARM_DEGENERATED,
-	HARM_MODE_FAILURE,
-	HARM_EVACUATION_FAILURE,
-	HARM_FULL,
-	HARM_EXPLICIT_FULL,
-	HARM_COUNT,
 };
 
 /* What one phase shows. */

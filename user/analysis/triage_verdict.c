@@ -58,16 +58,6 @@ static const struct {
 			      "each operation and splits its time." },
 };
 
-static const char *const harm_names[HARM_COUNT] = {
-	[HARM_STALL] = "allocation stall",
-	[HARM_PACING] = "pacing delay",
-	[HARM_DEGENERATED] = "degenerated collection",
-	[HARM_MODE_FAILURE] = "concurrent mode failure",
-	[HARM_EVACUATION_FAILURE] = "evacuation or promotion failure",
-	[HARM_FULL] = "full collection",
-	[HARM_EXPLICIT_FULL] = "explicit full collection",
-};
-
 static struct finding *add_finding(struct court *court, enum cause cause, unsigned alternatives)
 {
 	struct verdict *verdict = &court->jvm->verdict;
@@ -162,7 +152,7 @@ static int64_t list_damage(struct court *court)
 		if (!toll->count || (harm == HARM_FULL && !concurrent))
 			continue;
 		SAY(court->jvm->verdict.damage, "%" PRId64 " %s%s: %s%s%s.", toll->count,
-		    harm_names[harm], plural(toll->count), duration(toll->ns).text,
+		    harm__name(harm), plural(toll->count), duration(toll->ns).text,
 		    toll->count > 1 ? " in all, the longest " : "",
 		    toll->count > 1 ? duration(toll->worst_ns).text : "");
 		if (concurrent && harm != HARM_EXPLICIT_FULL)

@@ -18,16 +18,21 @@ static const struct rule {
 	[CAUSE_LOG_WRITE] = { "Writing the GC log held the JVM up", "blocked in writes", 15, 30 },
 	[CAUSE_DISK_IO] = { "A disk held the GC up", "waiting for I/O", 15, 30 },
 	[CAUSE_SWAP] = { "The GC waited for swapped-out memory", "swapping in", 15, 20 },
-	[CAUSE_MEMORY_RECLAIM] = { "Memory pressure held the GC up", "reclaim or compaction", 15, 20 },
+	[CAUSE_MEMORY_RECLAIM] = { "Memory pressure held the GC up", "reclaim or compaction", 15,
+				   20 },
 	[CAUSE_FROZEN] = { "The JVM was stopped from outside", "stopped or frozen", 15, 20 },
 	/* Every host has some of these. */
 	[CAUSE_OTHER_PROCESS] = { "Other processes starved the GC", "waiting for a CPU", 20, 30 },
 	[CAUSE_STEAL] = { "The hypervisor took the GC's CPUs", "stolen", 20, 30 },
-	[CAUSE_SAFEPOINT_DELAY] = { "A thread was slow to reach safepoints", "waiting for it", 25, 100 },
-	[CAUSE_APP_THREADS] = { "The application's own threads starved the GC", "waiting for a CPU", 30, 45 },
+	[CAUSE_SAFEPOINT_DELAY] = { "A thread was slow to reach safepoints", "waiting for it", 25,
+				    100 },
+	[CAUSE_APP_THREADS] = { "The application's own threads starved the GC", "waiting for a CPU",
+				30, 45 },
 	[CAUSE_JIT_THREADS] = { "The JIT compilers starved the GC", "waiting for a CPU", 25, 35 },
-	[CAUSE_TOO_MANY_GC_THREADS] = { "The GC has too many workers for its CPUs", "workers waiting for each other", 30, 40 },
-	[CAUSE_WORKERS_STACKED] = { "GC workers shared a CPU while another idled", "workers waiting for each other", 33, 40 },
+	[CAUSE_TOO_MANY_GC_THREADS] = { "The GC has too many workers for its CPUs",
+					"workers waiting for each other", 30, 40 },
+	[CAUSE_WORKERS_STACKED] = { "GC workers shared a CPU while another idled",
+				    "workers waiting for each other", 33, 40 },
 	[CAUSE_PAGE_FAULTS] = { "Page faults slowed the GC", "spent in faults", 35, 45 },
 	[CAUSE_UNKNOWN] = { "The cause cannot be told", "not accounted for", 50, 50 },
 };
@@ -46,7 +51,8 @@ static void add_up(const struct report_jvm *report, struct costs *costs)
 			continue;
 		if (group->kind == PHASE_CONCURRENT) {
 			account__add(&costs->concurrent, group->account);
-			costs->concurrent_ns += group->total_ns - group->account->parts[PART_NESTED_PAUSE];
+			costs->concurrent_ns +=
+				group->total_ns - group->account->parts[PART_NESTED_PAUSE];
 		} else {
 			account__add(&costs->stopped, group->account);
 			costs->stopped_ns += group->total_ns;
@@ -56,7 +62,8 @@ static void add_up(const struct report_jvm *report, struct costs *costs)
 		int64_t lost_ns = phase->account->parts[phase->cause];
 
 		if (phase->kind == PHASE_PAUSE || phase->kind == PHASE_SAFEPOINT)
-			costs->has_bad_stop[phase->cause] |= lost_ns >= BAD_STOP_NS && lost_ns >= phase->wall_ns / 2;
+			costs->has_bad_stop[phase->cause] |=
+				lost_ns >= BAD_STOP_NS && lost_ns >= phase->wall_ns / 2;
 	}
 }
 
@@ -70,12 +77,14 @@ static bool matters(const struct costs *costs, enum cause cause, const struct fi
 	const struct rule *rule = &rules[cause];
 	double stopped = (double)costs->stopped.parts[cause];
 	double concurrent = (double)costs->concurrent.parts[cause];
-	double stopped_base = (double)MAX(costs->stopped_ns - taken->stopped_ns, costs->stopped_ns / 2);
+	double stopped_base =
+		(double)MAX(costs->stopped_ns - taken->stopped_ns, costs->stopped_ns / 2);
 	double concurrent_base =
 		(double)MAX(costs->concurrent_ns - taken->concurrent_ns, costs->concurrent_ns / 2);
 
 	*in_stops = (costs->has_bad_stop[cause] && cause != CAUSE_UNKNOWN) ||
-		    (stopped >= LEAST_STOPPED_NS && stopped * 100 >= stopped_base * rule->stopped_percent);
+		    (stopped >= LEAST_STOPPED_NS &&
+		     stopped * 100 >= stopped_base * rule->stopped_percent);
 	return *in_stops || (concurrent >= LEAST_CONCURRENT_NS &&
 			     concurrent * 100 >= concurrent_base * rule->concurrent_percent);
 }
@@ -96,7 +105,9 @@ static void share_out(const struct costs *costs, struct finding *finding)
 	arr_each (blame, all.blames)
 		if (blame->cause == finding->cause && blame->culprit != NOBODY)
 			arrput(finding->culprits,
-			       ((struct culprit_share){ blame->culprit, (double)blame->wall_ns / (double)all.parts[blame->cause] }));
+			       ((struct culprit_share){ blame->culprit,
+							(double)blame->wall_ns /
+								(double)all.parts[blame->cause] }));
 	arr_sort(finding->culprits, largest_share_first);
 	if (arrlen(finding->culprits) > MOST_CULPRITS)
 		arrsetlen(finding->culprits, MOST_CULPRITS);
@@ -114,10 +125,12 @@ static const char *summarise(struct traced_jvm *jvm, const struct costs *costs,
 			     duration(costs->stopped_ns).text, rule->lost);
 	if (!in_stops)
 		text__append(&text, "%s of %s in concurrent phases was %s",
-			     duration(finding->concurrent_ns).text, duration(costs->concurrent_ns).text, rule->lost);
+			     duration(finding->concurrent_ns).text,
+			     duration(costs->concurrent_ns).text, rule->lost);
 	else if (finding->concurrent_ns >= MAX(LEAST_CONCURRENT_NS, finding->stopped_ns))
 		text__append(&text, ", as was %s of %s in concurrent phases",
-			     duration(finding->concurrent_ns).text, duration(costs->concurrent_ns).text);
+			     duration(finding->concurrent_ns).text,
+			     duration(costs->concurrent_ns).text);
 
 	const char *summary = strings__format(trace__strings(jvm->trace), "%s.", text);
 	free(text);
@@ -180,7 +193,8 @@ static void find_nothing(struct traced_jvm *jvm, const struct costs *costs)
 	else
 		finding = (struct finding){
 			.cause = CAUSE_UNKNOWN,
-			.summary = strings__add(strings, "No GC could be seen: there was no source of phases."),
+			.summary = strings__add(
+				strings, "No GC could be seen: there was no source of phases."),
 		};
 	arrput(jvm->report->verdict.findings, finding);
 }
@@ -192,7 +206,8 @@ static bool is_measurable(const struct traced_jvm *jvm, enum cause cause)
 	if (cause == CAUSE_CPU_QUOTA && jvm->report->quota_millicpus == 0)
 		return true;
 	if (trace->report->sampled)
-		return cause == CAUSE_CPU_QUOTA ? jvm->limits.groups != NULL : cause == CAUSE_TOO_MANY_GC_THREADS;
+		return cause == CAUSE_CPU_QUOTA ? jvm->limits.groups != NULL
+						: cause == CAUSE_TOO_MANY_GC_THREADS;
 	switch (cause) {
 	case CAUSE_CPU_QUOTA:
 		return trace->measures_throttling;
@@ -219,7 +234,8 @@ static void list_the_rest(struct traced_jvm *jvm, const struct costs *costs, con
 			continue;
 		if (!is_measurable(jvm, cause))
 			arrput(verdict->not_measurable, cause);
-		else if (total_ns && cost_of(costs, cause) + cost_of(costs, CAUSE_UNKNOWN) <= total_ns / 20 &&
+		else if (total_ns &&
+			 cost_of(costs, cause) + cost_of(costs, CAUSE_UNKNOWN) <= total_ns / 20 &&
 			 costs->stopped.parts[cause] <= MAX(costs->stopped_ns / 20, MSEC))
 			arrput(verdict->ruled_out, cause);
 	}
@@ -247,7 +263,8 @@ void verdict__decide(struct traced_jvm *jvm)
 	}
 	list_the_rest(jvm, &costs, found);
 	if (!found[CAUSE_FROZEN] && jvm->clues.frozen_ns >= BAD_STOP_NS)
-		SAY(jvm, jvm->report->notes, "The JVM was stopped or frozen for %s, mostly outside GC phases.",
+		SAY(jvm, jvm->report->notes,
+		    "The JVM was stopped or frozen for %s, mostly outside GC phases.",
 		    duration(jvm->clues.frozen_ns).text);
 	account__release(&costs.stopped);
 	account__release(&costs.concurrent);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 static void *or_die(void *memory)
 {
 	if (memory)
@@ -46,6 +48,19 @@ int fail(struct error *error, int code, const char *format, ...)
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	va_end(args);
 	return -code;
+}
+
+void complain(const char *format, ...)
+{
+	char line[2048];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	char *clean = text__clean(line);
+	fprintf(stderr, "gcwhy: %s\n", clean);
+	free(clean);
 }
 
 int64_t clock_ns(clockid_t clock)

@@ -48,6 +48,9 @@ struct error {
 /* Fills in `error` and returns -code, so that a caller can `return fail(...)`. */
 int fail(struct error *error, int code, const char *format, ...) PRINTF_LIKE(3);
 
+/* One line on standard error, behind "gcwhy: ", with untrusted names in it made safe. */
+void complain(const char *format, ...) PRINTF_LIKE(1);
+
 int64_t clock_ns(clockid_t clock);
 
 static inline bool starts_with(const char *text, const char *prefix)

@@ -47,17 +47,20 @@ int destination__create(struct destination *destination, const char *wanted, int
 		return 0;
 	int code = errno;
 	if (wanted && code == EEXIST)
-		return fail(error, code, "%s exists, and is never overwritten: remove it, or --save elsewhere",
+		return fail(error, code,
+			    "%s exists, and is never overwritten: remove it, or --save elsewhere",
 			    wanted);
 
 	const char *temporary = getenv("TMPDIR");
 	char *folder = xasprintf("%s/", temporary && *temporary ? temporary : P_tmpdir);
 	if (create_numbered(destination, folder, pid))
 		destination->detour = xasprintf("cannot create %s (%s): saving to %s instead",
-			 wanted ? wanted : "a recording here", strerror(code), destination->path);
+						wanted ? wanted : "a recording here",
+						strerror(code), destination->path);
 	else
-		destination->detour = xasprintf("cannot create %s (%s): the recording will not be saved",
-			 wanted ? wanted : "a recording here", strerror(code));
+		destination->detour =
+			xasprintf("cannot create %s (%s): the recording will not be saved",
+				  wanted ? wanted : "a recording here", strerror(code));
 	free(folder);
 	return 0;
 }

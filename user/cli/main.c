@@ -10,11 +10,13 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *purpose;
 } commands[] = {
-	{ "trace", command__trace, "Trace JVMs, save a recording and explain it (the default; root)" },
+	{ "trace", command__trace,
+	  "Trace JVMs, save a recording and explain it (the default; root)" },
 	{ "report", command__report, "Explain a recording, or GC logs alone" },
 	{ "diff", command__diff, "Compare two recordings or logs, phase by phase" },
 	{ "top", command__top, "Show every JVM's GC threads live (root)" },
-	{ "watch", command__watch, "Record the rare bad pause, and serve Prometheus metrics (root)" },
+	{ "watch", command__watch,
+	  "Record the rare bad pause, and serve Prometheus metrics (root)" },
 	{ "doctor", command__doctor, "Say what this kernel and these JVMs allow" },
 };
 

@@ -6,7 +6,10 @@
 #include "cli/input.h"
 #include "cli/output.h"
 
-enum { OPTION_GC = 0x100, OPTION_THREADS };
+enum {
+	OPTION_GC = 0x100,
+	OPTION_THREADS
+};
 
 struct request {
 	const char **inputs;
@@ -56,12 +59,14 @@ static const struct argp argp = {
 	.options =
 		(const struct argp_option[]){
 			{ "gc", OPTION_GC, "ID", 0, "Show only this GC, thread by thread" },
-			{ "threads", OPTION_THREADS, "DUMP", 0, "Take a log's worker counts from this thread dump" },
+			{ "threads", OPTION_THREADS, "DUMP", 0,
+			  "Take a log's worker counts from this thread dump" },
 			{ 0 },
 		},
 	.parser = parse_option,
 	.args_doc = "INPUT...",
-	.doc = "Explain a recording, or GC logs alone. Logs may be compressed, archived or a rotated "
+	.doc = "Explain a recording, or GC logs alone. Logs may be compressed, archived or a "
+	       "rotated "
 	       "set; - is standard input.",
 	.children = (const struct argp_child[]){ { &output_argp }, { 0 } },
 };
@@ -73,7 +78,8 @@ static int check_gc_found(const struct report *report, struct error *error)
 			return 0;
 	if (report->gc_id == UNKNOWN)
 		return 0;
-	return fail(error, ENOENT, "there is no GC(%" PRId64 ") here: without --gc the report lists some",
+	return fail(error, ENOENT,
+		    "there is no GC(%" PRId64 ") here: without --gc the report lists some",
 		    report->gc_id);
 }
 
@@ -92,7 +98,8 @@ int command__report(int argc, char **argv)
 
 	bool failed = output__check(&request.output, &error) ||
 		      input__analyse(request.inputs, count, &request.options, &report, &error) ||
-		      check_gc_found(report, &error) || output__write(&request.output, report, &error);
+		      check_gc_found(report, &error) ||
+		      output__write(&request.output, report, &error);
 	if (failed)
 		complain("%s", error.message);
 	report__free(report);

@@ -18,7 +18,11 @@
 #define FLUSH_NS (500 * MSEC)
 #define POLL_NS (50 * MSEC)
 
-enum { OPTION_LOG = 0x100, OPTION_SAVE, OPTION_STACKS };
+enum {
+	OPTION_LOG = 0x100,
+	OPTION_SAVE,
+	OPTION_STACKS
+};
 
 struct request {
 	int32_t *pids;
@@ -79,31 +83,39 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static const struct argp argp = {
 	.options =
 		(const struct argp_option[]){
-			{ "pid", 'p', "PID", 0, "Trace this JVM; may be repeated. Default: every JVM" },
-			{ "duration", 'd', "SECONDS", 0, "Stop after this long. Default: 30, or until a command exits" },
-			{ "log", OPTION_LOG, "FILE", 0, "Use only this GC log. Default: the one the JVM has open" },
-			{ "save", OPTION_SAVE, "FILE", 0, "Save the recording here. Default: gcwhy-PID.rec" },
-			{ "stacks", OPTION_STACKS, NULL, 0, "Also sample the GC threads' native stacks" },
+			{ "pid", 'p', "PID", 0,
+			  "Trace this JVM; may be repeated. Default: every JVM" },
+			{ "duration", 'd', "SECONDS", 0,
+			  "Stop after this long. Default: 30, or until a command exits" },
+			{ "log", OPTION_LOG, "FILE", 0,
+			  "Use only this GC log. Default: the one the JVM has open" },
+			{ "save", OPTION_SAVE, "FILE", 0,
+			  "Save the recording here. Default: gcwhy-PID.rec" },
+			{ "stacks", OPTION_STACKS, NULL, 0,
+			  "Also sample the GC threads' native stacks" },
 			{ 0 },
 		},
 	.parser = parse_option,
 	.args_doc = "[-- java ...]",
-	.doc = "Trace JVMs until the time is up, Ctrl-C, or their exit; save a recording; print the report.",
+	.doc = "Trace JVMs until the time is up, Ctrl-C, or their exit; save a recording; print "
+	       "the report.",
 	.children = (const struct argp_child[]){ { &output_argp }, { 0 } },
 };
 
-static void show_progress(const struct capture_progress *progress, int64_t elapsed_ns, int64_t duration_ns)
+static void show_progress(const struct capture_progress *progress, int64_t elapsed_ns,
+			  int64_t duration_ns)
 {
-	fprintf(stderr, "\r\033[Ktracing %d JVM%s: %lld", progress->jvms_alive, plural(progress->jvms_alive),
-		elapsed_ns / SECOND);
+	fprintf(stderr, "\r\033[Ktracing %d JVM%s: %lld", progress->jvms_alive,
+		plural(progress->jvms_alive), elapsed_ns / SECOND);
 	if (duration_ns)
 		fprintf(stderr, " of %g", (double)duration_ns / SECOND);
-	fprintf(stderr, " s, %" PRId64 " events, %" PRId64 " lost. Ctrl-C reports now.", progress->events,
-		progress->lost_events);
+	fprintf(stderr, " s, %" PRId64 " events, %" PRId64 " lost. Ctrl-C reports now.",
+		progress->events, progress->lost_events);
 }
 
 /* Returns how many JVMs it saw. */
-static int wait_until_done(struct request *request, struct capture *capture, const sigset_t *signals)
+static int wait_until_done(struct request *request, struct capture *capture,
+			   const sigset_t *signals)
 {
 	int64_t start_ns = clock_ns(CLOCK_MONOTONIC), shown_ns = -SECOND;
 	bool terminal = isatty(STDERR_FILENO) && !request->command;
@@ -111,13 +123,15 @@ static int wait_until_done(struct request *request, struct capture *capture, con
 
 	for (bool done = false; !done;) {
 		int64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
-		int64_t left_ns = request->duration_ns ? request->duration_ns - elapsed_ns : POLL_NS;
+		int64_t left_ns =
+			request->duration_ns ? request->duration_ns - elapsed_ns : POLL_NS;
 		struct timespec pause = to_timespec(MIN(MAX(left_ns, 0), POLL_NS));
 
 		progress = capture__progress(capture);
 		if (terminal && elapsed_ns - shown_ns >= SECOND / 4)
 			show_progress(&progress, shown_ns = elapsed_ns, request->duration_ns);
-		done = left_ns <= 0 || (!progress.jvms_alive && launch__is_over(&request->launch)) ||
+		done = left_ns <= 0 ||
+		       (!progress.jvms_alive && launch__is_over(&request->launch)) ||
 		       sigtimedwait(signals, NULL, &pause) > 0;
 	}
 	if (terminal)
@@ -145,7 +159,8 @@ static int record(struct request *request, const struct chunk_sink *sink, struct
 	if (request->destination.detour)
 		complain("%s", request->destination.detour);
 	if (capture__progress(capture).bpf_refusal)
-		complain("%s; sampling /proc for a coarser report", capture__progress(capture).bpf_refusal);
+		complain("%s; sampling /proc for a coarser report",
+			 capture__progress(capture).bpf_refusal);
 	if (request->command)
 		result = launch__release(&request->launch, request->command[0], error);
 	if (!result)
@@ -157,7 +172,8 @@ static int record(struct request *request, const struct chunk_sink *sink, struct
 		continue;
 	sigprocmask(SIG_UNBLOCK, &signals, NULL);
 	if (!result && request->command && !jvms)
-		return fail(error, ESRCH, "%s started no JVM that lived long enough to trace", request->command[0]);
+		return fail(error, ESRCH, "%s started no JVM that lived long enough to trace",
+			    request->command[0]);
 	return result;
 }
 
@@ -172,7 +188,8 @@ static int explain(struct request *request, int fd, bool saved, struct error *er
 	if (!result)
 		result = analysis__of_recording(reader, &options, &report, error);
 	if (!result) {
-		report->input = saved ? strings__add(&report->strings, request->destination.path) : NULL;
+		report->input =
+			saved ? strings__add(&report->strings, request->destination.path) : NULL;
 		result = output__write(&request->output, report, error);
 	}
 	report__free(report);
@@ -197,8 +214,10 @@ static int trace(struct request *request, struct error *error)
 		destination__abandon(&request->destination);
 	else if (destination->path && trouble)
 		complain("%s holds only the start of the trace: %s", destination->path,
-			 trouble == ETIMEDOUT || trouble == ENOBUFS ? "its disk is too slow" : strerror(trouble));
-	else if (destination->path && (request->output.format != FORMAT_TEXT || request->output.path))
+			 trouble == ETIMEDOUT || trouble == ENOBUFS ? "its disk is too slow"
+								    : strerror(trouble));
+	else if (destination->path &&
+		 (request->output.format != FORMAT_TEXT || request->output.path))
 		complain("saved the recording as %s", destination->path);
 	if (!result)
 		result = explain(request, fd, !trouble, error);
@@ -217,8 +236,9 @@ int command__trace(int argc, char **argv)
 	int result = output__check(&request.output, &error);
 	if (!result && request.command) {
 		/* Standard output is for the result, which a program may be reading. */
-		result = launch__prepare(&request.launch, request.command,
-					 request.output.format != FORMAT_TEXT && !request.output.path, &error);
+		result = launch__prepare(
+			&request.launch, request.command,
+			request.output.format != FORMAT_TEXT && !request.output.path, &error);
 		arrput(request.pids, request.launch.pid);
 	} else if (!request.duration_ns) {
 		request.duration_ns = DEFAULT_DURATION_NS;

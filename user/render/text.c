@@ -6,14 +6,17 @@ static int64_t trouble_ns(const struct report_jvm *jvm)
 {
 	const struct finding *verdict = jvm->verdict.findings;
 
-	return jvm->traced && verdict->cause != CAUSE_NONE ? verdict->stopped_ns + verdict->concurrent_ns + 1 : 0;
+	return jvm->traced && verdict->cause != CAUSE_NONE
+		       ? verdict->stopped_ns + verdict->concurrent_ns + 1
+		       : 0;
 }
 
 static int most_troubled_first(const void *a, const void *b)
 {
 	const struct report_jvm *x = *(void *const *)a, *y = *(void *const *)b;
 
-	return trouble_ns(x) != trouble_ns(y) ? COMPARE(trouble_ns(y), trouble_ns(x)) : COMPARE(x, y);
+	return trouble_ns(x) != trouble_ns(y) ? COMPARE(trouble_ns(y), trouble_ns(x))
+					      : COMPARE(x, y);
 }
 
 void render__text(const struct report *report, const struct render_options *options, FILE *out)

@@ -28,7 +28,8 @@ static const struct report_phase *worst_of(const struct report_jvm *jvm, bool st
 	int64_t worst_ns = -1;
 
 	arr_each (phase, jvm->phases) {
-		int64_t ns = cause == CAUSE_NONE ? phase->wall_ns : lost_ns(phase) + phase->account->parts[cause];
+		int64_t ns = cause == CAUSE_NONE ? phase->wall_ns
+						 : lost_ns(phase) + phase->account->parts[cause];
 
 		if ((stops ? is_stop(phase) : phase->kind == PHASE_CONCURRENT) && ns > worst_ns) {
 			worst = phase;
@@ -44,8 +45,8 @@ const struct report_phase *text__worst_stop(const struct report_jvm *jvm)
 }
 
 /* The next piece of the same stop, in either direction, or NULL. */
-static const struct report_phase *adjoining(const struct report_jvm *jvm, const struct report_phase *phase,
-					    int step)
+static const struct report_phase *adjoining(const struct report_jvm *jvm,
+					    const struct report_phase *phase, int step)
 {
 	ptrdiff_t at = phase - jvm->phases + step;
 
@@ -55,7 +56,8 @@ static const struct report_phase *adjoining(const struct report_jvm *jvm, const 
 		return NULL;
 
 	const struct report_phase *other = &jvm->phases[at];
-	const struct report_phase *first = step > 0 ? phase : other, *second = step > 0 ? other : phase;
+	const struct report_phase *first = step > 0 ? phase : other,
+				  *second = step > 0 ? other : phase;
 	bool touches = second->start_ns - first->start_ns - first->wall_ns < SAME_STOP_NS;
 	bool new_stop = second->traits & TRAIT_TIME_TO_SAFEPOINT ||
 			(first->kind == PHASE_PAUSE && second->kind == PHASE_PAUSE);
@@ -70,7 +72,8 @@ static void put_parts(const struct layout *layout, const int64_t *parts, int64_t
 		int largest = -1;
 
 		for (int part = 0; part < PART_COUNT; part++)
-			if (!shown[part] && parts[part] > whole_ns / 100 && (largest < 0 || parts[part] > parts[largest]))
+			if (!shown[part] && parts[part] > whole_ns / 100 &&
+			    (largest < 0 || parts[part] > parts[largest]))
 				largest = part;
 		if (largest < 0)
 			return;
@@ -83,7 +86,8 @@ static void put_title(const struct layout *layout, const char *label, const stru
 		      const struct report_phase *phase, const char *verb, int64_t wall_ns,
 		      int64_t undisturbed_ns)
 {
-	char *line = xasprintf("%s   %s %s", layout__phase_title(jvm, phase).text, verb, duration(wall_ns).text);
+	char *line = xasprintf("%s   %s %s", layout__phase_title(jvm, phase).text, verb,
+			       duration(wall_ns).text);
 
 	if (undisturbed_ns != UNKNOWN && undisturbed_ns < wall_ns / 10 * 9)
 		text__append(&line, ", about %s if undisturbed", duration(undisturbed_ns).text);
@@ -91,7 +95,8 @@ static void put_title(const struct layout *layout, const char *label, const stru
 	free(line);
 }
 
-void text__stop(const struct layout *layout, const struct report_jvm *jvm, const struct report_phase *stop)
+void text__stop(const struct layout *layout, const struct report_jvm *jvm,
+		const struct report_phase *stop)
 {
 	const struct report_phase *reaching = NULL, *chief = stop;
 	struct account sum = { 0 }, after = { 0 };
@@ -128,11 +133,12 @@ void text__worst_concurrent(const struct layout *layout, const struct report_jvm
 	if (!phase)
 		return;
 	const int64_t *parts = phase->account->parts;
-	char *line = xasprintf("%s %s: work %s", layout__phase_name(phase).text, duration(phase->wall_ns).text,
-			       duration(parts[CAUSE_NONE]).text);
+	char *line = xasprintf("%s %s: work %s", layout__phase_name(phase).text,
+			       duration(phase->wall_ns).text, duration(parts[CAUSE_NONE]).text);
 	for (int part = CAUSE_NONE + 1; part < PART_COUNT; part++)
 		if (parts[part] > phase->wall_ns / 20)
-			text__append(&line, ", %s %s", part__title(part), duration(parts[part]).text);
+			text__append(&line, ", %s %s", part__title(part),
+				     duration(parts[part]).text);
 	layout__paragraph(layout, "CONCURRENT", "%s", line);
 	free(line);
 }
@@ -190,7 +196,8 @@ void text__culprits(const struct layout *layout, const struct report_jvm *jvm, c
 	for (ptrdiff_t i = 0; i < hmlen(gangs); i++)
 		arrput(ranked, gangs[i]);
 	arr_sort(ranked, largest_gang_first);
-	for (ptrdiff_t i = 0; i < MIN(arrlen(ranked), CULPRITS_SHOWN) && (!i || ranked[i].share >= 0.01); i++)
+	for (ptrdiff_t i = 0;
+	     i < MIN(arrlen(ranked), CULPRITS_SHOWN) && (!i || ranked[i].share >= 0.01); i++)
 		describe_gang(&text, jvm, &ranked[i]);
 	if (text)
 		layout__paragraph(layout, label, "%s", text);
@@ -222,15 +229,17 @@ static void put_threads(const struct layout *layout, struct report_thread *rows)
 	int others = 0;
 
 	arr_sort(rows, in_table_order);
-	fprintf(layout->out, "  %7s %-*s %-13s %8s %8s %9s %8s %8s\n", "TID", NAME_COLUMNS, "THREAD", "ROLE",
-		"ON CPU", "RUNQUEUE", "THROTTLED", "BLOCKED", "UNKNOWN");
+	fprintf(layout->out, "  %7s %-*s %-13s %8s %8s %9s %8s %8s\n", "TID", NAME_COLUMNS,
+		"THREAD", "ROLE", "ON CPU", "RUNQUEUE", "THROTTLED", "BLOCKED", "UNKNOWN");
 	arr_each (row, rows) {
 		if (!role__is_gc_or_vm(row->role) && ++others > OTHER_THREADS_SHOWN)
 			continue;
 		fprintf(layout->out, "  %7d %s %-13s %8s %8s %9s %8s %8s\n", row->tid,
 			layout__fit(row->name, NAME_COLUMNS).text, role__name(row->role),
-			duration(row->ns[STATE_ON_CPU]).text, duration(row->ns[STATE_RUNQUEUE]).text,
-			duration(row->ns[STATE_THROTTLED]).text, duration(row->ns[STATE_BLOCKED]).text,
+			duration(row->ns[STATE_ON_CPU]).text,
+			duration(row->ns[STATE_RUNQUEUE]).text,
+			duration(row->ns[STATE_THROTTLED]).text,
+			duration(row->ns[STATE_BLOCKED]).text,
 			duration(row->ns[STATE_UNKNOWN]).text);
 	}
 	if (others > OTHER_THREADS_SHOWN)
@@ -261,7 +270,8 @@ static void put_cpu_by_role(const struct layout *layout, const struct account *a
 	free(text);
 }
 
-void text__phase(const struct layout *layout, const struct report_jvm *jvm, const struct report_phase *phase)
+void text__phase(const struct layout *layout, const struct report_jvm *jvm,
+		 const struct report_phase *phase)
 {
 	const struct account *account = phase->account;
 	struct culprit_share *shares = NULL;
@@ -274,7 +284,9 @@ void text__phase(const struct layout *layout, const struct report_jvm *jvm, cons
 	put_cpu_by_role(layout, account);
 	arr_each (blame, account->blames)
 		if (blame->culprit != NOBODY && phase->cause != CAUSE_NONE)
-			arrput(shares, ((struct culprit_share){ blame->culprit, (double)blame->wall_ns / (double)lost_ns(phase) }));
+			arrput(shares, ((struct culprit_share){ blame->culprit,
+								(double)blame->wall_ns /
+									(double)lost_ns(phase) }));
 	text__culprits(layout, jvm, "  Lost to:", shares);
 	arrfree(shares);
 	arr_each (time, account->threads) {

@@ -23,10 +23,11 @@ static void put_jvm(const struct report_jvm *jvm, FILE *out)
 	else if (jvm->quota_millicpus == 0)
 		fputs(", no quota", out);
 	if (jvm->parallel_workers > 0 && concurrent)
-		fprintf(out, "   %" PRId64 " pause + %" PRId64 " concurrent workers", jvm->parallel_workers,
-			jvm->concurrent_workers);
+		fprintf(out, "   %" PRId64 " pause + %" PRId64 " concurrent workers",
+			jvm->parallel_workers, jvm->concurrent_workers);
 	else if (jvm->parallel_workers > 0)
-		fprintf(out, "   %" PRId64 " pause worker%s", jvm->parallel_workers, plural(jvm->parallel_workers));
+		fprintf(out, "   %" PRId64 " pause worker%s", jvm->parallel_workers,
+			plural(jvm->parallel_workers));
 	if (jvm->owner)
 		fprintf(out, "\nin %s", jvm->owner);
 	fputc('\n', out);
@@ -37,10 +38,13 @@ static void put_trace(const struct report *report, const struct report_jvm *jvm,
 	fprintf(out, "%s %s   %" PRId64 " pause%s", report->sampled ? "sampled" : "traced",
 		duration(jvm->span_ns).text, jvm->pauses.count, plural(jvm->pauses.count));
 	if (report->lost_events != UNKNOWN)
-		fprintf(out, "   %" PRId64 " event%s lost", report->lost_events, plural(report->lost_events));
+		fprintf(out, "   %" PRId64 " event%s lost", report->lost_events,
+			plural(report->lost_events));
 	if (report->own_cpu_ns != UNKNOWN && report->end_ns > report->start_ns)
 		fprintf(out, "   gcwhy used %s of a CPU and %s",
-			percent((double)report->own_cpu_ns / (double)(report->end_ns - report->start_ns)).text,
+			percent((double)report->own_cpu_ns /
+				(double)(report->end_ns - report->start_ns))
+				.text,
 			byte_size(report->own_memory).text);
 	fputs("\n\n", out);
 }
@@ -99,9 +103,11 @@ static void put_past(const struct layout *layout, const struct report_jvm *jvm)
 	if (!past || !past->pauses.count)
 		return;
 	bool suspect = past->verdict.findings->cause != CAUSE_NONE;
-	layout__paragraph(layout, "EARLIER", "Before the trace the log has %" PRId64 " pause%s, the longest %s.%s%s",
-			  past->pauses.count, plural(past->pauses.count), duration(past->pauses.max_ns).text,
-			  suspect ? " Inferred from it: " : "", suspect ? past->verdict.findings->summary : "");
+	layout__paragraph(layout, "EARLIER",
+			  "Before the trace the log has %" PRId64 " pause%s, the longest %s.%s%s",
+			  past->pauses.count, plural(past->pauses.count),
+			  duration(past->pauses.max_ns).text, suspect ? " Inferred from it: " : "",
+			  suspect ? past->verdict.findings->summary : "");
 }
 
 static void put_more(const struct layout *layout, const struct report *report,
@@ -111,8 +117,10 @@ static void put_more(const struct layout *layout, const struct report *report,
 		return;
 	bool has_id = worst && worst->gc_id != UNKNOWN;
 	if (has_id)
-		layout__paragraph(layout, "MORE", "gcwhy report %s --gc %" PRId64, report->input, worst->gc_id);
-	layout__paragraph(layout, has_id ? "" : "MORE", "gcwhy report %s -o report.html", report->input);
+		layout__paragraph(layout, "MORE", "gcwhy report %s --gc %" PRId64, report->input,
+				  worst->gc_id);
+	layout__paragraph(layout, has_id ? "" : "MORE", "gcwhy report %s -o report.html",
+			  report->input);
 }
 
 static void put_conclusions(const struct layout *layout, const struct report *report,
@@ -145,8 +153,8 @@ void text__trace_report(const struct report *report, const struct report_jvm *jv
 	put_jvm(jvm, out);
 	put_trace(report, jvm, out);
 	arr_each (finding, jvm->verdict.findings) {
-		layout__paragraph(&layout, finding == jvm->verdict.findings ? "VERDICT" : "ALSO", "%s",
-				  finding->summary);
+		layout__paragraph(&layout, finding == jvm->verdict.findings ? "VERDICT" : "ALSO",
+				  "%s", finding->summary);
 		layout__list(&layout, "", finding->evidence);
 	}
 	fputc('\n', out);
@@ -162,7 +170,8 @@ void text__trace_report(const struct report *report, const struct report_jvm *jv
 	}
 	arr_each (finding, jvm->verdict.findings)
 		if (culprit_label(finding->cause))
-			text__culprits(&layout, jvm, culprit_label(finding->cause), finding->culprits);
+			text__culprits(&layout, jvm, culprit_label(finding->cause),
+				       finding->culprits);
 	if (!one_gc)
 		text__worst_concurrent(&layout, jvm);
 	put_conclusions(&layout, report, jvm);
