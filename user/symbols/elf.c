@@ -152,12 +152,13 @@ static bool same_build(const struct elf_file *file, const struct elf_file *debug
 
 static void adopt_debug(struct elf_file *file, int fd)
 {
-	struct elf_file *debug;
+	struct elf_file *debug = NULL;
 	struct error ignored;
 
 	if (fd < 0)
 		return;
-	if (elf_file__open(fd, &debug, &ignored)) {
+	elf_file__open(fd, &debug, &ignored);
+	if (!debug) {
 		close(fd);
 		return;
 	}
