@@ -1,0 +1,421 @@
+/*
+ * Several files become runs in two passes. The first reads the start of each, to learn where in
+ * which JVM's life it begins. The second reads them whole, each time choosing the file that takes
+ * up where the last one stopped, and ending the run when none does.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gclog/scanner.h"
+#include "gclog/source.h"
+
+#define MAX_FILES 10000
+#define SAMPLE_PHASES 8
+#define SAMPLE_BYTES (4 << 20)
+#define SAMPLE_STEP 4096
+
+/* A path, which may be an archive of many logs. */
+struct input {
+	char *path;
+	struct source *pipe; /* stays open, since it cannot be opened again */
+};
+
+struct member {
+	size_t input, index;
+	char *name, *family;
+	struct position first;
+	enum collector collector;
+	uint64_t fingerprint; /* of its first phases: equal for copies */
+	int sampled;
+	bool read;
+};
+
+struct reading {
+	struct input *inputs;
+	struct member *members;
+	struct source *source;
+	size_t open_input;
+	struct gclog *log;
+	struct error *error;
+};
+
+static int add_directory(struct reading *reading, const char *path)
+{
+	FTS *walk = fts_open((char *[]){ (char *)path, NULL },
+			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+	int status =
+		walk ? 0 : fail(reading->error, errno, "cannot read %s: %s", path, strerror(errno));
+
+	for (FTSENT *entry; !status && (entry = fts_read(walk));) {
+		struct stat target;
+
+		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+			status = fail(reading->error, entry->fts_errno, "cannot read %s: %s",
+				      entry->fts_path, strerror(entry->fts_errno));
+		else if (arrlen(reading->inputs) > MAX_FILES)
+			break;
+		else if (stat(entry->fts_path, &target) == 0 && S_ISREG(target.st_mode))
+			arrput(reading->inputs,
+			       ((struct input){ .path = xstrdup(entry->fts_path) }));
+	}
+	if (walk)
+		fts_close(walk);
+	return status;
+}
+
+static int add_path(struct reading *reading, const char *path)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	struct stat status;
+
+	if (!is_stdin && stat(path, &status) != 0)
+		return fail(reading->error, errno, "cannot open %s: %s", path, strerror(errno));
+	if (!is_stdin && S_ISDIR(status.st_mode))
+		return add_directory(reading, path);
+
+	struct input input = { xstrdup(is_stdin ? "standard input" : path), NULL };
+
+	arrput(reading->inputs, input);
+	if (!is_stdin && S_ISREG(status.st_mode))
+		return 0;
+
+	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return fail(reading->error, errno, "cannot open %s: %s", input.path,
+			    strerror(errno));
+	arrlast(reading->inputs).pipe = source__new(fd, input.path);
+	return 0;
+}
+
+static void close_input(struct reading *reading)
+{
+	if (reading->source && !reading->inputs[reading->open_input].pipe)
+		source__free(reading->source);
+	reading->source = NULL;
+}
+
+static int open_input(struct reading *reading, size_t index)
+{
+	const struct input *input = &reading->inputs[index];
+
+	if (reading->source && reading->open_input == index)
+		return 0;
+	close_input(reading);
+	reading->open_input = index;
+	reading->source = input->pipe;
+	if (reading->source)
+		return 0;
+
+	int fd = open(input->path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return fail(reading->error, errno, "cannot open %s: %s", input->path,
+			    strerror(errno));
+	reading->source = source__new(fd, input->path);
+	return 0;
+}
+
+/* What the files of a rotated set share: their name without numbers and endings. */
+static char *family_of(const char *name)
+{
+	static const char *const endings[] = { ".gz",  ".zst", ".xz",	  ".bz2",
+					       ".lz4", ".zip", ".current" };
+	struct span text = span__of(name);
+	char *family = xcalloc(span__size(text) + 1, 1), *to = family;
+	const char *base = strrchr(name, '/') ?: name;
+
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		span__take_back(&text, endings[i]);
+	for (; text.at < text.end; text.at++)
+		if (text.at < base || is_letter(*text.at))
+			*to++ = *text.at;
+	return family;
+}
+
+static void sample_phase(void *context, const struct gclog_phase *phase)
+{
+	struct member *member = context;
+	const int64_t marks[] = { phase->wall_ns,	 phase->heap_before,
+				  phase->end.uptime.ns,	 phase->start.uptime.ns,
+				  phase->start.epoch.ns, phase->end.epoch.ns };
+
+	if (member->sampled == SAMPLE_PHASES)
+		return;
+	member->sampled++;
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		member->fingerprint = (member->fingerprint ^ marks[i]) * 0x100000001b3ULL + i + 1;
+}
+
+/* A heap dump or a jar that lies beside the logs. A truncated log has its zeros at the start. */
+static bool is_binary(struct span text)
+{
+	while (text.at < text.end && !*text.at)
+		text.at++;
+	text.end = text.at + MIN(span__size(text), 512);
+	return span__find(text, 0);
+}
+
+/* Returns 1 if the file is worth reading. */
+static int sample(struct reading *reading, struct member *member)
+{
+	struct gclog *log = gclog__new(&(struct gclog_sink){ member, .phase = sample_phase });
+	struct span text = { 0 };
+	int status = 1;
+	bool binary = false;
+
+	for (size_t seen = 0; seen < SAMPLE_BYTES && member->sampled < SAMPLE_PHASES && !binary;) {
+		if (text.at == text.end &&
+		    (status = source__read(reading->source, &text, reading->error)) <= 0)
+			break;
+
+		size_t size = MIN(span__size(text), SAMPLE_STEP);
+
+		binary = !seen && is_binary(text);
+		gclog__feed(log, text.at, size);
+		text.at += size;
+		seen += size;
+	}
+	if (!status) {
+		scanner__end_file(log);
+		run__flush(&log->run);
+	}
+	member->first = log->run.first;
+	member->collector = log->run.facts.collector;
+	scanner__free(log);
+	return status < 0 ? status : !binary || member->sampled;
+}
+
+static int list_members(struct reading *reading, size_t input)
+{
+	int status = open_input(reading, input);
+	const char *name;
+
+	if (!status)
+		status = source__make_seekable(reading->source, reading->error);
+	for (size_t index = 0; status >= 0; index++) {
+		struct member member = { .input = input, .index = index };
+
+		if ((status = source__seek(reading->source, index, &name, reading->error)) <= 0)
+			break;
+		if (arrlen(reading->members) == MAX_FILES)
+			return fail(reading->error, E2BIG,
+				    "more than %d files to read; name the GC logs among them",
+				    MAX_FILES);
+
+		bool is_whole_input = name == reading->inputs[input].path;
+
+		member.name = xstrdup(name);
+		if ((status = sample(reading, &member)) > 0) {
+			member.family = family_of(member.name);
+			arrput(reading->members, member);
+		} else {
+			free(member.name);
+		}
+		if (is_whole_input)
+			break;
+	}
+	return MIN(status, 0);
+}
+
+/* How far `later` is past `earlier`, on the best clock that both have. */
+static int64_t distance(const struct position *earlier, const struct position *later)
+{
+	const int64_t pairs[][2] = {
+		{ earlier->uptime_ns, later->uptime_ns },
+		{ earlier->monotonic_ns, later->monotonic_ns },
+		{ earlier->epoch_ns, later->epoch_ns },
+		{ earlier->gc_id, later->gc_id },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		if (pairs[i][0] != UNKNOWN && pairs[i][1] != UNKNOWN)
+			return pairs[i][1] - pairs[i][0];
+	return UNKNOWN;
+}
+
+/* How far apart the two JVMs' births are, in milliseconds. */
+static int64_t birth_gap(const struct position *a, const struct position *b)
+{
+	if (MIN(MIN(a->epoch_ns, a->uptime_ns), MIN(b->epoch_ns, b->uptime_ns)) == UNKNOWN)
+		return UNKNOWN;
+	return llabs((a->epoch_ns / 2 - a->uptime_ns / 2) - (b->epoch_ns / 2 - b->uptime_ns / 2)) /
+	       (MSEC / 2);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return COMPARE(a->first.epoch_ns, b->first.epoch_ns)
+		       ?: COMPARE(a->first.uptime_ns, b->first.uptime_ns)
+		       ?: COMPARE(a->first.monotonic_ns, b->first.monotonic_ns)
+		       ?: COMPARE(a->first.gc_id, b->first.gc_id)
+					  ?: strverscmp(a->name, b->name);
+}
+
+enum relation {
+	UNRELATED,
+	FOLLOWS,
+	OVERLAPS
+};
+
+/* `rival`: an unread file of the family starts earlier, so `next` may belong to that. */
+static enum relation relate(const struct run *run, const struct member *last,
+			    const struct member *next, bool rival)
+{
+	int64_t gap = distance(&run->last, &next->first);
+	int64_t birth_ms = birth_gap(&run->last, &next->first);
+	bool kin = strcmp(last->family, next->family) == 0;
+
+	if (next->collector && run->facts.collector && next->collector != run->facts.collector &&
+	    run->facts.collector != COLLECTOR_CMS)
+		return UNRELATED;
+	if (gap != UNKNOWN && gap < -MSEC) {
+		/* JVMs are often started together, so only the very same birth shows a copy. */
+		if ((uint64_t)birth_ms <= 2 || (uint64_t)birth_gap(&last->first, &next->first) <= 2)
+			return OVERLAPS;
+		if (gap < -20 * MSEC)
+			return UNRELATED;
+	}
+	if (birth_ms != UNKNOWN)
+		return birth_ms < (kin ? 2000 + gap / MSEC / 1000 : 100) ? FOLLOWS : UNRELATED;
+	if (kin && run->last.gc_id != UNKNOWN && next->first.gc_id != UNKNOWN && rival)
+		return llabs(next->first.gc_id - run->last.gc_id) <= 2 ? FOLLOWS : UNRELATED;
+	return kin ? FOLLOWS : UNRELATED;
+}
+
+/* Chooses the file to read after `last`, and prepares the run for it. */
+static struct member *choose_next(struct reading *reading, const struct member *last,
+				  int64_t last_phases)
+{
+	struct run *run = &reading->log->run;
+	struct member *earliest = NULL;
+	bool rival = false;
+
+	run->replay = (struct replay){ 0 };
+	arr_each (next, reading->members) {
+		if (!next->read && next->sampled && next->fingerprint == last->fingerprint) {
+			run->replay.phases = last_phases;
+			return next;
+		}
+	}
+	arr_each (next, reading->members) {
+		if (next->read)
+			continue;
+
+		enum relation relation = relate(run, last, next, rival);
+
+		run->replay.by_time = relation == OVERLAPS;
+		if (relation != UNRELATED)
+			return next;
+		rival |= strcmp(last->family, next->family) == 0;
+		earliest = earliest ?: next;
+	}
+	if (earliest) {
+		run__restart(run);
+		reading->log->legacy.depth = 0;
+	}
+	return earliest;
+}
+
+static int read_whole(struct reading *reading, size_t input, size_t index)
+{
+	struct span text;
+	const char *name;
+	int status = open_input(reading, input)
+			     ?: source__seek(reading->source, index, &name, reading->error);
+
+	while (status > 0 && (status = source__read(reading->source, &text, reading->error)) > 0)
+		gclog__feed(reading->log, text.at, span__size(text));
+	scanner__end_file(reading->log);
+	return status;
+}
+
+static int read_in_order(struct reading *reading)
+{
+	struct run *run = &reading->log->run;
+	int status = 0;
+
+	for (size_t i = 0; i < arrlenu(reading->inputs) && !status; i++)
+		status = list_members(reading, i);
+	arr_sort(reading->members, compare_members);
+	for (struct member *member = reading->members; member && !status;) {
+		int64_t before = run__phase_count(run);
+
+		status = read_whole(reading, member->input, member->index);
+		member->read = true;
+		/* What is left of a replay shows that an earlier copy was longer. */
+		member = choose_next(reading, member,
+				     run__phase_count(run) - before + run->replay.phases);
+	}
+	return status;
+}
+
+static int explain_emptiness(const struct reading *reading, const char *const *paths, size_t count)
+{
+	const struct gclog_run *facts = &reading->log->run.facts;
+	const char *name = count != 1		   ? "these files"
+			   : strcmp(paths[0], "-") ? paths[0]
+						   : "standard input";
+
+	if (facts->overlong_lines)
+		return fail(reading->error, ENODATA,
+			    "no GC records in %s: lines longer than %d MB were skipped", name,
+			    GCLOG_MAX_LINE >> 20);
+	return fail(
+		reading->error, ENODATA,
+		"no GC records in %s%s%.100s%s; start the JVM with -Xlog:gc*,safepoint:file=gc.log "
+		"(JDK 8: -Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps)",
+		name,
+		facts->unread_lines ? " (not understood: "
+		: facts->collector  ? " that show a duration"
+				    : "",
+		facts->unread_lines ? reading->log->run.first_unread : "",
+		facts->unread_lines ? ")" : "");
+}
+
+static void free_reading(struct reading *reading)
+{
+	close_input(reading);
+	arr_each (input, reading->inputs) {
+		source__free(input->pipe);
+		free(input->path);
+	}
+	arr_each (member, reading->members) {
+		free(member->name);
+		free(member->family);
+	}
+	arrfree(reading->inputs);
+	arrfree(reading->members);
+	scanner__free(reading->log);
+}
+
+int gclog__read_files(const char *const *paths, size_t count, const struct gclog_sink *sink,
+		      struct error *error)
+{
+	struct reading reading = { .log = gclog__new(sink), .error = error };
+	struct run *run = &reading.log->run;
+	int status = 0;
+
+	for (size_t i = 0; i < count && !status; i++)
+		status = add_path(&reading, paths[i]);
+
+	bool alone = arrlen(reading.inputs) == 1;
+
+	if (!status && alone)
+		status = open_input(&reading, 0);
+	if (!status)
+		status = alone && !source__is_archive(reading.source) ? read_whole(&reading, 0, 0)
+								      : read_in_order(&reading);
+	if (!status && !run__phase_count(run))
+		status = explain_emptiness(&reading, paths, count);
+	/* Even after an error, so that a sink's last phases are followed by their run. */
+	if (run__phase_count(run))
+		run__finish(run);
+	free_reading(&reading);
+	return status;
+}

@@ -1,0 +1,88 @@
+#include "gclog/scanner.h"
+
+static void scan_line(void *context, struct span line, bool last)
+{
+	struct gclog *log = context;
+	size_t kept_before = log->kept ? arrlenu(*log->kept) : 0;
+
+	if (log->unified.held_size && unified__continue(log, line))
+		return;
+	/* A wrapped legacy record may go on with anything. */
+	if (log->legacy.carried_size ||
+	    (!unified__line(log, line, last) && !openj9__line(log, line)))
+		legacy__line(log, line);
+	if (log->kept && arrlenu(*log->kept) > kept_before)
+		arrput(*log->kept, '\n');
+}
+
+struct gclog *gclog__new(const struct gclog_sink *sink)
+{
+	struct gclog *log = xcalloc(1, sizeof(*log));
+
+	run__init(&log->run, sink);
+	log->lines.context = log;
+	log->lines.line = scan_line;
+	log->lines.overlong = &log->run.facts.overlong_lines;
+	log->unified.run = -1;
+	return log;
+}
+
+void gclog__feed(struct gclog *log, const char *bytes, size_t size)
+{
+	if (size)
+		lines__feed(&log->lines, (struct span){ bytes, bytes + size });
+}
+
+void gclog__flush(struct gclog *log)
+{
+	run__flush(&log->run);
+}
+
+void scanner__end_file(struct gclog *log)
+{
+	lines__end(&log->lines);
+	if (log->unified.held_size)
+		unified__continue(log, span__of(""));
+	legacy__end_file(log);
+}
+
+void scanner__free(struct gclog *log)
+{
+	lines__free(&log->lines);
+	run__free(&log->run);
+	free(log);
+}
+
+void gclog__finish(struct gclog *log)
+{
+	if (!log)
+		return;
+	scanner__end_file(log);
+	run__finish(&log->run);
+	scanner__free(log);
+}
+
+struct gclog_filter {
+	struct gclog *log;
+};
+
+struct gclog_filter *gclog_filter__new(void)
+{
+	struct gclog_filter *filter = xcalloc(1, sizeof(*filter));
+
+	filter->log = gclog__new(&(struct gclog_sink){ 0 });
+	return filter;
+}
+
+void gclog_filter__feed(struct gclog_filter *filter, const char *bytes, size_t size, char **kept)
+{
+	filter->log->kept = kept;
+	gclog__feed(filter->log, bytes, size);
+}
+
+void gclog_filter__free(struct gclog_filter *filter)
+{
+	if (filter)
+		scanner__free(filter->log);
+	free(filter);
+}

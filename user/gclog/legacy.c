@@ -1,0 +1,766 @@
+/*
+ * Logs of JDK 8 and older. A record is a bracket, not a line: a pause runs from "[GC" to the
+ * ", 0.1 secs]" that matches it, over any number of lines, and other threads print their own
+ * records into the middle of it.
+ *
+ *   7.1: [GC 7.1: [ParNew: 9K->9K(9K), 0.1 secs]7.2: [CMS7.3: [CMS-concurrent-sweep: 1/2 secs]
+ *    (concurrent mode failure): 9K->5K(9K), 4.6 secs] 18K->5K(18K), 4.7 secs] [Times: ...]
+ *
+ * So the scanner hops between brackets, and reads stamps and durations backwards from them. A token
+ * that the line's end cuts is carried over to the next line, which undoes a mail client's wrapping.
+ */
+#include "gclog/scanner.h"
+
+#define STOPPED "Total time for which application threads were stopped: "
+/* Longer than any token. */
+#define MAX_CARRIED 240
+
+struct scan {
+	struct gclog *log;
+	struct span before; /* from the last token to this one */
+	struct span rest;
+	const char *token;
+	bool can_carry;
+};
+
+/* Brackets inside a pause. */
+static const struct part {
+	const char *text;
+	const char *pause_name; /* that it gives the pause */
+	enum collector collector;
+	bool is_step;
+} parts[] = {
+	{ "ParNew", NULL, COLLECTOR_CMS, true },
+	{ "PSYoungGen", NULL, COLLECTOR_PARALLEL, false },
+	{ "DefNew", NULL, COLLECTOR_SERIAL, true },
+	{ "Metaspace", NULL, COLLECTOR_UNKNOWN, false },
+	{ "ParOldGen", NULL, COLLECTOR_PARALLEL, false },
+	{ "ASParNew", NULL, COLLECTOR_CMS, true },
+	{ "1 CMS-initial-mark", "Pause Initial Mark", COLLECTOR_CMS, false },
+	{ "1 ASCMS-initial-mark", "Pause Initial Mark", COLLECTOR_CMS, false },
+	{ "1 CMS-remark", "Pause Remark", COLLECTOR_CMS, false },
+	{ "1 ASCMS-remark", "Pause Remark", COLLECTOR_CMS, false },
+	{ "YG occupancy", "Pause Remark", COLLECTOR_CMS, false },
+	{ "CMS Perm", NULL, COLLECTOR_CMS, false },
+	{ "CMS", "Pause Full", COLLECTOR_CMS, true },
+	{ "ASCMS", "Pause Full", COLLECTOR_CMS, true },
+	{ "Tenured", "Pause Full", COLLECTOR_SERIAL, true },
+	{ "Rescan", NULL, COLLECTOR_CMS, true },
+	{ .text = "weak refs processing", .is_step = true },
+	{ .text = "class unloading", .is_step = true },
+	{ .text = "scrub symbol & string tables", .is_step = true },
+	{ .text = "scrub symbol table", .is_step = true },
+	{ .text = "scrub string table", .is_step = true },
+	{ .text = "Finalize Marking", .is_step = true },
+	{ .text = "GC ref-proc", .is_step = true },
+	{ .text = "Unloading", .is_step = true },
+	{ .text = "SoftReference", .is_step = true },
+	{ .text = "WeakReference", .is_step = true },
+	{ .text = "FinalReference", .is_step = true },
+	{ .text = "PhantomReference", .is_step = true },
+	{ .text = "JNI Weak Reference", .is_step = true },
+	{ .text = "marking phase", .is_step = true },
+	{ .text = "summary phase", .is_step = true },
+	{ .text = "adjust roots", .is_step = true },
+	{ .text = "compaction phase", .is_step = true },
+	{ .text = "pre compact", .is_step = true },
+	{ .text = "post compact", .is_step = true },
+};
+
+static void keep_token(struct scan *scan)
+{
+	scanner__keep(scan->log, (struct span){ scan->token, scan->rest.at });
+}
+
+/* Saves the line from `from` on for the next, if that is allowed. */
+static bool carry(struct scan *scan, const char *from)
+{
+	struct legacy *legacy = &scan->log->legacy;
+	size_t size = scan->rest.end - from;
+
+	if (!scan->can_carry || size > MAX_CARRIED)
+		return false;
+	memcpy(legacy->carried, from, size);
+	legacy->carried_size = size;
+	scan->rest.at = scan->rest.end;
+	return true;
+}
+
+static bool carry_stamped(struct scan *scan)
+{
+	return carry(scan, legacy_stamps__find(scan->before));
+}
+
+/* Reads the stamps before the token, and keeps both. Returns the id of -XX:+PrintGCID. */
+static int64_t read_stamps(struct scan *scan, struct gclog_stamp *stamp)
+{
+	struct gclog *log = scan->log;
+	struct span stamps = { legacy_stamps__find(scan->before), scan->token };
+	int64_t gc_id = legacy_stamps__read(&log->run.clocks, stamps, stamp);
+	int64_t runs = log->run.runs;
+
+	if (stamp->uptime.ns != UNKNOWN || stamp->epoch.ns != UNKNOWN || gc_id != UNKNOWN) {
+		scanner__keep(log, stamps);
+		run__observe(&log->run, stamp);
+	}
+	if (runs != log->run.runs)
+		log->legacy.depth = 0;
+	keep_token(scan);
+	return gc_id;
+}
+
+/* Takes the rest of a bracket that has none inside. Carries it if the line ends first. */
+static bool take_leaf(struct scan *scan, struct span *inside)
+{
+	struct span near = { scan->rest.at,
+			     scan->rest.at + MIN(span__size(scan->rest), MAX_CARRIED) };
+
+	*inside = (struct span){ near.at, span__find(near, ']') };
+	if (!inside->end) {
+		if (!span__find(near, '['))
+			carry_stamped(scan);
+		return false;
+	}
+	if (span__find(*inside, '['))
+		return false;
+	scan->rest.at = inside->end + 1;
+	return true;
+}
+
+/* "[Times: user=0.21 sys=0.05, real=0.08 secs]" */
+static void read_times(struct scan *scan)
+{
+	struct gclog *log = scan->log;
+	struct span text = scan->rest;
+	int64_t user = span__take(&text, "Times: user=") ? span__take_time(&text, SECOND) : UNKNOWN;
+	int64_t sys = span__take(&text, " sys=") ? span__take_time(&text, SECOND) : UNKNOWN;
+	int64_t real = span__take(&text, ", real=") ? span__take_time(&text, SECOND) : UNKNOWN;
+
+	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !span__take(&text, " secs]")) {
+		if (take_leaf(scan, &text))
+			run__unread(&log->run, (struct span){ scan->token, scan->rest.at });
+		return;
+	}
+	scan->rest = text;
+	keep_token(scan);
+	if (!log->legacy.after_scavenge)
+		run__add_times(&log->run, UNKNOWN, user, sys, real);
+	log->legacy.after_scavenge = false;
+}
+
+static struct draft *draft_concurrent(struct run *run, const struct title *title,
+				      const struct gclog_stamp *end, int64_t gc_id)
+{
+	struct draft *draft = run__draft_concurrent(run, title);
+	const struct opening *opening = run__close(run, title, UNKNOWN);
+
+	draft->phase.gc_id = gc_id;
+	draft->phase.end = *end;
+	if (opening) {
+		draft->phase.start = opening->stamp;
+		draft->phase.workers = opening->workers;
+	}
+	return draft;
+}
+
+static void open_phase(struct run *run, const struct title *title, const struct gclog_stamp *stamp)
+{
+	run__close(run, title, UNKNOWN);
+	run__open(run, title, UNKNOWN, stamp);
+}
+
+/* G1 prints no duration for a marking that a full collection ended. */
+static void abort_marking(struct run *run, const struct title *title,
+			  const struct gclog_stamp *stamp, int64_t gc_id)
+{
+	struct gclog_phase *phase = &draft_concurrent(run, title, stamp, gc_id)->phase;
+
+	phase->traits = TRAIT_ABORTED;
+	phase->wall_ns = stamps__between(&phase->start, &phase->end);
+	if (phase->wall_ns != UNKNOWN)
+		run__add_concurrent(run);
+}
+
+/* "[CMS-concurrent-mark-start]", "[CMS-concurrent-mark: 1/2 secs]", "[GC concurrent-mark-end, 2]"
+ */
+static void read_concurrent(struct scan *scan)
+{
+	struct run *run = &scan->log->run;
+	struct gclog_stamp stamp;
+	struct span text, name = { scan->rest.at, scan->rest.at + 3 };
+
+	while (name.end < scan->rest.end && (is_letter(*name.end) || *name.end == '-'))
+		name.end++;
+	if (!take_leaf(scan, &text))
+		return;
+	text.at = MIN(name.end, text.end);
+	span__take(&name, "AS");
+
+	bool starts = span__take_back(&name, "-start"), aborts = span__take_back(&name, "-abort");
+	int64_t active_ns = UNKNOWN, wall_ns = UNKNOWN;
+
+	if (span__take(&text, ": ")) {
+		active_ns = span__take_time(&text, SECOND);
+		wall_ns = span__take(&text, "/") ? span__take_time(&text, SECOND) : UNKNOWN;
+	} else if (span__take_back(&name, "-end") && span__take(&text, ", ")) {
+		wall_ns = span__take_time(&text, SECOND);
+	} else if (!starts && !aborts) {
+		return;
+	}
+
+	int64_t gc_id = read_stamps(scan, &stamp);
+	const struct title *title = titles__find(&run->titles, name);
+
+	if (starts) {
+		open_phase(run, title, &stamp);
+	} else if (aborts) {
+		abort_marking(run, title, &stamp, gc_id);
+	} else if (wall_ns == UNKNOWN) {
+		run__unread(run, (struct span){ scan->token, scan->rest.at });
+	} else {
+		struct draft *draft = draft_concurrent(run, title, &stamp, gc_id);
+
+		draft->phase.active_ns = MIN(active_ns, wall_ns);
+		draft->phase.wall_ns = wall_ns;
+		scan->log->legacy.after_scavenge = false;
+		run__add_concurrent(run);
+	}
+}
+
+/* Shenandoah: "[Pause Init Mark, start]", "[Concurrent cleanup 16M->13M(32M), 0.092 ms]". */
+static void read_shenandoah(struct scan *scan)
+{
+	struct run *run = &scan->log->run;
+	struct gclog_phase sizes;
+	struct gclog_stamp stamp;
+	struct span text;
+
+	if (!take_leaf(scan, &text))
+		return;
+
+	bool starts = span__take_back(&text, ", start");
+	int64_t wall_ns =
+		span__take_back(&text, " ms") ? span__take_time_back(&text, MSEC) : UNKNOWN;
+
+	if (!starts && (wall_ns == UNKNOWN || !span__take_back(&text, ", ")))
+		return;
+	gclog_phase__init(&sizes);
+	phase__take_sizes_back(&sizes, &text);
+
+	int64_t gc_id = read_stamps(scan, &stamp);
+	const struct title *title = titles__find(&run->titles, text);
+	struct draft *draft = run->pause;
+
+	run__collector(run, COLLECTOR_SHENANDOAH);
+	if (starts) {
+		run__release(run, run->last_pause);
+		open_phase(run, title, &stamp);
+		return;
+	}
+	if (title->shape == SHAPE_PAUSE) {
+		const struct opening *opening = run__close(run, title, UNKNOWN);
+
+		draft->title = *title;
+		draft->phase.gc_id = gc_id;
+		draft->phase.end = stamp;
+		if (opening)
+			draft->phase.start = opening->stamp;
+	} else {
+		draft = draft_concurrent(run, title, &stamp, gc_id);
+	}
+	draft->phase.wall_ns = wall_ns;
+	phase__copy_sizes(&draft->phase, &sizes);
+	if (title->shape == SHAPE_PAUSE)
+		run__add_pause(run);
+	else
+		run__add_concurrent(run);
+}
+
+/* Takes "(Allocation Failure) (young)". Returns false if the line ends inside one. */
+static bool take_groups(struct span *text)
+{
+	for (;;) {
+		struct span rest = *text;
+		int depth = 1;
+
+		span__skip_spaces(&rest);
+		if (!span__take(&rest, "(") || !is_letter(span__peek(rest, 0)))
+			return rest.at < rest.end;
+		for (; depth; rest.at++) {
+			if (rest.at == rest.end)
+				return false;
+			if (*rest.at == '[' || rest.at - text->at > 60)
+				return true;
+			depth += (*rest.at == '(') - (*rest.at == ')');
+		}
+		*text = rest;
+	}
+}
+
+static bool is_scavenge(const struct gclog *log, const struct gclog_stamp *stamp)
+{
+	int64_t gap = stamps__between(&log->run.pause->phase.start, stamp);
+
+	return log->legacy.depth == 1 && log->legacy.can_nest && gap < 10 * SECOND;
+}
+
+/* "[GC pause (G1 Evacuation Pause) (young)"; scan->rest starts after its first words. */
+static void open_pause(struct scan *scan)
+{
+	struct legacy *legacy = &scan->log->legacy;
+	struct run *run = &scan->log->run;
+	struct gclog_stamp stamp;
+
+	if (!take_groups(&scan->rest) && carry_stamped(scan))
+		return;
+
+	struct span head = { scan->token + 1, scan->rest.at };
+
+	span__skip_spaces(&scan->rest);
+
+	/* Parallel marks a failed promotion with two dashes. */
+	bool failed = span__take(&scan->rest, "--");
+	int64_t gc_id = read_stamps(scan, &stamp);
+
+	if (is_scavenge(scan->log, &stamp)) {
+		legacy->frames[legacy->depth++] = (struct frame){ "Pause Young", true };
+		legacy->can_nest = false;
+		title__rename(&run->pause->title, "Pause Remark");
+		return;
+	}
+	if (legacy->depth) {
+		run__unread(run, span__of(legacy->head));
+		draft__clear(run->pause);
+	}
+	run__release(run, run->last_pause);
+	run->pause->title = *titles__find(&run->titles, head);
+	run->pause->phase.gc_id = gc_id;
+	run->pause->phase.start = stamp;
+	run->pause->phase.traits = failed ? TRAIT_EVACUATION_FAILURE : 0;
+	span__copy((struct span){ legacy_stamps__find(scan->before), head.end }, legacy->head,
+		   sizeof(legacy->head));
+	legacy->frames[0].is_pause = true;
+	legacy->depth = 1;
+	legacy->after_scavenge = false;
+	legacy->can_nest = span__is(head, "GC") || span__is(head, "GC (CMS Final Remark)");
+}
+
+/* Takes the first words of a pause, but not those of "[GC Worker Start" or "[GC-monitor]". */
+static bool take_head(struct scan *scan)
+{
+	struct span rest = scan->rest;
+
+	if (span__take(&rest, "GC")) {
+		if (span__starts(rest, " Worker") || span__starts(rest, " ref-proc"))
+			return false;
+		(void)(span__take(&rest, " pause") || span__take(&rest, " remark") ||
+		       span__take(&rest, " cleanup"));
+	} else if (!span__take(&rest, "Full GC") && !span__take(&rest, "Inc GC")) {
+		/* With no details, old releases name the young collector in place of "GC". */
+		if (scan->log->legacy.depth || !span__take(&rest, "ParNew") ||
+		    !span__starts(rest, " ") || !is_digit(span__peek(rest, 1)))
+			return false;
+	}
+
+	char next = span__peek(rest, span__starts(rest, " "));
+
+	if (next != '(' && next != '[' && !is_digit(next)) {
+		struct span near = { rest.at, rest.at + MIN(span__size(rest), MAX_CARRIED) };
+		struct span inside = { rest.at, span__find(near, ']') };
+
+		if (inside.end && !span__find(inside, '[') && !span__ends(inside, "secs"))
+			return false;
+	}
+	scan->rest = rest;
+	return true;
+}
+
+static const struct part *find_part(struct span text)
+{
+	char first = span__peek(text, 0);
+
+	for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
+		if (part->text[0] == first && span__starts(text, part->text))
+			return part;
+	return NULL;
+}
+
+/* Whether the line ends in the first words of `whole`. */
+static bool is_cut(struct span text, const char *whole)
+{
+	size_t size = span__size(text);
+
+	return size < strlen(whole) && whole[size] == ' ' && memcmp(text.at, whole, size) == 0;
+}
+
+static void open_part(struct scan *scan)
+{
+	struct legacy *legacy = &scan->log->legacy;
+	struct title *title = &scan->log->run.pause->title;
+
+	if (span__size(scan->rest) < 24)
+		for (size_t i = 0; i < COUNT_OF(parts); i++)
+			if (is_cut(scan->rest, parts[i].text) && carry(scan, scan->token))
+				return;
+
+	const struct part *part = find_part(scan->rest);
+
+	/* Heap printouts have "[0x1, 0x2)", which never closes. */
+	if ((!part && !is_letter(span__peek(scan->rest, 0))) || legacy->depth == MAX_DEPTH) {
+		while (span__size(scan->rest) && !strchr("[])", *scan->rest.at))
+			scan->rest.at++;
+		if (!span__ends((struct span){ scan->token, scan->rest.at }, "secs"))
+			span__take(&scan->rest, "]");
+		return;
+	}
+
+	struct frame *frame = &legacy->frames[legacy->depth++];
+
+	frame->is_pause = false;
+	frame->name = !part ? "Other" : part->is_step ? part->text : NULL;
+	if (!part) {
+		/* Its text may be the application's. */
+		scanner__keep(scan->log, span__of("[Other"));
+		return;
+	}
+	scan->rest.at += strlen(part->text);
+	keep_token(scan);
+	run__collector(&scan->log->run, part->collector);
+	legacy->can_nest &= part->text[0] == 'Y';
+	if (part->pause_name && !(title->traits & TRAIT_FULL)) {
+		title__rename(title, part->pause_name);
+		if (part->is_step)
+			title->traits |= TRAIT_FULL;
+	}
+}
+
+/* The lines between a G1 pause and its CPU times. */
+static void read_detail(struct scan *scan)
+{
+	struct draft *pause = scan->log->run.last_pause;
+	struct span text = scan->rest, name;
+
+	if (span__starts(text, "Eden:") || span__starts(text, " ")) {
+		if (!take_leaf(scan, &text))
+			return;
+		span__seek(&text, "Heap: ");
+		span__skip_spaces(&text);
+		if (phase__take_sizes(&pause->phase, &text) && !span__size(text)) {
+			run__collector(&scan->log->run, COLLECTOR_G1);
+			keep_token(scan);
+		}
+		return;
+	}
+	if (!span__take(&text, "Parallel Time") && !span__take(&text, "Code Root Fixup") &&
+	    !span__take(&text, "Code Root Purge") && !span__take(&text, "Code Root Migration") &&
+	    !span__take(&text, "String Dedup Fixup") && !span__take(&text, "Clear CT") &&
+	    !span__take(&text, "Expand Heap") && !span__take(&text, "Other"))
+		return;
+	name = (struct span){ scan->rest.at, text.at };
+	if (!take_leaf(scan, &text))
+		return;
+	text.at = name.end;
+	span__take(&text, ":");
+	span__skip_spaces(&text);
+
+	int64_t wall_ns = span__take_time(&text, MSEC);
+
+	if (!span__take(&text, " ms"))
+		return;
+	draft__add_step(pause, name, wall_ns);
+	if (*name.at == 'P' && span__take(&text, ", GC Workers: "))
+		pause->phase.workers = span__take_integer(&text);
+	keep_token(scan);
+}
+
+static void read_opener(struct scan *scan)
+{
+	struct gclog *log = scan->log;
+	struct span rest = scan->rest;
+
+	if (span__starts(rest, "Times:")) {
+		read_times(scan);
+	} else if (span__starts(rest, "CMS-concurrent-") || span__starts(rest, "GC concurrent-") ||
+		   span__starts(rest, "ASCMS-concurrent-")) {
+		read_concurrent(scan);
+	} else if (take_head(scan)) {
+		open_pause(scan);
+	} else if ((span__is(rest, "Full") || span__is(rest, "Pause") ||
+		    span__is(rest, "Concurrent")) &&
+		   carry_stamped(scan)) {
+		return;
+	} else if (log->legacy.depth) {
+		open_part(scan);
+	} else if (span__starts(rest, "Pause ") || span__starts(rest, "Concurrent ")) {
+		read_shenandoah(scan);
+	} else if (is_digit(span__peek(rest, 0))) {
+		/* A unified record, after an unknown prefix or the application's unfinished line.
+		 */
+		rest.at--;
+		if (span__size(decorators__find(rest)) > 7 && unified__line(log, rest, true))
+			scan->rest.at = scan->rest.end;
+	} else if (log->run.last_pause->held) {
+		read_detail(scan);
+	}
+}
+
+static void close_pause(struct gclog *log, int64_t wall_ns)
+{
+	struct draft *pause = log->run.pause;
+
+	if (wall_ns == UNKNOWN) {
+		run__unread(&log->run, span__of(log->legacy.head));
+		draft__clear(pause);
+		return;
+	}
+	pause->phase.wall_ns = wall_ns;
+	run__add_pause(&log->run);
+}
+
+static void read_closer(struct scan *scan)
+{
+	struct gclog *log = scan->log;
+	struct legacy *legacy = &log->legacy;
+	struct frame *frame = &legacy->frames[legacy->depth - 1];
+	struct span text = scan->before;
+	bool timed = span__take_back(&text, " secs") || span__take_back(&text, " sec");
+	int64_t wall_ns = timed ? span__take_time_back(&text, SECOND) : UNKNOWN;
+
+	if (frame->is_pause && !timed)
+		return;
+	/* A clock that stepped back gives a negative duration. */
+	if (span__take_back(&text, "-"))
+		wall_ns = UNKNOWN;
+	if (timed) {
+		scanner__keep(log, span__of(", "));
+		scan->token = text.end;
+	}
+	keep_token(scan);
+	if (!--legacy->depth) {
+		close_pause(log, wall_ns);
+		return;
+	}
+	legacy->after_scavenge |= frame->is_pause;
+	if (legacy->depth == 1 && frame->name)
+		draft__add_step(log->run.pause, span__of(frame->name), wall_ns);
+}
+
+/* The whole heap's sizes, found by their "(". Those of a generation are inside its bracket. */
+static void read_sizes(struct scan *scan)
+{
+	struct draft *pause = scan->log->run.pause;
+	struct span sizes = { scan->token, scan->rest.end };
+
+	while (sizes.at > scan->before.at &&
+	       (is_digit(sizes.at[-1]) || unit_shift(sizes.at[-1]) >= 0 || sizes.at[-1] == '>' ||
+		sizes.at[-1] == '-'))
+		sizes.at--;
+	scan->token = sizes.at;
+	if (!phase__take_sizes(&pause->phase, &sizes) || sizes.at < scan->rest.at)
+		return;
+	scan->rest.at = sizes.at;
+	scan->log->legacy.can_nest = false;
+	scanner__keep(scan->log, span__of(" "));
+	keep_token(scan);
+	/* With no details, CMS's two marking pauses look alike: they free nothing. */
+	if (pause->phase.heap_before == pause->phase.heap_after && !pause->title.trigger[0] &&
+	    !span__find((struct span){ scan->token, sizes.at }, '>') &&
+	    strcmp(pause->title.name, "Pause Young") == 0)
+		title__rename(&pause->title, "Pause Mark");
+}
+
+static void read_parenthesis(struct scan *scan)
+{
+	struct gclog *log = scan->log;
+	struct span near = { scan->rest.at, scan->rest.at + MIN(span__size(scan->rest), 32) };
+
+	if (is_digit(span__peek(near, 0))) {
+		if (log->legacy.depth == 1)
+			read_sizes(scan);
+		return;
+	}
+
+	struct span remark = { near.at, span__find(near, ')') };
+
+	if (!remark.end) {
+		if (span__starts(near, "concurrent") || span__starts(near, "promotion") ||
+		    span__starts(near, "to-space"))
+			carry(scan, scan->token);
+	} else if (*near.at >= 'a' && title__qualify(&log->run.pause->title, remark)) {
+		scan->rest.at = remark.end + 1;
+		keep_token(scan);
+	}
+}
+
+static const char *next_token(const struct scan *scan)
+{
+	static const bool stops[256] = { ['['] = true, [']'] = true, ['('] = true };
+	const char *at = scan->rest.at;
+
+	if (!scan->log->legacy.depth)
+		return span__find(scan->rest, '[');
+	while (at < scan->rest.end && !stops[(unsigned char)*at])
+		at++;
+	return at < scan->rest.end ? at : NULL;
+}
+
+/* A line may end in the stamps or the duration of a bracket on the next. */
+static void carry_tail(struct scan *scan)
+{
+	struct span tail = scan->rest;
+
+	if (span__ends(tail, ":") && is_digit(span__peek_back(tail, 1))) {
+		scan->before = tail;
+		carry_stamped(scan);
+	} else if (scan->log->legacy.depth && is_digit(span__peek_back(tail, 0)) &&
+		   span__take_time_back(&tail, SECOND) != UNKNOWN &&
+		   (!span__size(tail) || span__ends(tail, ", "))) {
+		carry(scan, tail.end);
+	}
+}
+
+static void read_brackets(struct scan *scan)
+{
+	while ((scan->token = next_token(scan))) {
+		scan->before = (struct span){ scan->rest.at, scan->token };
+		scan->rest.at = scan->token + 1;
+		if (*scan->token == '[')
+			read_opener(scan);
+		else if (*scan->token == ']')
+			read_closer(scan);
+		else
+			read_parenthesis(scan);
+	}
+	carry_tail(scan);
+}
+
+/* Where a safepoint's line starts, be it whole or cut. */
+static const char *find_stopped(struct span line)
+{
+	if (span__ends(line, "seconds"))
+		return span__search(line, "Total time for");
+	if (span__ends(line, "]") || span__starts(line, " "))
+		return NULL;
+
+	const char *found = span__search(line, "Total");
+
+	return found && legacy_stamps__find((struct span){ line.at, found }) <= line.at + 2 &&
+			       memcmp(found, STOPPED,
+				      MIN((size_t)(line.end - found), strlen(STOPPED))) == 0
+		       ? found
+		       : NULL;
+}
+
+static void read_stopped(struct scan *scan, const char *start)
+{
+	struct span line = scan->rest;
+	struct gclog_stamp stamp;
+	bool can_carry = scan->can_carry;
+
+	scan->before = (struct span){ line.at, start };
+	scan->rest.end = legacy_stamps__find(scan->before);
+	scan->can_carry = false;
+	read_brackets(scan);
+	scan->before = (struct span){ scan->rest.end, start };
+	scan->rest = (struct span){ start, line.end };
+	scan->token = start;
+	scan->can_carry = can_carry;
+	if (!span__ends(line, "seconds") && !span__find(scan->rest, '[') && carry_stamped(scan))
+		return;
+	read_stamps(scan, &stamp);
+	if (message__take_stopped(scan->log, &scan->rest, &stamp))
+		keep_token(scan);
+	else
+		run__unread(&scan->log->run, line);
+}
+
+/* Messages that have a line to themselves. */
+static bool read_plain(struct gclog *log, struct span line)
+{
+	static const struct gclog_stamp none = NO_STAMP;
+	struct span text = line;
+	size_t indent = span__skip_spaces(&text);
+
+	if (span__starts(text, "["))
+		return false;
+	if (!indent && message__legacy_header(log, line)) {
+		if (log->run.fresh_header && log->messages.file == FILE_OPEN && !log->run.phases)
+			log->legacy.depth = 0;
+		return true;
+	}
+
+	struct span after = text;
+	int64_t millis = span__take_integer(&after);
+
+	if (millis == UNKNOWN ? indent && message__workers(log, text)
+			      : span__starts(after, " ") && millis < (int64_t)(MAX_NUMBER / MSEC) &&
+					(message__pacing(log, text, &none) ||
+					 message__compilation(log, after, millis * MSEC))) {
+		scanner__keep(log, line);
+		return true;
+	}
+	return false;
+}
+
+/* Text outside any record that still looks like a pause. */
+static bool read_stray(struct gclog *log, struct span line)
+{
+	if (span__ends(line, "ms")) {
+		struct span rest = { span__search(line, "GC("), line.end };
+
+		return rest.at && !span__find((struct span){ line.at, rest.at }, '[') &&
+		       unified__line(log, rest, true);
+	}
+	/* The first line of a rotated file or an excerpt may well be a record's end. */
+	if (log->run.phases && span__ends(line, "secs]") && (*line.at == ' ' || *line.at == ':') &&
+	    !span__starts(line, " [") && span__search(line, "->") && !span__search(line, "[GC") &&
+	    !span__search(line, "[Full"))
+		run__unread(&log->run, line);
+	return false;
+}
+
+static void read_line(struct gclog *log, struct span line, bool can_carry)
+{
+	struct scan scan = { .log = log, .rest = line, .can_carry = can_carry };
+	const char *stopped = find_stopped(line);
+
+	if (stopped)
+		read_stopped(&scan, stopped);
+	else if (!log->legacy.depth && read_stray(log, line))
+		return;
+	read_brackets(&scan);
+}
+
+/* Reads the carried text, followed by `line` unless that is too long to be wrapped. */
+static bool read_carried(struct gclog *log, struct span line)
+{
+	struct legacy *legacy = &log->legacy;
+	char joined[MAX_JOINED];
+	size_t size = legacy->carried_size;
+	bool joins = span__size(line) && size + 1 + span__size(line) <= sizeof(joined);
+
+	memcpy(joined, legacy->carried, size);
+	legacy->carried_size = 0;
+	if (joins) {
+		span__skip_spaces(&line);
+		joined[size++] = ' ';
+		memcpy(joined + size, line.at, span__size(line));
+		size += span__size(line);
+	}
+	read_line(log, (struct span){ joined, joined + size }, joins);
+	return joins;
+}
+
+void legacy__end_file(struct gclog *log)
+{
+	if (log->legacy.carried_size)
+		read_carried(log, span__of(""));
+}
+
+void legacy__line(struct gclog *log, struct span line)
+{
+	if (!span__size(line) || read_plain(log, line))
+		return;
+	if (!log->legacy.carried_size || !read_carried(log, line))
+		read_line(log, line, true);
+}

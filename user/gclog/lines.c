@@ -1,0 +1,237 @@
+#include "gclog/lines.h"
+
+#include <yajl/yajl_tree.h>
+
+#include "gclog/stamps.h"
+
+static void split(struct lines *lines, size_t depth, bool is_stderr, struct span bytes);
+
+static bool take_quote(struct span *line)
+{
+	if (!span__take(line, ">"))
+		return false;
+	span__take(line, " ");
+	return true;
+}
+
+/* "host java[12]: ", as syslog and journalctl print after the time. */
+static bool take_sender(struct span *line)
+{
+	struct span rest = *line, host = span__take_word(&rest);
+
+	if (!is_letter(span__peek(host, 0)) && !is_digit(span__peek(host, 0)))
+		return false;
+	if (span__ends(host, ":") || !span__take(&rest, " "))
+		return false;
+
+	struct span program = span__take_word(&rest);
+
+	if (!span__ends(program, "]:"))
+		return false;
+	span__take(&rest, " ");
+	*line = rest;
+	return true;
+}
+
+/* The time that kubectl, CRI and journalctl print has a space after it; the JVM's has a colon. */
+static bool take_iso_time(struct span *line)
+{
+	if (!starts_with_date(*line) ||
+	    (span__peek(*line, 28) == ':' && span__peek(*line, 29) == ' '))
+		return false;
+
+	struct span rest = *line, time = span__take_word(&rest);
+
+	if (span__size(time) > 35 || (!span__ends(time, "Z") && !is_digit(time.end[-1])))
+		return false;
+	span__take(&rest, " ");
+	take_sender(&rest);
+	*line = rest;
+	return true;
+}
+
+/* "May 01 10:00:00 host java[12]: " */
+static bool take_syslog(struct span *line)
+{
+	if (span__peek(*line, 3) != ' ' || span__peek(*line, 6) != ' ' ||
+	    span__peek(*line, 9) != ':' || span__peek(*line, 12) != ':' || !is_letter(*line->at) ||
+	    !is_digit(line->at[5]))
+		return false;
+	line->at += 7;
+	for (int word = 0; word < 3; word++) {
+		span__take_word(line);
+		span__take(line, " ");
+	}
+	return true;
+}
+
+/* "[pod/name/container] " from kubectl, or "name  | " from Compose. */
+static bool take_container(struct span *line)
+{
+	struct span rest = *line;
+
+	if (span__starts(rest, "[pod/")) {
+		span__take_word(&rest);
+	} else {
+		if (!is_letter(span__peek(rest, 0)))
+			return false;
+		span__take_word(&rest);
+		if (!span__skip_spaces(&rest) || !span__take(&rest, "|"))
+			return false;
+	}
+	span__take(&rest, " ");
+	*line = rest;
+	return true;
+}
+
+/* "stdout F text": P in place of F says that the line goes on. */
+static bool unwrap_cri(struct lines *lines, size_t depth, struct span line)
+{
+	bool is_stderr = span__take(&line, "stderr ");
+
+	if (!is_stderr && !span__take(&line, "stdout "))
+		return false;
+
+	struct span tags = span__take_word(&line);
+
+	if (!span__is(tags, "F") && !span__is(tags, "P"))
+		return false;
+	span__take(&line, " ");
+	split(lines, depth + 1, is_stderr, line);
+	if (span__is(tags, "F"))
+		split(lines, depth + 1, is_stderr, span__of("\n"));
+	return true;
+}
+
+static const char *json_string(yajl_val object, const char *key)
+{
+	yajl_val value = yajl_tree_get(object, (const char *[]){ key, NULL }, yajl_t_string);
+
+	return YAJL_GET_STRING(value);
+}
+
+/* yajl frees its tree recursively, and log records are flat. */
+static bool nests_deeply(struct span line)
+{
+	size_t openers = 0;
+
+	for (; line.at < line.end; line.at++)
+		openers += *line.at == '{' || *line.at == '[';
+	return openers > 1000;
+}
+
+/* Docker's "log" holds its own newline, if the line ends; journald's "MESSAGE" never does. */
+static bool unwrap_json(struct lines *lines, size_t depth, struct span line)
+{
+	if (!span__starts(line, "{\"") || nests_deeply(line))
+		return false;
+
+	char *text = xcalloc(span__size(line) + 1, 1);
+	yajl_val object = yajl_tree_parse(memcpy(text, line.at, span__size(line)), NULL, 0);
+	const char *log = json_string(object, "log"), *stream = json_string(object, "stream");
+	const char *message = log ?: json_string(object, "MESSAGE");
+	bool is_stderr = stream && strcmp(stream, "stderr") == 0, unwrapped = message;
+
+	if (message) {
+		struct span inner = span__of(message);
+
+		split(lines, depth + 1, is_stderr, inner);
+		if (!log)
+			split(lines, depth + 1, is_stderr, span__of("\n"));
+	}
+	yajl_tree_free(object);
+	free(text);
+	return unwrapped;
+}
+
+static void unwrap(struct lines *lines, size_t depth, struct span line, bool last)
+{
+	while (span__peek_back(line, 0) == '\r')
+		line.end--;
+	while (line.at < line.end && *line.at != ' ' &&
+	       !(*line.at == '[' && is_digit(span__peek(line, 1)))) {
+		if (depth + 1 < MAX_WRAPPERS &&
+		    (unwrap_cri(lines, depth, line) || unwrap_json(lines, depth, line)))
+			return;
+		if (!take_iso_time(&line) && !take_quote(&line) && !take_syslog(&line) &&
+		    !take_container(&line) && !span__take(&line, "\xef\xbb\xbf"))
+			break;
+		/* Some clients indent the inner quote marks. */
+		if (span__starts(line, " >"))
+			line.at++;
+	}
+	span__trim_back(&line);
+	lines->line(lines->context, line, last);
+}
+
+static void hold(struct lines *lines, struct splitter *splitter, struct span piece)
+{
+	if (!splitter->overlong &&
+	    arrlenu(splitter->partial) + span__size(piece) > GCLOG_MAX_LINE) {
+		splitter->overlong = true;
+		++*lines->overlong;
+		arrfree(splitter->partial);
+	}
+	if (!splitter->overlong)
+		span__append(piece, &splitter->partial);
+}
+
+static void release(struct lines *lines, size_t depth, struct splitter *splitter)
+{
+	char *line = splitter->partial;
+
+	if (arrlen(line)) {
+		unwrap(lines, depth, (struct span){ line, line + arrlen(line) }, false);
+		arrdeln(line, 0, arrlen(line));
+	}
+	splitter->overlong = false;
+}
+
+static void split(struct lines *lines, size_t depth, bool is_stderr, struct span bytes)
+{
+	struct splitter *splitter = &lines->splitters[depth][is_stderr];
+	bool begun = arrlen(splitter->partial) || splitter->overlong;
+
+	while (bytes.at < bytes.end) {
+		/* Truncating a file under its writer leaves a hole before the next line. */
+		if (!begun && !*bytes.at) {
+			bytes.at++;
+			continue;
+		}
+
+		struct span line = { bytes.at, span__find(bytes, '\n') };
+
+		if (!line.end) {
+			hold(lines, splitter, bytes);
+			return;
+		}
+		bytes.at = line.end + 1;
+		if (begun || span__size(line) > GCLOG_MAX_LINE) {
+			hold(lines, splitter, line);
+			release(lines, depth, splitter);
+			begun = false;
+		} else {
+			unwrap(lines, depth, line,
+			       span__peek(bytes, 0) == '[' && is_digit(span__peek(bytes, 1)));
+		}
+	}
+}
+
+void lines__feed(struct lines *lines, struct span bytes)
+{
+	split(lines, 0, false, bytes);
+}
+
+void lines__end(struct lines *lines)
+{
+	for (size_t depth = 0; depth < MAX_WRAPPERS; depth++)
+		for (size_t stream = 0; stream < 2; stream++)
+			release(lines, depth, &lines->splitters[depth][stream]);
+}
+
+void lines__free(struct lines *lines)
+{
+	for (size_t depth = 0; depth < MAX_WRAPPERS; depth++)
+		for (size_t stream = 0; stream < 2; stream++)
+			arrfree(lines->splitters[depth][stream].partial);
+}

@@ -1,0 +1,483 @@
+#include "gclog/run.h"
+
+/* No phase takes a month, and sums of longer ones could overflow. */
+#define MAX_WALL_NS (30 * 86400 * SECOND)
+
+static const struct position nowhere = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+
+void gclog_phase__init(struct gclog_phase *phase)
+{
+	static const struct gclog_phase unknown = {
+		.name = "",
+		.gc_id = UNKNOWN,
+		.start = NO_STAMP,
+		.end = NO_STAMP,
+		.wall_ns = UNKNOWN,
+		.active_ns = UNKNOWN,
+		.reach_ns = UNKNOWN,
+		.user_ns = UNKNOWN,
+		.sys_ns = UNKNOWN,
+		.real_ns = UNKNOWN,
+		.workers = UNKNOWN,
+		.heap_before = UNKNOWN,
+		.heap_after = UNKNOWN,
+		.heap_capacity = UNKNOWN,
+		.uncommitted = UNKNOWN,
+	};
+
+	memcpy(phase, &unknown, sizeof(unknown));
+}
+
+void draft__clear(struct draft *draft)
+{
+	gclog_phase__init(&draft->phase);
+	draft->held = false;
+}
+
+void draft__add_step(struct draft *draft, struct span name, int64_t wall_ns)
+{
+	size_t index = draft->phase.step_count;
+
+	if (index == MAX_STEPS || wall_ns == UNKNOWN || wall_ns > MAX_WALL_NS)
+		return;
+	span__copy(name, draft->step_names[index], sizeof(draft->step_names[index]));
+	draft->steps[index] = (struct gclog_step){ draft->step_names[index], wall_ns };
+	draft->phase.step_count++;
+}
+
+/* "(3M)" gives a capacity; ZGC's "(5%)" gives none. */
+HOT int64_t take_capacity(struct span *text)
+{
+	struct span rest = *text;
+
+	if (!span__take(&rest, "("))
+		return UNKNOWN;
+
+	int64_t capacity = span__take_size(&rest);
+
+	if (capacity == UNKNOWN && span__take_integer(&rest) != UNKNOWN)
+		span__take(&rest, "%");
+	if (!span__take(&rest, ")"))
+		return UNKNOWN;
+	*text = rest;
+	return capacity;
+}
+
+bool phase__take_sizes(struct gclog_phase *phase, struct span *text)
+{
+	struct span rest = *text;
+	int64_t before = span__take_size(&rest), after = before, capacity = take_capacity(&rest);
+
+	if (before == UNKNOWN)
+		return false;
+	if (span__take(&rest, "->")) {
+		after = span__take_size(&rest);
+		capacity = take_capacity(&rest);
+	} else if (capacity == UNKNOWN) {
+		return false;
+	}
+	if (after == UNKNOWN)
+		return false;
+	phase->heap_before = before;
+	phase->heap_after = after;
+	phase->heap_capacity = capacity;
+	*text = rest;
+	return true;
+}
+
+void phase__take_sizes_back(struct gclog_phase *phase, struct span *text)
+{
+	if (span__starts(*text, "Concurrent uncommit ") && !span__search(*text, "->")) {
+		struct span rest = { text->at + strlen("Concurrent uncommit "), text->end };
+
+		text->end = rest.at - 1;
+		phase->uncommitted = span__take_size(&rest);
+		return;
+	}
+
+	char unit = span__peek_back(*text, span__ends(*text, ")"));
+
+	if (unit != '%' && unit_shift(unit) < 0)
+		return;
+
+	const char *space = memrchr(text->at, ' ', span__size(*text));
+
+	if (space && phase__take_sizes(phase, &(struct span){ space + 1, text->end }))
+		text->end = space;
+}
+
+void phase__copy_sizes(struct gclog_phase *phase, const struct gclog_phase *from)
+{
+	phase->heap_before = from->heap_before;
+	phase->heap_after = from->heap_after;
+	phase->heap_capacity = from->heap_capacity;
+	phase->uncommitted = from->uncommitted;
+}
+
+static void forget_header(struct run *run)
+{
+	arr_each (flag, run->flags)
+		free(*flag);
+	arrfree(run->flags);
+	run->jdk[0] = 0;
+	run->facts.collector = COLLECTOR_UNKNOWN;
+	run->facts.cpus = run->facts.parallel_workers = run->facts.concurrent_workers = UNKNOWN;
+}
+
+static void begin(struct run *run)
+{
+	run->facts.pid = run->facts.utc_offset_s = UNKNOWN;
+	run->last = nowhere;
+	run->phases = run->next_id = 0;
+	run->uncommitted = UNKNOWN;
+	run->replay.by_time = false;
+	run->clocks.lone_nanos = NANOS_UNSEEN;
+	for (size_t i = 0; i < PHASE_KIND_COUNT; i++)
+		run->latest_ns[i] = UNKNOWN;
+	for (size_t i = 0; i < COUNT_OF(run->openings); i++)
+		run->openings[i].open = false;
+	draft__clear(run->pause);
+}
+
+void run__init(struct run *run, const struct gclog_sink *sink)
+{
+	run->sink = *sink;
+	run->first = nowhere;
+	run->pause = &run->drafts[0];
+	run->last_pause = &run->drafts[1];
+	run->last_concurrent = &run->drafts[2];
+	clocks__init(&run->clocks);
+	forget_header(run);
+	begin(run);
+}
+
+void run__free(struct run *run)
+{
+	forget_header(run);
+}
+
+static int64_t time_of(const struct gclog_phase *phase)
+{
+	int64_t uptime = MAX(phase->start.uptime.ns, phase->end.uptime.ns);
+
+	return uptime != UNKNOWN ? uptime : MAX(phase->start.epoch.ns, phase->end.epoch.ns);
+}
+
+static bool is_replayed(struct run *run, const struct gclog_phase *phase)
+{
+	int64_t time = time_of(phase), *latest = &run->latest_ns[phase->kind];
+
+	if (run->replay.phases) {
+		run->replay.phases--;
+		return true;
+	}
+	if (run->replay.by_time && time <= *latest)
+		return true;
+	*latest = MAX(*latest, time);
+	return false;
+}
+
+static void deliver(struct run *run, struct gclog_phase *phase)
+{
+	if (phase->wall_ns < 0 || phase->wall_ns > MAX_WALL_NS) {
+		run__unread(run, span__of(phase->name));
+		return;
+	}
+	run->all_phases++;
+	if (is_replayed(run, phase))
+		return;
+	if (phase->kind <= PHASE_CONCURRENT) {
+		if (phase->gc_id == UNKNOWN)
+			phase->gc_id = run->next_id;
+		run->next_id = MAX(run->next_id, phase->gc_id + 1);
+		if (phase->uncommitted == UNKNOWN) {
+			phase->uncommitted = run->uncommitted;
+			run->uncommitted = UNKNOWN;
+		}
+	}
+	run->phases++;
+	if (run->sink.phase)
+		run->sink.phase(run->sink.context, phase);
+}
+
+void run__release(struct run *run, struct draft *draft)
+{
+	struct gclog_phase *phase = &draft->phase;
+	int64_t step_sum = 0;
+
+	if (!draft->held)
+		return;
+	draft->held = false;
+	phase->name = draft->title.name;
+	phase->trigger = draft->title.trigger[0] ? draft->title.trigger : NULL;
+	phase->generation = draft->title.generation;
+	phase->traits |= draft->title.traits;
+	for (size_t i = 0; i < phase->step_count; i++)
+		step_sum += draft->steps[i].wall_ns;
+	/* Beyond rounding, steps that outlast their phase must overlap. */
+	if (step_sum - MSEC - step_sum / 50 > phase->wall_ns)
+		phase->step_count = 0;
+	phase->steps = phase->step_count ? draft->steps : NULL;
+	deliver(run, phase);
+}
+
+void run__flush(struct run *run)
+{
+	if (run->concurrent_is_later)
+		run__release(run, run->last_pause);
+	run__release(run, run->last_concurrent);
+	run__release(run, run->last_pause);
+}
+
+static void deliver_run(struct run *run)
+{
+	struct gclog_run *facts = &run->facts;
+
+	facts->jdk = run->jdk[0] ? run->jdk : NULL;
+	facts->flags = (const char *const *)run->flags;
+	facts->flag_count = arrlenu(run->flags);
+	facts->first_unread = facts->unread_lines ? run->first_unread : NULL;
+	if (run->sink.run)
+		run->sink.run(run->sink.context, facts);
+	facts->unread_lines = facts->overlong_lines = facts->dropped_lines = 0;
+	run->runs++;
+}
+
+static void end(struct run *run, bool keep_header)
+{
+	run__flush(run);
+	if (run->phases)
+		deliver_run(run);
+	if (!keep_header)
+		forget_header(run);
+	begin(run);
+}
+
+void run__restart(struct run *run)
+{
+	end(run, false);
+	clocks__init(&run->clocks);
+}
+
+void run__finish(struct run *run)
+{
+	run__flush(run);
+	if (run->phases || !run->runs)
+		deliver_run(run);
+}
+
+static bool is_replaying(const struct run *run)
+{
+	return run->replay.phases || run->replay.by_time;
+}
+
+static bool shows_another_jvm(const struct run *run, const struct gclog_stamp *stamp)
+{
+	const struct position *last = &run->last;
+	int64_t uptime = stamp->uptime.ns;
+
+	if (run->facts.pid != UNKNOWN && run->clocks.pid != run->facts.pid)
+		return true;
+	if (uptime == UNKNOWN || uptime >= last->uptime_ns)
+		return false;
+
+	int64_t fall = last->uptime_ns - uptime;
+
+	/* Files joined in the wrong order go back in date as much as in uptime. */
+	if (stamp->epoch.ns != UNKNOWN && last->epoch_ns != UNKNOWN)
+		return llabs(last->epoch_ns - stamp->epoch.ns - fall) > 100 * MSEC &&
+		       fall > 20 * MSEC;
+	/* Threads print a little out of order. */
+	return !run->replay.by_time && (fall > 60 * SECOND || fall > uptime + 20 * MSEC);
+}
+
+void run__observe(struct run *run, const struct gclog_stamp *stamp)
+{
+	if (shows_another_jvm(run, stamp) && !run->replay.phases)
+		end(run, run->fresh_header);
+	run->facts.pid = run->clocks.pid;
+	run->facts.utc_offset_s = run->clocks.utc_offset_s;
+	/* Of doubled stamps only one may be left, which must not be paired with an older one. */
+	if (stamp->uptime.ns == UNKNOWN && run->last.uptime_ns != UNKNOWN)
+		return;
+	run->last.uptime_ns = stamp->uptime.ns;
+	run->last.epoch_ns = stamp->epoch.ns;
+	run->last.monotonic_ns = stamp->monotonic.ns;
+	if (!run->all_phases && run->first.uptime_ns == UNKNOWN && run->first.epoch_ns == UNKNOWN &&
+	    run->first.monotonic_ns == UNKNOWN) {
+		int64_t gc_id = run->first.gc_id;
+
+		run->first = run->last;
+		run->first.gc_id = gc_id;
+	}
+}
+
+void run__header(struct run *run)
+{
+	run__flush(run);
+	if (run->phases && !run->fresh_header && !is_replaying(run))
+		end(run, false);
+	run->fresh_header = true;
+}
+
+void run__collector(struct run *run, enum collector collector)
+{
+	enum collector *known = &run->facts.collector;
+
+	/* CMS can be paired with Serial's young collector. */
+	if (!*known || (*known == COLLECTOR_SERIAL && collector == COLLECTOR_CMS))
+		*known = collector;
+}
+
+void run__unread(struct run *run, struct span text)
+{
+	if (!is_replaying(run) && !run->facts.unread_lines++)
+		span__copy(text, run->first_unread, sizeof(run->first_unread));
+}
+
+static struct opening *nth_latest(struct run *run, size_t age)
+{
+	return &run->openings[(run->next_opening - 1 - age) % COUNT_OF(run->openings)];
+}
+
+struct opening *run__opening(struct run *run, enum shape shape)
+{
+	for (size_t age = 0; age < COUNT_OF(run->openings); age++) {
+		struct opening *opening = nth_latest(run, age);
+
+		if (opening->open && opening->title.shape == shape)
+			return opening;
+	}
+	return NULL;
+}
+
+const struct opening *run__close(struct run *run, const struct title *title, int64_t gc_id)
+{
+	for (size_t age = 0; age < COUNT_OF(run->openings); age++) {
+		struct opening *opening = nth_latest(run, age);
+
+		if (opening->open && opening->title.key == title->key && opening->gc_id == gc_id) {
+			opening->open = false;
+			return opening;
+		}
+	}
+	return NULL;
+}
+
+struct opening *run__open(struct run *run, const struct title *title, int64_t gc_id,
+			  const struct gclog_stamp *stamp)
+{
+	/* The latest place is used again once closed, so that long phases keep theirs. */
+	for (size_t i = 0; i < COUNT_OF(run->openings) && !nth_latest(run, 0)->open; i++)
+		run->next_opening--;
+	run->next_opening++;
+
+	struct opening *opening = nth_latest(run, 0);
+
+	opening->open = true;
+	opening->gc_id = gc_id;
+	opening->workers = UNKNOWN;
+	opening->stamp = *stamp;
+	opening->title = *title;
+	run__collector(run, title->collector);
+	return opening;
+}
+
+/* A full collection that finishes a failed one, or a scavenge that prepares a remark. */
+static bool can_be_inner(const struct draft *draft)
+{
+	return (draft->title.traits & TRAIT_FULL) || starts_with(draft->title.trigger, "CMS Final");
+}
+
+static bool encloses(const struct draft *outer, const struct draft *inner)
+{
+	if (!inner->held || !can_be_inner(inner) || inner->phase.wall_ns > outer->phase.wall_ns)
+		return false;
+	if (outer->title.traits & TRAIT_DEGENERATED)
+		return inner->phase.gc_id == outer->phase.gc_id;
+	return inner->phase.gc_id > outer->phase.gc_id &&
+	       starts_with(outer->title.name,
+			   inner->title.traits & TRAIT_FULL ? "Pause Young" : "Pause Remark");
+}
+
+static void note_phase(struct run *run, struct draft *draft)
+{
+	draft->held = true;
+	run->fresh_header = false;
+	run->last.gc_id = MAX(run->last.gc_id, draft->phase.gc_id);
+	if (run->first.gc_id == UNKNOWN && draft->phase.kind == PHASE_PAUSE)
+		run->first.gc_id = draft->phase.gc_id;
+	run__collector(run, draft->title.collector);
+}
+
+void run__add_pause(struct run *run)
+{
+	struct draft *pause = run->pause, *before = run->last_pause;
+
+	if (encloses(pause, before)) {
+		pause->phase.traits |= before->phase.traits | before->title.traits;
+		pause->phase.workers = MAX(pause->phase.workers, before->phase.workers);
+		draft__add_step(pause, span__of(before->title.name), before->phase.wall_ns);
+		before->held = false;
+	}
+	run__flush(run);
+	note_phase(run, pause);
+	run->last_pause = pause;
+	run->concurrent_is_later = false;
+	run->pause = before;
+	draft__clear(before);
+
+	/* These two print no CPU times. */
+	if ((run->facts.collector == COLLECTOR_ZGC ||
+	     run->facts.collector == COLLECTOR_SHENANDOAH) &&
+	    !can_be_inner(pause))
+		run__release(run, pause);
+}
+
+struct draft *run__draft_concurrent(struct run *run, const struct title *title)
+{
+	struct draft *draft = run->last_concurrent;
+
+	run__release(run, draft);
+	draft__clear(draft);
+	draft->phase.kind = PHASE_CONCURRENT;
+	draft->title = *title;
+	return draft;
+}
+
+void run__add_concurrent(struct run *run)
+{
+	note_phase(run, run->last_concurrent);
+	run->concurrent_is_later = true;
+	/* Only CMS prints CPU times for these. */
+	if (run->facts.collector && run->facts.collector != COLLECTOR_CMS)
+		run__release(run, run->last_concurrent);
+}
+
+void run__add(struct run *run, struct gclog_phase *phase)
+{
+	if (phase->kind == PHASE_SAFEPOINT)
+		run__release(run, run->last_pause);
+	run->fresh_header = false;
+	deliver(run, phase);
+}
+
+void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, int64_t real)
+{
+	struct draft *order[] = { run->last_pause, run->last_concurrent };
+
+	for (size_t i = 0; i < 2; i++) {
+		struct draft *draft = order[i ^ run->concurrent_is_later];
+
+		if (!draft->held || (gc_id != UNKNOWN && draft->phase.gc_id != gc_id))
+			continue;
+		if (MAX(user, MAX(sys, real)) / 1000 < MAX_WALL_NS) {
+			draft->phase.user_ns = user;
+			draft->phase.sys_ns = sys;
+			draft->phase.real_ns = real;
+		}
+		if (!can_be_inner(draft) || !run__opening(run, SHAPE_PAUSE))
+			run__release(run, draft);
+		return;
+	}
+}

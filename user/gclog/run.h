@@ -1,0 +1,108 @@
+/*
+ * One life of a JVM, as every format's scanner builds it: phases from their first line to their
+ * delivery, and the facts of the header.
+ */
+#pragma once
+
+#include "gclog/stamps.h"
+#include "gclog/titles.h"
+
+#define MAX_STEPS 16
+
+/* A phase with room for its strings. */
+struct draft {
+	struct gclog_phase phase;
+	struct title title;
+	bool held; /* whole, but a later line may add to it */
+	struct gclog_step steps[MAX_STEPS];
+	char step_names[MAX_STEPS][48];
+};
+
+/* A phase whose first line was seen. */
+struct opening {
+	bool open;
+	int64_t gc_id, workers;
+	struct gclog_stamp stamp;
+	struct title title;
+};
+
+/* How far a log has come: what tells whether another file continues it. */
+struct position {
+	int64_t epoch_ns, uptime_ns, monotonic_ns, gc_id;
+};
+
+/* A second copy of a stretch of log is read without effect. */
+struct replay {
+	int64_t phases; /* still to drop */
+	bool by_time;	/* drop what is no later than the last phase of its kind */
+};
+
+struct run {
+	struct gclog_sink sink;
+	struct gclog_run facts;
+	char jdk[32], first_unread[200];
+	char **flags;
+	bool fresh_header; /* no phase has followed the header yet */
+	struct clocks clocks;
+	struct position first, last;
+	int64_t phases, all_phases, runs;
+	int64_t next_id, uncommitted;
+	int64_t latest_ns[PHASE_KIND_COUNT];
+	struct replay replay;
+
+	/* The pause being read, and the last of each kind, which wait for their CPU times. */
+	struct draft *pause, *last_pause, *last_concurrent;
+	bool concurrent_is_later;
+	struct draft drafts[3];
+	struct opening openings[8];
+	size_t next_opening;
+	struct titles titles;
+};
+
+void run__init(struct run *run, const struct gclog_sink *sink);
+void run__free(struct run *run);
+/* Delivers the held phases. */
+void run__flush(struct run *run);
+/* Ends the run, if it has any phase, and starts another. */
+void run__restart(struct run *run);
+/* Ends the last run. It is delivered without phases too, if it is the only one. */
+void run__finish(struct run *run);
+
+/* Notes a record's time, and restarts if that shows another JVM. */
+void run__observe(struct run *run, const struct gclog_stamp *stamp);
+/* A line that a JVM prints only as it starts. */
+void run__header(struct run *run);
+void run__collector(struct run *run, enum collector collector);
+void run__unread(struct run *run, struct span text);
+
+struct opening *run__open(struct run *run, const struct title *title, int64_t gc_id,
+			  const struct gclog_stamp *stamp);
+/* Closes and returns the phase's opening, if it had one. */
+const struct opening *run__close(struct run *run, const struct title *title, int64_t gc_id);
+/* The latest opening of this shape that is still open, or NULL. */
+struct opening *run__opening(struct run *run, enum shape shape);
+
+/* Takes the finished run->pause, and starts an empty one. */
+void run__add_pause(struct run *run);
+/* An empty draft for a concurrent phase, to be passed on by run__add_concurrent(). */
+struct draft *run__draft_concurrent(struct run *run, const struct title *title);
+void run__add_concurrent(struct run *run);
+/* Delivers a safepoint or a stall. */
+void run__add(struct run *run, struct gclog_phase *phase);
+/* Gives CPU times to the latest held phase with this id, or with any if it is UNKNOWN. */
+void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, int64_t real);
+void run__release(struct run *run, struct draft *draft);
+
+void draft__clear(struct draft *draft);
+void draft__add_step(struct draft *draft, struct span name, int64_t wall_ns);
+/* Takes "1M->2M(3M)", "1M(3M)->2M(3M)", "1M(5%)->2M(9%)" or "2M(3M)". */
+bool phase__take_sizes(struct gclog_phase *phase, struct span *text);
+/* Takes those sizes, or Shenandoah's "15616K (205M)" uncommitted, off the end of a title. */
+void phase__take_sizes_back(struct gclog_phase *phase, struct span *text);
+void phase__copy_sizes(struct gclog_phase *phase, const struct gclog_phase *from);
+
+/* Of all runs so far, with those still held. */
+static inline int64_t run__phase_count(const struct run *run)
+{
+	return run->all_phases + run->last_pause->held + run->last_concurrent->held;
+}

@@ -1,0 +1,100 @@
+/*
+ * The reader's parts. Bytes become lines (lines.c), a line goes to the scanner of its format
+ * (unified.c, legacy.c, openj9.c, and messages.c for wording that formats share), and the
+ * scanners build phases in a run (run.c).
+ *
+ * The filter is this same reader with `kept` set: each scanner passes the text that it used to
+ * scanner__keep(). So what is kept cannot fall behind what is read.
+ */
+#pragma once
+
+#include "gclog/lines.h"
+#include "gclog/run.h"
+
+/* The most that is joined to undo a mail client's wrapping. */
+#define MAX_JOINED 512
+
+struct unified {
+	size_t decorator_size; /* of the last line: mostly the next one's too */
+	size_t widest;	       /* line so far, which a wrapped one must have been too long for */
+	char held[MAX_JOINED]; /* a line that the next may continue */
+	size_t held_size;
+	bool joined;
+	int64_t run;	    /* that the following belong to */
+	bool shows_parts;   /* of concurrent cycles */
+	int64_t workers[3]; /* ZGC's, by generation */
+};
+
+#define MAX_DEPTH 8
+
+struct legacy {
+	/* The open brackets of a pause, which is the first. */
+	struct frame {
+		const char *name; /* of the step that it times, or NULL */
+		bool is_pause;
+	} frames[MAX_DEPTH];
+	size_t depth;
+	bool can_nest;		  /* a scavenge may yet start inside this pause */
+	bool after_scavenge;	  /* the next CPU times are that scavenge's */
+	char head[120];		  /* the pause's first words, in case it never ends */
+	char carried[MAX_JOINED]; /* a token that the line's end cut */
+	size_t carried_size;
+};
+
+struct openj9 {
+	bool in_pause, in_concurrent, after_gc;
+	char carried[MAX_JOINED];
+	size_t carried_size;
+};
+
+struct messages {
+	char operation[64]; /* of the safepoint that JDK 9 to 12 said it entered */
+	enum {
+		FILE_OPEN,
+		FILE_FULL,
+		FILE_ROTATED
+	} file;
+};
+
+struct gclog {
+	struct lines lines;
+	struct unified unified;
+	struct legacy legacy;
+	struct openj9 openj9;
+	struct messages messages;
+	char **kept;
+	struct run run;
+};
+
+static inline void scanner__keep(struct gclog *log, struct span text)
+{
+	if (log->kept)
+		span__append(text, log->kept);
+}
+
+/* Ends a file, which may lack its last newline. The run goes on. */
+void scanner__end_file(struct gclog *log);
+/* Frees the reader without ending its run. */
+void scanner__free(struct gclog *log);
+
+/* Returns false if the line is not unified logging. `last` says that nothing continues it. */
+bool unified__line(struct gclog *log, struct span line, bool last);
+/* Joins `line` to the held one and returns true, or else reads the held one. */
+bool unified__continue(struct gclog *log, struct span line);
+
+void legacy__line(struct gclog *log, struct span line);
+void legacy__end_file(struct gclog *log);
+
+/* Returns false if the line is not OpenJ9's. */
+bool openj9__line(struct gclog *log, struct span line);
+
+/* Each of these reads one kind of message, and returns false if `text` is another. */
+bool message__safepoint(struct gclog *log, struct span text, const struct gclog_stamp *stamp);
+bool message__take_stopped(struct gclog *log, struct span *text, const struct gclog_stamp *stamp);
+bool message__pacing(struct gclog *log, struct span text, const struct gclog_stamp *stamp);
+bool message__workers(struct gclog *log, struct span text);
+bool message__uncommit(struct gclog *log, struct span text);
+bool message__compilation(struct gclog *log, struct span text, int64_t uptime_ns);
+bool message__unified_header(struct gclog *log, struct span text);
+/* Keeps what it used itself, which is never a path or a flag's text. */
+bool message__legacy_header(struct gclog *log, struct span text);

@@ -1,0 +1,286 @@
+#include "gclog/stamps.h"
+
+/* timemillis passed this in 2001; no uptime will. */
+#define EPOCH_MILLIS 1000000000000LL
+#define MAX_DECORATOR 80
+
+void clocks__init(struct clocks *clocks)
+{
+	*clocks = (struct clocks){ .utc_offset_s = UNKNOWN, .pid = UNKNOWN };
+}
+
+static int two_digits(const char *at)
+{
+	return is_digit(at[0]) && is_digit(at[1]) ? (at[0] - '0') * 10 + (at[1] - '0') : -1;
+}
+
+static bool read_minute(struct clocks *clocks, const char *at)
+{
+	int century = two_digits(at), year = two_digits(at + 2);
+	struct tm date = {
+		.tm_year = century * 100 + year - 1900,
+		.tm_mon = two_digits(at + 5) - 1,
+		.tm_mday = two_digits(at + 8),
+		.tm_hour = two_digits(at + 11),
+		.tm_min = two_digits(at + 14),
+	};
+
+	if ((year | date.tm_mon | date.tm_mday | date.tm_hour | date.tm_min) < 0 ||
+	    date.tm_year < 70 || date.tm_year > 199)
+		return false;
+	clocks->minute_s = timegm(&date);
+	memcpy(clocks->minute, at, sizeof(clocks->minute));
+	return true;
+}
+
+/* "+0100", "+01:00" or "Z", in seconds east. */
+static int64_t take_zone(struct span *text)
+{
+	char sign = span__peek(*text, 0);
+
+	if (span__take(text, "Z"))
+		return 0;
+	if (sign != '+' && sign != '-')
+		return UNKNOWN;
+
+	size_t size = span__peek(*text, 3) == ':' ? 6 : 5;
+
+	if (span__size(*text) < size)
+		return UNKNOWN;
+
+	int hours = two_digits(text->at + 1), minutes = two_digits(text->at + size - 2);
+
+	if ((hours | minutes) < 0)
+		return UNKNOWN;
+	text->at += size;
+	return (sign == '-' ? -60 : 60) * (hours * 60 + minutes);
+}
+
+static int thousandths(const char *at)
+{
+	return is_digit(at[0]) && two_digits(at + 1) >= 0 ? (at[0] - '0') * 100 + two_digits(at + 1)
+							  : -1;
+}
+
+bool clocks__take_date(struct clocks *clocks, struct span *text, struct gclog_time *epoch)
+{
+	const char *at = text->at;
+
+	if (span__size(*text) < 23 || !starts_with_date(*text) || !is_point(at[19]))
+		return false;
+
+	int millis = thousandths(at + 20);
+
+	if (millis < 0 ||
+	    (memcmp(at, clocks->minute, sizeof(clocks->minute)) != 0 && !read_minute(clocks, at)))
+		return false;
+	text->at += 23;
+
+	int64_t seconds = clocks->minute_s + two_digits(at + 17), zone = take_zone(text);
+
+	if (zone != UNKNOWN) {
+		clocks->utc_offset_s = zone;
+		seconds -= zone;
+	}
+	*epoch = (struct gclog_time){ seconds * SECOND + millis * MSEC, MSEC };
+	return true;
+}
+
+static struct gclog_time rounded_uptime(int64_t ns)
+{
+	return ns ? (struct gclog_time){ ns - MSEC / 2, MSEC } : (struct gclog_time){ 0, MSEC / 2 };
+}
+
+/* Only the host name may hold capitals, and it never comes first in a log worth reading. */
+static bool can_lead(struct span text)
+{
+	if (starts_with_date(text))
+		return true;
+	if (span__take_decimal(&text) == UNKNOWN && span__take_integer(&text) == UNKNOWN)
+		return span__peek(text, 0) >= 'a' && span__peek(text, 0) <= 'z';
+	span__trim_back(&text);
+	return !span__size(text) || span__is(text, "s") || span__is(text, "ms") ||
+	       span__is(text, "ns");
+}
+
+struct span decorators__find(struct span line)
+{
+	struct span rest = line;
+
+	while (span__peek(rest, 0) == '[') {
+		const char *close = memchr(rest.at, ']', MIN(span__size(rest), MAX_DECORATOR));
+
+		if (!close ||
+		    (rest.at == line.at && !can_lead((struct span){ rest.at + 1, close })))
+			return (struct span){ line.at, line.at };
+		rest.at = close + 1;
+	}
+	return (struct span){ line.at, rest.at };
+}
+
+/* The last decorator, without its brackets and padding. */
+static struct span take_last(struct span *brackets)
+{
+	const char *open = memrchr(brackets->at, '[', span__size(*brackets));
+
+	if (!open || open + 1 == brackets->end)
+		return (struct span){ brackets->at, brackets->at };
+
+	struct span inside = { open + 1, brackets->end - 1 };
+
+	brackets->end = open;
+	span__trim_back(&inside);
+	return inside;
+}
+
+static bool is_verbose(struct span level)
+{
+	return span__is(level, "debug") || span__is(level, "trace");
+}
+
+static bool is_level(struct span level)
+{
+	return span__is(level, "info") || is_verbose(level) || span__is(level, "warning") ||
+	       span__is(level, "error");
+}
+
+struct decorators decorators__classify(struct span brackets)
+{
+	struct span last = take_last(&brackets), none = { last.at, last.at };
+
+	if (is_level(last) || !is_letter(span__peek(last, 0)))
+		return (struct decorators){ !is_verbose(last), true, none };
+
+	struct span level = take_last(&brackets);
+	bool ours = span__is(last, "gc") || span__starts(last, "gc,") ||
+		    span__starts(last, "safepoint");
+
+	/* With no level before it, a lone word may be the host's name. */
+	if (!ours && !is_level(level) && !span__find(last, ','))
+		return (struct decorators){ true, true, none };
+	return (struct decorators){ !is_verbose(level), ours, last };
+}
+
+/* timenanos and uptimenanos look alike: only their order, or their size, tells them apart. */
+static void place_nanos(struct clocks *clocks, const int64_t *nanos, size_t count,
+			struct gclog_stamp *stamp)
+{
+	if (count == 2) {
+		stamp->monotonic = (struct gclog_time){ nanos[0], 0 };
+		stamp->uptime = (struct gclog_time){ nanos[1], 0 };
+		return;
+	}
+	if (clocks->lone_nanos == NANOS_UNSEEN) {
+		int64_t uptime = stamp->uptime.ns == UNKNOWN ? 0 : stamp->uptime.ns;
+
+		clocks->lone_nanos =
+			nanos[0] - uptime < 2 * SECOND ? NANOS_UPTIME : NANOS_MONOTONIC;
+	}
+	*(clocks->lone_nanos == NANOS_UPTIME ? &stamp->uptime : &stamp->monotonic) =
+		(struct gclog_time){ nanos[0], 0 };
+}
+
+static void place_millis(int64_t millis, struct gclog_stamp *stamp)
+{
+	struct gclog_time *time = millis >= EPOCH_MILLIS ? &stamp->epoch : &stamp->uptime;
+
+	if (time->ns == UNKNOWN && millis < (int64_t)(MAX_NUMBER / MSEC))
+		*time = (struct gclog_time){ millis * MSEC, MSEC };
+}
+
+void decorators__read(struct clocks *clocks, struct span brackets, struct gclog_stamp *stamp)
+{
+	int64_t nanos[2], ids[2];
+	size_t nano_count = 0, id_count = 0;
+
+	*stamp = (struct gclog_stamp)NO_STAMP;
+	while (span__take(&brackets, "[")) {
+		struct span start = brackets;
+		int64_t number = UNKNOWN;
+
+		if (stamp->epoch.ns != UNKNOWN ||
+		    !clocks__take_date(clocks, &brackets, &stamp->epoch))
+			number = span__take_integer(&brackets);
+
+		char next = span__peek(brackets, 0);
+
+		if (number == UNKNOWN) {
+			if (span__starts(brackets, "info") || span__starts(brackets, "gc"))
+				break;
+		} else if (is_point(next)) {
+			int64_t ns = span__take_time(&start, SECOND);
+
+			if (ns != UNKNOWN && span__take(&start, "s"))
+				stamp->uptime = rounded_uptime(ns);
+			brackets = start;
+		} else if (span__take(&brackets, "ms")) {
+			place_millis(number, stamp);
+		} else if (span__take(&brackets, "ns") && nano_count < 2) {
+			nanos[nano_count++] = number;
+		} else if ((next == ']' || next == ' ') && id_count < 2) {
+			ids[id_count++] = number;
+		}
+		while (brackets.at < brackets.end && *brackets.at++ != ']')
+			continue;
+	}
+	if (nano_count)
+		place_nanos(clocks, nanos, nano_count, stamp);
+	/* A lone number may as well be the tid. */
+	if (id_count == 2)
+		clocks->pid = ids[0];
+}
+
+int64_t stamps__between(const struct gclog_stamp *start, const struct gclog_stamp *end)
+{
+	if (start->uptime.ns != UNKNOWN && end->uptime.ns >= start->uptime.ns)
+		return end->uptime.ns - start->uptime.ns;
+	if (start->monotonic.ns != UNKNOWN && end->monotonic.ns >= start->monotonic.ns)
+		return end->monotonic.ns - start->monotonic.ns;
+	if (start->epoch.ns != UNKNOWN && end->epoch.ns >= start->epoch.ns)
+		return end->epoch.ns - start->epoch.ns;
+	return UNKNOWN;
+}
+
+const char *legacy_stamps__find(struct span text)
+{
+	static const bool in_stamp[256] = {
+		['0' ... '9'] = true, ['.'] = true, [','] = true, [':'] = true, [' '] = true,
+		['-'] = true,	      ['+'] = true, ['T'] = true, ['#'] = true, ['Z'] = true,
+	};
+	/* Room for the stamps of three threads. */
+	const char *at = text.end, *limit = text.end - MIN(span__size(text), 150);
+
+	while (at > limit && in_stamp[(unsigned char)at[-1]])
+		at--;
+	while (at < text.end && !is_digit(*at) && *at != '#')
+		at++;
+	return at;
+}
+
+int64_t legacy_stamps__read(struct clocks *clocks, struct span text, struct gclog_stamp *stamp)
+{
+	int64_t gc_id = UNKNOWN;
+
+	*stamp = (struct gclog_stamp)NO_STAMP;
+	while (text.at < text.end) {
+		if (span__take(&text, "#")) {
+			gc_id = span__take_integer(&text);
+		} else if (!is_digit(*text.at)) {
+			text.at++;
+		} else if (!clocks__take_date(clocks, &text, &stamp->epoch)) {
+			int64_t seconds = span__take_integer(&text);
+
+			if (seconds == UNKNOWN || seconds > SECOND)
+				break;
+			if (span__size(text) < 4 || !is_point(*text.at) ||
+			    thousandths(text.at + 1) < 0)
+				continue;
+			/* Exactly three places: the next stamp may follow with nothing between. */
+			if (span__peek(text, 4) != ' ')
+				stamp->uptime = rounded_uptime(seconds * SECOND +
+							       thousandths(text.at + 1) * MSEC);
+			text.at += 4;
+		}
+	}
+	return gc_id;
+}

@@ -1,0 +1,309 @@
+/*
+ * A table per collector. A row is needed only where a title must be renamed, has another shape
+ * than its first word says, or gives the collector away.
+ */
+#include "gclog/titles.h"
+
+struct row {
+	const char *text; /* a trailing '*' matches any ending */
+	enum shape shape;
+	const char *name; /* if not the text */
+	unsigned traits;
+};
+
+static const struct row common_rows[] = {
+	{ "GC", SHAPE_PAUSE, "Pause Young", 0 },
+	{ "Inc GC", SHAPE_PAUSE, "Pause Young", 0 },
+	{ "Full GC", SHAPE_PAUSE, "Pause Full", TRAIT_FULL },
+	{ "Pause Full*", SHAPE_PAUSE, NULL, TRAIT_FULL },
+	{ "Concurrent String Deduplication*", SHAPE_IGNORED, NULL, 0 },
+	{ 0 },
+};
+
+static const struct row cms_rows[] = {
+	{ "ParNew", SHAPE_PAUSE, "Pause Young", 0 },
+	{ "CMS-concurrent-mark", SHAPE_CONCURRENT, "Concurrent Mark", 0 },
+	{ "CMS-concurrent-preclean", SHAPE_CONCURRENT, "Concurrent Preclean", 0 },
+	{ "CMS-concurrent-abortable-preclean", SHAPE_CONCURRENT, "Concurrent Abortable Preclean",
+	  0 },
+	{ "CMS-concurrent-sweep", SHAPE_CONCURRENT, "Concurrent Sweep", 0 },
+	{ "CMS-concurrent-reset", SHAPE_CONCURRENT, "Concurrent Reset", 0 },
+	{ "CMS-concurrent-*", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent Abortable Preclean", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent Sweep", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent Reset", SHAPE_CONCURRENT, NULL, 0 },
+	{ 0 },
+};
+
+static const struct row g1_rows[] = {
+	{ "GC pause", SHAPE_PAUSE, "Pause Young", 0 },
+	{ "GC remark", SHAPE_PAUSE, "Pause Remark", 0 },
+	{ "GC cleanup", SHAPE_PAUSE, "Pause Cleanup", 0 },
+	{ "GC concurrent-root-region-scan", SHAPE_CONCURRENT, "Concurrent Scan Root Regions", 0 },
+	{ "GC concurrent-mark", SHAPE_CONCURRENT, "Concurrent Mark", 0 },
+	{ "GC concurrent-count", SHAPE_CONCURRENT, "Concurrent Count", 0 },
+	{ "GC concurrent-cleanup", SHAPE_CONCURRENT, "Concurrent Cleanup", 0 },
+	{ "GC concurrent-string-deduplication", SHAPE_IGNORED, NULL, 0 },
+	{ "GC concurrent-*", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Pause Mixed", SHAPE_PAUSE, "Pause Young (Mixed)", 0 },
+	{ "Pause Cleanup", SHAPE_PAUSE, NULL, 0 },
+	{ "Concurrent Cycle", SHAPE_CYCLE, NULL, 0 },
+	{ "Concurrent Mark Cycle", SHAPE_CYCLE, NULL, 0 },
+	{ "Concurrent Undo Cycle", SHAPE_CYCLE, NULL, 0 },
+	{ "Concurrent Mark Abort", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Mark reset for overflow", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Mark Restart*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Mark From Roots", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent Scan Root Regions", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent Clear Claimed Marks", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent Cleanup for Next Mark", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent Rebuild Remembered Sets*", SHAPE_CONCURRENT, NULL, 0 },
+	{ 0 },
+};
+
+static const struct row zgc_rows[] = {
+	{ "Garbage Collection", SHAPE_CYCLE, NULL, 0 },
+	{ "Minor Collection", SHAPE_CYCLE, NULL, 0 },
+	{ "Major Collection", SHAPE_CYCLE, NULL, 0 },
+	{ "Young Generation", SHAPE_IGNORED, NULL, 0 },
+	{ "Old Generation", SHAPE_IGNORED, NULL, 0 },
+	{ "Pause Mark Start", SHAPE_PAUSE, NULL, 0 },
+	{ "Pause Mark End", SHAPE_PAUSE, NULL, 0 },
+	{ "Pause Relocate Start", SHAPE_PAUSE, NULL, 0 },
+	{ "Concurrent Relocate", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Allocation Stall", SHAPE_STALL, NULL, 0 },
+	{ "Relocation Stall", SHAPE_STALL, NULL, 0 },
+	/* Debug-level parts, for logs without the level decorator. */
+	{ "Pause Roots*", SHAPE_IGNORED, NULL, 0 },
+	{ "Pause Weak Roots*", SHAPE_IGNORED, NULL, 0 },
+	{ "Pause Mark Try*", SHAPE_IGNORED, NULL, 0 },
+	{ "Pause Remap*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Roots*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Weak Roots*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Classes*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent References*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Mark Try*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Mark Root*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Mark Follow", SHAPE_IGNORED, NULL, 0 },
+	{ 0 },
+};
+
+static const struct row shenandoah_rows[] = {
+	{ "Pause Degenerated GC", SHAPE_PAUSE, NULL, TRAIT_DEGENERATED },
+	{ "Pause Init *", SHAPE_PAUSE, NULL, 0 },
+	{ "Pause Final *", SHAPE_PAUSE, NULL, 0 },
+	{ "Concurrent reset*", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent marking*", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent evacuation", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent cleanup", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent uncommit", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent update *", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Concurrent remembered set scanning", SHAPE_CONCURRENT, NULL, 0 },
+	{ "Coalescing and filling*", SHAPE_CONCURRENT, NULL, 0 },
+	{ 0 },
+};
+
+static const struct row last_rows[] = {
+	{ "Pause *", SHAPE_PAUSE, NULL, 0 },
+	{ "Concurrent *", SHAPE_CONCURRENT, NULL, 0 },
+	{ 0 },
+};
+
+static const struct {
+	enum collector collector;
+	const struct row *rows;
+} tables[] = {
+	{ COLLECTOR_UNKNOWN, common_rows },
+	{ COLLECTOR_CMS, cms_rows },
+	{ COLLECTOR_G1, g1_rows },
+	{ COLLECTOR_ZGC, zgc_rows },
+	{ COLLECTOR_SHENANDOAH, shenandoah_rows },
+	{ COLLECTOR_UNKNOWN, last_rows },
+};
+
+/* Words in parentheses that are not the cause of the collection. */
+static const struct remark {
+	const char *text;
+	const char *suffix; /* kept in the name */
+	unsigned traits;
+	enum collector collector;
+	enum generation generation;
+} remarks[] = {
+	{ "Normal", .collector = COLLECTOR_G1 },
+	{ "young", .collector = COLLECTOR_G1 },
+	{ "Mixed", " (Mixed)", .collector = COLLECTOR_G1 },
+	{ "mixed", " (Mixed)", .collector = COLLECTOR_G1 },
+	{ "partial", " (Mixed)", .collector = COLLECTOR_G1 },
+	{ "Prepare Mixed", " (Prepare Mixed)", .collector = COLLECTOR_G1 },
+	{ "Concurrent Start", " (Concurrent Start)", .collector = COLLECTOR_G1 },
+	{ "Concurrent End", " (Prepare Mixed)", .collector = COLLECTOR_G1 },
+	{ "initial-mark", " (Concurrent Start)", .collector = COLLECTOR_G1 },
+	{ "Evacuation Failure*", .traits = TRAIT_EVACUATION_FAILURE },
+	{ "to-space exhausted", .traits = TRAIT_EVACUATION_FAILURE },
+	{ "to-space overflow", .traits = TRAIT_EVACUATION_FAILURE },
+	{ "promotion failed", .traits = TRAIT_EVACUATION_FAILURE },
+	{ "concurrent mode failure", .traits = TRAIT_CONCURRENT_MODE_FAILURE,
+	  .collector = COLLECTOR_CMS },
+	{ "concurrent mode interrupted", .collector = COLLECTOR_CMS },
+	{ "Young", " (Young)", .generation = GENERATION_YOUNG },
+	{ "YOUNG", " (Young)", .generation = GENERATION_YOUNG },
+	{ "Old", " (Old)", .generation = GENERATION_OLD },
+	{ "OLD", " (Old)", .generation = GENERATION_OLD },
+	{ .text = "Global" },
+	{ .text = "GLOBAL" },
+	{ .text = "Major" },
+	{ .text = "unload classes" },
+	{ .text = "process weakrefs" },
+	{ .text = "update refs" },
+};
+
+static const char *const explicit_causes[] = {
+	"System*", "Heap Dump*", "Heap Inspection*", "Diagnostic Command", "JvmtiEnv*", "WhiteBox*",
+};
+
+static bool matches(struct span text, const char *pattern)
+{
+	size_t size = strlen(pattern);
+
+	if (pattern[size - 1] != '*')
+		return span__is(text, pattern);
+	return span__size(text) >= size - 1 && memcmp(text.at, pattern, size - 1) == 0;
+}
+
+void title__rename(struct title *title, const char *name)
+{
+	span__copy(span__of(name), title->name, sizeof(title->name));
+}
+
+bool title__qualify(struct title *title, struct span text)
+{
+	for (const struct remark *remark = remarks; remark < remarks + COUNT_OF(remarks);
+	     remark++) {
+		if (span__peek(text, 0) != remark->text[0] || !matches(text, remark->text))
+			continue;
+
+		size_t used = strlen(title->name);
+
+		if (remark->suffix && !strstr(title->name, remark->suffix))
+			span__copy(span__of(remark->suffix), title->name + used,
+				   sizeof(title->name) - used);
+		title->traits |= remark->traits;
+		title->collector = remark->collector ?: title->collector;
+		title->generation = remark->generation ?: title->generation;
+		return true;
+	}
+	return false;
+}
+
+static void look_up(struct title *title, struct span stem)
+{
+	span__copy(stem, title->name, sizeof(title->name));
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		for (const struct row *row = tables[i].rows; row->text; row++) {
+			if (!matches(stem, row->text))
+				continue;
+			if (row->name)
+				title__rename(title, row->name);
+			title->shape = row->shape;
+			title->traits = row->traits;
+			title->collector = tables[i].collector;
+			return;
+		}
+	}
+}
+
+static void set_cause(struct title *title, struct span stem, struct span cause)
+{
+	span__copy(cause, title->trigger, sizeof(title->trigger));
+	for (size_t i = 0; i < COUNT_OF(explicit_causes); i++)
+		if (matches(cause, explicit_causes[i]))
+			title->traits |= TRAIT_EXPLICIT;
+	if (span__starts(cause, "G1 "))
+		title->collector = COLLECTOR_G1;
+	if (span__starts(cause, "CMS "))
+		title->collector = COLLECTOR_CMS;
+
+	/* JDK 8 names these two pauses only by their cause. */
+	bool remark = span__is(cause, "CMS Final Remark");
+
+	if (span__is(stem, "GC") && (remark || span__is(cause, "CMS Initial Mark"))) {
+		title__rename(title, remark ? "Pause Remark" : "Pause Initial Mark");
+		title->trigger[0] = 0;
+	}
+}
+
+/* The inside of the next parentheses, which may nest, as in "(System.gc())". */
+static bool take_group(struct span *text, struct span *group)
+{
+	int depth = 1;
+
+	if (!span__seek(text, "("))
+		return false;
+	for (group->at = text->at; text->at < text->end && depth; text->at++)
+		depth += (*text->at == '(') - (*text->at == ')');
+	group->end = text->at - !depth;
+	return true;
+}
+
+static uint32_t hash(struct span text)
+{
+	uint64_t sum = span__size(text), word = 0;
+
+	if (span__size(text) < sizeof(word)) {
+		memcpy(&word, text.at, span__size(text));
+	} else {
+		for (; span__size(text) > sizeof(word); text.at += sizeof(word)) {
+			memcpy(&word, text.at, sizeof(word));
+			sum = (sum << 7 | sum >> 57) + word;
+		}
+		memcpy(&word, text.end - sizeof(word), sizeof(word));
+	}
+	sum = (sum ^ word * 31) * 0x9e3779b97f4a7c15ULL;
+	return (sum ^ sum >> 29) * 0x9e3779b97f4a7c15ULL >> 32;
+}
+
+static void parse(struct title *title, struct span text)
+{
+	bool old = span__take(&text, "O: ");
+	bool young = span__take(&text, "y: ") || span__take(&text, "Y: ");
+	struct span stem = { text.at, span__find(text, '(') ?: text.end }, group;
+
+	*title = (struct title){ 0 };
+	span__trim_back(&stem);
+	look_up(title, stem);
+	if (young || old) {
+		title__qualify(title, span__of(old ? "Old" : "Young"));
+		title->collector = COLLECTOR_ZGC;
+	}
+	title->key = hash(stem) + title->generation;
+	while (title->shape != SHAPE_STALL && take_group(&text, &group)) {
+		if (span__starts(group, "ZWorker") || span__starts(group, "XWorker"))
+			title->shape = SHAPE_IGNORED;
+		else if (!title__qualify(title, group) && is_letter(span__peek(group, 0)))
+			set_cause(title, stem, group);
+	}
+	if (title->shape == SHAPE_STALL && span__seek(&text, "(") && span__take_back(&text, ")"))
+		span__copy(text, title->trigger, sizeof(title->trigger));
+	/* G1 had a pause of this name in JDK 9 and 10, always with a cause. */
+	if (span__is(stem, "Pause Initial Mark"))
+		title->collector = title->trigger[0] ? COLLECTOR_G1 : COLLECTOR_CMS;
+}
+
+const struct title *titles__find(struct titles *titles, struct span text)
+{
+	size_t size = MIN(span__size(text), MAX_TITLE);
+
+	text.end = text.at + size;
+
+	/* Two places for each, lest two common titles evict each other at every line. */
+	struct known_title *pair = &titles->known[hash(text) % COUNT_OF(titles->known) & ~1U];
+
+	for (size_t i = 0; i < 2; i++)
+		if (pair[i].size == size && memcmp(pair[i].text, text.at, size) == 0)
+			return &pair[i].title;
+	pair[1] = pair[0];
+	pair->size = size;
+	memcpy(pair->text, text.at, size);
+	parse(&pair->title, text);
+	return &pair->title;
+}

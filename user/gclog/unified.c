@@ -1,0 +1,549 @@
+/*
+ * Unified logging, JDK 9 and later: "[decorators] GC(id) message", one record to a line. Most lines
+ * of a detailed log are of no use here, so a line's message is looked at first, and its decorators
+ * only if the message matters.
+ */
+#include "gclog/scanner.h"
+
+/* No mail client wraps outside these columns. */
+#define MIN_WRAP 60
+#define MAX_WRAP 100
+
+struct record {
+	struct span line, brackets, text;
+	int64_t gc_id;
+};
+
+static void read_stamp(struct gclog *log, const struct record *record, struct gclog_stamp *stamp)
+{
+	decorators__read(&log->run.clocks, record->brackets, stamp);
+	run__observe(&log->run, stamp);
+	if (log->unified.run != log->run.runs) {
+		log->unified.run = log->run.runs;
+		log->unified.shows_parts = false;
+		memset(log->unified.workers, 0, sizeof(log->unified.workers));
+	}
+}
+
+/* " 1.234ms", or the " 1.234s" of ZGC's cycles. */
+HOT int64_t take_duration_back(struct span *text)
+{
+	struct span rest = *text;
+	int64_t ns = span__take_back(&rest, "ms")  ? span__take_time_back(&rest, MSEC)
+		     : span__take_back(&rest, "s") ? span__take_time_back(&rest, SECOND)
+						   : UNKNOWN;
+
+	if (ns == UNKNOWN || !span__take_back(&rest, " "))
+		return UNKNOWN;
+	*text = rest;
+	return ns;
+}
+
+static void open_phase(struct gclog *log, const struct record *record, const struct title *title)
+{
+	struct run *run = &log->run;
+	struct gclog_stamp stamp;
+
+	read_stamp(log, record, &stamp);
+	if (title->shape == SHAPE_PAUSE) {
+		struct opening *outer = run__opening(run, SHAPE_PAUSE);
+
+		run__release(run, run->last_pause);
+		/* Unless this one can be part of it, that pause's end was lost. */
+		if (outer && !(title->traits & TRAIT_FULL) && !starts_with(title->trigger, "CMS"))
+			outer->open = false;
+		run->pause->phase.step_count = 0;
+	}
+	run__open(run, title, record->gc_id, &stamp);
+}
+
+static void apply_opening(struct gclog *log, struct draft *draft)
+{
+	struct run *run = &log->run;
+	struct gclog_phase *phase = &draft->phase;
+	const struct opening *opening = run__close(run, &draft->title, phase->gc_id);
+
+	if (opening) {
+		phase->start = opening->stamp;
+		phase->workers = MAX(phase->workers, opening->workers);
+	}
+	if (run->facts.collector != COLLECTOR_ZGC)
+		return;
+	/* ZGC gives the cause and the workers once, for the whole cycle. */
+	if (phase->kind == PHASE_CONCURRENT)
+		phase->workers = log->unified.workers[draft->title.generation] ?: UNKNOWN;
+	for (size_t i = 0; i < COUNT_OF(run->openings); i++) {
+		opening = &run->openings[i];
+		if (opening->open && opening->gc_id == phase->gc_id) {
+			memcpy(draft->title.trigger, opening->title.trigger,
+			       sizeof(draft->title.trigger));
+			phase->traits |= opening->title.traits;
+		}
+	}
+}
+
+/* What a phase's last line says beside its title. */
+static void apply_ending(struct gclog *log, struct draft *draft, const struct gclog_phase *ending)
+{
+	struct gclog_phase *phase = &draft->phase;
+
+	phase->gc_id = ending->gc_id;
+	phase->end = ending->end;
+	phase->wall_ns = ending->wall_ns;
+	phase->traits |= ending->traits;
+	phase__copy_sizes(phase, ending);
+	run__collector(&log->run, draft->title.collector);
+	apply_opening(log, draft);
+}
+
+static void close_concurrent(struct gclog *log, const struct title *title,
+			     const struct gclog_phase *ending)
+{
+	struct run *run = &log->run;
+	bool encloses =
+		title->shape == SHAPE_CYCLE || (run->facts.collector == COLLECTOR_G1 &&
+						strcmp(title->name, "Concurrent Mark") == 0);
+
+	if (encloses && log->unified.shows_parts) {
+		run__close(run, title, ending->gc_id);
+		return;
+	}
+	log->unified.shows_parts = title->shape != SHAPE_CYCLE;
+
+	struct draft *draft = run__draft_concurrent(run, title);
+
+	apply_ending(log, draft, ending);
+	/* Before JDK 21, ZGC prints no duration for a cycle. */
+	if (draft->phase.wall_ns == UNKNOWN)
+		draft->phase.wall_ns = stamps__between(&draft->phase.start, &draft->phase.end);
+	if (draft->phase.wall_ns != UNKNOWN)
+		run__add_concurrent(run);
+}
+
+static void close_phase(struct gclog *log, const struct record *record, const struct title *title,
+			struct gclog_phase *ending)
+{
+	struct run *run = &log->run;
+
+	/* With no uptime and no header, only the ids show a restart. */
+	if (!record->gc_id && run->last.gc_id > 1 && run->last.uptime_ns == UNKNOWN &&
+	    starts_with(title->name, "Pause Young"))
+		run__header(run);
+	read_stamp(log, record, &ending->end);
+	ending->gc_id = record->gc_id;
+	if (title->shape == SHAPE_PAUSE) {
+		run->pause->title = *title;
+		apply_ending(log, run->pause, ending);
+		run__add_pause(run);
+	} else if (title->shape == SHAPE_STALL) {
+		ending->kind = PHASE_STALL;
+		ending->gc_id = UNKNOWN;
+		ending->name = title->name;
+		ending->trigger = title->trigger[0] ? title->trigger : NULL;
+		run__collector(run, title->collector);
+		run__add(run, ending);
+	} else {
+		close_concurrent(log, title, ending);
+	}
+}
+
+/* A timed line that is part of the pause being read. */
+static void add_step(struct gclog *log, struct decorators decorators, struct span name,
+		     int64_t wall_ns)
+{
+	struct run *run = &log->run;
+
+	if (span__size(decorators.tags) && !span__is(decorators.tags, "gc,phases"))
+		return;
+	/* A remark has only debug steps; elsewhere those are parts of the info ones. */
+	if (!decorators.info) {
+		const struct opening *pause = run__opening(run, SHAPE_PAUSE);
+
+		if (!pause || strcmp(pause->title.name, "Pause Remark") != 0)
+			return;
+	}
+	span__take_back(&name, ":");
+	if (is_letter(span__peek(name, 0)))
+		draft__add_step(run->pause, name, wall_ns);
+}
+
+/* A title that no table knows is a phase if it is logged where phases are. */
+static bool stands_alone(struct gclog *log, struct decorators decorators, struct span title)
+{
+	if (!decorators.info || span__find(title, ':') || span__find(title, '=') ||
+	    run__opening(&log->run, SHAPE_PAUSE))
+		return false;
+	if (span__is(decorators.tags, "gc,phases"))
+		return log->run.facts.collector == COLLECTOR_ZGC;
+	if (!span__size(decorators.tags))
+		return log->run.facts.collector == COLLECTOR_SHENANDOAH;
+	return span__is(decorators.tags, "gc") || span__is(decorators.tags, "gc,marking");
+}
+
+static bool is_phase_tag(struct span tags)
+{
+	return !span__size(tags) || span__is(tags, "gc") || span__is(tags, "gc,start") ||
+	       span__is(tags, "gc,phases") || span__is(tags, "gc,marking");
+}
+
+/* A pause's line that has figures, but not the duration that must follow them. */
+static bool is_damaged(struct span title)
+{
+	return span__search(title, "->") || span__ends(title, "ms") || is_digit(title.end[-1]);
+}
+
+static bool read_phase(struct gclog *log, const struct record *record)
+{
+	struct decorators decorators = decorators__classify(record->brackets);
+	struct span text = record->text;
+	struct gclog_phase ending;
+
+	if (!is_phase_tag(decorators.tags))
+		return false;
+	gclog_phase__init(&ending);
+	ending.wall_ns = take_duration_back(&text);
+	if (span__take_back(&text, " Aborted"))
+		ending.traits = TRAIT_ABORTED;
+	phase__take_sizes_back(&ending, &text);
+	span__trim_back(&text);
+	if (!span__size(text))
+		return false;
+
+	const struct title *title = titles__find(&log->run.titles, text);
+	bool timed = ending.wall_ns != UNKNOWN;
+	bool ended = timed || ending.traits || ending.heap_after != UNKNOWN;
+
+	if (title->shape == SHAPE_IGNORED)
+		return false;
+	if (title->shape == SHAPE_UNLISTED || !decorators.info) {
+		if (!timed || record->gc_id == UNKNOWN)
+			return false;
+		if (stands_alone(log, decorators, text))
+			close_phase(log, record, title, &ending);
+		else
+			add_step(log, decorators, text, ending.wall_ns);
+	} else if (timed || (ended && title->shape == SHAPE_CYCLE)) {
+		close_phase(log, record, title, &ending);
+	} else if (ended || (title->shape == SHAPE_PAUSE && is_damaged(text))) {
+		run__unread(&log->run, record->line);
+	} else if (title->shape != SHAPE_STALL && !span__find(text, '=') &&
+		   (record->gc_id != UNKNOWN || span__is(text, "Concurrent uncommit"))) {
+		open_phase(log, record, title);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* "User=0.01s Sys=0.00s Real=0.01s" */
+static void read_times(struct gclog *log, const struct record *record, struct span text)
+{
+	int64_t user = span__take_time(&text, SECOND);
+	int64_t sys = span__take(&text, "s Sys=") ? span__take_time(&text, SECOND) : UNKNOWN;
+	int64_t real = span__take(&text, "s Real=") ? span__take_time(&text, SECOND) : UNKNOWN;
+
+	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !span__starts(text, "s"))
+		run__unread(&log->run, record->line);
+	else
+		run__add_times(&log->run, record->gc_id, user, sys, real);
+}
+
+/* Lines that say what went wrong in the pause being read, or whose collector this is. */
+static bool read_remark(struct run *run, struct span text)
+{
+	if (span__is(text, "To-space exhausted") || span__is(text, "Promotion failed"))
+		run->pause->phase.traits |= TRAIT_EVACUATION_FAILURE;
+	else if (span__is(text, "Concurrent mode failure"))
+		run->pause->phase.traits |= TRAIT_CONCURRENT_MODE_FAILURE;
+	else if (span__starts(text, "DefNew: "))
+		run__collector(run, COLLECTOR_SERIAL);
+	else if (span__starts(text, "PSYoungGen: "))
+		run__collector(run, COLLECTOR_PARALLEL);
+	else if (span__starts(text, "ParNew: ") || span__starts(text, "CMS: "))
+		run__collector(run, COLLECTOR_CMS);
+	else if (span__starts(text, "Eden regions: "))
+		run__collector(run, COLLECTOR_G1);
+	else
+		return false;
+	return true;
+}
+
+/* A quick test that spares most lines the look-up of their title. */
+HOT bool may_be_phase(struct span text)
+{
+	if (span__ends(text, "s") && (is_digit(span__peek_back(text, 1)) || span__ends(text, "ms")))
+		return true;
+	return span__starts(text, "Pause ") || span__starts(text, "Concurrent ") ||
+	       span__starts(text, "Coalescing ") || span__starts(text, "Garbage Collection") ||
+	       span__starts(text, "Minor Collection") || span__starts(text, "Major Collection");
+}
+
+static void read_numbered(struct gclog *log, const struct record *record)
+{
+	struct span text = record->text;
+
+	if (span__starts(text, " ")) {
+		int64_t wall_ns = take_duration_back(&text);
+
+		if (wall_ns != UNKNOWN && span__skip_spaces(&text) == 2)
+			add_step(log, decorators__classify(record->brackets), text, wall_ns);
+	} else if (span__take(&text, "User=")) {
+		read_times(log, record, text);
+	} else if (!read_remark(&log->run, text)) {
+		if (may_be_phase(text)) {
+			read_phase(log, record);
+			return;
+		}
+		if (span__peek(text, 1) == ':' && span__peek(text, 2) == ' ')
+			text.at += 3;
+		message__workers(log, text);
+	}
+}
+
+/* "   12 messages dropped due to async logging" */
+static bool read_dropped(struct gclog_run *facts, struct span text)
+{
+	span__skip_spaces(&text);
+
+	int64_t count = span__take_integer(&text);
+
+	if (count == UNKNOWN || !span__is(text, " messages dropped due to async logging"))
+		return false;
+	facts->dropped_lines += MIN(count, INT32_MAX);
+	return true;
+}
+
+/* Returns whether the line is the JVM's. With no tags, only its wording can show that. */
+static bool read_unnumbered(struct gclog *log, const struct record *record)
+{
+	struct decorators decorators = decorators__classify(record->brackets);
+	struct span text = record->text;
+	struct gclog_stamp stamp;
+	bool decorated = span__size(record->brackets);
+	bool tagged = decorators.ours && span__size(decorators.tags);
+	bool stop = span__starts(text, "Safepoint \"") ||
+		    span__starts(text, "Entering safepoint") ||
+		    (decorated && span__starts(text, "Total time for"));
+
+	if (read_dropped(&log->run.facts, text))
+		return true;
+	if (span__is(decorators.tags, "jit,compilation")) {
+		decorators__read(&log->run.clocks, record->brackets, &stamp);
+		return message__compilation(log, text, stamp.uptime.ns);
+	}
+	if (!decorators.ours)
+		return false;
+	if (stop || (decorated && span__search(text, " ms ("))) {
+		read_stamp(log, record, &stamp);
+		if (!message__safepoint(log, text, &stamp) && !message__pacing(log, text, &stamp) &&
+		    stop)
+			run__unread(&log->run, record->line);
+		return true;
+	}
+	if (message__unified_header(log, text)) {
+		read_stamp(log, record, &stamp);
+		return true;
+	}
+	if (may_be_phase(text) && (decorated || span__starts(text, "Concurrent uncommit") ||
+				   span__search(text, " Stall (")))
+		return read_phase(log, record) || tagged;
+	return message__uncommit(log, text) ||
+	       (span__is(text, "Promotion failed") && read_remark(&log->run, text)) || tagged;
+}
+
+HOT bool take_id(struct span *text, int64_t *gc_id)
+{
+	struct span rest = *text;
+
+	if (!span__take(&rest, "GC("))
+		return false;
+
+	int64_t id = span__take_integer(&rest);
+
+	if (id == UNKNOWN || !span__take(&rest, ")"))
+		return false;
+	span__take(&rest, " ");
+	*text = rest;
+	*gc_id = id;
+	return true;
+}
+
+HOT void split_record(struct unified *unified, struct span line, struct record *record)
+{
+	size_t size = unified->decorator_size;
+
+	record->line = line;
+	record->gc_id = UNKNOWN;
+	if (size && span__size(line) > size && line.at[0] == '[' && is_digit(line.at[1]) &&
+	    span__starts((struct span){ line.at + size - 1, line.end }, "] GC("))
+		record->brackets = (struct span){ line.at, line.at + size };
+	else
+		record->brackets = decorators__find(line);
+	record->text = (struct span){ record->brackets.end, line.end };
+	if (span__size(record->brackets)) {
+		unified->decorator_size = span__size(record->brackets);
+		span__take(&record->text, " ");
+	}
+	take_id(&record->text, &record->gc_id);
+}
+
+/* Where a second record starts, after one that a crash or a missing newline left open. */
+HOT const char *find_splice(struct span text)
+{
+	for (const char *open; (open = span__find(text, '[')); text.at = open + 1) {
+		struct span rest = { open, text.end };
+
+		if (is_digit(span__peek(rest, 1)) && span__size(decorators__find(rest)) > 7)
+			return open;
+	}
+	return NULL;
+}
+
+static bool read_record(struct gclog *log, struct record *record)
+{
+	bool ours = false;
+
+	for (;;) {
+		struct span next = { find_splice(record->text), record->line.end };
+		bool used = record->gc_id != UNKNOWN;
+
+		if (next.at)
+			record->line.end = record->text.end = next.at;
+		if (used)
+			read_numbered(log, record);
+		else
+			used = read_unnumbered(log, record);
+		if (used)
+			scanner__keep(log, record->line);
+		ours |= used;
+		if (!next.at)
+			return ours;
+		if (used)
+			scanner__keep(log, span__of("\n"));
+		split_record(&log->unified, next, record);
+	}
+}
+
+/* Whether a line ends as only a whole record does. */
+static bool is_whole(struct span line)
+{
+	const char *space = memrchr(line.at, ' ', span__size(line));
+	struct span word = { space ? space + 1 : line.at, line.end };
+
+	if (span__is(word, "ns") || span__is(word, "seconds") || span__is(word, "total"))
+		return true;
+	if (!span__take_back(&word, "s"))
+		return false;
+	span__take_back(&word, "m");
+	span__take(&word, "Real=");
+	return span__take_decimal(&word) != UNKNOWN && !span__size(word);
+}
+
+/* Whether a line stops inside a decorator, whose padding is where it was wrapped. */
+static bool ends_in_decorator(struct span line)
+{
+	const char *open = memrchr(line.at, '[', span__size(line));
+
+	return open && open > line.at && open[-1] == ']' && line.at[0] == '[' &&
+	       !span__find((struct span){ open, line.end }, ']') &&
+	       decorators__find((struct span){ line.at, open }).end == open;
+}
+
+static bool read_line(struct gclog *log, struct span line)
+{
+	struct record record;
+
+	split_record(&log->unified, line, &record);
+	return read_record(log, &record);
+}
+
+/* The first words of the messages that are read even with no decorators and no id. */
+HOT bool may_be_bare(struct span line)
+{
+	return span__starts(line, "Using ") || span__starts(line, "Version: ") ||
+	       span__starts(line, "Safepoint \"") || span__starts(line, "Entering safepoint") ||
+	       span__starts(line, "CPUs: ") || span__starts(line, "Parallel Workers") ||
+	       span__starts(line, "Concurrent Workers") || span__starts(line, "GC Workers") ||
+	       span__starts(line, "Allocation Stall") || span__starts(line, "Relocation Stall") ||
+	       span__starts(line, "Concurrent uncommit") || span__starts(line, "Uncommit") ||
+	       span__is(line, "Promotion failed");
+}
+
+bool unified__line(struct gclog *log, struct span line, bool last)
+{
+	struct unified *unified = &log->unified;
+	struct record record;
+	char first = span__peek(line, 0);
+
+	if (first != '[' && (first < 'A' || first > 'Z'))
+		return false;
+	split_record(unified, line, &record);
+
+	bool marked = span__size(record.brackets) || record.gc_id != UNKNOWN;
+
+	if (!marked && !may_be_bare(line) && !ends_in_decorator(line))
+		return false;
+	unified->widest = MAX(unified->widest, span__size(line));
+	/* A live log is not wrapped, and what follows there may be the application's. */
+	if (last || log->kept || span__size(line) > MAX_WRAP || is_whole(line) ||
+	    (record.gc_id == UNKNOWN && span__search(line, "[GC")) ||
+	    (record.gc_id == UNKNOWN && span__search(line, "[Full GC")))
+		return read_record(log, &record) || span__starts(record.brackets, "[2");
+	memcpy(unified->held, line.at, span__size(line));
+	unified->held_size = span__size(line);
+	unified->joined = false;
+	return true;
+}
+
+static bool has_open_group(struct span line)
+{
+	int depth = 0;
+
+	for (; line.at < line.end; line.at++)
+		depth += (*line.at == '(') - (*line.at == ')');
+	return depth > 0;
+}
+
+static bool continues(const struct unified *unified, struct span held, struct span next)
+{
+	struct span rest = next, word = span__take_word(&rest);
+	struct gclog_phase sizes;
+	int64_t gc_id;
+
+	if (!span__size(next) || span__size(held) + span__size(next) >= MAX_JOINED ||
+	    *next.at == '[')
+		return false;
+	if (ends_in_decorator(held))
+		return *next.at == ']';
+	if (decorators__find(held).end == held.end)
+		return true;
+	if (take_id(&(struct span){ next.at, next.end }, &gc_id) || unified->widest > MAX_WRAP)
+		return false;
+	if (unified->joined || has_open_group(held) || span__ends(held, ",") ||
+	    phase__take_sizes(&sizes, &(struct span){ word.at, word.end }) ||
+	    (is_whole(word) && !span__size(rest)))
+		return true;
+	/* Else it may be the application's line, unless its first word had no room. */
+	return span__size(held) + 1 + span__size(word) > MAX(unified->widest, MIN_WRAP) &&
+	       (*held.at == '[' || !may_be_bare(next));
+}
+
+bool unified__continue(struct gclog *log, struct span line)
+{
+	struct unified *unified = &log->unified;
+	struct span held = { unified->held, unified->held + unified->held_size };
+	bool joins = continues(unified, held, line);
+
+	if (joins) {
+		unified->held[unified->held_size++] = ' ';
+		memcpy(unified->held + unified->held_size, line.at, span__size(line));
+		unified->held_size += span__size(line);
+		unified->joined = true;
+		held.end = unified->held + unified->held_size;
+		if (!is_whole(held))
+			return true;
+	}
+	unified->held_size = 0;
+	read_line(log, held);
+	return joins;
+}
