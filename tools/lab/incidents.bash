@@ -54,7 +54,8 @@ applies_to() {
 	concurrent:*) ;;
 	workers:parallel | workers:g1 | workers:cms) ;;
 	pausing:serial | pausing:parallel | pausing:cms | pausing:g1) ;;
-	shrinking:g1 | shrinking:serial) ;;
+	shrinking:g1) ;;
+	shrinking:serial) [[ $1 != 8* ]] ;;
 	*) return 1 ;;
 	esac
 }
