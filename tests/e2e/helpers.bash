@@ -87,7 +87,7 @@ has_recorded_jvm() {
 
 start_trace() {
 	rm -f trace.rec report.json
-	spawn "$GCWHY" trace -p "$JVM" --save trace.rec -o report.json "$@"
+	spawn "$GCWHY" trace -p "$JVM" -d 300 --save trace.rec -o report.json "$@"
 	TRACE=$PID
 	wait_until has_recorded_jvm
 }

@@ -28,7 +28,7 @@ start_tracer() {
 	local command
 	rm -f "$RECORDING"
 	case $1 in
-	gcwhy) command=("$GCWHY" trace -p "$2" --save "$RECORDING" -o "$WORK/report.json") ;;
+	gcwhy) command=("$GCWHY" trace -p "$2" -d "$LIFETIME" --save "$RECORDING" -o "$WORK/report.json") ;;
 	runqlat) command=(runqlat -L -p "$2") ;;
 	runqslower) command=(runqslower -p "$2") ;;
 	perf) command=(perf sched record -o "$RECORDING" --no-buildid --no-buildid-cache) ;;
