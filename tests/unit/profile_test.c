@@ -213,9 +213,9 @@ static void the_text_sets_cpu_beside_real_time(void **state)
 	text_profile__write(&layout, scene.jvm);
 	fclose(layout.out);
 	assert_non_null(strstr(text, "100% was in user code"));
-	assert_non_null(strstr(text, "20 ms     20 ms     80 ms     80 ms  throttled 60 ms\n"));
+	assert_non_null(strstr(text, "20 ms    20 ms    80 ms    80 ms  throttled 60 ms\n"));
 	assert_non_null(
-		strstr(text, "20 ms    5.0 ms     80 ms     50 ms  throttled 60 ms\n    Evac"));
+		strstr(text, "20 ms   5.0 ms    80 ms    50 ms  throttled 60 ms\n    Evac"));
 	free(text);
 	free_scene(&scene);
 }
