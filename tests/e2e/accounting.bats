@@ -64,8 +64,7 @@ places_pauses() {
 	sed -nE "s/^\[([0-9]+)ns\] GC\(([0-9]+)\) .*$pause.*ms$/{\"\2\": \1}/p" exact.log | jq -s add >ends.json
 	jq --slurpfile ends ends.json --arg pause "$pause" '[.jvms[0].phases[]
 		| select(.kind == "pause" and (.name | contains($pause)))
-		| (.start_ns - $ends[0][.gc_id | tostring]) / 1e6 + .wall_ms | fabs] | sort' report.json >errors.json
-	jq -c . errors.json
+		| (.start_ns - $ends[0][.gc_id | tostring]) / 1e6 + .wall_ms | fabs * 1000 | round / 1000] | sort' report.json >errors.json
 	assert_json errors.json 'length >= 5 and .[(length - 1) * 0.9 | floor] <= 0.25'
 }
 

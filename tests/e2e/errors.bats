@@ -30,12 +30,17 @@ fails_in_one_line() {
 	fails_in_one_line 'missing.log.*No such file' "$GCWHY" trace -d 1 -p "$JVM" --log missing.log
 }
 
-@test "no privilege over another user's JVM" {
+@test "no privilege: one line says so, and the report is a coarse one" {
 	need_root
 	start_jvm
-	exec {binary}<"$GCWHY"
-	fails_in_one_line 'root|sudo' setpriv --reuid=65534 --regid=65534 --clear-groups \
-		"/proc/self/fd/$binary" trace -d 1 -p "$JVM"
+	public=$(mktemp -d -p /tmp)
+	defer rm -rf "$public"
+	install -m 755 "$GCWHY" "$public/gcwhy"
+	chown 65534 "$public"
+	run -0 --separate-stderr env -C "$public" setpriv --reuid=65534 --regid=65534 --clear-groups \
+		./gcwhy trace -d 0.5 -p "$JVM" -o report.json
+	[[ $(grep -c 'BPF.*sudo gcwhy' <<<"$stderr") == 1 ]]
+	assert_json "$public/report.json" .sampled
 }
 
 @test "no BTF: one line says so, and the report is a coarse one" {

@@ -108,7 +108,7 @@ assert_json() {
 	shift
 	result=$(jq -c "$@" "$file") && [[ $result == true ]] && return
 	echo "expected true of $file, got '$result': $*" >&2
-	jq -c '.jvms[]? | {pid, verdict, pauses}' "$file" | cut -c 1-2000 >&2
+	jq -c 'if type == "object" and .jvms then .jvms[] | {pid, verdict, pauses} else . end' "$file" | cut -c 1-2000 >&2
 	return 1
 }
 
