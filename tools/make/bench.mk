@@ -11,6 +11,7 @@ $(BUILD)/bench/stopwatch: $(BUILD)/release/tools/bench/stopwatch.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
-$(BUILD)/bench/make-recording: $(BUILD)/release/tools/bench/make_recording.o $(BUILD)/release/libgcwhy.a
+$(BUILD)/bench/make-recording: $(BUILD)/release/tools/bench/make_recording.o \
+		$(addprefix $(BUILD)/release/tests/support/,script.o simulation.o) $(BUILD)/release/libgcwhy.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
