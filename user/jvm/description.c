@@ -115,11 +115,9 @@ char *command_line__split(char *const *words, char ***options)
 
 		if (is_one_of(word, with_value))
 			i++;
-		else if (starts_with(word, "--module="))
-			return short_name(word, strlen(word));
 		else if (word[0] == '@')
 			hidden_options = true;
-		else if (word[0] == '-')
+		else if (word[0] == '-' && !starts_with(word, "--module="))
 			arrput(*options, xstrdup(word));
 		/* A file of options may name the main class, and this be the program's secret. */
 		else if (hidden_options && strcmp(words[i - 1], "-jar"))

@@ -59,7 +59,16 @@ static int64_t scaled(int64_t value, int64_t factor)
 	return value == UNKNOWN ? UNKNOWN : value * factor;
 }
 
-static Rec__CpuGroup *read_cpu_group(const struct level *level, int version)
+static bool had_quota(const Rec__Limits *fact, const char *path)
+{
+	for (size_t i = 0; i < fact->n_cpu_groups; i++)
+		if (strcmp(fact->cpu_groups[i]->path, path) == 0)
+			return fact->cpu_groups[i]->has_throttled_periods;
+	return false;
+}
+
+static Rec__CpuGroup *read_cpu_group(const struct level *level, int version,
+				     const Rec__Limits *before)
 {
 	Rec__CpuGroup *group = xcalloc(1, sizeof(*group));
 	int64_t quota, period = UNKNOWN;
@@ -79,11 +88,13 @@ static Rec__CpuGroup *read_cpu_group(const struct level *level, int version)
 	}
 	SET_KNOWN(group, weight,
 		  read_number(level, version == 1 ? "cpu.shares" : "cpu.weight", ""));
+	if (period > 0) {
+		SET_FIELD(group, quota_us, quota);
+		SET_FIELD(group, period_us, period);
+	}
 	/* Under v2, cpu.stat has the kernel sum up every CPU of every group below. */
-	if (period <= 0)
+	if (period <= 0 && !had_quota(before, level->path))
 		return group;
-	SET_FIELD(group, quota_us, quota);
-	SET_FIELD(group, period_us, period);
 	small_file__read(&file, AT_FDCWD, "%s/cpu.stat", level->folder);
 	SET_KNOWN(group, throttled_periods, small_file__number(&file, "nr_throttled "));
 	SET_KNOWN(group, throttled_ns, small_file__number(&file, "throttled_time "));
@@ -112,7 +123,7 @@ static void read_cpu(struct limits *limits)
 	Rec__CpuGroup **groups = NULL;
 
 	for (struct level at = first_level(&limits->cpu); at.folder; next_level(&at))
-		arrput(groups, read_cpu_group(&at, limits->cpu.version));
+		arrput(groups, read_cpu_group(&at, limits->cpu.version, &limits->fact));
 	if (!still_exists(&limits->cpu)) {
 		free_groups(groups);
 		return;

@@ -47,7 +47,8 @@ static struct window narrow_by_wall_clock(const struct jvm *jvm, struct window w
  * Without its symbol, initial_time_count is still among libjvm's statics, as one of the words whose
  * values lie in the window. From JDK 8 to 25 it is the earliest; the error covers the others.
  */
-static bool find_among_statics(const struct jvm *jvm, struct window window, struct uptime_zero *zero)
+static bool find_among_statics(const struct jvm *jvm, struct window window,
+			       struct uptime_zero *zero)
 {
 	const struct jvm_layout *layout = jvm__layout(jvm);
 	struct window found = { INT64_MAX, INT64_MIN };
