@@ -98,7 +98,7 @@ static bool read_all(void)
 			log_output__match(output, *option);
 	}
 	arr_each (option, options) {
-		log_line__uptime(*option, strlen(*option));
+		log_record__uptime(*option, strlen(*option), 0);
 		free(*option);
 	}
 	arrfree(options);

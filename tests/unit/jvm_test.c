@@ -226,7 +226,9 @@ static void a_logs_name_matches_its_file(void **state)
 
 static int64_t uptime(const char *line)
 {
-	return log_line__uptime(line, strlen(line));
+	int64_t ns = log_record__uptime(line, strlen(line), 1798897000 * SECOND);
+
+	return ns == UNKNOWN ? ns : roundup(ns, MSEC);
 }
 
 static void uptime_stamps_are_found_in_both_formats(void **state)
@@ -236,7 +238,8 @@ static void uptime_stamps_are_found_in_both_formats(void **state)
 	assert_int_equal(uptime("[2027-01-02T13:36:46.123+0000][0,007s  ][gc] x"), 7 * MSEC);
 	assert_int_equal(uptime("2027-01-02T13:36:46.123+0000: 9.100: [GC"), 9100 * MSEC);
 	assert_int_equal(uptime("9.100: [GC"), 9100 * MSEC);
-	assert_int_equal(uptime("[main] INFO took [99.000s]"), UNKNOWN);
+	assert_int_equal(uptime("[2027-01-02T13:36:46.123+0000][gc] x"), 6123 * MSEC);
+	assert_int_equal(uptime("0.0123456 secs]"), UNKNOWN);
 	assert_int_equal(uptime("the answer took 9.100: fine"), UNKNOWN);
 }
 

@@ -32,7 +32,8 @@ struct log_tail {
 	bool rewound;
 };
 
-static void pass_on(struct log_tail *tail, const char *bytes, size_t size, bool past)
+/* Returns an stb_ds array of the records. */
+static char *sift(struct log_tail *tail, const char *bytes, size_t size)
 {
 	char *kept = NULL;
 
@@ -42,9 +43,19 @@ static void pass_on(struct log_tail *tail, const char *bytes, size_t size, bool 
 		if (run)
 			gclog_filter__feed(tail->filter, bytes + at, run, &kept);
 	}
-	if (arrlen(kept))
-		tail->sink.text(tail->sink.context, kept, arrlen(kept), past);
-	arrfree(kept);
+	return kept;
+}
+
+/* In pieces, so that no one fact is large. */
+static void pass_on(const struct log_tail *tail, const char *text, const char *end, bool past)
+{
+	for (const char *next; text < end; text = next) {
+		next = end - text > PIECE_BYTES
+			       ? memchr(text + PIECE_BYTES, '\n', end - text - PIECE_BYTES)
+			       : NULL;
+		next = next ? next + 1 : end;
+		tail->sink.text(tail->sink.context, text, next - text, past);
+	}
 }
 
 /* Goes on from a place that does not follow the last, and drops the line that was cut off. */
@@ -117,7 +128,11 @@ static void read_up_to(struct log_tail *tail, off_t end)
 			tail->sink.loss(tail->sink.context, "gave a read error");
 		if (size <= 0)
 			return;
-		pass_on(tail, piece, size, false);
+		char *records = sift(tail, piece, size);
+
+		if (records)
+			pass_on(tail, records, records + arrlen(records), false);
+		arrfree(records);
 		advance(tail, piece, size);
 	}
 }
@@ -157,16 +172,16 @@ static bool prepend(char *buffer, size_t capacity, size_t *size, int fd, off_t e
 }
 
 static void prepend_older(const struct log_tail *tail, char *buffer, size_t capacity, size_t *size,
-			  int64_t born_epoch_ns)
+			  int64_t zero_epoch_ns)
 {
 	struct log_relative *older =
 		log_family__list(tail->file.folder, tail->family, &tail->about, false);
 
 	arr_each (relative, older) {
 		const struct timespec *written = &relative->about.st_mtim;
-		bool ours = written->tv_sec > born_epoch_ns / SECOND ||
-			    (written->tv_sec == born_epoch_ns / SECOND &&
-			     written->tv_nsec > born_epoch_ns % SECOND + 10 * MSEC);
+		bool ours = written->tv_sec > zero_epoch_ns / SECOND ||
+			    (written->tv_sec == zero_epoch_ns / SECOND &&
+			     written->tv_nsec > zero_epoch_ns % SECOND);
 		int fd = ours && *size < capacity ? log_relative__open(relative, tail->file.folder)
 						  : -1;
 		bool read = fd >= 0 && prepend(buffer, capacity, size, fd, relative->about.st_size);
@@ -189,12 +204,12 @@ static void split(const char *text, const char *end, const struct log_start *sta
 	for (const char *next = end, *line; next > text; next = line) {
 		line = memrchr(text, '\n', next - 1 - text);
 		line = line ? line + 1 : text;
-		int64_t uptime = log_line__uptime(line, next - line);
+		int64_t uptime = log_record__uptime(line, next - line, start->zero_epoch_ns);
 
 		if (uptime == UNKNOWN)
 			continue;
 		stamped = true;
-		if (uptime > start->uptime_now_ns) {
+		if (uptime > start->uptime_now_ns || uptime < -SECOND) {
 			*past = next;
 			break;
 		}
@@ -218,16 +233,21 @@ static void read_history(struct log_tail *tail, const struct log_start *start)
 	if (prepend(buffer, capacity, &size, tail->file.fd, written))
 		advance(tail, end - size, size);
 	tail->offset = written;
-	prepend_older(tail, buffer, capacity, &size, start->born_epoch_ns);
+	prepend_older(tail, buffer, capacity, &size, start->zero_epoch_ns);
 	text = end - size;
 	if (size == capacity)
 		text = (text = memchr(buffer, '\n', capacity)) ? text + 1 : end;
-	now.uptime_now_ns += clock_ns(CLOCK_MONOTONIC) - began;
-	split(text, end, &now, &past, &live);
-	for (size_t piece; start->past && past < live; past += piece)
-		pass_on(tail, past, piece = MIN(live - past, PIECE_BYTES), true);
-	pass_on(tail, live, end - live, false);
+	char *records = sift(tail, text, end - text);
+
 	free(buffer);
+	if (!records)
+		return;
+	now.uptime_now_ns += clock_ns(CLOCK_MONOTONIC) - began;
+	split(records, records + arrlen(records), &now, &past, &live);
+	if (start->past)
+		pass_on(tail, past, live, true);
+	pass_on(tail, live, records + arrlen(records), false);
+	arrfree(records);
 }
 
 struct log_tail *log_tail__new(const struct process *process, struct log_file *file,

@@ -14,8 +14,8 @@ struct log_sink {
 struct log_start {
 	int64_t uptime_ns; /* of the JVM when the trace began; negative if it was not yet born */
 	int64_t uptime_now_ns; /* a later stamp is from an earlier JVM that wrote the same file */
-	int64_t born_epoch_ns;
-	bool past; /* pass on the end of what came before, too */
+	int64_t zero_epoch_ns; /* the wall-clock time of uptime zero */
+	bool past;	       /* pass on the end of what came before, too */
 };
 
 struct log_tail;

@@ -1,5 +1,4 @@
 /* Finds the JVMs before any tracing, and says what is wrong if there is nothing to trace. */
-#include "base/text.h"
 #include "capture/observer_private.h"
 #include "jvm/log_files.h"
 #include "jvm/procfs.h"
@@ -45,11 +44,9 @@ static int check_named(const struct subject *subject, struct error *error)
 			    subject->id);
 	if (subject->state != SUBJECT_NO_JVM)
 		return 0;
-	char *name = text__clean(subject->name);
-	fail(error, ENOEXEC, "process %d (%s) is not a JVM: `gcwhy doctor` lists the JVMs here",
-	     subject->process.pid, name);
-	free(name);
-	return -ENOEXEC;
+	return fail(error, ENOEXEC,
+		    "process %d (%s) is not a JVM: `gcwhy doctor` lists the JVMs here",
+		    subject->process.pid, subject->name);
 }
 
 static int examine_named(struct observer *observer, const struct capture_options *options,

@@ -78,7 +78,7 @@ static struct log_start start_of(const struct follower *follower)
 	return (struct log_start){
 		.uptime_ns = follower->live_from_ns - zero.ns - zero.error_ns - STAMP_SLACK_NS,
 		.uptime_now_ns = host_time_ns() - zero.ns + zero.error_ns + STAMP_SLACK_NS,
-		.born_epoch_ns = epoch_of_host_time(subject->process.born_ns),
+		.zero_epoch_ns = epoch_of_host_time(zero.ns),
 		.past = follower->past,
 	};
 }

@@ -159,7 +159,7 @@ int command__doctor(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, 0, NULL, &pids);
 	if (discovery__check_proc(&error)) {
-		fprintf(stderr, "gcwhy: %s\n", error.message);
+		complain("%s", error.message);
 		return EXIT_FAILURE;
 	}
 	check_host(&(struct layout){ .out = stdout });

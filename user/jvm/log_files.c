@@ -1,6 +1,6 @@
 #include "jvm/log_files.h"
 
-#include "gclog/gclog.h"
+#include "gclog/stamps.h"
 #include "jvm/procfs.h"
 
 #include <errno.h>
@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 #define SAMPLE_BYTES (64 << 10)
-#define STAMP_BYTES 96
-#define DIGITS "0123456789"
+#define STAMP_CHARACTERS "0123456789.,:+-TZ# "
 /* Bounds on the hunt for a log that no option names. */
 #define MAX_DESCRIPTORS 4096
 #define MAX_SAMPLES 16
@@ -61,39 +60,26 @@ int process__find_writer(const struct process *process, const char *name, const 
 	return found;
 }
 
-/* "12.345" or "12,345", followed by `unit`. */
-static int64_t parse_seconds(const char *text, const char *unit)
+int64_t log_record__uptime(const char *line, size_t length, int64_t zero_epoch_ns)
 {
-	size_t whole = strspn(text, DIGITS);
-	const char *fraction = text + whole + 1;
+	struct span text = { line, line + length }, brackets = decorators__find(text);
+	struct gclog_stamp stamp = NO_STAMP;
+	struct clocks clocks;
 
-	if (!whole || whole > 9 || (text[whole] != '.' && text[whole] != ',') ||
-	    strspn(fraction, DIGITS) != 3 || !starts_with(fraction + 3, unit))
-		return UNKNOWN;
-	return atoi(text) * SECOND + atoi(fraction) * MSEC;
-}
-
-/* "[12.345s]" in unified logging and "12.345: " in JDK 8. In both a date may come first. */
-int64_t log_line__uptime(const char *line, size_t length)
-{
-	char head[STAMP_BYTES + 1] = "";
-
-	memcpy(head, line, MIN(length, STAMP_BYTES));
-	bool unified = head[0] == '[';
-	const char *at = head + unified, *unit = unified ? "s" : ": ";
-
-	for (int stamp = 0; stamp < 3; stamp++) {
-		int64_t ns = parse_seconds(at, unit);
-
-		if (ns != UNKNOWN)
-			return ns;
-		at += strspn(at, DIGITS "-+:.,TZ");
-		if (!starts_with(at, unified ? "][" : " ") ||
-		    (!unified && (at == head || at[-1] != ':')))
-			break;
-		at += 1 + unified;
+	clocks__init(&clocks);
+	if (span__size(brackets)) {
+		decorators__read(&clocks, brackets, &stamp);
+	} else if (is_digit(span__peek(text, 0))) {
+		/* JDK 8's stamps end in ": ", unlike the figures that start a continued record. */
+		for (text.end = line;
+		     text.end < line + length && strchr(STAMP_CHARACTERS, *text.end);)
+			text.end++;
+		if (span__ends(text, ": "))
+			legacy_stamps__read(&clocks, text, &stamp);
 	}
-	return UNKNOWN;
+	if (stamp.uptime.ns == UNKNOWN && stamp.epoch.ns != UNKNOWN && zero_epoch_ns != UNKNOWN)
+		return stamp.epoch.ns - zero_epoch_ns;
+	return stamp.uptime.ns;
 }
 
 char *log_file__last_records(int fd)
@@ -185,7 +171,7 @@ static bool is_own_log(int fd, int64_t zero_epoch_ns)
 
 	for (ptrdiff_t at = arrlen(records) - 1; at >= 0 && uptime == UNKNOWN; at--)
 		if (at == 0 || records[at - 1] == '\n')
-			uptime = log_line__uptime(records + at, arrlen(records) - at);
+			uptime = log_record__uptime(records + at, arrlen(records) - at, UNKNOWN);
 	arrfree(records);
 	if (uptime == UNKNOWN || fstat(fd, &about))
 		return false;

@@ -36,7 +36,7 @@ bool process__holds(const struct process *process, int descriptor, const struct 
 /* The descriptor by which it writes that file, whose name starts with `name`; or -1. */
 int process__find_writer(const struct process *process, const char *name, const struct stat *file);
 
-/* The `uptime` stamp that starts a line of either log format, or UNKNOWN. */
-int64_t log_line__uptime(const char *line, size_t length);
+/* The uptime that starts a line, or else its date less `zero_epoch_ns`; or UNKNOWN. */
+int64_t log_record__uptime(const char *line, size_t length, int64_t zero_epoch_ns);
 /* An stb_ds array of the GC records among a file's last lines. */
 char *log_file__last_records(int fd);
