@@ -20,6 +20,7 @@ SCANNERS := $(wildcard user/*/*.re)
 SCHEMAS := $(wildcard user/*/*.proto)
 PROGRAMS := $(wildcard bpf/*.bpf.c)
 GEN_SOURCES := $(SCANNERS:user/%.re=$(GEN)/%.re.c) $(SCHEMAS:user/%.proto=$(GEN)/%.pb-c.c)
+GEN_SOURCES += $(GEN)/render/viewer.c
 GEN_HEADERS := $(SCHEMAS:user/%.proto=$(GEN)/%.pb-c.h) $(PROGRAMS:bpf/%.bpf.c=$(GEN)/%.skel.h)
 
 # $(call objects,FLAVOUR): every object but main's.

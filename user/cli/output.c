@@ -10,7 +10,7 @@
 #include "render/flame.h"
 
 #define OPTION_FLAME 0x4f00
-#define HTML_LANES 300
+#define HTML_LANES 1000
 
 static const struct format_entry {
 	const char *name;
@@ -24,6 +24,16 @@ static const struct format_entry {
 			    { ".folded", ".collapsed" },
 			    render__folded,
 			    .has_flame = true },
+	[FORMAT_HTML] = { "html", { ".html", ".htm" }, render__html, .has_flame = true },
+	[FORMAT_SVG] = { "svg", { ".svg" }, render__svg, .has_flame = true },
+	[FORMAT_PERFETTO] = { "perfetto",
+			      { ".pftrace", ".perfetto-trace", ".perfetto" },
+			      render__perfetto,
+			      .binary = true },
+	[FORMAT_PPROF] = { "pprof",
+			   { ".pprof", ".pb.gz", ".pprof.gz" },
+			   render__pprof,
+			   .binary = true },
 };
 
 const char *format__name(enum format format)
@@ -50,7 +60,7 @@ static int format_of_path(const char *path)
 static enum format parse_format(const char *name, struct argp_state *state)
 {
 	for (enum format format = 0; format < FORMAT_COUNT; format++)
-		if (formats[format].name && strcmp(name, formats[format].name) == 0)
+		if (strcmp(name, formats[format].name) == 0)
 			return format;
 	argp_error(state, "no format '%s': use text, json, html, folded, svg, perfetto or pprof",
 		   name);
@@ -79,8 +89,7 @@ static void settle(struct output *output, struct argp_state *state)
 
 		output->format = implied < 0 ? FORMAT_TEXT : implied;
 		if (implied < 0 && strchr(basename(path), '.'))
-			fprintf(stderr, "gcwhy: %s will hold text; -f picks another format\n",
-				path);
+			complain("%s will hold text; -f picks another format", path);
 	}
 	if (output->flame_given && !formats[output->format].has_flame)
 		argp_error(state, "--flame does not apply to %s: use -f svg, folded, html or text",

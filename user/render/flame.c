@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define ROOT 0
+#define MAX_WEIGHT_NS (INT64_MAX / 2)
 
 struct flame_edge {
 	struct edge_key {
@@ -16,9 +17,10 @@ struct flame_edge {
 struct source {
 	struct flame *flame;
 	const struct report_jvm *jvm;
+	const char *name;
 	enum side side;
 	double scale;
-	bool with_ids;
+	bool by_cause; /* off where the other side is a log, which has no causes to match */
 };
 
 const char *flame_view__name(enum flame_view view)
@@ -53,7 +55,7 @@ const char *flame_view__obstacle(enum flame_view view, const struct report *repo
 	return NULL;
 }
 
-struct flame *flame__new(enum flame_view view)
+static struct flame *new_flame(enum flame_view view)
 {
 	struct flame *flame = xcalloc(1, sizeof(*flame));
 	struct flame_node root = {
@@ -97,7 +99,7 @@ static int child(struct flame *flame, int parent, const char *name, const struct
 static int named_child(const struct source *source, int parent, const char *name,
 		       const char *id_kind, int64_t id, const struct colour *colour)
 {
-	if (source->with_ids && id != UNKNOWN)
+	if (!source->flame->differential && id != UNKNOWN)
 		name = strings__format(&source->flame->strings, "%s (%s %lld)", name ?: "?",
 				       id_kind, (long long)id);
 	return child(source->flame, parent, name, colour);
@@ -118,8 +120,12 @@ static int state_child(struct flame *flame, int parent, enum state state)
 
 static void weigh(const struct source *source, int node, int64_t ns)
 {
-	if (ns > 0)
-		source->flame->nodes[node].self_ns[source->side] += llround(ns * source->scale);
+	/* Scaled or not, what a log claims must not overflow the sums. */
+	int64_t kept_ns = llround(MIN((double)MAX(ns, 0) * source->scale, MAX_WEIGHT_NS));
+
+	kept_ns = MIN(kept_ns, MAX_WEIGHT_NS - source->flame->weight_ns);
+	source->flame->weight_ns += kept_ns;
+	source->flame->nodes[node].self_ns[source->side] += kept_ns;
 }
 
 static void add_wall(const struct source *source, int phase, const struct report_group *group)
@@ -127,7 +133,7 @@ static void add_wall(const struct source *source, int phase, const struct report
 	const struct account *account = group->account;
 	int64_t unblamed[PART_COUNT];
 
-	if (!account) {
+	if (!account || !source->by_cause) {
 		weigh(source, phase, group->total_ns);
 		return;
 	}
@@ -188,8 +194,8 @@ static void add(const struct source *source)
 	int top = ROOT;
 
 	if (flame->view == FLAME_WALL)
-		top = named_child(source, ROOT, source->with_ids && jvm->name ? jvm->name : "JVM",
-				  "pid", jvm->pid, palette__frame(FRAME_PLAIN));
+		top = named_child(source, ROOT, source->name ?: "JVM", "pid", jvm->pid,
+				  palette__frame(FRAME_PLAIN));
 	arr_each (group, jvm->groups) {
 		bool stops = group->kind != PHASE_CONCURRENT;
 		int phase = child(flame, top, group->name,
@@ -202,17 +208,6 @@ static void add(const struct source *source)
 		else if (group->account)
 			add_stacks(source, phase, group->account);
 	}
-}
-
-void flame__add_jvm(struct flame *flame, const struct report_jvm *jvm)
-{
-	add(&(struct source){ flame, jvm, AFTER, 1, .with_ids = true });
-}
-
-void flame__add_side(struct flame *flame, const struct report_jvm *jvm, enum side side,
-		     double scale)
-{
-	add(&(struct source){ flame, jvm, side, scale, .with_ids = false });
 }
 
 static int64_t self_width(const struct flame_node *node)
@@ -271,7 +266,7 @@ static void place_nodes(struct flame_node *nodes, struct flame_node **sorted, in
 	free(sizes);
 }
 
-void flame__finish(struct flame *flame)
+static struct flame *finish(struct flame *flame)
 {
 	struct flame_node *nodes = flame->nodes, **sorted = NULL, *ordered = NULL;
 	int *places = xcalloc(arrlen(nodes), sizeof(*places));
@@ -297,14 +292,28 @@ void flame__finish(struct flame *flame)
 	arrfree(nodes);
 	arrfree(sorted);
 	free(places);
+	return flame;
 }
 
-struct flame *flame__of_report(const struct report *report, enum flame_view view)
+struct flame *flame__of_jvms(const struct report_jvm *jvms, size_t count, enum flame_view view)
 {
-	struct flame *flame = flame__new(view);
+	struct flame *flame = new_flame(view);
 
-	arr_each (jvm, report->jvms)
-		flame__add_jvm(flame, jvm);
-	flame__finish(flame);
-	return flame;
+	for (size_t i = 0; i < count; i++)
+		add(&(struct source){ flame, &jvms[i], jvms[i].name, AFTER, 1, jvms[i].traced });
+	return finish(flame);
+}
+
+struct flame *flame__of_diff(const struct diff_jvm *jvms, size_t count, enum flame_view view)
+{
+	struct flame *flame = new_flame(view);
+
+	flame->differential = true;
+	for (const struct diff_jvm *jvm = jvms; jvm < jvms + count; jvm++)
+		for (enum side side = 0; side < SIDE_COUNT; side++)
+			arr_each (run, jvm->runs[side])
+				add(&(struct source){ flame, *run, jvm->name, side,
+						      side == BEFORE ? jvm->scale : 1,
+						      jvm->traced });
+	return finish(flame);
 }

@@ -1,4 +1,5 @@
 /* Folded stacks, as flamegraph.pl and speedscope read them. Weights are whole microseconds. */
+#include "render/diff.h"
 #include "render/flame.h"
 
 /* A semicolon would split the frame, and a last word that is a number would pass for a weight. */
@@ -25,7 +26,8 @@ static long long take_microseconds(int64_t *carried_ns, int64_t ns)
 	return whole;
 }
 
-void flame__fold(const struct flame *flame, bool both_sides, FILE *out)
+/* Frees the flame. */
+static void fold(struct flame *flame, FILE *out)
 {
 	size_t *lengths = xcalloc(flame->depth + 1, sizeof(*lengths));
 	int64_t carried_ns[SIDE_COUNT] = { 0 };
@@ -45,18 +47,21 @@ void flame__fold(const struct flame *flame, bool both_sides, FILE *out)
 		if (!before && !after)
 			continue;
 		fwrite(path, 1, arrlenu(path), out);
-		if (both_sides)
+		if (flame->differential)
 			fprintf(out, " %lld", before);
 		fprintf(out, " %lld\n", after);
 	}
 	arrfree(path);
 	free(lengths);
+	flame__free(flame);
 }
 
 void render__folded(const struct report *report, const struct render_options *options, FILE *out)
 {
-	struct flame *flame = flame__of_report(report, options->flame);
+	fold(flame__of_jvms(report->jvms, arrlenu(report->jvms), options->flame), out);
+}
 
-	flame__fold(flame, false, out);
-	flame__free(flame);
+void render_diff__folded(const struct diff *diff, const struct render_options *options, FILE *out)
+{
+	fold(flame__of_diff(diff->jvms, arrlenu(diff->jvms), options->flame), out);
 }

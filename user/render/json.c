@@ -80,23 +80,35 @@ static void put_blames(struct json *json, const struct report_jvm *jvm, const st
 	json__end(json);
 }
 
+void json__parts(struct json *json, const char *key, const int64_t *parts_ns)
+{
+	json__row(json, key);
+	for (enum cause part = 0; part < PART_COUNT; part++)
+		if (parts_ns[part] || part == CAUSE_NONE || part == PART_NESTED_PAUSE)
+			json__ms(json, part__name(part), parts_ns[part]);
+	json__end(json);
+}
+
 static void put_account(struct json *json, const struct report_jvm *jvm,
 			const struct account *account)
 {
 	json__ms(json, "undisturbed_ms", account ? account->undisturbed_ns : UNKNOWN);
 	if (!account)
 		return;
-	json__row(json, "wall_by_cause_ms");
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		if (account->parts[part] || part == CAUSE_NONE || part == PART_NESTED_PAUSE)
-			json__ms(json, part__name(part), account->parts[part]);
-	json__end(json);
+	json__parts(json, "wall_by_cause_ms", account->parts);
 	put_blames(json, jvm, account->blames);
 	put_state_row(json, "crew", jvm, account->crew_ns);
 	json__row(json, "cpu_by_role_ms");
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		json__ms(json, role__name(role), account->cpu_by_role[role]);
 	json__end(json);
+}
+
+static void put_account_threads(struct json *json, const struct report_jvm *jvm,
+				const struct account *account)
+{
+	if (!account)
+		return;
 	json__array(json, "threads");
 	arr_each (time, account->threads)
 		put_thread(json, jvm, &jvm->threads[time->thread], time->ns);
@@ -169,6 +181,7 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 	json__known_string(json, "reading", phase->reading);
 	put_steps(json, jvm, phase->steps);
 	put_account(json, jvm, phase->account);
+	put_account_threads(json, jvm, phase->account);
 }
 
 static void put_finding(struct json *json, const struct report_jvm *jvm,
@@ -249,14 +262,15 @@ static void put_groups(struct json *json, const struct report_jvm *jvm)
 	json__end(json);
 }
 
-static void put_profile(struct json *json, const struct report_jvm *jvm)
+void json__profile(struct json *json, const struct report_jvm *jvm,
+		   const struct function_time *functions)
 {
 	json__object(json, "profile");
 	json__ms(json, "user_ms", jvm->profile->user_ns);
 	json__ms(json, "kernel_ms", jvm->profile->kernel_ns);
 	json__ms(json, "spinning_ms", jvm->profile->spinning_ns);
 	json__array(json, "functions");
-	arr_each (function, jvm->profile->functions) {
+	arr_each (function, functions) {
 		json__row(json, NULL);
 		json__string(json, "name", function->name);
 		put_state_row(json, "inclusive", jvm, function->inclusive_ns);
@@ -267,13 +281,18 @@ static void put_profile(struct json *json, const struct report_jvm *jvm)
 	json__end(json);
 }
 
-void json__jvm_head(struct json *json, const struct report_jvm *jvm)
+void json__jvm_identity(struct json *json, const struct report_jvm *jvm)
 {
 	json__integer(json, "pid", jvm->pid);
 	json__string(json, "name", jvm->name);
 	json__string(json, "jdk", jvm->jdk);
 	json__string(json, "collector", collector__name(jvm->collector));
 	json__string(json, "evidence", jvm->traced ? "trace" : "log");
+}
+
+void json__jvm_head(struct json *json, const struct report_jvm *jvm)
+{
+	json__jvm_identity(json, jvm);
 	json__string(json, "source", jvm->source);
 	json__string(json, "cgroup", jvm->cgroup);
 	json__string(json, "owner", jvm->owner);
@@ -289,8 +308,6 @@ void json__jvm_head(struct json *json, const struct report_jvm *jvm)
 	json__end(json);
 	json__strings(json, "notes", jvm->notes);
 	put_groups(json, jvm);
-	if (jvm->profile)
-		put_profile(json, jvm);
 	json__integer(json, "phases_left_out", jvm->phases_left_out);
 }
 
@@ -298,6 +315,8 @@ static void put_jvm(struct json *json, const char *key, const struct report_jvm 
 {
 	json__object(json, key);
 	json__jvm_head(json, jvm);
+	if (jvm->profile)
+		json__profile(json, jvm, jvm->profile->functions);
 	json__threads(json, jvm);
 	json__array(json, "phases");
 	arr_each (phase, jvm->phases) {
@@ -311,10 +330,15 @@ static void put_jvm(struct json *json, const char *key, const struct report_jvm 
 	json__end(json);
 }
 
-void json__report_head(struct json *json, const struct report *report)
+void json__schema(struct json *json)
 {
 	json__integer(json, "schema", SCHEMA);
 	json__string(json, "version", GCWHY_VERSION);
+}
+
+void json__report_head(struct json *json, const struct report *report)
+{
+	json__schema(json);
 	json__string(json, "input", report->input);
 	json__known_integer(json, "gc_id", report->gc_id);
 	json__integer(json, "lost_events", report->lost_events);

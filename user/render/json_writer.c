@@ -9,20 +9,27 @@ struct json {
 	bool embedded;
 	int depth, row_depth; /* `row_depth` is 0 outside a row */
 	uint64_t arrays;      /* a bit for each open container, the innermost lowest */
-	size_t used;
+	size_t used, flushed;
 	char buffer[1 << 16]; /* yajl prints a few bytes at a time, which is slow through stdio */
 };
+
+static void emit(struct json *json, const char *bytes, size_t size)
+{
+	json->flushed += size;
+	if (json->out)
+		fwrite(bytes, 1, size, json->out);
+}
 
 static void flush(struct json *json)
 {
 	const char *at = json->buffer, *end = at + json->used, *bracket;
 
 	while (json->embedded && (bracket = memchr(at, '<', end - at))) {
-		fwrite(at, 1, bracket - at, json->out);
-		fputs("\\u003c", json->out);
+		emit(json, at, bracket - at);
+		emit(json, "\\u003c", 6);
 		at = bracket + 1;
 	}
-	fwrite(at, 1, end - at, json->out);
+	emit(json, at, end - at);
 	json->used = 0;
 }
 
@@ -60,11 +67,18 @@ struct json *json__new_embedded(FILE *out)
 	return start(out, true);
 }
 
-void json__finish(struct json *json)
+size_t json__size(const struct json *json)
+{
+	return json->flushed + json->used;
+}
+
+size_t json__finish(struct json *json)
 {
 	flush(json);
+	size_t size = json->flushed;
 	yajl_gen_free(json->gen);
 	free(json);
+	return size;
 }
 
 static void put_text(struct json *json, const char *text)

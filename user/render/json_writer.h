@@ -12,9 +12,12 @@ struct json;
 
 /* Indented, but for rows. */
 struct json *json__new(FILE *out);
-/* On one line, and safe inside an HTML <script> element. */
+/* On one line, and safe inside an HTML <script> element. With no stream it only counts bytes. */
 struct json *json__new_embedded(FILE *out);
-void json__finish(struct json *json);
+/* About the bytes written so far. */
+size_t json__size(const struct json *json);
+/* Returns the bytes written in all. */
+size_t json__finish(struct json *json);
 
 void json__object(struct json *json, const char *key);
 /* An object that takes one line, with all that is in it. */

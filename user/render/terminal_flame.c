@@ -67,12 +67,10 @@ static bool put_row(const struct flame *flame, int depth, bool colour, FILE *out
 void render__terminal_flame(const struct report_jvm *jvm, const struct render_options *options,
 			    FILE *out)
 {
-	struct flame *flame = flame__new(options->flame);
+	struct flame *flame = flame__of_jvms(jvm, 1, options->flame);
 	/* The report above has named the JVM. */
 	int first = options->flame == FLAME_WALL ? 2 : 1, depth = first;
 
-	flame__add_jvm(flame, jvm);
-	flame__finish(flame);
 	if (flame->nodes->width_ns) {
 		fprintf(out, "FLAME    %s: %s\n",
 			options->flame == FLAME_WALL && !jvm->traced ? "Wall time by phase"

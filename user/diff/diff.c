@@ -1,0 +1,164 @@
+/* Decides which JVMs of the two reports stand for the same application. */
+#include "diff/diff.h"
+
+#include <errno.h>
+
+const char *side__name(enum side side)
+{
+	return side == BEFORE ? "before" : "after";
+}
+
+static const struct {
+	const char *name, *title;
+} changes[CHANGE_COUNT] = {
+	[CHANGE_NONE] = { "none", "no clear change" },
+	[CHANGE_TOO_FEW] = { "too_few", "too few to tell" },
+	[CHANGE_FASTER] = { "faster", "faster" },
+	[CHANGE_SLOWER] = { "slower", "slower" },
+	[CHANGE_MIXED] = { "mixed", "mixed" },
+	[CHANGE_NEW] = { "new", "only after" },
+	[CHANGE_GONE] = { "gone", "only before" },
+};
+
+const char *change__name(enum change change)
+{
+	return changes[change].name;
+}
+
+const char *change__title(enum change change)
+{
+	return changes[change].title;
+}
+
+static bool same_name(const char *a, const char *b)
+{
+	return strcmp(a ?: "", b ?: "") == 0;
+}
+
+/* A log often has no pid, and is then kept. */
+static bool is_chosen(const struct report_jvm *jvm, const int32_t *pids)
+{
+	arr_each (pid, pids)
+		if (*pid == jvm->pid)
+			return true;
+	return !arrlen(pids) || jvm->pid == UNKNOWN;
+}
+
+static void gather_by_name(struct diff *diff, enum side side, const int32_t *pids)
+{
+	arr_each (run, diff->reports[side]->jvms) {
+		ptrdiff_t at = 0;
+
+		if (!is_chosen(run, pids))
+			continue;
+		while (at < arrlen(diff->jvms) && !same_name(diff->jvms[at].name, run->name))
+			at++;
+		if (at == arrlen(diff->jvms))
+			arrput(diff->jvms, ((struct diff_jvm){ .name = run->name }));
+		arrput(diff->jvms[at].runs[side], run);
+	}
+}
+
+static void release_jvm(struct diff_jvm *jvm)
+{
+	arrfree(jvm->runs[BEFORE]);
+	arrfree(jvm->runs[AFTER]);
+	arrfree(jvm->phases);
+}
+
+/* With one application on each side there is no doubt, whatever they are called. */
+static void pair_lone_jvms(struct diff *diff)
+{
+	struct diff_jvm *jvms = diff->jvms;
+
+	if (arrlen(jvms) != 2 || jvms[0].runs[AFTER] || jvms[1].runs[BEFORE])
+		return;
+	jvms[0].runs[AFTER] = jvms[1].runs[AFTER];
+	jvms[0].name = jvms[1].name ?: jvms[0].name;
+	arrdel(diff->jvms, 1);
+}
+
+static void drop_unpaired(struct diff *diff)
+{
+	for (ptrdiff_t i = 0; i < arrlen(diff->jvms); i++) {
+		struct diff_jvm *jvm = &diff->jvms[i];
+
+		if (jvm->runs[BEFORE] && jvm->runs[AFTER])
+			continue;
+		arrput(diff->notes,
+		       strings__format(&diff->strings, "%s ran only %s, and is left out.",
+				       jvm->name ?: "A JVM with no name",
+				       side__name(jvm->runs[BEFORE] ? BEFORE : AFTER)));
+		release_jvm(jvm);
+		arrdel(diff->jvms, i);
+		i--;
+	}
+}
+
+/* What limits a report limits the comparison too. */
+static void copy_notes(struct diff *diff, enum side side, const char *const *notes)
+{
+	arr_each (note, notes) {
+		const char *copy = strings__format(&diff->strings, "%s: %s",
+						   side == BEFORE ? "Before" : "After", *note);
+		bool known = false;
+
+		arr_each (other, diff->notes)
+			known |= *other == copy;
+		if (!known)
+			arrput(diff->notes, copy);
+	}
+}
+
+static void note_limits(struct diff *diff, enum side side)
+{
+	const struct report *report = diff->reports[side];
+
+	if (report->lost_events > 0)
+		arrput(diff->notes,
+		       strings__format(&diff->strings, "The trace %s lost %lld events.",
+				       side__name(side), (long long)report->lost_events));
+	copy_notes(diff, side, report->notes);
+	arr_each (jvm, diff->jvms)
+		arr_each (run, jvm->runs[side])
+			copy_notes(diff, side, (*run)->notes);
+}
+
+int diff__new(const struct report *before, const struct report *after, const int32_t *pids,
+	      struct diff **result, struct error *error)
+{
+	struct diff *diff = xcalloc(1, sizeof(*diff));
+
+	diff->reports[BEFORE] = before;
+	diff->reports[AFTER] = after;
+	gather_by_name(diff, BEFORE, pids);
+	gather_by_name(diff, AFTER, pids);
+	pair_lone_jvms(diff);
+	drop_unpaired(diff);
+	if (!arrlen(diff->jvms)) {
+		diff__free(diff);
+		return fail(error, ENOENT,
+			    "no JVM is in both %s and %s: choose one from each with -p PID -p PID",
+			    before->input, after->input);
+	}
+	arr_each (jvm, diff->jvms) {
+		diff_jvm__compare(jvm, &diff->strings);
+		diff_jvm__summarise(jvm, &diff->strings);
+	}
+	note_limits(diff, BEFORE);
+	note_limits(diff, AFTER);
+	*result = diff;
+	return 0;
+}
+
+void diff__free(struct diff *diff)
+{
+	if (!diff)
+		return;
+	arr_each (jvm, diff->jvms)
+		release_jvm(jvm);
+	arrfree(diff->jvms);
+	arrfree(diff->notes);
+	strings__free(&diff->strings);
+	free(diff);
+}

@@ -1,0 +1,63 @@
+// All that the page holds about one phase.
+
+function phaseFacts(phase) {
+  const undisturbed = phase.detail?.undisturbed_ms;
+  return [
+    phase.when,
+    phase.trigger,
+    phase.detail?.traits?.join(", ").replaceAll("_", " "),
+    known(undisturbed) && `about ${duration(undisturbed)} if undisturbed`,
+    known(phase.user) &&
+      `logged user ${duration(phase.user)}, sys ${duration(phase.sys)}, real ${duration(phase.real)}`,
+    known(phase.after) && `heap ${phase.heap}`,
+  ];
+}
+
+const facts = (items) => h("p.facts", items.filter(Boolean).map((item) => h("span", item)));
+
+function blameTable(blames) {
+  const columns = [
+    textColumn("Culprit", culpritName),
+    textColumn("Cgroup", (blame) => blame.owner ?? blame.cgroup ?? UNKNOWN),
+    { ...textColumn("Cause", (blame) => blame.cause), show: (blame) => tag(PARTS[blame.cause]) },
+    timeColumn("Cost", (blame) => blame.wall_ms),
+  ];
+  return new Table(columns, blames, { sortBy: "Cost", pageSize: 6 }).element;
+}
+
+// The sections that are open stay so from one phase to the next.
+const unfolded = new Set();
+
+function folded(title, rows, make) {
+  if (!rows?.length) return null;
+  const ontoggle = (event) => unfolded[event.target.open ? "add" : "delete"](title);
+  const summary = h("summary", title, " ", h("span.soft", count(rows.length)));
+  return h("details", { open: unfolded.has(title), ontoggle }, summary, make(rows));
+}
+
+function missingDetail(phase) {
+  const command = `gcwhy report ${DATA.report.input} --gc ${phase.gc} -o gc.html`;
+  const what = phase.traced ? "threads' lanes" : "sub-phases";
+  if (phase.detail && (phase.detail.lanes || !phase.traced)) return null;
+  return remark(
+    `The page has the ${what} of the longest phases only. `,
+    known(phase.gc) && !phase.jvm.is_past && ["For this one: ", h("code", command)],
+  );
+}
+
+function phaseDetail(phase) {
+  const { detail, jvm } = phase;
+  const stopped = stopsApplication(phase) ? "stopped" : "took";
+  const cause = PARTS[phase.cause];
+  return [
+    h("h2", `${phase.title}: ${stopped} ${duration(phase.wall)}`),
+    facts(phaseFacts(phase)),
+    phase.traced ? breakdown(phase.segments) : h("p", tag(cause, `Inferred from the log: ${cause.title}`)),
+    detail?.reading && h("p", detail.reading),
+    detail?.lanes && laneChart(jvm, detail),
+    missingDetail(phase),
+    folded("Culprits", detail?.blame, blameTable),
+    folded("Threads", detail?.threads, (threads) => threadTable(threads).element),
+    folded("Sub-phases", detail?.steps, () => cpuAgainstReal([{ ...detail, total_ms: detail.wall_ms }], true)),
+  ];
+}

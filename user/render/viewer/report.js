@@ -1,0 +1,68 @@
+// The report on one JVM: its sections, and the picked phase that ties three of them together.
+
+function worstPhase(phases) {
+  const pauses = phases.filter((phase) => phase.kind === "pause");
+  return (pauses.length ? pauses : phases).reduce((worst, one) => (one.wall > worst.wall ? one : worst));
+}
+
+function phaseCards(jvm) {
+  const phases = readPhases(jvm);
+  if (!phases.length) return card("Phases", "Phases", remark("There was no GC in this time."));
+  const detail = card("Detail", null);
+  const pick = (phase) => {
+    fill(detail, phaseDetail(phase));
+    timeline.mark(phase);
+    list.table.mark(phase);
+  };
+  const timeline = new Timeline(jvm, phases, pick);
+  const list = phaseTable(jvm, phases, (phase) => {
+    pick(phase);
+    detail.scrollIntoView({ block: "nearest" });
+  });
+  pick(worstPhase(phases));
+  return [timelineCard(timeline), detail, list.element];
+}
+
+function aboutCard(jvm) {
+  const { report } = DATA;
+  return card(
+    "",
+    "About this report",
+    facts([
+      `gcwhy ${report.version}`,
+      jvm.source && `phases from ${jvm.source}`,
+      report.kernel && `Linux ${report.kernel}`,
+      known(report.events) && plural(report.events, "event"),
+      known(report.lost_events) && `${count(report.lost_events)} lost`,
+      known(report.own_cpu_ms) && `gcwhy used ${duration(report.own_cpu_ms)} of CPU`,
+      jvm.rows.epoch_offset_ms && !known(jvm.utc_offset_s) && "times are UTC",
+    ]),
+    bullets([...report.notes, ...jvm.notes]),
+  );
+}
+
+function warning() {
+  const { lost_events: lost, sampled } = DATA.report;
+  if (lost > 0) return h("p.warning", `${plural(lost, "event")} lost: the time they touch is shown as unknown.`);
+  return sampled && h("p.warning", "Sampled from /proc, without BPF: the figures are coarse.");
+}
+
+function reportPage(jvm, index) {
+  return [
+    jvmHeading(jvm, index),
+    warning(),
+    verdictCard(jvm),
+    totalsCard(jvm),
+    phaseCards(jvm),
+    flameCard(index, "Flame graph"),
+    groupsCard(jvm),
+    functionsCard(jvm),
+    threadsCard(jvm),
+    aboutCard(jvm),
+  ];
+}
+
+function reportChoice(jvm, index) {
+  const name = jvmName(jvm, index) + (jvm.is_past ? ", log before the trace" : "");
+  return `${name}: ${plural(jvm.pauses.count, "pause")}, ${PARTS[jvm.verdict.cause].title}`;
+}

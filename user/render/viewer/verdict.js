@@ -1,0 +1,108 @@
+// The top of the report: which JVM, what happened, who did it and what to do.
+
+function jvmHeading(jvm, index) {
+  const quota = jvm.quota_millicpus;
+  const workers = [
+    known(jvm.parallel_workers) && `${jvm.parallel_workers} pause`,
+    known(jvm.concurrent_workers) && `${jvm.concurrent_workers} concurrent`,
+  ].filter(Boolean);
+  const evidence = jvm.evidence === "trace" ? "traced" : jvm.is_past ? "log before the trace" : "log only";
+  return h(
+    "div.identity",
+    h("h1", jvmName(jvm, index)),
+    facts([
+      [jvm.jdk && `JDK ${jvm.jdk} `, DATA.collectors[jvm.collector]],
+      known(jvm.cpus) && plural(jvm.cpus, "CPU"),
+      known(quota) && (quota ? `quota of ${plural(quota / 1000, "CPU")}` : "no quota"),
+      workers.length && `${workers.join(" + ")} workers`,
+      jvm.owner,
+      known(jvm.span_ms) ? `${evidence}, ${duration(jvm.span_ms)}` : evidence,
+      known(DATA.report.gc_id) && `GC(${DATA.report.gc_id}) only`,
+    ]),
+  );
+}
+
+function culpritList(finding) {
+  const { colour, title } = PARTS[finding.cause];
+  const row = (culprit) => [
+    h("b", percent(culprit.share)),
+    h(
+      "div",
+      h("div", culpritName(culprit), " ", h("span.soft", culprit.owner ?? culprit.cgroup)),
+      h("div.bar.thin", { title }, h("i", { style: { background: colour, width: `${100 * culprit.share}%` } })),
+    ),
+  ];
+  const rest = finding.culprits.slice(5);
+  return [
+    h("div.culprits", finding.culprits.slice(0, 5).map(row)),
+    rest.length > 0 && remark(`and ${rest.length} more, with ${percent(sum(rest.map((one) => one.share)))}`),
+  ];
+}
+
+function findingBody(finding) {
+  const column = (title, items, content) => items.length > 0 && h("div", h("h3", title), content);
+  return h(
+    "div.columns",
+    column("Who", finding.culprits, culpritList(finding)),
+    column("Evidence", finding.evidence, bullets(finding.evidence)),
+    column("Do now", finding.advice, bullets(finding.advice)),
+  );
+}
+
+function causeList(title, causes) {
+  const names = causes.map((cause) => (cause === "none" ? "GC work" : cause.replaceAll("_", " ")));
+  return names.length > 0 && h("span", h("b", title), " ", names.join(", "));
+}
+
+function verdictCard({ verdict }) {
+  const part = PARTS[verdict.cause];
+  const other = (finding) =>
+    h("details", h("summary", "Also: ", tag(PARTS[finding.cause], finding.summary)), findingBody(finding));
+  const element = card(
+    "Verdict",
+    null,
+    h("h3", verdict.inferred ? "Verdict, inferred from the log" : "Verdict"),
+    h("p.summary", verdict.summary),
+    findingBody(verdict),
+    verdict.damage.length > 0 && [h("h3", "What followed"), bullets(verdict.damage)],
+    verdict.other_findings.map(other),
+    h(
+      "p.excluded",
+      causeList("Could also be", verdict.alternatives),
+      causeList("Ruled out", verdict.ruled_out),
+      causeList("Not measurable", verdict.not_measurable),
+    ),
+  );
+  element.classList.add("verdict");
+  element.style.borderLeftColor = part.colour;
+  return element;
+}
+
+// Where the time of some kinds of phase went, in all.
+function totalBreakdown(title, groups) {
+  const segments = DATA.parts.map((part) => ({
+    ...part,
+    value: sum(groups.map((group) => group.wall_by_cause_ms?.[part.name])),
+  }));
+  return totalOf(segments) > 0 && h("div", h("h3", `${title}: ${duration(totalOf(segments))}`), breakdown(segments));
+}
+
+function totalsCard({ pauses, groups, span_ms: span }) {
+  return card(
+    "",
+    null,
+    tiles([
+      ["Pauses", count(pauses.count)],
+      ["Paused in all", duration(pauses.total_ms)],
+      ["Share of the time", known(DATA.report.gc_id) ? UNKNOWN : percent(pauses.total_ms / span)],
+      ["Median", duration(pauses.p50_ms)],
+      ["99th percentile", duration(pauses.p99_ms)],
+      ["Longest", duration(pauses.max_ms)],
+    ]),
+    h(
+      "div.columns",
+      totalBreakdown("Stopped time", groups.filter(stopsApplication)),
+      totalBreakdown("Concurrent time", groups.filter((group) => !stopsApplication(group))),
+    ),
+  );
+}
