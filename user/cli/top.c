@@ -71,7 +71,7 @@ static void save(struct top *top)
 	else
 		snprintf(screen->message, sizeof(screen->message), "Saved %s", path);
 	if (!screen->terminal)
-		fprintf(stderr, "gcwhy: %s\n", screen->message);
+		complain("%s", screen->message);
 	if (snapshot >= 0)
 		close(snapshot);
 	free(path);
@@ -181,14 +181,13 @@ int command__top(int argc, char **argv)
 		top.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 		if (!(isatty(STDOUT_FILENO) && screen__open(&top.screen)) &&
 		    top.live.progress.bpf_refusal)
-			fprintf(stderr, "gcwhy: sampling /proc, without BPF: %s\n",
-				top.live.progress.bpf_refusal);
+			complain("sampling /proc, without BPF: %s", top.live.progress.bpf_refusal);
 		status = run(&top, &error);
 	}
 	if (top.screen.terminal)
 		screen__close(&top.screen);
 	if (status)
-		fprintf(stderr, "gcwhy: %s\n", error.message);
+		complain("%s", error.message);
 	board__release(&top.board);
 	live__release(&top.live);
 	arrfree(top.options.pids);

@@ -214,16 +214,14 @@ static int start(struct watch *watch, struct error *error)
 	watch->metrics = metrics__new();
 	watch->analysed_ns = host_time_ns();
 	if (watch->live.progress.bpf_refusal)
-		fprintf(stderr, "gcwhy: sampling /proc, without BPF: %s\n",
-			watch->live.progress.bpf_refusal);
+		complain("sampling /proc, without BPF: %s", watch->live.progress.bpf_refusal);
 	if (watch->exporter) {
 		publish(watch);
-		fprintf(stderr, "gcwhy: serving %s\n", exporter__url(watch->exporter));
+		complain("serving %s", exporter__url(watch->exporter));
 	}
-	fprintf(stderr,
-		"gcwhy: watching for stops over %s; recordings go to %s; kill -USR1 %d saves one "
-		"now\n",
-		duration(watch->flight.over_ns).text, watch->store.path, getpid());
+	complain("watching for stops over %s; recordings go to %s; kill -USR1 %d saves one "
+		 "now",
+		 duration(watch->flight.over_ns).text, watch->store.path, getpid());
 	return 0;
 }
 
@@ -252,7 +250,7 @@ int command__watch(int argc, char **argv)
 	int status = start(&watch, &error);
 
 	if (status)
-		fprintf(stderr, "gcwhy: %s\n", error.message);
+		complain("%s", error.message);
 	else
 		run(&watch);
 	exporter__stop(watch.exporter);

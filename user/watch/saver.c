@@ -34,7 +34,7 @@ static bool carry_out(const struct saver *saver, const struct save *save)
 	bool saved = !store__save(saver->store, save->snapshot, pid, &path, &error);
 
 	if (!saved)
-		fprintf(stderr, "gcwhy: %s\n", error.message);
+		complain("%s", error.message);
 	if (snapshot__analyse(save->snapshot, &options, &report, &error))
 		report = report__new();
 	close(save->snapshot);
@@ -53,7 +53,7 @@ static void *work(void *context)
 	while (!saver->stopping || arrlen(saver->waiting) || saver->warning) {
 		if (saver->warning) {
 			pthread_mutex_unlock(&saver->lock);
-			fprintf(stderr, "gcwhy: %s\n", saver->warning);
+			complain("%s", saver->warning);
 			pthread_mutex_lock(&saver->lock);
 			free(saver->warning);
 			saver->warning = NULL;
