@@ -59,7 +59,10 @@ places_pauses() {
 	local jdk=$1 gc=$2 pause=$3
 	need_root
 	need_jdk "$jdk"
-	start_jvm --gc "$gc" "-Xlog:gc,gc+phases:file=$WORK/exact.log:timenanos" live=2 alloc=0 gc=23
+	# A JVM that is preempted between timing a pause and stamping its line makes both logs wrong.
+	favoured=$(new_cgroup cpu)
+	cgroup_weight "$favoured" 10000
+	start_jvm --cgroup "$favoured" --gc "$gc" "-Xlog:gc,gc+phases:file=$WORK/exact.log:timenanos" live=2 alloc=0 gc=23
 	trace_jvm 1.5 --log "$GC_LOG"
 	sed -nE "s/^\[([0-9]+)ns\] GC\(([0-9]+)\) .*$pause.*ms$/{\"\2\": \1}/p" exact.log | jq -s add >ends.json
 	jq --slurpfile ends ends.json --arg pause "$pause" '[.jvms[0].phases[]

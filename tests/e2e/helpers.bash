@@ -24,8 +24,8 @@
 #   wait_until COMMAND...           polls for up to 30 s, as in `wait_until is_gone "$PID"`
 #
 #   dir=$(new_cgroup cpu|freezer|memory|blkio [PARENT_DIR [NAME]])     v1 or v2
-#   cgroup_quota DIR QUOTA_US|max [PERIOD_US], cgroup_move DIR PID, cgroup_freeze DIR,
-#   cgroup_thaw DIR; "${IN_CGROUP[@]}" DIR COMMAND... starts a command inside
+#   cgroup_quota DIR QUOTA_US|max [PERIOD_US], cgroup_weight DIR N, cgroup_move DIR PID,
+#   cgroup_freeze DIR, cgroup_thaw DIR; "${IN_CGROUP[@]}" DIR COMMAND... starts a command inside
 #
 #   trace_jvm SECONDS [OPTION...]   traces $JVM into trace.rec and report.json
 #   start_trace [OPTION...]         the same in the background, until stop_trace; sets $TRACE

@@ -68,6 +68,10 @@ guest_incident() {
 	guest_incident freezer
 }
 
+@test "6.12, cgroup v2: the JVM's limits are read" {
+	guest_test e2e/jvm.bats limits
+}
+
 @test "6.12: a CPU goes offline and comes back" {
 	guest_test vm/machine.bats offline
 }

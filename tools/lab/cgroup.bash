@@ -49,6 +49,15 @@ cgroup_quota() {
 	fi
 }
 
+# 100 is the default, and 10000 the most.
+cgroup_weight() {
+	if is_cgroup_v2 "$1"; then
+		echo "$2" >"$1/cpu.weight"
+	else
+		echo $(($2 * 1024 / 100)) >"$1/cpu.shares"
+	fi
+}
+
 cgroup_move() {
 	echo "$2" >"$1/cgroup.procs"
 }

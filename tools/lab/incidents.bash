@@ -140,6 +140,13 @@ stage_stacked() {
 	jvm -XX:ParallelGCThreads=2 -XX:-UseDynamicNumberOfGCThreads -Xms400m -Xmx400m -Xmn48m \
 		-XX:SurvivorRatio=2 -XX:-UseAdaptiveSizePolicy live=24 alloc=300 churn=50 gc=0
 	pin_threads "$ONE_CPU" 'GC Thread#|GC task|Gang worker'
+	TICKS=$(cpu_ticks "$OTHER_CPU")
+}
+
+# The shelter can take a CPU from the rest of the host, but cannot keep one idle.
+confirm_stacked() {
+	awk '{ exit $3 - $1 < 0.6 * ($4 - $2) }' <<<"$TICKS $(cpu_ticks "$OTHER_CPU")" ||
+		unable "the host is too busy: CPU $OTHER_CPU was not idle"
 }
 
 stage_log_pipe() {
@@ -298,6 +305,7 @@ stage_decoy_other_cpu() {
 stage_decoy_quota() {
 	jvm --cpus "$ONE_CPU"
 	limit "$SERVICE" 150000
+	MENTIONS=()
 }
 
 stage_decoy_hog_name() {

@@ -39,13 +39,13 @@ open_lab() {
 	trap 'exit 143' TERM HUP PIPE
 }
 
-set_weight() {
-	if is_cgroup_v2 "$1"; then echo "$2" >"$1/cpu.weight"; else echo $(($2 * 1024 / 100)) >"$1/cpu.shares"; fi
-}
-
 build_shelter() {
+	# Two incidents at once would be each other's neighbours.
+	mkdir -p /run/lock
+	exec 8>/run/lock/gcwhy-lab
+	flock 8
 	SHELTER=$(new_cgroup cpu) || unable "cannot make a cgroup here"
-	set_weight "$SHELTER" 5000
+	cgroup_weight "$SHELTER" 10000
 	SLICE=$(new_cgroup cpu "$SHELTER" app.slice)
 	SERVICE=$(new_cgroup cpu "$SLICE" jvm.service)
 	# This shell and gcwhy move in too, or the hogs would starve them.
@@ -89,7 +89,7 @@ hogs() {
 	local cpu cpus=$1
 	shift
 	BACKUP=$(new_cgroup cpu "$SHELTER" backup.service)
-	set_weight "$BACKUP" "${HOG_WEIGHT:-400}"
+	cgroup_weight "$BACKUP" "${HOG_WEIGHT:-400}"
 	for cpu in ${cpus//,/ }; do
 		spawn "${IN_CGROUP[@]}" "$BACKUP" taskset -c "$cpu" "$BUILD/lab/hog" -n backup "$@" \
 			"$LIFETIME" >>"$WORK/children"
@@ -189,6 +189,11 @@ fill_pipe() {
 # Fails an incident that did not come about, since any verdict on it would mean nothing.
 confirm() {
 	"${@:2}" || die "the incident was not staged: $1"
+}
+
+# Prints the ticks that a CPU has spent idle, and in all.
+cpu_ticks() {
+	awk -v name="cpu$1" '$1 == name { print $5 + $6, $2 + $3 + $4 + $5 + $6 + $7 + $8 + $9 }' /proc/stat
 }
 
 has_throttled() {
