@@ -46,7 +46,7 @@ static struct scene new_scene(void)
 	scene.jvm = arraddnptr(scene.report->jvms, 1);
 	report_jvm__init(scene.jvm);
 	scene.samples = stack_samples__new(&scene.report->strings);
-	add_stack(&scene, COPYING, (char *[]){ "run", "copy" }, 2, NULL);
+	add_stack(&scene, COPYING, (char *[]){ "run", "T<int>::copy" }, 2, NULL);
 	add_stack(&scene, SPINNING, (char *[]){ "run", "T::offer_termination" }, 2, NULL);
 	add_stack(&scene, YIELDING, (char *[]){ "run", "T::offer_termination", "[libc.so.6]" }, 3,
 		  "schedule");
@@ -134,7 +134,7 @@ static void samples_share_the_cpu_time_and_waits_keep_their_length(void **state)
 	add_sample(&scene, 50 * MSEC, COPYING, true); /* outside any phase */
 	add_phase(&scene, PHASE_PAUSE, spans, COUNT_OF(spans));
 	profile__finish(scene.profile, scene.jvm);
-	assert_int_equal(time_under(scene.jvm->groups, STATE_ON_CPU, "copy"), 3 * MSEC);
+	assert_int_equal(time_under(scene.jvm->groups, STATE_ON_CPU, "T<int>::copy"), 3 * MSEC);
 	assert_int_equal(time_under(scene.jvm->groups, STATE_RUNQUEUE, "schedule_[k]"), 40 * MSEC);
 	assert_int_equal(scene.jvm->profile->user_ns, 4500 * USEC);
 	assert_int_equal(scene.jvm->profile->kernel_ns, 1500 * USEC);
@@ -212,6 +212,7 @@ static void the_text_sets_cpu_beside_real_time(void **state)
 	profile__finish(scene.profile, scene.jvm);
 	text_profile__write(&layout, scene.jvm);
 	fclose(layout.out);
+	assert_non_null(strstr(text, "  T<>::copy  "));
 	assert_non_null(strstr(text, "100% was in user code"));
 	assert_non_null(strstr(text, "20 ms    20 ms    80 ms    80 ms  throttled 60 ms\n"));
 	assert_non_null(

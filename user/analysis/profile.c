@@ -254,11 +254,12 @@ static bool is_spinning(const struct stack *stack)
 	return false;
 }
 
-/* Every wait ends in the scheduler, which tells nothing: it is the named function's that waited. */
+/* Every wait ends in the C library and the scheduler, which tell nothing: it is HotSpot's method's.
+ */
 static const char *owner_of(const struct stack *stack, enum state state)
 {
 	for (ptrdiff_t i = stack->user_count - 1; state != STATE_ON_CPU && i >= 0; i--)
-		if (stack->frames[i][0] != '[')
+		if (strstr(stack->frames[i], "::"))
 			return stack->frames[i];
 	return arrlast(stack->frames);
 }

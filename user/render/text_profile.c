@@ -2,7 +2,7 @@
 
 #define FUNCTION_ROWS 8 /* of each ranking */
 #define GROUP_ROWS 6
-#define NAME_COLUMNS 42
+#define NAME_COLUMNS 43
 
 /* "Own" is less what a function calls, or less a phase's sub-phases. */
 struct row {
@@ -37,10 +37,26 @@ static void write_heading(const struct layout *layout, const char *title)
 		"CPU", "self", "real", "self", "longest wait");
 }
 
+/* Template arguments would crowd out the method's own name. */
+static struct caption without_arguments(const char *name)
+{
+	struct caption caption = { "" };
+	size_t length = 0;
+	int depth = 0;
+
+	for (; *name && length < sizeof(caption.text) - 1; name++) {
+		depth -= *name == '>' && depth;
+		if (!depth)
+			caption.text[length++] = *name;
+		depth += *name == '<';
+	}
+	return caption;
+}
+
 static void write_row(const struct layout *layout, int indent, const struct row *row)
 {
 	fprintf(layout->out, "  %*s%s %8s %8s %8s %8s%s\n", indent, "",
-		layout__fit(row->name, NAME_COLUMNS - indent).text,
+		layout__fit(without_arguments(row->name).text, NAME_COLUMNS - indent).text,
 		duration(row->ns[STATE_ON_CPU]).text, duration(row->own_cpu_ns).text,
 		duration(row->real_ns).text, duration(row->own_real_ns).text, waits(row).text);
 }
@@ -107,6 +123,12 @@ static struct row row_of_phase(const char *name, const int64_t *crew_ns, int64_t
 	return row;
 }
 
+/* G1 logs its own time as a step. */
+static bool is_remainder(const struct report_step *step)
+{
+	return strcmp(step->name, "Other") == 0;
+}
+
 static void write_group(const struct layout *layout, const struct report_group *group)
 {
 	const int64_t *parts = group->account->parts;
@@ -116,6 +138,8 @@ static void write_group(const struct layout *layout, const struct report_group *
 	row.ns[STATE_BLOCKED] = parts[CAUSE_LOG_WRITE] + parts[CAUSE_DISK_IO] + parts[CAUSE_SWAP] +
 				parts[CAUSE_FROZEN];
 	arr_each (step, group->steps) {
+		if (is_remainder(step))
+			continue;
 		row.own_real_ns = MAX(row.own_real_ns - MAX(step->wall_ns, 0), 0);
 		if (step->crew_ns[STATE_ON_CPU] != UNKNOWN && row.own_cpu_ns != UNKNOWN)
 			row.own_cpu_ns = MAX(row.own_cpu_ns - step->crew_ns[STATE_ON_CPU], 0);
@@ -125,7 +149,8 @@ static void write_group(const struct layout *layout, const struct report_group *
 	write_row(layout, 0, &row);
 	arr_each (step, group->steps) {
 		row = row_of_phase(step->name, step->crew_ns, step->wall_ns);
-		write_row(layout, 2, &row);
+		if (!is_remainder(step))
+			write_row(layout, 2, &row);
 	}
 }
 
