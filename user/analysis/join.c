@@ -6,7 +6,7 @@
 /* The late thread may fall asleep just after its safepoint is reached. */
 #define WINDOW_MARGIN_NS MSEC
 /* A window with more spans is split in slices, so that memory does not grow with its length. */
-#define CROWDED_SPANS 400000
+#define SLICE_SPANS 50000
 #define MOST_LANE_SPANS 20000
 #define MOST_APP_ROWS 64
 #define ALWAYS_DETAILED 20
@@ -128,7 +128,7 @@ void join__add(struct traced_jvm *jvm, const struct span *span)
 		}
 		if (window->from_ns < span->is.end_ns && !window->closed) {
 			arrput(window->spans, *span);
-			trace->crowded |= arrlen(window->spans) > CROWDED_SPANS;
+			trace->held_spans++;
 		}
 		i--;
 	}
@@ -208,6 +208,7 @@ static void use_spans(struct traced_jvm *jvm, struct window *window, int64_t unt
 			arrput(phase->lanes, span);
 		}
 	}
+	jvm->trace->held_spans -= arrlen(window->spans) - (int64_t)kept;
 	arrsetlen(window->spans, kept);
 }
 
@@ -276,6 +277,7 @@ static void close_window(struct traced_jvm *jvm, struct window *window)
 	struct report_phase *phase = &window->phase;
 
 	split_until(jvm, window, NEVER);
+	jvm->trace->held_spans -= arrlen(window->spans);
 	arrfree(window->spans);
 	window->closed = true;
 	complete_rows(jvm, window);
@@ -301,7 +303,7 @@ void join__settle(struct traced_jvm *jvm, int64_t horizon_ns)
 
 		if (!window->closed && window->to_ns <= horizon_ns)
 			close_window(jvm, window);
-		else if (arrlen(window->spans) > CROWDED_SPANS / 2)
+		else if (arrlen(window->spans) > SLICE_SPANS)
 			split_until(jvm, window, horizon_ns);
 		jvm->first_open += window->closed && i == jvm->first_open;
 	}

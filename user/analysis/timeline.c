@@ -11,6 +11,7 @@
 /* A phase is split this long after its end. It is the longest period that a quota can have. */
 #define GRACE_NS SECOND
 #define SETTLE_INTERVAL_NS (250 * MSEC)
+#define MOST_HELD_SPANS 500000
 #define HISTORY_BUDGET_BYTES (48 << 20)
 
 struct cpu {
@@ -21,7 +22,8 @@ struct cpu {
 
 struct timeline {
 	struct trace *trace;
-	int64_t now_ns, settle_ns;
+	int64_t now_ns, settle_ns, horizon_ns;
+	int64_t most_spans;
 	int64_t known_since_ns; /* the start, or the end of the last loss */
 	int64_t history_budget;
 	int64_t events, lost_events;
@@ -306,9 +308,13 @@ static void on_other_event(struct timeline *timeline, const struct event *event)
 static void settle(struct timeline *timeline)
 {
 	struct trace *trace = timeline->trace;
-	int64_t horizon_ns = timeline->now_ns - (trace->crowded ? 0 : GRACE_NS);
+	int64_t horizon_ns = timeline->now_ns - GRACE_NS;
 
-	trace->crowded = false;
+	/* On a very busy host the grace shrinks, so that memory does not grow. */
+	if (trace->held_spans > timeline->most_spans)
+		horizon_ns = MAX(horizon_ns,
+				 timeline->now_ns - (timeline->now_ns - timeline->horizon_ns) / 4);
+	horizon_ns = timeline->horizon_ns = MAX(horizon_ns, timeline->horizon_ns);
 	arr_each (jvm, trace->jvms) {
 		join__open_windows(jvm, horizon_ns);
 		if (jvm->first_open == jvm->opened && !trace->options->timeline)
@@ -317,6 +323,7 @@ static void settle(struct timeline *timeline)
 		join__settle(jvm, horizon_ns);
 	}
 	timeline->settle_ns = timeline->now_ns + SETTLE_INTERVAL_NS;
+	timeline->most_spans = MAX(MOST_HELD_SPANS, 2 * trace->held_spans);
 }
 
 static void add_cpus(struct timeline *timeline, size_t count)
@@ -332,7 +339,7 @@ static void on_events(void *context, const struct event *events, size_t count)
 	struct timeline *timeline = context;
 	struct trace *trace = timeline->trace;
 
-	if (timeline->now_ns >= timeline->settle_ns || trace->crowded)
+	if (timeline->now_ns >= timeline->settle_ns || trace->held_spans > timeline->most_spans)
 		settle(timeline);
 	timeline->events += (int64_t)count;
 	for (const struct event *event = events; event < events + count; event++) {
@@ -393,6 +400,7 @@ void timeline__run(struct trace *trace)
 		.trace = trace,
 		.history_budget = HISTORY_BUDGET_BYTES,
 		.known_since_ns = trace->start_ns,
+		.horizon_ns = trace->start_ns,
 	};
 
 	arr_each (jvm, trace->jvms)

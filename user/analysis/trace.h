@@ -211,7 +211,7 @@ struct trace {
 		const char *value;
 	} * cgroups;
 	struct traced_jvm *jvms;
-	bool crowded;	       /* some window holds too many spans */
+	int64_t held_spans;    /* in all open windows */
 	int64_t rows_left;     /* of threads' times in phases */
 	int64_t timeline_left; /* spans and slices */
 };
@@ -282,7 +282,7 @@ int32_t blame__thread(struct traced_jvm *jvm, const char *name);
 void join__begin(struct trace *trace);
 void join__open_windows(struct traced_jvm *jvm, int64_t until_ns);
 void join__add(struct traced_jvm *jvm, const struct span *span);
-/* Splits the windows that end by `horizon_ns`, and the part before it of any that is crowded. */
+/* Splits the windows that end by `horizon_ns`, and the part before it of any large one. */
 void join__settle(struct traced_jvm *jvm, int64_t horizon_ns);
 void join__finish(struct traced_jvm *jvm);
 

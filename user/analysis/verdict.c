@@ -6,6 +6,8 @@
 #define LEAST_CONCURRENT_NS (100 * MSEC)
 /* One stop that lost this much, and half its length, matters however many good ones surround it. */
 #define BAD_STOP_NS (100 * MSEC)
+/* The share that the costliest cause needs where most of the time was lost. */
+#define MOSTLY_LOST_PERCENT 15
 #define MOST_CULPRITS 2000
 
 /* The share of stopped time, and of concurrent time, that a cause must take. */
@@ -67,6 +69,12 @@ static void add_up(const struct report_jvm *report, struct costs *costs)
 	}
 }
 
+/* The OS cannot be cleared then, even if the loss is spread over several causes. */
+static bool is_mostly_lost(const struct account *account, int64_t whole_ns)
+{
+	return account->parts[CAUSE_NONE] + account->parts[CAUSE_UNKNOWN] < whole_ns / 2;
+}
+
 /*
  * Beside a larger cause a smaller one is measured against what that leaves, or it would be hidden.
  * `taken` has what the findings so far cost.
@@ -75,6 +83,13 @@ static bool matters(const struct costs *costs, enum cause cause, const struct fi
 		    bool *in_stops)
 {
 	const struct rule *rule = &rules[cause];
+	bool lenient = cause != CAUSE_UNKNOWN && !taken->stopped_ns && !taken->concurrent_ns;
+	int stopped_percent = lenient && is_mostly_lost(&costs->stopped, costs->stopped_ns)
+				      ? MOSTLY_LOST_PERCENT
+				      : rule->stopped_percent;
+	int concurrent_percent = lenient && is_mostly_lost(&costs->concurrent, costs->concurrent_ns)
+					 ? MOSTLY_LOST_PERCENT
+					 : rule->concurrent_percent;
 	double stopped = (double)costs->stopped.parts[cause];
 	double concurrent = (double)costs->concurrent.parts[cause];
 	double stopped_base =
@@ -82,11 +97,11 @@ static bool matters(const struct costs *costs, enum cause cause, const struct fi
 	double concurrent_base =
 		(double)MAX(costs->concurrent_ns - taken->concurrent_ns, costs->concurrent_ns / 2);
 
-	*in_stops = (costs->has_bad_stop[cause] && cause != CAUSE_UNKNOWN) ||
-		    (stopped >= LEAST_STOPPED_NS &&
-		     stopped * 100 >= stopped_base * rule->stopped_percent);
+	*in_stops =
+		(costs->has_bad_stop[cause] && cause != CAUSE_UNKNOWN) ||
+		(stopped >= LEAST_STOPPED_NS && stopped * 100 >= stopped_base * stopped_percent);
 	return *in_stops || (concurrent >= LEAST_CONCURRENT_NS &&
-			     concurrent * 100 >= concurrent_base * rule->concurrent_percent);
+			     concurrent * 100 >= concurrent_base * concurrent_percent);
 }
 
 static int largest_share_first(const void *a, const void *b)
@@ -180,13 +195,16 @@ static void find_nothing(struct traced_jvm *jvm, const struct costs *costs)
 	struct finding finding = { .cause = CAUSE_NONE };
 	bool stopped = costs->stopped_ns > 0;
 	const struct account *account = stopped ? &costs->stopped : &costs->concurrent;
+	int64_t whole_ns = stopped ? costs->stopped_ns : costs->concurrent_ns;
 
 	if (arrlen(jvm->report->phases))
-		finding.summary = strings__format(
-			strings, "The OS is not the cause: %s of %s %s was the GC's own work.",
-			duration(account->parts[CAUSE_NONE]).text,
-			duration(stopped ? costs->stopped_ns : costs->concurrent_ns).text,
-			stopped ? "paused" : "in concurrent phases");
+		finding.summary = strings__format(strings, "%s: %s of %s %s was the GC's own work.",
+						  account->parts[CAUSE_NONE] >= whole_ns / 3 * 2
+							  ? "The OS is not the cause"
+							  : "No cause cost enough to matter",
+						  duration(account->parts[CAUSE_NONE]).text,
+						  duration(whole_ns).text,
+						  stopped ? "paused" : "in concurrent phases");
 	else if (jvm->report->source)
 		finding.summary = strings__format(strings, "There was no GC in the %s traced.",
 						  duration(jvm->report->span_ns).text);

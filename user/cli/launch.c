@@ -1,12 +1,10 @@
 #include "cli/launch.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EXIT_PATIENCE_MS 10000
 #define EXIT_NOT_RUN 127
 
 static void __attribute__((noreturn)) become(char **command, int gate, bool keep_stdout)
@@ -55,13 +53,4 @@ bool launch__is_over(struct launch *launch)
 	if (launch->pid && waitpid(launch->pid, NULL, WNOHANG))
 		launch->pid = 0;
 	return !launch->pid;
-}
-
-void launch__end(struct launch *launch)
-{
-	if (launch__is_over(launch))
-		return;
-	kill(launch->pid, SIGTERM);
-	for (int waited = 0; waited < EXIT_PATIENCE_MS && !launch__is_over(launch); waited += 10)
-		usleep(10000);
 }

@@ -16,5 +16,3 @@ int launch__prepare(struct launch *launch, char **command, bool keep_stdout, str
 int launch__release(struct launch *launch, const char *program, struct error *error);
 /* Whether the command has exited. */
 bool launch__is_over(struct launch *launch);
-/* Ends the command if it is still there: gcwhy started it, so it does not outlive the trace. */
-void launch__end(struct launch *launch);

@@ -250,7 +250,8 @@ int command__trace(int argc, char **argv)
 		result = trace(&request, &error);
 	if (result)
 		complain("%s", error.message);
-	launch__end(&request.launch);
+	else if (!launch__is_over(&request.launch))
+		complain("%s (pid %d) is still running", request.command[0], request.launch.pid);
 	destination__release(&request.destination);
 	arrfree(request.pids);
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;
