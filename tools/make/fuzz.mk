@@ -1,0 +1,22 @@
+# `make fuzz FUZZ_SECONDS=600 FUZZ=gclog`: each tests/fuzz/NAME.c is a libFuzzer target, run under
+# ASan and UBSan from the seeds in tests/fuzz/NAME/. Corpora and crashes stay in $(BUILD)/fuzzers.
+FUZZ ?= $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
+FUZZ_SECONDS ?= 60
+FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+$(eval $(call flavour,fuzz,$(CLANG),$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -Itests))
+
+# stb_ds's hash shifts bytes into the sign bit.
+$(BUILD)/fuzz/user/base/containers.o: FILE_OPTIONS := -fno-sanitize=shift
+
+$(BUILD)/fuzzers/%: $(BUILD)/fuzz/tests/fuzz/%.o $(BUILD)/fuzz/libgcwhy.a
+	@mkdir -p $@.corpus
+	$(CLANG) $(FUZZ_FLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) -o $@
+
+.PHONY: fuzz $(FUZZ:%=fuzz-%)
+fuzz: $(FUZZ:%=fuzz-%)
+
+$(FUZZ:%=fuzz-%): fuzz-%: $(BUILD)/fuzzers/%
+	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=25 -artifact_prefix=$<. $(FUZZ_OPTIONS) $<.corpus \
+		$(wildcard tests/fuzz/$*/) > $<.log 2>&1 || { tail -n 60 $<.log; false; }
+	@echo "$*: $$(grep '^Done' $<.log)"
