@@ -9,7 +9,7 @@ terminal() {
 
 start_top() {
 	need_command tmux
-	terminal new-session -d -x 80 -y 24 "env TERM=xterm-256color $*; echo ended \$?; sleep 60"
+	terminal new-session -d -x 80 -y 24 "env -u NO_COLOR TERM=xterm-256color $*; echo ended \$?; sleep 60"
 	defer terminal kill-server
 }
 
@@ -25,7 +25,7 @@ has_colour() {
 	need_root
 	start_jvm --cpus "${CPUS[0]}" live=24 alloc=0 gc=100
 	start_hogs 4 "${CPUS[0]}"
-	start_top -u NO_COLOR "$GCWHY" top -p "$JVM"
+	start_top "$GCWHY" top -p "$JVM"
 	wait_until shows "> *$JVM Workload .*other_process"
 	wait_until shows '^HELD THE GC UP.* hog '
 	wait_until shows '^(GC Thread#0|VM Thread) +#*=+'

@@ -10,10 +10,8 @@
 #include "watch/live.h"
 #include "watch/metrics.h"
 
-/* Successive analyses overlap by a second or two, so a shorter period would mostly repeat work. */
-#define PERIOD_NS (4 * SECOND)
-/* What has not been analysed yet may fill this much of the window. */
-#define BACKLOG 0.3
+/* Successive analyses overlap by a second, so a shorter period would mostly repeat work. */
+#define PERIOD_NS (5 * SECOND)
 
 enum {
 	OPTION_DIR = 256,
@@ -167,18 +165,23 @@ static void analyse(struct watch *watch)
 	report__free(report);
 }
 
+static int64_t next_analysis_ns(struct watch *watch)
+{
+	int64_t routine_ns = live__next_analysis_ns(&watch->live, watch->analysed_ns);
+	int64_t incident_ns = MAX(flight__due_ns(&watch->flight), watch->analysed_ns);
+
+	/* What has happened takes up to a second to reach the window. */
+	return MIN(routine_ns - SECOND, incident_ns) + SECOND;
+}
+
 static void run(struct watch *watch)
 {
 	int64_t end_ns = watch->analysed_ns + watch->duration_ns, asked_ns = INT64_MAX;
 
 	for (int64_t now_ns = host_time_ns(); now_ns < end_ns;) {
-		/* The last of what has happened takes up to a second to reach the window. */
-		int64_t due_ns =
-			MIN(watch->analysed_ns + PERIOD_NS,
-			    MAX(MIN(flight__due_ns(&watch->flight), end_ns), watch->analysed_ns) +
-				    SECOND);
-		enum wakening wakening = live__wait(
-			&watch->live, MIN(MIN(due_ns, asked_ns), MIN(end_ns, now_ns + SECOND)), -1);
+		int64_t due_ns = next_analysis_ns(watch);
+		enum wakening wakening =
+			live__wait(&watch->live, MIN(MIN(due_ns, asked_ns), end_ns), -1);
 
 		now_ns = host_time_ns();
 		if (wakening == WAKE_STOP)
@@ -189,8 +192,7 @@ static void run(struct watch *watch)
 			flight__save_now(&watch->flight, now_ns);
 			asked_ns = INT64_MAX;
 		}
-		if (now_ns >= due_ns ||
-		    window__share_since(watch->live.window, watch->analysed_ns) > BACKLOG)
+		if (now_ns >= due_ns)
 			analyse(watch);
 	}
 	live__end_capture(&watch->live);

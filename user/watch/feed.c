@@ -7,7 +7,6 @@
 
 /* A phase's lines and events are recorded by different threads; by now all have arrived. */
 #define SETTLE_NS (500 * MSEC)
-#define OVERLAP_NS (SETTLE_NS + 200 * MSEC)
 /* To leave less of a phase unexplained than this is not worth a second analysis. */
 #define WORTH_REACHING_NS (10 * MSEC)
 /* How far, and how often, to look for the beginning of a record whose end was not understood. */
@@ -116,7 +115,7 @@ static void remember(struct feed *feed, const struct report *report)
 	arr_each (jvm, report->jvms) {
 		struct follower *follower = follower_of(feed, jvm->pid);
 
-		seen__add(&follower->seen, jvm->phases, feed->end_ns - 10 * OVERLAP_NS);
+		seen__add(&follower->seen, jvm->phases, feed->end_ns - 10 * FEED_OVERLAP_NS);
 		follower->reported_ns = report->end_ns;
 	}
 	/* A JVM that is gone stays known while an analysis that reaches back could still show it.
@@ -139,7 +138,7 @@ static void remember(struct feed *feed, const struct report *report)
 int feed__next(struct feed *feed, struct feed_options options, struct report **report,
 	       struct error *error)
 {
-	int64_t from_ns = feed->end_ns - OVERLAP_NS;
+	int64_t from_ns = feed->end_ns - FEED_OVERLAP_NS;
 
 	if (window__start_for(feed->window, from_ns) == UNKNOWN)
 		return fail(error, EAGAIN, "nothing has been recorded yet");

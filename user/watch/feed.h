@@ -3,6 +3,9 @@
 
 #include "watch/window.h"
 
+/* Each analysis starts at a keyframe at least this far before the end of the last. */
+#define FEED_OVERLAP_NS (700 * MSEC)
+
 struct feed;
 
 /* The window must outlive the feed. */

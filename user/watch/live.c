@@ -8,7 +8,9 @@
 
 #include "capture/clock.h"
 
-#define LONGEST_SLEEP_NS SECOND
+#define EXIT_CHECK_NS SECOND
+#define LONGEST_SLEEP_NS (60 * SECOND)
+#define KEYFRAME_SLACK_NS (100 * MSEC)
 
 static int catch_signals(void)
 {
@@ -34,8 +36,8 @@ int live__start(struct live *live, const struct live_options *options, struct er
 			.pid_count = arrlenu(options->pids),
 			.keep_finding = !options->pids,
 			.log = options->log,
-			.flush_ns = options->period_ns / 4,
-			.keyframe_ns = MAX(options->period_ns / 2, SECOND),
+			.flush_ns = MIN(options->period_ns / 4, 500 * MSEC),
+			.keyframe_ns = options->period_ns,
 		},
 		.signals = catch_signals(),
 	};
@@ -59,7 +61,10 @@ enum wakening live__wait(struct live *live, int64_t until_ns, int fd)
 	struct signalfd_siginfo signal;
 
 	do {
-		int64_t sleep_ns = MAX(MIN(until_ns - host_time_ns(), LONGEST_SLEEP_NS), 0);
+		int64_t sleep_ns =
+			MAX(MIN(until_ns - host_time_ns(),
+				live->capture_options.pid_count ? EXIT_CHECK_NS : LONGEST_SLEEP_NS),
+			    0);
 
 		poll(fds, COUNT_OF(fds), (int)((sleep_ns + MSEC - 1) / MSEC));
 		live->progress = capture__progress(live->capture);
@@ -74,6 +79,19 @@ enum wakening live__wait(struct live *live, int64_t until_ns, int fd)
 			return WAKE_STOP;
 	} while (host_time_ns() < until_ns);
 	return WAKE_TIME;
+}
+
+int64_t live__next_analysis_ns(struct live *live, int64_t analysed_ns)
+{
+	const struct capture_options *options = &live->capture_options;
+	int64_t keyframe_ns = window__start_for(live->window, INT64_MAX);
+	int64_t next_ns = keyframe_ns + FEED_OVERLAP_NS + options->flush_ns + KEYFRAME_SLACK_NS;
+
+	if (keyframe_ns == UNKNOWN)
+		return analysed_ns + SECOND;
+	while (next_ns <= analysed_ns)
+		next_ns += options->keyframe_ns;
+	return next_ns;
 }
 
 void live__end_capture(struct live *live)

@@ -10,7 +10,7 @@ struct live_options {
 	int32_t *pids; /* an stb_ds array; none means every JVM, as they come and go */
 	const char *log;
 	int64_t window_bytes;
-	int64_t period_ns; /* how often the caller means to ask the feed */
+	int64_t period_ns; /* between keyframes, and so between analyses */
 };
 
 /* It must not move once started. */
@@ -36,6 +36,12 @@ enum wakening {
 
 /* Sleeps until that host time, a signal, or input on `fd` (-1 for none). Updates `progress`. */
 enum wakening live__wait(struct live *live, int64_t until_ns, int fd);
+
+/*
+ * The next time after `analysed_ns` at which the feed is cheapest to ask: soon after a keyframe, so
+ * that the analysis after it can start from there.
+ */
+int64_t live__next_analysis_ns(struct live *live, int64_t analysed_ns);
 
 /* Stops the capture, after which the feed has one last report to give. */
 void live__end_capture(struct live *live);

@@ -70,7 +70,7 @@ static void take(void *context, struct chunk *chunk)
 	arrput(newest->chunks, chunk);
 	newest->bytes += bytes;
 	window->bytes += bytes;
-	/* The newest segment may be empty yet, so the one before it always stays. */
+	/* The two newest always stay: they have not been analysed yet. */
 	while (!window->pinned && window->bytes > window->max_bytes && arrlen(window->segments) > 2)
 		drop_oldest(window);
 	pthread_mutex_unlock(&window->lock);
