@@ -8,6 +8,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <poll.h>
@@ -28,6 +29,7 @@
 struct sampled_jvm {
 	struct sampled_thread thread; /* what each of its threads starts with */
 	struct code_map *code;
+	int pidfd; /* or -1 */
 };
 
 struct named_stack {
@@ -172,6 +174,35 @@ static int take_record(void *context, void *data, size_t size)
 	return 0;
 }
 
+static void release_jvm(struct sampled_jvm *jvm)
+{
+	code_map__free(jvm->code);
+	if (jvm->pidfd >= 0)
+		close(jvm->pidfd);
+}
+
+/* A JVM's files and symbols go once it has exited and its last records have names. */
+static void name_waiting_stacks(struct stacks *stacks)
+{
+	struct sampled_jvm gone;
+	ptrdiff_t exited = -1;
+
+	pthread_mutex_lock(&stacks->lock);
+	arr_each (jvm, stacks->jvms)
+		if (poll(&(struct pollfd){ .fd = jvm->pidfd, .events = POLLIN }, 1, 0) == 1)
+			exited = jvm - stacks->jvms;
+	pthread_mutex_unlock(&stacks->lock);
+	ring_buffer__consume(stacks->ring);
+	if (exited < 0)
+		return;
+	pthread_mutex_lock(&stacks->lock);
+	gone = stacks->jvms[exited];
+	arrdel(stacks->jvms, exited);
+	pthread_mutex_unlock(&stacks->lock);
+	release_jvm(&gone);
+	hmfree(stacks->ids); /* its names' addresses may be reused */
+}
+
 static void *name_stacks(void *context)
 {
 	struct stacks *stacks = context;
@@ -183,7 +214,7 @@ static void *name_stacks(void *context)
 	stacks->kernel = kernel_symbols__load();
 	do {
 		poll(waits, COUNT_OF(waits), INTERVAL_MS);
-		ring_buffer__consume(stacks->ring);
+		name_waiting_stacks(stacks);
 	} while (!waits[0].revents);
 	return NULL;
 }
@@ -203,7 +234,7 @@ static void free_stacks(struct stacks *stacks)
 	ring_buffer__free(stacks->ring);
 	stacks_bpf__destroy(stacks->object);
 	arr_each (jvm, stacks->jvms)
-		code_map__free(jvm->code);
+		release_jvm(jvm);
 	arrfree(stacks->jvms);
 	kernel_symbols__free(stacks->kernel);
 	hmfree(stacks->ids);
@@ -287,6 +318,7 @@ void stacks__add_jvm(struct stacks *stacks, const struct jvm *jvm)
 
 	if (!stacks)
 		return;
+	added.pidfd = fcntl(jvm__process(jvm)->pidfd, F_DUPFD_CLOEXEC, 0);
 	added.code = code_map__read(jvm__process(jvm));
 	code_map__range_of(added.code, jvm__libjvm_path(jvm), &start, &end);
 	added.thread.code_start = start;
