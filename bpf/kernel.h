@@ -69,6 +69,12 @@ static __noinline __u32 contained_id(struct pid *pid, __u32 host_id)
 	return host_id ? host_id | FOREIGN_ID : 0;
 }
 
+/* An exiting thread gives up its ids in all namespaces before it last leaves a CPU. */
+static __always_inline bool has_lost_its_id(struct task_struct *task)
+{
+	return settings.pid_namespace && !BPF_CORE_READ(task, thread_pid);
+}
+
 /* These two need a pointer that the verifier knows the type of, such as a tracepoint's argument. */
 static __always_inline __u32 task_id(struct task_struct *task)
 {
@@ -81,7 +87,9 @@ static __always_inline __u32 process_id(struct task_struct *task)
 {
 	if (!settings.pid_namespace)
 		return task->tgid;
-	return contained_id(BPF_CORE_READ(task, group_leader, thread_pid), task->tgid);
+	return contained_id(has_lost_its_id(task) ? NULL
+						  : BPF_CORE_READ(task, group_leader, thread_pid),
+			    task->tgid);
 }
 
 /* The cgroup that decides the task's share of the CPU. */

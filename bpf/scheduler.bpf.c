@@ -319,10 +319,9 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	__u32 from = task_id(prev), pid = process_id(prev), to = task_id(next);
 	__u32 state = preempt ? 0 : task_state(prev), how = LEAVE_RUNNABLE;
 
-	/* A thread that has ended no longer has ids in any namespace. */
-	if (state & TASK_DEAD) {
+	if (has_lost_its_id(prev)) {
+		from = lane->running;
 		how = LEAVE_DEAD;
-		from = settings.pid_namespace ? lane->running : from;
 	}
 	if (is_followed(pid))
 		how = leave_cpu(&burst, prev, from, pid, state);

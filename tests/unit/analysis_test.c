@@ -383,6 +383,26 @@ TEST(a_rounded_stamp_is_placed_by_the_vm_threads_run)
 	assert_int_equal(conclude(NULL)->start_ns, SCRIPT_START + 1000370 * USEC);
 }
 
+TEST(a_phase_that_outlasts_the_trace_is_explained)
+{
+	stage(1, NULL);
+	script__run(script, 0, HOG);
+	wake(0, CONCURRENT);
+	pass(2900);
+	const struct report_phase *phase = conclude(NULL);
+	assert_true(phase->kind == PHASE_CONCURRENT && phase->traits & TRAIT_UNFINISHED);
+	assert_int_equal(PART(phase, CAUSE_OTHER_PROCESS), 3000);
+	assert_int_equal(verdict()->cause, CAUSE_OTHER_PROCESS);
+}
+
+TEST(an_empty_log_is_not_believed_of_busy_workers)
+{
+	stage(1, NULL);
+	script__run(script, 0, WORKER);
+	assert_null(conclude(NULL));
+	assert_int_equal(verdict()->cause, CAUSE_UNKNOWN);
+}
+
 TEST(no_gc_still_lists_the_threads)
 {
 	stage(1, NULL);
@@ -416,6 +436,8 @@ int main(void)
 		CASE(a_late_thread_that_was_queued_is_not_the_cause),
 		CASE(a_write_that_blocks_after_the_logged_pause_is_found),
 		CASE(a_rounded_stamp_is_placed_by_the_vm_threads_run),
+		CASE(a_phase_that_outlasts_the_trace_is_explained),
+		CASE(an_empty_log_is_not_believed_of_busy_workers),
 		CASE(no_gc_still_lists_the_threads),
 	};
 

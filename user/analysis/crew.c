@@ -4,15 +4,10 @@
 /* The VM thread looks at its threads at least this often while it waits for a safepoint. */
 #define SAFEPOINT_POLL_NS (5 * MSEC / 2)
 
-static bool is_stopped_phase(const struct window *window)
-{
-	return window->phase.kind == PHASE_PAUSE || window->phase.kind == PHASE_SAFEPOINT;
-}
-
 /* The thread that starts the phase, ends it, and writes its lines to the log. */
 static bool coordinates(const struct window *window, const struct thread *thread)
 {
-	return thread->role == (is_stopped_phase(window) ? ROLE_VM : ROLE_GC_CONTROL);
+	return thread->role == (phase_kind__stops(window->phase.kind) ? ROLE_VM : ROLE_GC_CONTROL);
 }
 
 bool crew__has(const struct traced_jvm *jvm, const struct window *window,
@@ -27,7 +22,7 @@ bool crew__has(const struct traced_jvm *jvm, const struct window *window,
 		return false;
 	if (coordinates(window, thread))
 		return true;
-	if (is_stopped_phase(window))
+	if (phase_kind__stops(window->phase.kind))
 		return thread->role == ROLE_GC_WORKER;
 	return thread->role == ROLE_GC_CONCURRENT || (one_pool && thread->role == ROLE_GC_WORKER);
 }
@@ -44,12 +39,12 @@ static struct interval *starts_on_cpu(const struct traced_jvm *jvm, const struct
 	struct interval *starts = NULL;
 
 	arr_each (span, window->spans) {
-		struct interval run = { MAX(span->is.start_ns - offset_ns, window->earliest_ns),
-					MIN(span->is.end_ns - offset_ns, window->latest_ns) };
+		struct interval run = { MAX(span->start_ns - offset_ns, window->earliest_ns),
+					MIN(span->end_ns - offset_ns, window->latest_ns) };
 
 		if (run.start_ns < run.end_ns &&
-		    (span->is.state == STATE_ON_CPU || span->is.state == STATE_STEAL) &&
-		    coordinates(window, &jvm->threads[span->is.thread]))
+		    (span->state == STATE_ON_CPU || span->state == STATE_STEAL) &&
+		    coordinates(window, &jvm->threads[span->thread]))
 			arrput(starts, run);
 	}
 	return starts;
@@ -93,8 +88,8 @@ static int64_t vm_sleep_after(const struct traced_jvm *jvm, const struct window 
 	int64_t asleep_ns = MAX(to_ns - from_ns, 0);
 
 	arr_each (span, window->spans)
-		if (jvm->threads[span->is.thread].role == ROLE_VM)
-			asleep_ns -= overlap(span->is.start_ns, span->is.end_ns, from_ns, to_ns);
+		if (jvm->threads[span->thread].role == ROLE_VM)
+			asleep_ns -= overlap(span->start_ns, span->end_ns, from_ns, to_ns);
 	return asleep_ns;
 }
 
@@ -110,16 +105,16 @@ int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *win
 	const struct report_span *asleep = NULL, *any = NULL;
 
 	arr_each (span, window->spans) {
-		const struct thread *thread = &jvm->threads[span->is.thread];
+		const struct thread *thread = &jvm->threads[span->thread];
 
-		if (!can_be_late(thread) || span->is.state != STATE_ON_CPU ||
-		    span->is.end_ns <= start_ns || span->is.start_ns >= end_ns)
+		if (!can_be_late(thread) || span->state != STATE_ON_CPU ||
+		    span->end_ns <= start_ns || span->start_ns >= end_ns)
 			continue;
-		if (!any || span->is.end_ns > any->end_ns)
-			any = &span->is;
-		if (span->ends_in_sleep && span->is.end_ns <= end_ns + MSEC / 2 &&
-		    (!asleep || span->is.end_ns > asleep->end_ns))
-			asleep = &span->is;
+		if (!any || span->end_ns > any->end_ns)
+			any = span;
+		if (span->ends_in_sleep && span->end_ns <= end_ns + MSEC / 2 &&
+		    (!asleep || span->end_ns > asleep->end_ns))
+			asleep = span;
 	}
 	if (asleep && vm_sleep_after(jvm, window, asleep->end_ns, end_ns) <= SAFEPOINT_POLL_NS)
 		any = asleep;

@@ -6,7 +6,7 @@
 /* The late thread may fall asleep just after its safepoint is reached. */
 #define WINDOW_MARGIN_NS MSEC
 /* A window with more spans is split in slices, so that memory does not grow with its length. */
-#define SLICE_SPANS 50000
+#define SLICE_SPANS 10000
 #define MOST_LANE_SPANS 20000
 #define MOST_APP_ROWS 64
 #define ALWAYS_DETAILED 20
@@ -113,20 +113,20 @@ void join__open_windows(struct traced_jvm *jvm, int64_t until_ns)
 		jvm->reach_ns = MAX(jvm->reach_ns, jvm->windows[jvm->opened].to_ns);
 }
 
-void join__add(struct traced_jvm *jvm, const struct span *span)
+void join__add(struct traced_jvm *jvm, const struct report_span *span)
 {
 	struct trace *trace = jvm->trace;
 
 	if (trace->options->timeline && trace->timeline_left-- > 0)
-		arrput(jvm->report->timeline, span->is);
+		arrput(jvm->report->timeline, *span);
 	for (ptrdiff_t i = (ptrdiff_t)jvm->opened - 1; i >= 0;) {
 		struct window *window = &jvm->windows[i];
 
-		if (window->to_ns <= span->is.start_ns) {
+		if (window->to_ns <= span->start_ns) {
 			i = window->outlasted_by;
 			continue;
 		}
-		if (window->from_ns < span->is.end_ns && !window->closed) {
+		if (window->from_ns < span->end_ns && !window->closed) {
 			arrput(window->spans, *span);
 			trace->held_spans++;
 		}
@@ -178,14 +178,14 @@ static struct thread_time *row_of(struct account *account, struct thread *thread
 static void use_spans(struct traced_jvm *jvm, struct window *window, int64_t until_ns)
 {
 	struct report_phase *phase = &window->phase;
-	size_t kept = 0;
+	struct report_span *kept = NULL;
 
 	arr_each (each, window->spans) {
-		struct report_span span = each->is;
+		struct report_span span = *each;
 		struct thread *thread = &jvm->threads[span.thread];
 
 		if (span.end_ns > until_ns)
-			window->spans[kept++] = *each;
+			arrput(kept, span);
 		span.start_ns = MAX(span.start_ns, window->split_until_ns);
 		span.end_ns = MIN(span.end_ns, until_ns);
 		if (span.start_ns >= span.end_ns)
@@ -208,8 +208,9 @@ static void use_spans(struct traced_jvm *jvm, struct window *window, int64_t unt
 			arrput(phase->lanes, span);
 		}
 	}
-	jvm->trace->held_spans -= arrlen(window->spans) - (int64_t)kept;
-	arrsetlen(window->spans, kept);
+	jvm->trace->held_spans -= arrlen(window->spans) - arrlen(kept);
+	arrfree(window->spans);
+	window->spans = kept;
 }
 
 static void split_until(struct traced_jvm *jvm, struct window *window, int64_t until_ns)

@@ -37,8 +37,17 @@ static bool bounds_of(const struct source *source, const struct gclog_stamp *sta
 	int64_t shift = source->on_host_clock ? 0 : -jvm->monotonic_offset_ns, error = 0;
 	bool has_epoch = stamp->epoch.ns > 0 && epoch_offset != UNKNOWN;
 
-	if (time->ns == UNKNOWN && stamp->uptime.ns != UNKNOWN && jvm->uptime_zero_ns != UNKNOWN &&
-	    (jvm->uptime_error_ns < MSEC / 10 || !has_epoch)) {
+	/* A lone stamp in nanoseconds does not say which clock it is on, but only one of them fits.
+	 */
+	if (time->ns != UNKNOWN && stamp->uptime.ns == UNKNOWN && !source->on_host_clock &&
+	    jvm->uptime_zero_ns != UNKNOWN &&
+	    llabs(source->read_ns - sane_time(time->ns) - jvm->uptime_zero_ns) <
+		    llabs(source->read_ns - sane_time(time->ns) - shift)) {
+		shift = jvm->uptime_zero_ns;
+		error = jvm->uptime_error_ns;
+	} else if (time->ns == UNKNOWN && stamp->uptime.ns != UNKNOWN &&
+		   jvm->uptime_zero_ns != UNKNOWN &&
+		   (jvm->uptime_error_ns < MSEC / 10 || !has_epoch)) {
 		time = &stamp->uptime;
 		shift = jvm->uptime_zero_ns;
 		error = jvm->uptime_error_ns;
@@ -211,7 +220,9 @@ static const char *name_source(const struct traced_jvm *jvm)
 	case REC__SOURCE__KIND__COUNTERS:
 		return strings__add(strings, "the JVM's counters");
 	case REC__SOURCE__KIND__THREAD_ACTIVITY:
-		return strings__add(strings, "inferred from the GC threads' activity");
+		return jvm->trace->report->sampled
+			       ? NULL
+			       : strings__add(strings, "inferred from the GC threads' activity");
 	default:
 		return NULL;
 	}

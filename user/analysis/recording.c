@@ -9,19 +9,8 @@ static void add_note(struct trace *trace, const char *text)
 	arrput(trace->report->notes, strings__add(trace__strings(trace), text));
 }
 
-static void analyse(struct trace *trace)
+static void conclude(struct trace *trace)
 {
-	struct report *report = trace->report;
-
-	report->start_ns = trace->start_ns;
-	report->end_ns = trace->end_ns;
-	report->gc_id = trace->options->gc_id;
-	phases__read(trace);
-	join__begin(trace);
-	if (report->sampled)
-		sampled__run(trace);
-	else
-		timeline__run(trace);
 	arr_each (jvm, trace->jvms) {
 		join__finish(jvm);
 		verdict__decide(jvm);
@@ -36,21 +25,48 @@ static void analyse(struct trace *trace)
 		add_note(trace, "The timeline has too many spans to keep, and ends early.");
 }
 
-int analysis__of_recording(struct reader *reader, const struct report_options *options,
-			   struct report **report, struct error *error)
+/* Takes `*unfinished` as phases too, and replaces it with those that it finds. */
+static struct report *analyse(struct reader *reader, const struct report_options *options,
+			      struct unfinished **unfinished)
 {
-	struct trace trace = { .report = report__new(), .options = options, .reader = reader };
-	int result = 0;
+	struct report *report = report__new();
+	struct trace trace = { .report = report, .options = options, .reader = reader };
 
 	facts__read(&trace);
-	if (!arrlen(trace.jvms) && reader__damage(reader))
-		result = fail(error, EINVAL, "nothing can be reported: %s", reader__damage(reader));
-	else
-		analyse(&trace);
+	report->start_ns = trace.start_ns;
+	report->end_ns = trace.end_ns;
+	report->gc_id = options->gc_id;
+	phases__read(&trace);
+	unfinished__add_windows(&trace, *unfinished);
+	arrfree(*unfinished);
+	join__begin(&trace);
+	if (report->sampled) {
+		sampled__run(&trace);
+	} else {
+		timeline__run(&trace);
+		*unfinished = unfinished__find(&trace);
+	}
+	conclude(&trace);
 	facts__release(&trace);
-	if (result)
-		report__free(trace.report);
-	else
-		*report = trace.report;
-	return result;
+	return report;
+}
+
+int analysis__of_recording(struct reader *reader, const struct report_options *options,
+			   struct report **result, struct error *error)
+{
+	struct unfinished *unfinished = NULL;
+	struct report *report = analyse(reader, options, &unfinished);
+
+	/* Only the events show these, and the join must know its phases beforehand. */
+	if (unfinished) {
+		report__free(report);
+		report = analyse(reader, options, &unfinished);
+		arrfree(unfinished);
+	}
+	if (!arrlen(report->jvms) && reader__damage(reader)) {
+		report__free(report);
+		return fail(error, EINVAL, "nothing can be reported: %s", reader__damage(reader));
+	}
+	*result = report;
+	return 0;
 }

@@ -29,15 +29,16 @@ struct placing {
 	int64_t workers; /* in this thread's pool */
 };
 
-static void add_span(const struct placing *placing, struct span *span, enum cause cause, int64_t ns)
+static void add_span(const struct placing *placing, struct report_span *span, enum cause cause,
+		     int64_t ns)
 {
-	span->is.state = cause == CAUSE_CPU_QUOTA ? STATE_THROTTLED : span->is.state;
-	span->is.cause = cause;
-	span->is.culprit = cause == CAUSE_CPU_QUOTA ? placing->thread->jvm->quota_culprit : NOBODY;
-	span->is.end_ns = span->is.start_ns + ns;
-	if (ns > 0 && join__wants(placing->thread->jvm, span->is.start_ns, span->is.end_ns))
+	span->state = cause == CAUSE_CPU_QUOTA ? STATE_THROTTLED : span->state;
+	span->cause = cause;
+	span->culprit = cause == CAUSE_CPU_QUOTA ? placing->thread->jvm->quota_culprit : NOBODY;
+	span->end_ns = span->start_ns + ns;
+	if (ns > 0 && join__wants(placing->thread->jvm, span->start_ns, span->end_ns))
 		join__add(placing->thread->jvm, span);
-	span->is.start_ns = span->is.end_ns;
+	span->start_ns = span->end_ns;
 }
 
 /* As much of a wait as siblings can explain is theirs. Only the rest points elsewhere. */
@@ -45,9 +46,9 @@ static void place(const struct placing *placing, const struct window *window, in
 		  int64_t run_ns, int64_t wait_ns)
 {
 	const struct traced_jvm *jvm = placing->thread->jvm;
-	struct span span = {
-		.is = { .start_ns = start_ns, .thread = placing->thread->index, .cpu = -1 }
-	};
+	struct report_span span = { .start_ns = start_ns,
+				    .thread = placing->thread->index,
+				    .cpu = -1 };
 	int64_t siblings_ns =
 		(int64_t)MIN((double)wait_ns, (double)run_ns * (double)(placing->workers - 1));
 	enum cause cause = CAUSE_OTHER_PROCESS;
@@ -59,7 +60,7 @@ static void place(const struct placing *placing, const struct window *window, in
 		cause = window->phase.kind == PHASE_CONCURRENT ? CAUSE_APP_THREADS : CAUSE_UNKNOWN;
 	}
 	add_span(placing, &span, CAUSE_NONE, run_ns);
-	span.is.state = STATE_RUNQUEUE;
+	span.state = STATE_RUNQUEUE;
 	add_span(placing, &span, CAUSE_TOO_MANY_GC_THREADS, siblings_ns);
 	add_span(placing, &span, cause, wait_ns - siblings_ns);
 }

@@ -8,24 +8,24 @@
 #define RUN_PIECE_NS (5 * MSEC)
 #define MOST_RUN_PIECES 64
 
-static struct span span_of(const struct thread *thread, enum state state, enum cause cause)
+static struct report_span span_of(const struct thread *thread, enum state state, enum cause cause)
 {
-	return (struct span){ .is = { .start_ns = thread->since_ns,
-				      .end_ns = thread->since_ns,
-				      .thread = thread->index,
-				      .culprit = NOBODY,
-				      .cpu = (int16_t)thread->cpu,
-				      .state = state,
-				      .cause = cause } };
+	return (struct report_span){ .start_ns = thread->since_ns,
+				     .end_ns = thread->since_ns,
+				     .thread = thread->index,
+				     .culprit = NOBODY,
+				     .cpu = (int16_t)thread->cpu,
+				     .state = state,
+				     .cause = cause };
 }
 
 /* Hands on the span with this length, and leaves it ready to start where that ended. */
-static void emit(struct thread *thread, struct span *span, int64_t length_ns)
+static void emit(struct thread *thread, struct report_span *span, int64_t length_ns)
 {
-	span->is.end_ns = span->is.start_ns + length_ns;
+	span->end_ns = span->start_ns + length_ns;
 	if (length_ns > 0)
 		join__add(thread->jvm, span);
-	span->is.start_ns = span->is.end_ns;
+	span->start_ns = span->end_ns;
 }
 
 void spans__read_counters(struct thread *thread, const struct event *event)
@@ -75,16 +75,16 @@ static void emit_counted_run(struct thread *thread, int64_t length_ns, bool ends
 	};
 	int64_t end_ns = thread->since_ns + length_ns;
 	int64_t pieces = steal_ns || reclaim_ns || fault_ns ? length_ns / RUN_PIECE_NS + 1 : 1;
-	struct span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
+	struct report_span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
 
 	for (pieces = MIN(pieces, MOST_RUN_PIECES); pieces; pieces--) {
 		for (size_t i = 0; i < COUNT_OF(shares); i++) {
 			int64_t ns = shares[i].ns / pieces;
 
 			shares[i].ns -= ns;
-			span.is.state = shares[i].state;
-			span.is.cause = shares[i].cause;
-			span.ends_in_sleep = ends_in_sleep && span.is.start_ns + ns == end_ns;
+			span.state = shares[i].state;
+			span.cause = shares[i].cause;
+			span.ends_in_sleep = ends_in_sleep && span.start_ns + ns == end_ns;
 			emit(thread, &span, ns);
 		}
 	}
@@ -97,7 +97,7 @@ static void emit_counted_run(struct thread *thread, int64_t length_ns, bool ends
 
 void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 {
-	struct span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
+	struct report_span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
 
 	span.ends_in_sleep = ends_in_sleep;
 	if (thread->has_run)
@@ -119,33 +119,33 @@ static enum cause cause_of_idling(struct trace *trace, int64_t length_ns)
 
 /* Waiting behind another GC thread is a loss while an allowed CPU idles. The split judges the rest.
  */
-static void emit_behind_sibling(struct thread *thread, struct span *span, int64_t end_ns)
+static void emit_behind_sibling(struct thread *thread, struct report_span *span, int64_t end_ns)
 {
-	struct history_walk idle =
-		history__walk_from(&thread->jvm->idle->history, span->is.start_ns);
+	struct history_walk idle = history__walk_from(&thread->jvm->idle->history, span->start_ns);
 
-	while (span->is.start_ns < end_ns) {
-		int64_t until_ns = history_walk__advance(&idle, span->is.start_ns);
+	while (span->start_ns < end_ns) {
+		int64_t until_ns = history_walk__advance(&idle, span->start_ns);
 
-		span->is.cause = idle.value ? CAUSE_WORKERS_STACKED : CAUSE_TOO_MANY_GC_THREADS;
-		emit(thread, span, MIN(until_ns, end_ns) - span->is.start_ns);
+		span->cause = idle.value ? CAUSE_WORKERS_STACKED : CAUSE_TOO_MANY_GC_THREADS;
+		emit(thread, span, MIN(until_ns, end_ns) - span->start_ns);
 	}
 }
 
-static void emit_queued(struct thread *thread, struct span *span, uint32_t holder, int64_t end_ns)
+static void emit_queued(struct thread *thread, struct report_span *span, uint32_t holder,
+			int64_t end_ns)
 {
 	struct trace *trace = thread->jvm->trace;
-	int64_t length_ns = end_ns - span->is.start_ns;
+	int64_t length_ns = end_ns - span->start_ns;
 
-	span->is.state = STATE_RUNQUEUE;
-	span->is.culprit = NOBODY;
+	span->state = STATE_RUNQUEUE;
+	span->culprit = NOBODY;
 	if (holder == TASK_UNKNOWN)
-		span->is.cause = CAUSE_UNKNOWN;
+		span->cause = CAUSE_UNKNOWN;
 	else if (holder == TASK_IDLE)
-		span->is.cause = cause_of_idling(trace, length_ns);
+		span->cause = cause_of_idling(trace, length_ns);
 	else
-		blame__holder(thread, &trace->tasks[holder], &span->is);
-	if (span->is.cause == CAUSE_TOO_MANY_GC_THREADS)
+		blame__holder(thread, &trace->tasks[holder], span);
+	if (span->cause == CAUSE_TOO_MANY_GC_THREADS)
 		emit_behind_sibling(thread, span, end_ns);
 	else
 		emit(thread, span, length_ns);
@@ -158,22 +158,22 @@ static void emit_queued(struct thread *thread, struct span *span, uint32_t holde
 void spans__of_wait(struct thread *thread, int64_t end_ns, const struct history *holders)
 {
 	struct traced_jvm *jvm = thread->jvm;
-	struct span span = span_of(thread, STATE_THROTTLED, CAUSE_CPU_QUOTA);
-	struct history_walk walk = history__walk_from(holders, span.is.start_ns);
+	struct report_span span = span_of(thread, STATE_THROTTLED, CAUSE_CPU_QUOTA);
+	struct history_walk walk = history__walk_from(holders, span.start_ns);
 	int64_t throttled_ns = thread->throttled_ns;
 
-	while (span.is.start_ns < end_ns) {
-		int64_t until_ns = history_walk__advance(&walk, span.is.start_ns);
+	while (span.start_ns < end_ns) {
+		int64_t until_ns = history_walk__advance(&walk, span.start_ns);
 		const struct thread *holder = jvm->trace->tasks[walk.value].thread;
 
 		until_ns = MIN(until_ns, end_ns);
 		if (throttled_ns &&
 		    (thread->how == LEAVE_THROTTLED || !holder || holder->jvm != jvm)) {
-			int64_t ns = MIN(throttled_ns, until_ns - span.is.start_ns);
+			int64_t ns = MIN(throttled_ns, until_ns - span.start_ns);
 
-			span.is.state = STATE_THROTTLED;
-			span.is.cause = CAUSE_CPU_QUOTA;
-			span.is.culprit = jvm->quota_culprit;
+			span.state = STATE_THROTTLED;
+			span.cause = CAUSE_CPU_QUOTA;
+			span.culprit = jvm->quota_culprit;
 			throttled_ns -= ns;
 			emit(thread, &span, ns);
 		}
@@ -183,19 +183,19 @@ void spans__of_wait(struct thread *thread, int64_t end_ns, const struct history 
 
 void spans__of_block(struct thread *thread, int64_t end_ns)
 {
-	struct span span = span_of(thread, STATE_BLOCKED, CAUSE_NONE);
+	struct report_span span = span_of(thread, STATE_BLOCKED, CAUSE_NONE);
 
-	span.is.end_ns = end_ns;
-	span.is.cpu = -1;
-	blame__block(thread, &span.is);
-	if (span.is.cause != CAUSE_NONE)
+	span.end_ns = end_ns;
+	span.cpu = -1;
+	blame__block(thread, &span);
+	if (span.cause != CAUSE_NONE)
 		emit(thread, &span, end_ns - thread->since_ns);
 }
 
 void spans__of_unknown(struct thread *thread, int64_t end_ns)
 {
-	struct span span = span_of(thread, STATE_UNKNOWN, CAUSE_UNKNOWN);
+	struct report_span span = span_of(thread, STATE_UNKNOWN, CAUSE_UNKNOWN);
 
-	span.is.cpu = -1;
+	span.cpu = -1;
 	emit(thread, &span, end_ns - thread->since_ns);
 }

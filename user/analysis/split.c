@@ -106,7 +106,7 @@ static enum tier tier_of(const struct split *split, struct report_span *span)
 {
 	const struct window *window = split->window;
 	const struct thread *thread = &split->jvm->threads[span->thread];
-	bool stopped = window->phase.kind == PHASE_PAUSE || window->phase.kind == PHASE_SAFEPOINT;
+	bool stopped = phase_kind__stops(window->phase.kind);
 	enum tier tier = NO_TIER;
 
 	if (window->phase.traits & TRAIT_TIME_TO_SAFEPOINT)
@@ -228,7 +228,7 @@ void split__window(struct traced_jvm *jvm, struct window *window, int64_t until_
 	if (window->phase.kind == PHASE_CONCURRENT || window->phase.kind == PHASE_STALL)
 		add_nested_pauses(&split);
 	arr_each (span, window->spans) {
-		struct report_span copy = span->is;
+		struct report_span copy = *span;
 		enum tier tier = tier_of(&split, &copy);
 
 		add_share(&split, copy, tier);

@@ -68,6 +68,7 @@ void tasks__assign_threads(struct trace *trace)
 			.name = task->name,
 			.since_ns = born_ns,
 			.born_ns = born_ns,
+			.busy_since_ns = born_ns,
 			.died_ns = MIN(jvm->end_ns, task->until_ns),
 			.has_counters = task->born_ns > jvm->start_ns,
 		};

@@ -116,6 +116,8 @@ static inline void account(struct timeline *timeline, struct thread *thread, int
 		end_unknown(thread, end_ns);
 	else if (thread->how != LEAVE_SLEEPING)
 		end_unusual_block(thread, end_ns);
+	else
+		thread->asleep_ns += end_ns - thread->since_ns;
 	thread->since_ns = end_ns;
 }
 
@@ -167,7 +169,8 @@ static void keep_slice(struct timeline *timeline, uint16_t number)
 				   number,
 				   (int32_t)task->pid,
 				   (int32_t)task->tid,
-				   task->thread ? task->thread->name : task->name };
+				   task->thread ? task->thread->name : task->name,
+				   task->process_name };
 
 	if (cpu->holder > TASK_IDLE && trace->timeline_left-- > 0)
 		arrput(trace->report->cpu_slices, slice);
@@ -238,6 +241,9 @@ static inline void on_wakeup(struct timeline *timeline, struct thread *thread,
 	if (thread->activity != ACTIVITY_BLOCKED)
 		return;
 	account(timeline, thread, event->time_ns, false);
+	if (thread->asleep_ns > LONG_SLEEP_NS)
+		thread->busy_since_ns = event->time_ns;
+	thread->asleep_ns = 0;
 	stand(thread, LEAVE_RUNNABLE);
 	thread->cpu = event->cpu;
 }

@@ -15,6 +15,8 @@
 #include "report/report.h"
 
 #define NEVER INT64_MAX
+/* A thread that is at work on a phase sleeps no longer than this. */
+#define LONG_SLEEP_NS (200 * MSEC)
 
 /* One life of one tid, of any process. */
 struct task {
@@ -70,6 +72,8 @@ struct thread {
 	int64_t counters[EVENT_MAX_VALUES]; /* as last read */
 	int64_t system_credit_ns;	    /* ticks of system time that no run has used yet */
 	int64_t born_ns, died_ns;
+	int64_t busy_since_ns; /* its last long sleep ended then */
+	int64_t asleep_ns;     /* in the current sleep, as far as it has been accounted for */
 	uint32_t task;
 	const struct window *counted_in; /* the last whose workers it was counted among */
 	size_t row;			 /* where its time in a phase is being added up */
@@ -83,17 +87,11 @@ struct thread_sample {
 	int64_t time_ns, run_ns, wait_ns;
 };
 
-/* A stretch of one thread's time. Plain sleep has none. */
-struct span {
-	struct report_span is;
-	bool ends_in_sleep;
-};
-
 /* A phase, and the spans that may fall within it. */
 struct window {
 	int64_t from_ns, to_ns; /* cover every place where it may lie */
 	ptrdiff_t outlasted_by; /* the nearest earlier window that ends later, or -1 */
-	struct span *spans;
+	struct report_span *spans;
 	int64_t earliest_ns, latest_ns; /* its start lies between these */
 	int64_t split_until_ns;		/* UNKNOWN until its start is fixed */
 	int64_t active_ns;   /* as CMS logs it; of a logged safepoint, the time to reach it */
@@ -263,6 +261,17 @@ void phases__read(struct trace *trace);
 /* Adds the windows of `logged` safepoints, or where there are none of those that BPF saw. */
 void safepoints__add_windows(struct traced_jvm *jvm, struct window *logged);
 
+/* unfinished.c */
+struct unfinished {
+	size_t jvm;
+	enum phase_kind kind;
+	int64_t start_ns;
+};
+
+/* After the timeline: phases that were long under way at the end, which no log shows yet. */
+struct unfinished *unfinished__find(const struct trace *trace);
+void unfinished__add_windows(struct trace *trace, const struct unfinished *phases);
+
 /* timeline.c, sampled.c: each turns its kind of recording into spans for the join. */
 void timeline__run(struct trace *trace);
 void sampled__run(struct trace *trace);
@@ -281,7 +290,7 @@ int32_t blame__thread(struct traced_jvm *jvm, const char *name);
 /* join.c */
 void join__begin(struct trace *trace);
 void join__open_windows(struct traced_jvm *jvm, int64_t until_ns);
-void join__add(struct traced_jvm *jvm, const struct span *span);
+void join__add(struct traced_jvm *jvm, const struct report_span *span);
 /* Splits the windows that end by `horizon_ns`, and the part before it of any large one. */
 void join__settle(struct traced_jvm *jvm, int64_t horizon_ns);
 void join__finish(struct traced_jvm *jvm);
@@ -295,6 +304,7 @@ static inline bool join__wants(struct traced_jvm *jvm, int64_t start_ns, int64_t
 }
 
 /* crew.c */
+
 bool crew__has(const struct traced_jvm *jvm, const struct window *window,
 	       const struct thread *thread);
 /* Picks the start, within what the stamps allow, that fits the coordinating thread's runs. */

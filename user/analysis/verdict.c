@@ -63,7 +63,7 @@ static void add_up(const struct report_jvm *report, struct costs *costs)
 	arr_each (phase, report->phases) {
 		int64_t lost_ns = phase->account->parts[phase->cause];
 
-		if (phase->kind == PHASE_PAUSE || phase->kind == PHASE_SAFEPOINT)
+		if (phase_kind__stops(phase->kind))
 			costs->has_bad_stop[phase->cause] |=
 				lost_ns >= BAD_STOP_NS && lost_ns >= phase->wall_ns / 2;
 	}
@@ -189,6 +189,34 @@ static bool find_next(struct traced_jvm *jvm, const struct costs *costs, bool *f
 	return true;
 }
 
+/* The collector's own threads show whether an empty log can be believed. */
+static struct finding find_no_gc(struct traced_jvm *jvm)
+{
+	struct strings *strings = trace__strings(jvm->trace);
+	struct report_jvm *report = jvm->report;
+	struct finding finding = { .cause = CAUSE_UNKNOWN };
+	int64_t worked_ns = 0;
+
+	arr_each (thread, jvm->threads)
+		worked_ns += thread->role <= ROLE_GC_CONCURRENT ? thread->ns[STATE_ON_CPU] : 0;
+	if (!report->source) {
+		report->pauses.count = report->pauses.total_ns = UNKNOWN;
+		finding.summary = strings__add(strings, "Whether there was a GC is unknown: no log "
+							"or other source of phases could be read.");
+	} else if (worked_ns > LEAST_STOPPED_NS && jvm->trace->report->gc_id == UNKNOWN) {
+		finding.summary =
+			strings__format(strings,
+					"No whole GC phase was seen, yet GC workers ran for %s: "
+					"the trace may be too short, or the log not this JVM's.",
+					duration(worked_ns).text);
+	} else {
+		finding.cause = CAUSE_NONE;
+		finding.summary = strings__format(strings, "There was no GC in the %s traced.",
+						  duration(report->span_ns).text);
+	}
+	return finding;
+}
+
 static void find_nothing(struct traced_jvm *jvm, const struct costs *costs)
 {
 	struct strings *strings = trace__strings(jvm->trace);
@@ -205,15 +233,8 @@ static void find_nothing(struct traced_jvm *jvm, const struct costs *costs)
 						  duration(account->parts[CAUSE_NONE]).text,
 						  duration(whole_ns).text,
 						  stopped ? "paused" : "in concurrent phases");
-	else if (jvm->report->source)
-		finding.summary = strings__format(strings, "There was no GC in the %s traced.",
-						  duration(jvm->report->span_ns).text);
 	else
-		finding = (struct finding){
-			.cause = CAUSE_UNKNOWN,
-			.summary = strings__add(
-				strings, "No GC could be seen: there was no source of phases."),
-		};
+		finding = find_no_gc(jvm);
 	arrput(jvm->report->verdict.findings, finding);
 }
 

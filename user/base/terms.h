@@ -97,6 +97,11 @@ const char *cause__name(enum cause cause); /* as a verdict: "none", "cpu_quota" 
 const char *part__name(enum cause part);   /* as a part of wall time: "work", "cpu_quota" */
 const char *part__title(enum cause part);  /* in plain words: "GC work" */
 
+static inline _Bool phase_kind__stops(enum phase_kind kind)
+{
+	return kind == PHASE_PAUSE || kind == PHASE_SAFEPOINT;
+}
+
 static inline _Bool role__is_gc_or_vm(enum role role)
 {
 	return role <= ROLE_VM;

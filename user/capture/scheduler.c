@@ -17,6 +17,8 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* Four times what a CPU writes at 500,000 switches a second. */
 #define PLANNED_BYTES_PER_SECOND (64 << 20)
+/* Waking the thread that names things costs more than its work, so it gets batches. */
+#define HAND_OVER_NS (150 * MSEC)
 
 struct scheduler {
 	struct scheduler_bpf *bpf;
@@ -24,7 +26,7 @@ struct scheduler {
 	struct lanes lanes;
 	struct details *details;
 	atomic_bool snapshot_due;
-	int64_t drained_until_ns;
+	int64_t drained_until_ns, handed_over_ns;
 	uint64_t lost_without_lane;
 	int64_t dropped_details;
 };
@@ -148,8 +150,19 @@ int scheduler__open(bool follow_forks, struct recorder *recorder, struct schedul
 		    strerror(code));
 }
 
+static void hand_over_details(struct scheduler *scheduler)
+{
+	struct lanes *lanes = &scheduler->lanes;
+
+	if (lanes->details && !details__add(scheduler->details, lanes->details))
+		scheduler->dropped_details++;
+	lanes->details = NULL;
+}
+
 void scheduler__finish(struct scheduler *scheduler)
 {
+	if (scheduler->details)
+		hand_over_details(scheduler);
 	if (scheduler->bpf)
 		scheduler_bpf__detach(scheduler->bpf);
 	details__finish(scheduler->details);
@@ -239,9 +252,10 @@ void scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 	lanes__drain(lanes, until_ns);
 	if (atomic_exchange(&scheduler->snapshot_due, false) || lanes->lost_events > lost_before)
 		take_snapshot(scheduler);
-	if (lanes->details && !details__add(scheduler->details, lanes->details))
-		scheduler->dropped_details++;
-	lanes->details = NULL;
+	if (until_ns - scheduler->handed_over_ns >= HAND_OVER_NS) {
+		hand_over_details(scheduler);
+		scheduler->handed_over_ns = until_ns;
+	}
 }
 
 void scheduler__restate(struct scheduler *scheduler)

@@ -8,11 +8,6 @@
 /* Phases this close together are one stop. */
 #define SAME_STOP_NS (2 * MSEC)
 
-static bool is_stop(const struct report_phase *phase)
-{
-	return phase->kind == PHASE_PAUSE || phase->kind == PHASE_SAFEPOINT;
-}
-
 static int64_t lost_ns(const struct report_phase *phase)
 {
 	const int64_t *parts = phase->account->parts;
@@ -31,7 +26,8 @@ static const struct report_phase *worst_of(const struct report_jvm *jvm, bool st
 		int64_t ns = cause == CAUSE_NONE ? phase->wall_ns
 						 : lost_ns(phase) + phase->account->parts[cause];
 
-		if ((stops ? is_stop(phase) : phase->kind == PHASE_CONCURRENT) && ns > worst_ns) {
+		if ((stops ? phase_kind__stops(phase->kind) : phase->kind == PHASE_CONCURRENT) &&
+		    ns > worst_ns) {
 			worst = phase;
 			worst_ns = ns;
 		}
@@ -50,7 +46,7 @@ static const struct report_phase *adjoining(const struct report_jvm *jvm,
 {
 	ptrdiff_t at = phase - jvm->phases + step;
 
-	while (at >= 0 && at < arrlen(jvm->phases) && !is_stop(&jvm->phases[at]))
+	while (at >= 0 && at < arrlen(jvm->phases) && !phase_kind__stops(jvm->phases[at].kind))
 		at += step;
 	if (at < 0 || at == arrlen(jvm->phases))
 		return NULL;

@@ -35,8 +35,10 @@ static void put_jvm(const struct report_jvm *jvm, FILE *out)
 
 static void put_trace(const struct report *report, const struct report_jvm *jvm, FILE *out)
 {
-	fprintf(out, "%s %s   %" PRId64 " pause%s", report->sampled ? "sampled" : "traced",
-		duration(jvm->span_ns).text, jvm->pauses.count, plural(jvm->pauses.count));
+	fprintf(out, "%s %s", report->sampled ? "sampled" : "traced", duration(jvm->span_ns).text);
+	if (jvm->pauses.count != UNKNOWN)
+		fprintf(out, "   %" PRId64 " pause%s", jvm->pauses.count,
+			plural(jvm->pauses.count));
 	if (report->lost_events != UNKNOWN)
 		fprintf(out, "   %" PRId64 " event%s lost", report->lost_events,
 			plural(report->lost_events));

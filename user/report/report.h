@@ -67,6 +67,7 @@ struct report_span {
 	int16_t cpu;	 /* or -1 */
 	uint8_t state;	 /* enum state */
 	uint8_t cause;	 /* enum cause */
+	bool ends_in_sleep;
 };
 
 struct report_step {
@@ -172,7 +173,7 @@ struct report_jvm {
 struct cpu_slice {
 	int64_t start_ns, end_ns;
 	int32_t cpu, pid, tid;
-	const char *name;
+	const char *name, *process_name;
 };
 
 struct report {
