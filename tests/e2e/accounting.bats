@@ -3,12 +3,27 @@
 
 load helpers
 
+workers() {
+	grep -l 'GC Thread#' /proc/"$JVM"/task/*/comm | cut -d / -f 5
+}
+
 # The workers' tid, run time and wait time in ns, as JSON.
 schedstat() {
 	local tid
-	grep -l 'GC Thread#' /proc/"$JVM"/task/*/comm | cut -d / -f 5 | while read -r tid; do
+	for tid in $(workers); do
 		echo "$tid $(<"/proc/$JVM/task/$tid/schedstat")"
 	done | jq -Rn '[inputs / " " | {key: .[0], value: map(tonumber)}] | from_entries'
+}
+
+# A kernel with delayed dequeue (6.12 and later) may migrate a sleeper and then count its sleep as
+# waiting. There schedstat is only right for threads that stay put.
+pin_workers_if_need_be() {
+	local tid
+	grep -qa sched_delayed /sys/kernel/btf/vmlinux || return 0
+	for tid in $(workers); do
+		taskset -pc "$1" "$tid" >/dev/null
+		shift
+	done
 }
 
 # The workers sleep before and after the burst, so the two measurements cover the same work.
@@ -18,6 +33,7 @@ agrees_with_schedstat() {
 	need_jdk 17
 	start_jvm --gc "$1" --cpus "$(IFS=, && echo "${cpus[*]}")" -XX:ParallelGCThreads="${#cpus[@]}" \
 		-XX:-UseDynamicNumberOfGCThreads -XX:+AlwaysPreTouch live=$((48 / SLOWDOWN ** 3)) alloc=0 burst="$WORK/burst"
+	pin_workers_if_need_be "${cpus[@]}"
 	schedstat >before.json
 	start_trace
 	for cpu in "${cpus[@]}"; do
@@ -29,8 +45,7 @@ agrees_with_schedstat() {
 	stop_trace
 	schedstat >after.json
 
-	# The kernel leaves stolen time out of a thread's run time, and so does gcwhy.
-	jq --slurpfile before before.json --slurpfile after after.json '[.jvms[0].threads[]
+	jq -c --slurpfile before before.json --slurpfile after after.json '[.jvms[0].threads[]
 		| (.tid | tostring) as $tid | select($after[0] | has($tid))
 		| {name, role, on_cpu_ms, runqueue_ms, unknown_ms,
 			kernel_run_ms: (($after[0][$tid][1] - $before[0][$tid][1]) / 1e6),
@@ -38,8 +53,9 @@ agrees_with_schedstat() {
 	assert_json report.json '.lost_events == 0 and .sampled == false'
 	assert_json workers.json "length == ${#cpus[@]} and all(.role == \"gc_worker\")"
 	assert_json workers.json 'map(.kernel_run_ms, .kernel_wait_ms) | add > 100'
-	assert_json workers.json '
-		def near($kernel; $share): . - $kernel | fabs <= ([$kernel * $share, 5] | max);
+	# An emulated CPU can be stopped between the kernel's reading of the clock and gcwhy's.
+	assert_json workers.json --argjson slack $((SLOWDOWN ** 2)) '
+		def near($kernel; $share): . - $kernel | fabs <= $slack * ([$kernel * $share, 5] | max);
 		all(. as $t | (.on_cpu_ms | near($t.kernel_run_ms; 0.02))
 			and (.runqueue_ms | near($t.kernel_wait_ms; 0.05)))'
 	assert_json report.json '.jvms[0].pauses.count >= 8'

@@ -22,10 +22,6 @@ guest_incident() {
 	in_vm "${@:2}" "$ROOT/tools/lab/incident" "$1" --check
 }
 
-@test "6.1: workers agree with schedstat" {
-	guest_test e2e/accounting.bats "G1's workers" --kernel 6.1
-}
-
 @test "6.1, cgroup v1: quota" {
 	guest_incident quota --kernel 6.1 --cgroup 1
 }
@@ -42,10 +38,12 @@ guest_incident() {
 	guest_incident swap --kernel 6.1 --cgroup 1
 }
 
-@test "6.12, 8 CPUs: workers agree with schedstat" {
-	in_vm --cpus 8 env GCWHY_TEST_CPUS=8 bats --tap --filter "Parallel's workers" "$ROOT/tests/e2e/accounting.bats"
-	assert_contains "$output" $'1..1\nok 1'
-	refute_contains "$output" '# skip'
+@test "6.1, 8 CPUs: workers agree with schedstat" {
+	GCWHY_TEST_CPUS=8 guest_test e2e/accounting.bats "Parallel's workers" --kernel 6.1 --cpus 8
+}
+
+@test "6.12: workers agree with schedstat" {
+	guest_test e2e/accounting.bats "G1's workers"
 }
 
 @test "6.12, cgroup v2: quota" {

@@ -45,7 +45,8 @@ build_shelter() {
 	exec 8>/run/lock/gcwhy-lab
 	flock 8
 	SHELTER=$(new_cgroup cpu) || unable "cannot make a cgroup here"
-	cgroup_weight "$SHELTER" 10000
+	# The test VM has nothing else to run but kernel threads, which its I/O needs.
+	[[ -n ${GCWHY_VM:-} ]] || cgroup_weight "$SHELTER" 10000
 	SLICE=$(new_cgroup cpu "$SHELTER" app.slice)
 	SERVICE=$(new_cgroup cpu "$SLICE" jvm.service)
 	# This shell and gcwhy move in too, or the hogs would starve them.
