@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define ROOT 0
-#define MAX_WEIGHT_NS (INT64_MAX / 2)
+#define MAX_WEIGHT_NS (1LL << 62)
 
 struct flame_edge {
 	struct edge_key {
