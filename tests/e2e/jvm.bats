@@ -9,10 +9,10 @@ setup() {
 	e2e_setup
 }
 
-# The oldest GC that a second log, with both nanosecond stamps, shows uptime zero by.
+# From the first line of a log with both nanosecond stamps.
 true_uptime_zero() {
 	local monotonic uptime
-	read -r monotonic uptime < <(head -1 "$1" | tr -c '0-9\n' ' ')
+	read -r monotonic uptime _ < <(head -1 "$1" | tr -c '0-9\n' ' ')
 	echo $((monotonic - uptime))
 }
 
@@ -128,7 +128,7 @@ true_uptime_zero() {
 	for jdk in 8 17; do
 		use_jdk "$jdk" || continue
 		SECRET=hunter2 start_jvm --log stdout -Dpassword=hunter2 -XX:+PrintCommandLineFlags \
-			-XX:ErrorFile=hunter2 live=1 gc=50 print=5
+			-XX:ErrorFile=hunter2 -XX:+IgnoreUnrecognizedVMOptions -XX:+PrintGCID live=1 gc=50 print=5
 		start_trace -p "$JVM"
 		await_records
 		stop_trace

@@ -70,7 +70,7 @@ static void rotate(const char *old, const char *archive, const char *active)
 
 static void follow_from(const char *name, int64_t uptime_s, int64_t now_s, bool rewinds)
 {
-	struct log_start start = { uptime_s * SECOND, now_s * SECOND, 0, true };
+	struct log_start start = { uptime_s * SECOND - MSEC, now_s * SECOND, 0, true };
 	struct log_sink sink = { NULL, take_text, take_loss };
 	struct log_file file;
 	struct error error;
@@ -102,6 +102,8 @@ static int finish(void **state)
 		process__close(&the.self);
 	log_tail__free(the.tail);
 	the.tail = NULL;
+	free(the.seen);
+	the.seen = NULL;
 	close(the.fd);
 	return scratch__leave(state);
 }
