@@ -61,8 +61,11 @@ assert_pauses_reported() {
 		stop_trace
 	END
 	JAVA_COMMAND=("${JAVA_COMMAND[@]/%.log/-%p.log}")
-	{ declare -p JAVA_COMMAND && echo "source $ROOT/tools/lab/lib.bash $BATS_TEST_DIRNAME/facts.bash" |
-		sed 's/ \(\S*facts.bash\)/; source \1/' && cat reuse; } >script
+	{
+		declare -p JAVA_COMMAND
+		printf 'source %q\n' "$ROOT/tools/lab/lib.bash" "$BATS_TEST_DIRNAME/facts.bash"
+		cat reuse
+	} >script
 	mkdir inner
 	WORK=$WORK/inner unshare -pf --mount-proc --kill-child bash script
 	[[ -s reused ]] || skip "another process took the pid first"
@@ -119,9 +122,9 @@ assert_pauses_reported() {
 	start_busy_jvm --log "$WORK/mount/gc.log"
 	stuck=$JVM
 	start_busy_jvm
-	defer kill -CONT "$daemon"
 	start_trace -p "$stuck" -p "$JVM"
 	wait_until has_facts '.sources | length == 2'
+	defer kill -CONT "$daemon"
 	kill -STOP "$daemon"
 	await_records 20
 	kill -INT "$TRACER"
