@@ -300,8 +300,10 @@ static bool take_groups(struct span *text)
 static bool is_scavenge(const struct gclog *log, const struct gclog_stamp *stamp)
 {
 	int64_t gap = stamps__between(&log->run.pause->phase.start, stamp);
+	enum collector collector = log->run.facts.collector;
 
-	return log->legacy.depth == 1 && log->legacy.can_nest && gap < 10 * SECOND;
+	return log->legacy.depth == 1 && log->legacy.can_nest && gap < 10 * SECOND &&
+	       (!collector || collector == COLLECTOR_CMS || collector == COLLECTOR_SERIAL);
 }
 
 /* "[GC pause (G1 Evacuation Pause) (young)"; scan->rest starts after its first words. */
@@ -393,6 +395,14 @@ static bool is_cut(struct span text, const char *whole)
 	return size < strlen(whole) && whole[size] == ' ' && memcmp(text.at, whole, size) == 0;
 }
 
+/* "[B" and "[Ljava.lang.Object;", as a class histogram lists them. */
+static bool is_array_class(struct span text)
+{
+	struct span word = span__take_word(&text);
+
+	return span__size(word) == 1 || span__ends(word, ";");
+}
+
 static void open_part(struct scan *scan)
 {
 	struct legacy *legacy = &scan->log->legacy;
@@ -406,7 +416,8 @@ static void open_part(struct scan *scan)
 	const struct part *part = find_part(scan->rest);
 
 	/* Heap printouts have "[0x1, 0x2)", which never closes. */
-	if ((!part && !is_letter(span__peek(scan->rest, 0))) || legacy->depth == MAX_DEPTH) {
+	if ((!part && (!is_letter(span__peek(scan->rest, 0)) || is_array_class(scan->rest))) ||
+	    legacy->depth == MAX_DEPTH) {
 		while (span__size(scan->rest) && !strchr("[])", *scan->rest.at))
 			scan->rest.at++;
 		if (!span__ends((struct span){ scan->token, scan->rest.at }, "secs"))
@@ -417,6 +428,7 @@ static void open_part(struct scan *scan)
 	struct frame *frame = &legacy->frames[legacy->depth++];
 
 	frame->is_pause = false;
+	frame->is_unknown = !part;
 	frame->name = !part ? "Other" : part->is_step ? part->text : NULL;
 	if (!part) {
 		/* Its text may be the application's. */
@@ -528,6 +540,11 @@ static void read_closer(struct scan *scan)
 
 	if (frame->is_pause && !timed)
 		return;
+	/* Only a pause has CPU times, so the brackets still open inside it were not the JVM's. */
+	for (; timed && frame->is_unknown && span__starts(scan->rest, " [Times"); frame--) {
+		scanner__keep(log, span__of("]"));
+		legacy->depth--;
+	}
 	/* A clock that stepped back gives a negative duration. */
 	if (span__take_back(&text, "-"))
 		wall_ns = UNKNOWN;
@@ -639,8 +656,13 @@ static const char *find_stopped(struct span line)
 {
 	if (span__ends(line, "seconds"))
 		return span__search(line, "Total time for");
-	if (span__ends(line, "]") || span__starts(line, " "))
+	if (span__starts(line, " "))
 		return NULL;
+	/* Another thread's record may follow before the newline. */
+	if (span__ends(line, "]")) {
+		line.end = span__find(line, '[') ?: line.end;
+		return span__size(line) > strlen(STOPPED) ? span__search(line, STOPPED) : NULL;
+	}
 
 	const char *found = span__search(line, "Total");
 

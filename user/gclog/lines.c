@@ -4,6 +4,8 @@
 
 #include "gclog/stamps.h"
 
+#define DOCKER_PIECE (16 << 10)
+
 static void split(struct lines *lines, size_t depth, bool is_stderr, struct span bytes);
 
 static bool take_quote(struct span *line)
@@ -120,7 +122,7 @@ static bool nests_deeply(struct span line)
 	return openers > 1000;
 }
 
-/* Docker's "log" holds its own newline, if the line ends; journald's "MESSAGE" never does. */
+/* Docker's "log" ends in a newline unless it was cut, but log shippers and journald strip that. */
 static bool unwrap_json(struct lines *lines, size_t depth, struct span line)
 {
 	if (!span__starts(line, "{\"") || nests_deeply(line))
@@ -136,7 +138,7 @@ static bool unwrap_json(struct lines *lines, size_t depth, struct span line)
 		struct span inner = span__of(message);
 
 		split(lines, depth + 1, is_stderr, inner);
-		if (!log)
+		if (!log || (span__size(inner) < DOCKER_PIECE && !span__ends(inner, "\n")))
 			split(lines, depth + 1, is_stderr, span__of("\n"));
 	}
 	yajl_tree_free(object);

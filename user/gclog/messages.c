@@ -347,6 +347,16 @@ static void read_flags(struct gclog *log, struct span text)
 	}
 }
 
+/* Vendors put their own name and version first. */
+static bool find_legacy_jdk(struct run *run, struct span text)
+{
+	if (!span__seek(&text, "(1."))
+		return false;
+	text.at -= 2;
+	set_jdk(run, text);
+	return true;
+}
+
 /* "OpenJDK 64-Bit Server VM (25.472-b08) for linux-amd64 JRE (1.8.0_472-b08), built on ..." */
 static bool read_banner(struct gclog *log, struct span text)
 {
@@ -358,11 +368,7 @@ static bool read_banner(struct gclog *log, struct span text)
 		run__header(run);
 	run->fresh_header = true;
 	log->messages.file = FILE_OPEN;
-	/* Vendors put their own name and version first. */
-	if (span__seek(&text, "(1.")) {
-		text.at -= 2;
-		set_jdk(run, text);
-	}
+	log->messages.banner_is_cut = !find_legacy_jdk(run, text);
 	scanner__keep(log, span__of("OpenJDK VM () for JRE ("));
 	scanner__keep(log, span__of(run->jdk));
 	scanner__keep(log, span__of(")"));
@@ -375,6 +381,11 @@ bool message__legacy_header(struct gclog *log, struct span text)
 
 	if (span__starts(text, "OpenJDK ") || span__starts(text, "Java HotSpot"))
 		return read_banner(log, text);
+	if (messages->banner_is_cut) {
+		messages->banner_is_cut = false;
+		if (!log->kept && find_legacy_jdk(&log->run, text))
+			return true;
+	}
 	/* The second form is the rest of a wrapped line. */
 	if (span__take(&text, "CommandLine flags:") ||
 	    (log->run.fresh_header && span__starts(text, "-XX:"))) {

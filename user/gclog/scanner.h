@@ -31,7 +31,7 @@ struct legacy {
 	/* The open brackets of a pause, which is the first. */
 	struct frame {
 		const char *name; /* of the step that it times, or NULL */
-		bool is_pause;
+		bool is_pause, is_unknown;
 	} frames[MAX_DEPTH];
 	size_t depth;
 	bool can_nest;		  /* a scavenge may yet start inside this pause */
@@ -49,6 +49,7 @@ struct openj9 {
 
 struct messages {
 	char operation[64]; /* of the safepoint that JDK 9 to 12 said it entered */
+	bool banner_is_cut; /* before the version */
 	enum {
 		FILE_OPEN,
 		FILE_FULL,

@@ -77,6 +77,8 @@ static const struct row zgc_rows[] = {
 	{ "Pause Roots*", SHAPE_IGNORED, NULL, 0 },
 	{ "Pause Weak Roots*", SHAPE_IGNORED, NULL, 0 },
 	{ "Pause Mark Try*", SHAPE_IGNORED, NULL, 0 },
+	{ "Pause Retire*", SHAPE_IGNORED, NULL, 0 },
+	{ "Concurrent Relocate Remset*", SHAPE_IGNORED, NULL, 0 },
 	{ "Pause Remap*", SHAPE_IGNORED, NULL, 0 },
 	{ "Concurrent Roots*", SHAPE_IGNORED, NULL, 0 },
 	{ "Concurrent Weak Roots*", SHAPE_IGNORED, NULL, 0 },
@@ -271,6 +273,9 @@ static void parse(struct title *title, struct span text)
 	*title = (struct title){ 0 };
 	span__trim_back(&stem);
 	look_up(title, stem);
+	/* A figure, such as "Concurrent active time: 3ms". */
+	if (title->shape != SHAPE_UNLISTED && span__find(stem, ':'))
+		title->shape = SHAPE_IGNORED;
 	if (young || old) {
 		title__qualify(title, span__of(old ? "Old" : "Young"));
 		title->collector = COLLECTOR_ZGC;

@@ -176,7 +176,8 @@ static bool stands_alone(struct gclog *log, struct decorators decorators, struct
 	if (span__is(decorators.tags, "gc,phases"))
 		return log->run.facts.collector == COLLECTOR_ZGC;
 	if (!span__size(decorators.tags))
-		return log->run.facts.collector == COLLECTOR_SHENANDOAH;
+		return log->run.facts.collector == COLLECTOR_SHENANDOAH &&
+		       !run__opening(&log->run, SHAPE_CONCURRENT);
 	return span__is(decorators.tags, "gc") || span__is(decorators.tags, "gc,marking");
 }
 
@@ -214,6 +215,9 @@ static bool read_phase(struct gclog *log, const struct record *record)
 	bool ended = timed || ending.traits || ending.heap_after != UNKNOWN;
 
 	if (title->shape == SHAPE_IGNORED)
+		return false;
+	/* With neither id nor tags, "[date] Pause of 5ms" may be the application's. */
+	if (record->gc_id == UNKNOWN && !span__size(decorators.tags) && !title->collector)
 		return false;
 	if (title->shape == SHAPE_UNLISTED || !decorators.info) {
 		if (!timed || record->gc_id == UNKNOWN)
@@ -333,12 +337,13 @@ static bool read_unnumbered(struct gclog *log, const struct record *record)
 	}
 	if (!decorators.ours)
 		return false;
-	if (stop || (decorated && span__search(text, " ms ("))) {
+	if (stop || (decorated && span__search(text, "%): "))) {
 		read_stamp(log, record, &stamp);
-		if (!message__safepoint(log, text, &stamp) && !message__pacing(log, text, &stamp) &&
-		    stop)
+		if (message__safepoint(log, text, &stamp) || message__pacing(log, text, &stamp))
+			return true;
+		if (stop)
 			run__unread(&log->run, record->line);
-		return true;
+		return tagged;
 	}
 	if (message__unified_header(log, text)) {
 		read_stamp(log, record, &stamp);
@@ -483,12 +488,18 @@ bool unified__line(struct gclog *log, struct span line, bool last)
 
 	if (!marked && !may_be_bare(line) && !ends_in_decorator(line))
 		return false;
-	unified->widest = MAX(unified->widest, span__size(line));
+
+	/* Decorators with no padding cannot be broken, however wide they are. */
+	bool unbroken = !last && span__size(line) > MAX_WRAP && !span__find(line, ' ') &&
+			span__size(line) < MAX_JOINED / 2;
+
+	if (!unbroken)
+		unified->widest = MAX(unified->widest, span__size(line));
 	/* A live log is not wrapped, and what follows there may be the application's. */
-	if (last || log->kept || span__size(line) > MAX_WRAP || is_whole(line) ||
+	if (last || log->kept || (span__size(line) > MAX_WRAP && !unbroken) || is_whole(line) ||
 	    (record.gc_id == UNKNOWN && span__search(line, "[GC")) ||
 	    (record.gc_id == UNKNOWN && span__search(line, "[Full GC")))
-		return read_record(log, &record) || span__starts(record.brackets, "[2");
+		return read_record(log, &record);
 	memcpy(unified->held, line.at, span__size(line));
 	unified->held_size = span__size(line);
 	unified->joined = false;
@@ -514,12 +525,16 @@ static bool continues(const struct unified *unified, struct span held, struct sp
 	    *next.at == '[')
 		return false;
 	if (ends_in_decorator(held))
-		return *next.at == ']';
-	if (decorators__find(held).end == held.end)
+		return span__skip_spaces(&next), span__starts(next, "]");
+
+	struct span message = { decorators__find(held).end, held.end };
+
+	span__skip_spaces(&message);
+	if (!span__size(message))
 		return true;
 	if (take_id(&(struct span){ next.at, next.end }, &gc_id) || unified->widest > MAX_WRAP)
 		return false;
-	if (unified->joined || has_open_group(held) || span__ends(held, ",") ||
+	if ((take_id(&message, &gc_id) && !span__size(message)) || unified->joined || has_open_group(held) || span__ends(held, ",") ||
 	    phase__take_sizes(&sizes, &(struct span){ word.at, word.end }) ||
 	    (is_whole(word) && !span__size(rest)))
 		return true;
@@ -544,6 +559,7 @@ bool unified__continue(struct gclog *log, struct span line)
 			return true;
 	}
 	unified->held_size = 0;
-	read_line(log, held);
+	if (!read_line(log, held))
+		legacy__line(log, held);
 	return joins;
 }
