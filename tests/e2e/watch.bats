@@ -35,6 +35,10 @@ metric_passes() {
 	awk -v value="$(metric "$1")" -v least="$2" 'BEGIN { exit value < least }'
 }
 
+logged_pauses() {
+	grep -ci 'real=' "$GC_LOG" || true
+}
+
 # Asks Prometheus for a query's result.
 query() {
 	curl -sf --noproxy '*' "http://127.0.0.1:$PORT/api/v1/query" --data-urlencode "query=$1" | jq -ce .data.result
@@ -100,15 +104,17 @@ start_prometheus() {
 	need_root
 	need_command curl
 	use_jdk 8 || use_jdk 17
-	local INSIDE pauses
-	new_pid_namespace
-	start_watch --listen 0
-	java_command --gc parallel seconds=6
-	"${INSIDE[@]}" "${JAVA_COMMAND[@]}"
-	pauses=$("$GCWHY" report "$GC_LOG" -f json | jq '.jvms[0].pauses.count')
-	wait_until metric_passes _pause_seconds_count "$pauses"
-	sleep 4.5
-	[[ $(metric _pause_seconds_count) == "$pauses" ]]
+	local before
+	start_jvm --gc parallel alloc=200
+	kill -STOP "$JVM"
+	before=$(logged_pauses)
+	start_watch -p "$JVM" --listen 0
+	kill -CONT "$JVM"
+	sleep 7
+	kill -STOP "$JVM"
+	# A stop may catch a pause half logged. Counting twice would add several.
+	wait_until metric_passes _pause_seconds_count $(($(logged_pauses) - before - 1))
+	run ! metric_passes _pause_seconds_count $(($(logged_pauses) - before + 1))
 }
 
 @test "a pause that is longer than the window is still explained" {

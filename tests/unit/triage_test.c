@@ -1,5 +1,3 @@
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -7,7 +5,7 @@
 #include "analysis/triage.h"
 #include "analysis/triage_dump.h"
 
-#include <cmocka.h>
+#include "support/unit.h"
 
 #define MB (1LL << 20)
 
@@ -92,31 +90,28 @@ static void expect(struct bench *bench, enum cause cause, const char *words)
 	report__free(bench->report);
 }
 
-static void ticks_prove_nothing_about_short_pauses(void **state)
+TEST(ticks_prove_nothing_about_short_pauses)
 {
 	struct bench bench = begin();
 
-	(void)state;
 	add(&bench, young(9, 0, 0), 500);
 	add(&bench, young(25, 10, 0), 2);
 	add(&bench, young(4, 0, 10), 100);
 	expect(&bench, CAUSE_NONE, "Nothing");
 }
 
-static void a_serial_pause_is_healthy(void **state)
+TEST(a_serial_pause_is_healthy)
 {
 	struct bench bench = begin();
 
-	(void)state;
 	add(&bench, young(400, 380, 0), 20);
 	expect(&bench, CAUSE_NONE, "CPUs busy");
 }
 
-static void waiting_is_shown_but_no_cause_is_guessed(void **state)
+TEST(waiting_is_shown_but_no_cause_is_guessed)
 {
 	struct bench bench = begin();
 
-	(void)state;
 	add(&bench, young(20, 40, 0), 1000);
 	add(&bench, young(3000, 40, 0), 1);
 	const struct report_jvm *jvm = finish(&bench);
@@ -130,39 +125,35 @@ static void waiting_is_shown_but_no_cause_is_guessed(void **state)
 	report__free(bench.report);
 }
 
-static void many_brief_pauses_show_what_one_cannot(void **state)
+TEST(many_brief_pauses_show_what_one_cannot)
 {
 	struct bench bench = begin();
 
-	(void)state;
 	add(&bench, young(70, 10, 0), 50);
 	expect(&bench, CAUSE_UNKNOWN, "kept waiting");
 }
 
-static void time_outside_the_timed_work_suggests_the_log(void **state)
+TEST(time_outside_the_timed_work_suggests_the_log)
 {
 	struct bench bench = begin();
 	struct gclog_phase pause = young(30, 60, 0);
 
-	(void)state;
 	pause.real_ns = 2 * SECOND;
 	add(&bench, pause, 1);
 	expect(&bench, CAUSE_LOG_WRITE, "writing its log");
 }
 
-static void a_stop_beyond_its_pause_is_not_put_down_to_the_log(void **state)
+TEST(a_stop_beyond_its_pause_is_not_put_down_to_the_log)
 {
 	struct bench bench = begin();
 
-	(void)state;
 	add(&bench, young(70, 140, 0), 1);
 	add(&bench, phase_of(PHASE_SAFEPOINT, "", 600), 1);
 	expect(&bench, CAUSE_UNKNOWN, "530 ms of 600 ms");
 }
 
-static void high_sys_names_page_faults_only_with_regrowth(void **state)
+TEST(high_sys_names_page_faults_only_with_regrowth)
 {
-	(void)state;
 	for (int shrinks = 0; shrinks <= 1; shrinks++) {
 		struct bench bench = begin();
 		struct gclog_phase calm = young(10, 20, 0), faulting = young(300, 100, 400);
@@ -178,13 +169,12 @@ static void high_sys_names_page_faults_only_with_regrowth(void **state)
 	}
 }
 
-static void safepoints_count_no_time_twice(void **state)
+TEST(safepoints_count_no_time_twice)
 {
 	struct bench bench =
 		begin_with((struct report_options){ .gc_id = UNKNOWN, .all_phases = true });
 	int64_t total_ns = 0;
 
-	(void)state;
 	add(&bench, young(20, 40, 0), 1);
 	add(&bench, safepoint("G1CollectForAllocation", 900, 920), 1);
 	add(&bench, safepoint("ThreadDump", 1, 8), 1);
@@ -202,11 +192,10 @@ static void safepoints_count_no_time_twice(void **state)
 	report__free(bench.report);
 }
 
-static void a_full_collection_is_damage_only_for_a_concurrent_collector(void **state)
+TEST(a_full_collection_is_damage_only_for_a_concurrent_collector)
 {
 	struct gclog_phase full = young(900, 1700, 0);
 
-	(void)state;
 	full.traits = TRAIT_FULL;
 	for (int concurrent = 0; concurrent <= 1; concurrent++) {
 		struct bench bench = begin();
@@ -218,12 +207,11 @@ static void a_full_collection_is_damage_only_for_a_concurrent_collector(void **s
 	}
 }
 
-static void cms_yielding_is_not_starvation(void **state)
+TEST(cms_yielding_is_not_starvation)
 {
 	struct bench bench = begin();
 	struct gclog_phase mark = young(10000, 50000, 0);
 
-	(void)state;
 	mark.kind = PHASE_CONCURRENT;
 	mark.active_ns = 6 * SECOND;
 	bench.run.concurrent_workers = 3;
@@ -236,12 +224,11 @@ static void cms_yielding_is_not_starvation(void **state)
 	report__free(bench.report);
 }
 
-static void endless_names_and_huge_figures_are_bounded(void **state)
+TEST(endless_names_and_huge_figures_are_bounded)
 {
 	struct bench bench = begin();
 	char name[32];
 
-	(void)state;
 	for (int i = 0; i < 10000; i++) {
 		struct gclog_phase phase =
 			young(INT64_MAX / MSEC - 10000 + i, i % 2 ? INT64_MAX / MSEC : 0,
@@ -259,9 +246,8 @@ static void endless_names_and_huge_figures_are_bounded(void **state)
 	report__free(bench.report);
 }
 
-static void percentiles_are_nearest_ranks_across_groups(void **state)
+TEST(percentiles_are_nearest_ranks_across_groups)
 {
-	(void)state;
 	for (int64_t count = 100; count <= 10000; count *= 100) {
 		struct report *report = report__new();
 		struct report_jvm *jvm = arraddnptr(report->jvms, 1);
@@ -286,14 +272,13 @@ static void percentiles_are_nearest_ranks_across_groups(void **state)
 	}
 }
 
-static void a_quoted_and_wrapped_dump_counts_each_thread_once(void **state)
+TEST(a_quoted_and_wrapped_dump_counts_each_thread_once)
 {
 	char path[] = "/tmp/gcwhy-dump-XXXXXX";
 	int fd = mkstemp(path);
 	struct thread_dump dump;
 	struct error error;
 
-	(void)state;
 	for (int twice = 0; twice < 2; twice++)
 		dprintf(fd, "> \"main\" #1 prio=5\r\n> \"Gang worker#0 (Parallel GC Threads)\" "
 			    "nid=0x1\r\n"

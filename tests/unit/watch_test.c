@@ -1,8 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,7 +12,7 @@
 #include "watch/trigger.h"
 #include "watch/window.h"
 
-#include <cmocka.h>
+#include "support/unit.h"
 
 static struct report_phase phase_at(enum phase_kind kind, int64_t start_ms, int64_t wall_ms)
 {
@@ -70,13 +68,12 @@ static struct window *filled_window(int64_t max_bytes, int seconds)
 	return window;
 }
 
-static void the_window_is_bounded_and_cut_at_keyframes(void **state)
+TEST(the_window_is_bounded_and_cut_at_keyframes)
 {
 	struct window *window = filled_window(20000, 100);
 	struct error error;
 	struct chunk first;
 
-	(void)state;
 	assert_in_range(window__start_for(window, 0), 80 * SECOND, 85 * SECOND);
 	assert_true(window__share_since(window, 0) <= 1);
 	int snapshot = window__snapshot(window, 90500 * MSEC, 92500 * MSEC, &error);
@@ -91,12 +88,11 @@ static void the_window_is_bounded_and_cut_at_keyframes(void **state)
 	window__free(window);
 }
 
-static void a_phase_is_known_again_though_it_moved(void **state)
+TEST(a_phase_is_known_again_though_it_moved)
 {
 	struct report_phase *phases = NULL, probe;
 	struct seen seen = { 0 };
 
-	(void)state;
 	arrput(phases, phase_at(PHASE_PAUSE, 1000, 2));
 	arrput(phases, phase_at(PHASE_PAUSE, 2000, 300));
 	seen__add(&seen, phases, 0);
@@ -122,13 +118,12 @@ static void a_phase_is_known_again_though_it_moved(void **state)
 	seen__release(&seen);
 }
 
-static void triggers_merge_and_the_worst_stop_leads(void **state)
+TEST(triggers_merge_and_the_worst_stop_leads)
 {
 	struct report *report = report_until(20);
 	struct report_jvm *jvm = add_jvm(report, 7);
 	struct incident incident = { 0 };
 
-	(void)state;
 	add_phase(jvm, phase_at(PHASE_PAUSE, 100, 499), 400);
 	add_phase(jvm, phase_at(PHASE_CONCURRENT, 1000, 5000), 2400); /* long, but not starved */
 	assert_int_equal(incident__add(&incident, report, 500 * MSEC), 0);
@@ -146,18 +141,17 @@ static void triggers_merge_and_the_worst_stop_leads(void **state)
 	report__free(report);
 }
 
-static void an_hour_of_storm_gives_a_recording_a_minute(void **state)
+TEST(an_hour_of_storm_gives_a_recording_a_minute)
 {
 	struct ration ration = { 0 };
 	int saved = 0;
 
-	(void)state;
 	for (int second = 0; second < 3600; second++)
 		saved += ration__take(&ration, (1000 + second) * SECOND);
 	assert_int_equal(saved, 62);
 }
 
-static void the_store_deletes_only_its_own_oldest(void **state)
+TEST(the_store_deletes_only_its_own_oldest)
 {
 	static const char *const spared[] = { "gcwhy-1234.rec",
 					      "gcwhy-watch-20010101T000000.000Z-1.rec.keep" };
@@ -170,7 +164,6 @@ static void the_store_deletes_only_its_own_oldest(void **state)
 	struct stat file;
 	int snapshot = window__snapshot(window, 0, INT64_MAX, &error);
 
-	(void)state;
 	assert_int_equal(chdir(directory), 0);
 	for (size_t i = 0; i < COUNT_OF(spared); i++) {
 		assert_int_equal(store__save(&store, snapshot, 1, &paths[0], &error), 0);
@@ -207,12 +200,11 @@ static char *page_after(struct metrics *metrics, struct report *report)
 	return page;
 }
 
-static void metrics_are_escaped_bounded_and_dropped(void **state)
+TEST(metrics_are_escaped_bounded_and_dropped)
 {
 	struct metrics *metrics = metrics__new();
 	struct report *report = report_until(10);
 
-	(void)state;
 	for (int pid = 1; pid <= METRICS_MAX_JVMS + 50; pid++)
 		add_phase(add_jvm(report, pid), phase_at(PHASE_PAUSE, 0, 300), 250);
 	report->jvms[0].name = strings__add(&report->strings, "a\"b\n");
@@ -241,7 +233,7 @@ static void metrics_are_escaped_bounded_and_dropped(void **state)
 	metrics__free(metrics);
 }
 
-static void a_bare_port_means_loopback(void **state)
+TEST(a_bare_port_means_loopback)
 {
 	static const char *const local[] = { "9747", ":9747", "localhost:9747" };
 	static const char *const wrong[] = { "",	   "70000",  "-1",   "127.0.0.1",
@@ -249,7 +241,6 @@ static void a_bare_port_means_loopback(void **state)
 	struct addrinfo *address;
 	struct error error;
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(local); i++) {
 		assert_int_equal(exporter__address(local[i], &address, &error), 0);
 		assert_int_equal(((struct sockaddr_in *)address->ai_addr)->sin_addr.s_addr,
@@ -262,11 +253,10 @@ static void a_bare_port_means_loopback(void **state)
 	freeaddrinfo(address);
 }
 
-static void the_board_blames_for_ten_seconds_and_forgets_dead_jvms(void **state)
+TEST(the_board_blames_for_ten_seconds_and_forgets_dead_jvms)
 {
 	struct board board = { 0 };
 
-	(void)state;
 	for (int second = 1; second <= 14; second++) {
 		struct report *report = report_until(second);
 		struct report_jvm *jvm = add_jvm(report, 7);

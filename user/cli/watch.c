@@ -48,7 +48,7 @@ static const struct argp_option option_table[] = {
 	  "Serve Prometheus metrics; a bare port means loopback", 0 },
 	{ "max-size", OPTION_MAX_SIZE, "SIZE", 0,
 	  "Delete its own oldest recordings beyond this (default 1G)", 0 },
-	{ "window", OPTION_WINDOW, "SIZE", 0, "Memory for recent events (default 16M)", 0 },
+	{ "window", OPTION_WINDOW, "SIZE", 0, "Memory for recent events (default 8M)", 0 },
 	{ "json", OPTION_JSON, NULL, 0, "Print each verdict as a line of JSON", 0 },
 	{ "format", 'f', "text|json", OPTION_HIDDEN, NULL, 0 },
 	{ "log", OPTION_LOG, "FILE", 0, "The only GC log to use", 0 },

@@ -66,6 +66,8 @@ void announce__text(const struct save *save, struct report *report, const char *
 	if (subject.phase)
 		fprintf(out, ": %s took %s", layout__phase_name(subject.phase).text,
 			duration(subject.phase->wall_ns).text);
+	if (subject.phase && verdict && subject.phase->cause != verdict->cause)
+		fprintf(out, ", mostly %s", part__name(subject.phase->cause));
 	if (save->incident.triggers + save->unsaved > 1)
 		fprintf(out, " (worst of %" PRId64 ")", save->incident.triggers + save->unsaved);
 	fputc('.', out);

@@ -1,6 +1,7 @@
 #include "watch/live.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -43,6 +44,10 @@ int live__start(struct live *live, const struct live_options *options, struct er
 	};
 	if (live->signals < 0)
 		return fail(error, errno, "cannot wait for signals: %s", strerror(errno));
+	/* Left to itself, glibc raises these until each thread keeps the most that it ever needed.
+	 */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_TRIM_THRESHOLD, 4 << 20);
 	live->window = window__new(options->window_bytes);
 	live->feed = feed__new(live->window);
 

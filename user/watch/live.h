@@ -4,7 +4,7 @@
 #include "capture/capture.h"
 #include "watch/feed.h"
 
-#define LIVE_WINDOW_BYTES (16 << 20)
+#define LIVE_WINDOW_BYTES (8 << 20)
 
 struct live_options {
 	int32_t *pids; /* an stb_ds array; none means every JVM, as they come and go */

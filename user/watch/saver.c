@@ -1,5 +1,6 @@
 #include "watch/saver.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/thread.h"
@@ -42,6 +43,7 @@ static bool carry_out(const struct saver *saver, const struct save *save)
 	fflush(saver->out);
 	report__free(report);
 	free(path);
+	malloc_trim(0); /* what the incident took, in any thread */
 	return saved;
 }
 

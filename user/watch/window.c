@@ -8,6 +8,9 @@
 
 #include "analysis/analysis.h"
 
+/* Two have not been analysed yet, and the one before explains a pause that ended early in them. */
+#define FEWEST_SEGMENTS 3
+
 /* The chunks from one keyframe to the next. */
 struct segment {
 	struct chunk **chunks;
@@ -70,8 +73,9 @@ static void take(void *context, struct chunk *chunk)
 	arrput(newest->chunks, chunk);
 	newest->bytes += bytes;
 	window->bytes += bytes;
-	/* The two newest always stay: they have not been analysed yet. */
-	while (!window->pinned && window->bytes > window->max_bytes && arrlen(window->segments) > 2)
+
+	while (!window->pinned && window->bytes > window->max_bytes &&
+	       arrlen(window->segments) > FEWEST_SEGMENTS)
 		drop_oldest(window);
 	pthread_mutex_unlock(&window->lock);
 }
