@@ -1,11 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "support/unit.h"
 
 #include "analysis/activity.h"
 #include "support/phase_list.h"
-
-#include <cmocka.h>
 
 enum {
 	VM = 1,
@@ -47,9 +43,8 @@ static void check(enum collector collector, bool pauses, const struct event *eve
 	free(text);
 }
 
-static void a_pause_spans_its_waits_and_ends_with_the_vm_thread(void **state)
+TEST(a_pause_spans_its_waits_and_ends_with_the_vm_thread)
 {
-	(void)state;
 	const struct event events[] = {
 		WAKE(10, VM),
 		WAKE(20, WORKER),
@@ -68,9 +63,8 @@ static void a_pause_spans_its_waits_and_ends_with_the_vm_thread(void **state)
 	check(COLLECTOR_G1, true, events, COUNT_OF(events), "pause 0 Pause (inferred) 10-7010\n");
 }
 
-static void a_lone_vm_thread_must_work_and_not_just_queue(void **state)
+TEST(a_lone_vm_thread_must_work_and_not_just_queue)
 {
-	(void)state;
 	const struct event events[] = {
 		WAKE(10, VM),	 RUN(9000, VM),	 SLEEP(9020, VM),
 		WAKE(10000, VM), RUN(10010, VM), SLEEP(14000, VM),
@@ -80,9 +74,8 @@ static void a_lone_vm_thread_must_work_and_not_just_queue(void **state)
 	      "pause 0 Pause (inferred) 10000-14000\n");
 }
 
-static void one_pool_is_told_apart_by_who_woke_it(void **state)
+TEST(one_pool_is_told_apart_by_who_woke_it)
 {
-	(void)state;
 	const struct event events[] = {
 		WAKE(1, VM),	    SLEEP(2, VM), /* no control thread asked for this */
 		WAKE(10, CONTROL),  WAKE(20, VM),	 SLEEP(21, CONTROL), WAKE(30, WORKER),
@@ -98,9 +91,8 @@ static void one_pool_is_told_apart_by_who_woke_it(void **state)
 	      "concurrent Concurrent work (inferred) 90-510\n");
 }
 
-static void a_burst_whose_start_was_not_seen_is_left_out(void **state)
+TEST(a_burst_whose_start_was_not_seen_is_left_out)
 {
-	(void)state;
 	const struct event events[] = {
 		{ .time_ns = 5, .kind = EVENT_STATE, .tid = MARKER, .how = LEAVE_STILL_RUNNING },
 		SLEEP(100, MARKER),

@@ -1,12 +1,8 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "support/unit.h"
 
 #include "analysis/marks.h"
 #include "recording/recorder.h"
 #include "support/phase_list.h"
-
-#include <cmocka.h>
 
 #define MARK(kind) REC__MARK__KIND__##kind
 #define ALLOCATION_FAILURE 13
@@ -50,9 +46,8 @@ static struct marks_missed check(const struct step *steps, size_t count, const c
 	return missed;
 }
 
-static void a_young_pause_lies_within_its_safepoint(void **state)
+TEST(a_young_pause_lies_within_its_safepoint)
 {
-	(void)state;
 	const struct step steps[] = {
 		{ 100, VM, MARK(SAFEPOINT_BEGIN), NULL, 0 },
 		{ 140, VM, MARK(SAFEPOINT_REACHED), NULL, 0 },
@@ -71,9 +66,8 @@ static void a_young_pause_lies_within_its_safepoint(void **state)
 	      "concurrent 1 Concurrent Mark 960-990\n");
 }
 
-static void a_full_collection_is_not_hidden_in_the_young_one_that_gave_way(void **state)
+TEST(a_full_collection_is_not_hidden_in_the_young_one_that_gave_way)
 {
-	(void)state;
 	const struct step steps[] = {
 		{ 10, VM, MARK(COLLECTION_BEGIN), "DefNewTracer", ALLOCATION_FAILURE },
 		{ 12, VM, MARK(COLLECTION_BEGIN), "SerialOldTracer", 0 },
@@ -86,9 +80,8 @@ static void a_full_collection_is_not_hidden_in_the_young_one_that_gave_way(void 
 	      "pause 1 Pause Full 12-90 (System.gc()) full explicit\n");
 }
 
-static void a_scavenge_before_remark_is_part_of_it(void **state)
+TEST(a_scavenge_before_remark_is_part_of_it)
 {
-	(void)state;
 	const struct step steps[] = {
 		{ 10, VM, MARK(OPERATION), "VM_CMS_Final_Remark", 0 },
 		{ 20, VM, MARK(COLLECTION_BEGIN), "ParNewTracer", ALLOCATION_FAILURE },
@@ -99,9 +92,8 @@ static void a_scavenge_before_remark_is_part_of_it(void **state)
 	check(steps, COUNT_OF(steps), "pause 0 Pause Remark 10-50\n");
 }
 
-static void generations_overlap_and_keep_their_own_numbers(void **state)
+TEST(generations_overlap_and_keep_their_own_numbers)
 {
-	(void)state;
 	const struct step steps[] = {
 		{ 10, DRIVER, MARK(COLLECTION_BEGIN), "ZMajorTracer", 1 },
 		{ 11, DRIVER, MARK(GENERATION), "ZPhaseGenerationOld", 0 },
@@ -128,9 +120,8 @@ static void generations_overlap_and_keep_their_own_numbers(void **state)
 	      "stall Allocation Stall 25-45 (main)\n");
 }
 
-static void details_in_a_name_become_traits(void **state)
+TEST(details_in_a_name_become_traits)
 {
-	(void)state;
 	const struct step steps[] = {
 		{ 10, VM, MARK(PAUSE_BEGIN), "Pause Degenerated GC (Young) (Mark)", 0 },
 		{ 20, VM, MARK(PAUSE_END), NULL, 0 },
@@ -140,9 +131,8 @@ static void details_in_a_name_become_traits(void **state)
 	      "pause 0 Pause Degenerated GC (Young) 10-20 young degenerated\n");
 }
 
-static void one_edge_alone_or_a_loss_between_makes_no_phase(void **state)
+TEST(one_edge_alone_or_a_loss_between_makes_no_phase)
 {
-	(void)state;
 	const struct step steps[] = {
 		{ 5, VM, MARK(COLLECTION_END), "G1NewTracer", 0 },
 		{ 6, VM, MARK(SAFEPOINT_END), NULL, 0 },
@@ -174,9 +164,8 @@ static void add_counted(struct marks *marks, const char *name, int64_t read_us, 
 	marks__add(marks, &mark);
 }
 
-static void counted_pauses_are_placed_by_the_best_known_zero(void **state)
+TEST(counted_pauses_are_placed_by_the_best_known_zero)
 {
-	(void)state;
 	const int64_t zeros[] = { 1000 * USEC, UNKNOWN };
 	const char *expected[] = {
 		"pause 0 Pause Young 1100-1200\npause 1 Pause Full 1500-1900 full\n",

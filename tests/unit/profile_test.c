@@ -1,12 +1,8 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "support/unit.h"
 
 #include "analysis/profile.h"
 #include "recording/recorder.h"
 #include "render/text_profile.h"
-
-#include <cmocka.h>
 
 #define TID 7
 
@@ -118,9 +114,8 @@ static struct function_time function_named(const struct scene *scene, const char
 	return (struct function_time){ .name = NULL };
 }
 
-static void samples_share_the_cpu_time_and_waits_keep_their_length(void **state)
+TEST(samples_share_the_cpu_time_and_waits_keep_their_length)
 {
-	(void)state;
 	struct scene scene = new_scene();
 	const struct report_span spans[] = { SPAN(0, 6, STATE_ON_CPU),
 					     SPAN(6, 46, STATE_RUNQUEUE) };
@@ -147,9 +142,8 @@ static void samples_share_the_cpu_time_and_waits_keep_their_length(void **state)
 	free_scene(&scene);
 }
 
-static void time_without_a_sample_is_shown_as_such(void **state)
+TEST(time_without_a_sample_is_shown_as_such)
 {
-	(void)state;
 	struct scene scene = new_scene();
 	const struct report_span spans[] = { SPAN(0, 3, STATE_RUNQUEUE), SPAN(3, 103, STATE_ON_CPU),
 					     SPAN(103, 110, STATE_BLOCKED) };
@@ -166,9 +160,8 @@ static void time_without_a_sample_is_shown_as_such(void **state)
 	free_scene(&scene);
 }
 
-static void each_phase_has_its_own_samples_and_recursion_counts_once(void **state)
+TEST(each_phase_has_its_own_samples_and_recursion_counts_once)
 {
-	(void)state;
 	struct scene scene = new_scene();
 
 	for (int ms = 0; ms < 10; ms++)
@@ -182,9 +175,8 @@ static void each_phase_has_its_own_samples_and_recursion_counts_once(void **stat
 	free_scene(&scene);
 }
 
-static void a_recording_without_samples_has_no_profile(void **state)
+TEST(a_recording_without_samples_has_no_profile)
 {
-	(void)state;
 	struct scene scene = new_scene();
 
 	add_phase(&scene, PHASE_PAUSE, &(struct report_span)SPAN(4, 7, STATE_ON_CPU), 1);
@@ -193,9 +185,8 @@ static void a_recording_without_samples_has_no_profile(void **state)
 	free_scene(&scene);
 }
 
-static void the_text_sets_cpu_beside_real_time(void **state)
+TEST(the_text_sets_cpu_beside_real_time)
 {
-	(void)state;
 	struct scene scene = new_scene();
 	const struct report_span spans[] = { SPAN(0, 20, STATE_ON_CPU),
 					     SPAN(20, 80, STATE_THROTTLED) };

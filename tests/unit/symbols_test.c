@@ -1,6 +1,4 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include "support/unit.h"
 
 #include "symbols/code_map.h"
 #include "symbols/kernel.h"
@@ -12,8 +10,6 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 int mangled(int value) __asm__("_ZN9G1ParTask4workEj");
 
@@ -32,9 +28,8 @@ static int copy_of_self(void)
 	return copy;
 }
 
-static void symbols_are_found_by_name_and_by_address(void **state)
+TEST(symbols_are_found_by_name_and_by_address)
 {
-	(void)state;
 	struct elf_symbol symbols[] = { { .name = "_ZN9G1ParTask4workEj" },
 					{ .name = "_ZN9G1ParTask4workE*" },
 					{ .name = "_ZN9G1ParTask4work" } };
@@ -58,9 +53,8 @@ static void symbols_are_found_by_name_and_by_address(void **state)
 	close(fd);
 }
 
-static void a_file_that_shrinks_has_no_symbols(void **state)
+TEST(a_file_that_shrinks_has_no_symbols)
 {
-	(void)state;
 	struct elf_symbol symbol = { .name = "main" };
 	int fd = copy_of_self();
 	struct elf_file *file;
@@ -81,9 +75,8 @@ static int open_nothing(void *context, const char *path)
 }
 
 /* The section headers are the file's last bytes. */
-static void damaged_headers_are_survived(void **state)
+TEST(damaged_headers_are_survived)
 {
-	(void)state;
 	int fd = copy_of_self(), opened = 0;
 	off_t size = lseek(fd, 0, SEEK_END);
 	uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -109,9 +102,8 @@ static void damaged_headers_are_survived(void **state)
 	close(fd);
 }
 
-static void a_process_s_addresses_get_names(void **state)
+TEST(a_process_s_addresses_get_names)
 {
-	(void)state;
 	struct process process;
 	struct code_map *map;
 
@@ -136,9 +128,8 @@ static struct kernel_symbols *kernel_symbols_of(const char *text)
 	return symbols;
 }
 
-static void kernel_functions_get_plain_names(void **state)
+TEST(kernel_functions_get_plain_names)
 {
-	(void)state;
 	struct kernel_symbols *symbols = kernel_symbols_of("ffffffffc0000000 t ext4_write\t[ext4]\n"
 							   "ffffffff81000000 T schedule\n"
 							   "ffffffff810000f0 t __pfx_wait\n"

@@ -110,7 +110,7 @@ static void name_user_frames(const struct sampled_jvm *jvm, const struct stack_r
 {
 	const __u64 *frames = record->frames + record->kernel_count;
 	int outermost = record->user_count - 1;
-	const char *leaf;
+	const char *leaf, *caller;
 
 	if (!record->user_count)
 		return;
@@ -121,11 +121,12 @@ static void name_user_frames(const struct sampled_jvm *jvm, const struct stack_r
 	for (int i = outermost; i > 0; i--)
 		add_user_frame(stack, code_map__name(jvm->code, frames[i] - 1));
 	leaf = code_map__name(jvm->code, frames[0]);
+	caller = code_map__name(jvm->code, record->leaf_caller - 1);
 	/* sched_yield and SpinPause make no frame, which would hide the function that spins. */
-	if (in_libjvm(jvm, record->leaf_caller) &&
+	if (in_libjvm(jvm, record->leaf_caller) && caller != leaf &&
 	    (record->user_count < 2 || frames[1] != record->leaf_caller) &&
 	    (!in_libjvm(jvm, frames[0]) || (leaf && strcmp(leaf, "SpinPause") == 0)))
-		add_user_frame(stack, code_map__name(jvm->code, record->leaf_caller - 1));
+		add_user_frame(stack, caller);
 	add_user_frame(stack, leaf);
 }
 
