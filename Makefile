@@ -52,8 +52,9 @@ $(GEN)/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h vmlinux/*.h vmlinux/*/*.h)
 	$(CLANG) $(BPF_OPTIONS) -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -c $< -o $@.unlinked
 	$(BPFTOOL) gen object $@ $@.unlinked
 
+# clang-tidy cannot see that libbpf frees a skeleton.
 $(GEN)/%.skel.h: $(GEN)/%.bpf.o
-	$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+	{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $*_bpf && echo '// NOLINTEND'; } > $@
 
 $(GEN)/%.re.c: user/%.re
 	@mkdir -p $(@D)
