@@ -99,7 +99,7 @@ static void record_limits(struct watcher *watcher)
 {
 	Rec__Limits *fact = &watcher->limits.fact;
 
-	limits__sample(&watcher->limits, &watcher->subject->process);
+	limits__sample(&watcher->limits, &watcher->subject->process, watcher->subject->ending);
 	fact->time_ns = host_time_ns();
 	fact->pid = watcher->subject->process.pid;
 	RECORD_FACT(watcher->recorder, limits, fact);

@@ -72,7 +72,7 @@ static void check_cgroups(const struct layout *layout)
 
 	if (process__open(getpid(), &self))
 		return;
-	limits__sample(&limits, &self);
+	limits__sample(&limits, &self, true);
 	doctor__line(layout, limits.cpu.folder,
 		     limits.cpu.version == 1 ? "CPU limits are read from cgroup v1"
 					     : "CPU limits are read from cgroup v2",

@@ -33,7 +33,7 @@ static void print_title(struct checkup *checkup)
 	struct limits limits = { 0 };
 	char *title = xasprintf("pid %d %s", process->pid, description->name ?: "");
 
-	limits__sample(&limits, process);
+	limits__sample(&limits, process, true);
 	char *owner = cgroup__owner(limits.cpu.path);
 	if (description->jdk)
 		text__append(&title, "   JDK %s", description->jdk);

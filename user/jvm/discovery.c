@@ -17,6 +17,8 @@
 #define MAX_NEW_IDS 4096
 /* Catches what takes no new id, as a process restored from a checkpoint. */
 #define LISTING_NS (120 * SECOND)
+/* Less code than the smallest libjvm and its libc. It rules out most Go programs. */
+#define MIN_LIBRARY_KB 2500
 #define MAX_GENERATIONS 64
 /* The kernel's PROC_PID_INIT_INO. */
 #define HOST_PID_NAMESPACE 0xEFFFFFFCU
@@ -130,6 +132,7 @@ static void consider(struct discovery *discovery, int32_t id, int32_t **candidat
 	if (now.pid == discovery->own_pid ||
 	    (discovery->ancestor && !joins_family(discovery, now.pid)) ||
 	    small_file__number(&status, "Threads:") < JVM_MIN_THREADS ||
+	    now.library_kb < MIN_LIBRARY_KB ||
 	    (before->pid == now.pid && before->library_kb == now.library_kb))
 		return;
 	*before = now;

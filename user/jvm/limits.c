@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define MAX_DEPTH 32
+#define THREADS_PER_SAMPLE 1000
 /* cgroup v1 writes "no limit" as nearly 2^63. */
 #define NO_LIMIT_V1 (1LL << 62)
 
@@ -199,7 +200,7 @@ static void read_membership(struct small_file *file, const struct process *proce
 	close_fd(&outer);
 }
 
-static void read_process(struct limits *limits, const struct process *process)
+static void read_process(struct limits *limits, const struct process *process, bool last)
 {
 	struct small_file status, membership;
 	Rec__Limits *fact = &limits->fact;
@@ -208,8 +209,12 @@ static void read_process(struct limits *limits, const struct process *process)
 	read_membership(&membership, process);
 	small_file__read(&status, process->dir, "status");
 	uint32_t *cpus = thread_affinity(process->pid);
+	/* The kernel adds up the faults of each thread, which for thousands takes milliseconds. */
+	int64_t spacing = 1 + MAX(small_file__number(&status, "Threads:"), 0) / THREADS_PER_SAMPLE;
+	bool whole = limits->samples++ % spacing == 0 || last;
+
 	/* Asked last: once it is exiting, it shows no memory and the root cgroup. */
-	if (!task_stat__read(&stat, process->dir, 0) || stat.exiting) {
+	if (!task_stat__read(&stat, process->dir, whole ? 0 : process->pid) || stat.exiting) {
 		arrfree(cpus);
 		return;
 	}
@@ -218,7 +223,8 @@ static void read_process(struct limits *limits, const struct process *process)
 	fact->n_cpus = arrlen(cpus);
 	SET_KNOWN(fact, swapped_bytes, scaled(small_file__number(&status, "VmSwap:"), 1024));
 	SET_KNOWN(fact, resident_bytes, scaled(small_file__number(&status, "VmRSS:"), 1024));
-	SET_FIELD(fact, major_faults, stat.major_faults);
+	if (whole)
+		SET_FIELD(fact, major_faults, stat.major_faults);
 	SET_FIELD(fact, nice, stat.nice);
 	if (limits->membership && strcmp(limits->membership, membership.text) == 0)
 		return;
@@ -228,11 +234,11 @@ static void read_process(struct limits *limits, const struct process *process)
 	locate(&limits->memory, membership.text, "memory");
 }
 
-void limits__sample(struct limits *limits, const struct process *process)
+void limits__sample(struct limits *limits, const struct process *process, bool last)
 {
 	if (!limits->fact.base.descriptor)
 		rec__limits__init(&limits->fact);
-	read_process(limits, process);
+	read_process(limits, process, last);
 	limits__read_cgroups(limits);
 }
 
