@@ -125,3 +125,18 @@ await_contained_trace() {
 	assert_json report.json "[.jvms[].pid] == [$(<"$PUBLIC/pid")] and ($PAUSES_ARE_PLACED)"
 	assert_facts '(.hosts[0].sampled | not) and .limits[-1].cpu_groups[0].quota_us == 180000'
 }
+
+@test "from a cgroup namespace of its own, gcwhy finds the limits through process 1" {
+	local limited aside
+	limited=$(new_cgroup cpu)
+	aside=$(new_cgroup cpu)
+	cgroup_quota "$limited" 180000
+	java_command --cgroup "$limited" live=1 ready=ready
+	# shellcheck disable=SC2016
+	TRACE=("${IN_CGROUP[@]}" "$aside" unshare --cgroup --mount sh -c
+		'mount -t tmpfs none /sys/fs/cgroup && exec "$0" trace -d 0.2 --save trace.rec' "$GCWHY")
+	unshare -pf --mount-proc --kill-child bash -c "${JAVA_COMMAND[*]@Q} &
+		until [[ -e ready ]]; do sleep 0.02; done
+		${TRACE[*]@Q} || exit"
+	assert_facts ".limits[-1].cpu_groups[0] | .quota_us == 180000 and (.path | endswith(\"${limited##*/}\"))"
+}

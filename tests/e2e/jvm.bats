@@ -115,6 +115,19 @@ true_uptime_zero() {
 	assert_facts '(.sources[-1].path | endswith("/brief.log")) and all(.logs[]; .text | test("Safepoint") | not)'
 }
 
+@test "--log follows the file that a container runtime copies the JVM's output to" {
+	need_jdk 17
+	mkfifo pipe
+	spawn sh -c 'exec sed -u "s/^/2027-01-02T13:36:46.123456789Z stdout F /" <pipe >0.log'
+	start_jvm --gc serial --log stdout --out pipe live=1 gc=50
+	wait_until grep -q Pause 0.log
+	start_trace -p "$JVM" --log 0.log
+	await_records 2
+	stop_trace
+	assert_facts '.sources[-1].kind == "LOG_FILE"'
+	assert_json report.json '.jvms[0].pauses.count > 0'
+}
+
 @test "a log that jcmd turned on is found" {
 	need_jdk 17
 	start_jvm --log none live=1 gc=50
@@ -174,10 +187,16 @@ true_uptime_zero() {
 	public_folder
 	cp "$GCWHY" "$PUBLIC"
 	cd "$PUBLIC"
-	setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps=+bpf,+perfmon \
-		--ambient-caps=+bpf,+perfmon ./gcwhy trace -p "$JVM" -d 1 --save trace.rec -o report.json
+	trace_with() {
+		setpriv --reuid=65534 --regid=65534 --clear-groups --inh-caps="$1" --ambient-caps="$1" \
+			./gcwhy trace -p "$JVM" -d 0.7 --save trace.rec -o report.json
+	}
+	trace_with +bpf,+perfmon
 	assert_facts '(.hosts[0].sampled | not) and any(.notes[]; .text | contains("CAP_SYS_PTRACE"))'
 	assert_json report.json 'any(.jvms[0].threads[]; .role == "vm" and .on_cpu_ms > 0)'
+	rm trace.rec
+	trace_with +bpf,+perfmon,+sys_ptrace,+dac_read_search
+	assert_facts '.sources[-1].kind == "LOG_FILE" and .jvms[-1].uptime_zero_error_ns == 0'
 }
 
 @test "doctor tells what works, with and without root" {

@@ -27,7 +27,8 @@ struct log_tail {
 	char *family;
 	struct stat about; /* at the last read */
 	off_t offset;
-	char seam[64]; /* the bytes before `offset`: if they change, the file was rewritten */
+	/* The bytes before `offset`, enough to hold a stamp: if they change, it was rewritten. */
+	char seam[1024];
 	size_t seam_size;
 	bool rewound;
 };

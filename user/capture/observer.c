@@ -4,6 +4,7 @@
 #include "capture/stacks.h"
 #include "jvm/procfs.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -18,7 +19,7 @@
 #define PENDING_PATIENCE_NS (50 * MSEC)
 /* How long the end waits for threads that may be stuck, and for those that are only slow. */
 #define STUCK_NS (700 * MSEC)
-#define SLOW_NS (3 * SECOND)
+#define SLOW_NS (5 * SECOND)
 
 bool observer__wait(struct observer *observer, int64_t deadline_ns)
 {
@@ -242,9 +243,7 @@ static void note_stuck(const struct observer *observer, struct subject *subject)
 		return;
 	}
 	if (subject->reading_log)
-		recorder__note(recorder, subject->process.pid,
-			       "The GC log's filesystem stopped answering%s.",
-			       subject->has_source ? ", so the last phases are missing" : "");
+		subject__note_stuck_log(subject);
 	else if (!subject->has_source)
 		recorder__note(
 			recorder, subject->process.pid,
@@ -253,27 +252,43 @@ static void note_stuck(const struct observer *observer, struct subject *subject)
 		subject__record_source(subject, REC__SOURCE__KIND__THREAD_ACTIVITY, NULL);
 }
 
-/* A thread that is detaching probes, or starved of CPU, will end; one waiting for a disk may not.
- */
+static bool is_any_at_work(void)
+{
+	int self = open("/proc/self", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int32_t *tids = procfs__numbers(self, "task");
+	struct task_stat stat;
+	bool any = false;
+
+	arr_each (tid, tids)
+		any |= task_stat__read(&stat, self, *tid) && stat.runnable &&
+		       (!strcmp(stat.name, SUBJECT_THREAD) || !strcmp(stat.name, LOG_THREAD));
+	arrfree(tids);
+	close_fd(&self);
+	return any;
+}
+
+/* A thread that is detaching probes, or starved of CPU, will end. One that waits for a disk may
+ * not. */
+static bool is_only_slow(const struct observer *observer)
+{
+	arr_each (subject, observer->subjects)
+		if ((*subject)->has_source && !(*subject)->reading_log)
+			return true;
+	return is_any_at_work();
+}
+
 static void wait_for_subjects(struct observer *observer)
 {
-	int64_t began = clock_ns(CLOCK_MONOTONIC);
+	int64_t began = clock_ns(CLOCK_MONOTONIC), deadline = began + STUCK_NS;
 
-	for (;;) {
-		int64_t patience = 0;
-
-		free_finished(observer);
-		arr_each (each, observer->subjects) {
-			bool may_be_stuck = (*each)->state == SUBJECT_PENDING ||
-					    (*each)->reading_log || !(*each)->has_source;
-
-			patience = MAX(patience, may_be_stuck ? STUCK_NS : SLOW_NS);
-		}
-		if (clock_ns(CLOCK_MONOTONIC) >= began + patience)
-			return;
-		observer__wait(observer,
-			       MIN(began + patience, clock_ns(CLOCK_MONOTONIC) + STUCK_NS));
+	for (free_finished(observer); arrlen(observer->subjects); free_finished(observer)) {
+		if (observer__wait(observer, deadline))
+			continue;
+		if (deadline - began >= SLOW_NS || !is_only_slow(observer))
+			break;
+		deadline += STUCK_NS;
 	}
+	free_finished(observer);
 }
 
 bool observer__end(struct observer *observer)
@@ -289,19 +304,20 @@ bool observer__end(struct observer *observer)
 	if (shared->recorder)
 		arr_each (subject, observer->subjects)
 			note_stuck(observer, *subject);
-	bool all_ended = !arrlen(observer->subjects);
+	bool all_ended = !arrlen(observer->subjects), stacks_in_use = false;
+	arr_each (subject, observer->subjects)
+		stacks_in_use |= (*subject)->followed_ns && !(*subject)->ending;
 	pthread_mutex_unlock(&shared->lock);
 
 	/* A thread that was left behind may yet wake and use any of it. */
-	if (!all_ended)
+	if (stacks_in_use || !stacks__stop(shared->stacks) || !all_ended)
 		return false;
-	all_ended = stacks__stop(shared->stacks);
 	discovery__free(observer->discovery);
 	close_fd(&shared->finder_wake);
 	arrfree(observer->subjects);
 	free(shared->named_log);
 	free(observer);
-	return all_ended;
+	return true;
 }
 
 bool observer__stop(struct observer *observer)

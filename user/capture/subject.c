@@ -23,6 +23,7 @@
 /* Rounds that cost much, with thousands of threads, are spaced out to this many times their cost.
  */
 #define THRIFT 1000
+#define STUCK_LOG_NS (5 * SECOND)
 
 /* What only this thread touches. */
 struct watcher {
@@ -182,7 +183,8 @@ static void start_log(struct watcher *watcher)
 	};
 	watcher->description.logs = (struct log_options){ 0 };
 	subject->first_zero = watcher->zero;
-	watcher->log_thread = thread__start("gcwhy-log", subject__follow_log, subject);
+	subject->log_read_ns = host_time_ns();
+	watcher->log_thread = thread__start(LOG_THREAD, subject__follow_log, subject);
 	watcher->log_started = true;
 }
 
@@ -238,6 +240,9 @@ static void restate(struct watcher *watcher)
 	record_threads(watcher, true);
 	record_limits(watcher);
 	note_what_is_hidden(watcher->subject);
+	if (watcher->subject->reading_log &&
+	    host_time_ns() - watcher->subject->log_read_ns > STUCK_LOG_NS)
+		subject__note_stuck_log(watcher->subject);
 }
 
 static void watch(struct watcher *watcher)
@@ -362,7 +367,7 @@ struct subject *subject__new(struct observation *shared, int32_t id, bool patien
 	subject->patient = patient;
 	subject->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	subject->log_wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	subject->thread = thread__start("gcwhy-jvm", run, subject);
+	subject->thread = thread__start(SUBJECT_THREAD, run, subject);
 	return subject;
 }
 

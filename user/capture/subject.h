@@ -14,6 +14,9 @@
 
 #include <stdatomic.h>
 
+#define SUBJECT_THREAD "gcwhy-jvm"
+#define LOG_THREAD "gcwhy-log"
+
 /* What all subjects of one observer share. The lock is never held across anything that blocks. */
 struct observation {
 	pthread_mutex_t lock;
@@ -59,10 +62,10 @@ struct subject {
 	struct description first_description;
 	struct uptime_zero first_zero;
 
-	atomic_bool ending;	 /* the log's thread is to read to the end and return */
-	atomic_bool reading_log; /* it is in a call that waits for the log's disk */
-	atomic_bool has_source;	 /* it has recorded where phases come from */
-	_Atomic int64_t log_read_ns;
+	atomic_bool ending;	     /* the log's thread is to read to the end and return */
+	atomic_bool reading_log;     /* it is in a call that waits for the log's disk */
+	atomic_bool has_source;	     /* it has recorded where phases come from */
+	_Atomic int64_t log_read_ns; /* when such a call last returned */
 };
 
 /* Starts its thread, which examines the process and, if it is a JVM, waits to be followed. */
@@ -72,6 +75,7 @@ void subject__free(struct subject *subject);
 
 /* The body of the log's thread. */
 void *subject__follow_log(void *subject);
+void subject__note_stuck_log(const struct subject *subject);
 void subject__record_source(struct subject *subject, Rec__Source__Kind kind, const char *path);
 
 /* Without BPF: Tasks, and the schedstat of GC and VM threads or of all. */

@@ -35,6 +35,12 @@ void subject__record_source(struct subject *subject, Rec__Source__Kind kind, con
 	subject->has_source = true;
 }
 
+void subject__note_stuck_log(const struct subject *subject)
+{
+	recorder__note(subject->shared->recorder, subject->process.pid,
+		       "The GC log's filesystem stopped answering, so phases may be missing.");
+}
+
 static bool must_restate(struct follower *follower)
 {
 	unsigned before = follower->restatements;

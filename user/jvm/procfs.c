@@ -85,6 +85,7 @@ bool task_stat__read(struct task_stat *stat, int dir, int32_t tid)
 		return false;
 	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(rest - name - 1), name + 1);
 	stat->exiting = state == 'Z' || state == 'X' || (flags & PF_EXITING);
+	stat->runnable = state == 'R';
 	stat->major_faults = faults;
 	stat->threads = threads;
 	stat->born_ns = host_time_of_start(start);

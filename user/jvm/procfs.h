@@ -19,7 +19,7 @@ int32_t status__inner_id(const struct small_file *status, int32_t outer_id);
 
 struct task_stat {
 	char name[64];
-	bool exiting;
+	bool exiting, runnable;
 	int32_t parent, nice;
 	int64_t major_faults, threads, born_ns;
 };
