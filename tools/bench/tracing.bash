@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2153
 # The parts of the benchmark that trace. The workload has the last CPU; tracers have the one before.
 
 # Prints the CPU nanoseconds and the context switches of a process so far.
@@ -23,12 +23,12 @@ is_attached() {
 	[[ -n $(find "/proc/$1/fd" -lname '*bpf?link*' -o -lname '*perf_event*' 2>/dev/null) ]]
 }
 
-# start_tracer NAME PID
+# start_tracer NAME PID [GCWHY_OPTION...]
 start_tracer() {
 	local command
 	rm -f "$RECORDING"
 	case $1 in
-	gcwhy) command=("$GCWHY" trace -p "$2" -d "$LIFETIME" --save "$RECORDING" -o "$WORK/report.json") ;;
+	gcwhy) command=("$GCWHY" trace -p "$2" -d "$LIFETIME" --save "$RECORDING" -o "$WORK/report.json" "${@:3}") ;;
 	runqlat) command=(runqlat -L -p "$2") ;;
 	runqslower) command=(runqslower -p "$2") ;;
 	perf) command=(perf sched record -o "$RECORDING" --no-buildid --no-buildid-cache) ;;
@@ -100,10 +100,10 @@ memory_of() {
 		END { print bytes / 1048576 }' "/proc/$1/status" /proc/"$1"/fdinfo/* 2>/dev/null
 }
 
-# endure SERIES SECONDS
+# endure SERIES SECONDS [GCWHY_OPTION...]
 endure() {
 	local before
-	start_tracer gcwhy "$JVM"
+	start_tracer gcwhy "$JVM" "${@:3}"
 	before=$(host_switches)
 	sleep "$(($2 * 200))e-3"
 	sample "$1.early" "$(memory_of "$TRACER")"
@@ -114,9 +114,14 @@ endure() {
 	sample "$1" "$(jq -e .lost_events "$WORK/report.json")"
 }
 
+# One CPU may not reach 500,000 switches a second, so both are flooded.
 part_lost() {
+	local second
+	start_handoff "$OTHER_CPU"
+	second=$JVM
 	start_handoff "$ONE_CPU"
-	endure flood "$LONG"
+	endure flood "$LONG" -p "$second"
+	kill "$second"
 	row "Events lost in $LONG s at $(median flood.rate | cut -d . -f 1),000 switches/s" "" flood none
 	row "Memory at the end of that, with buffers" MB flood.late "32 MB, flat" "after $((LONG / 5)) s" flood.early
 	start_hogs 50 "$OTHER_CPU"
