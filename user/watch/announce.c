@@ -73,7 +73,7 @@ void announce__text(const struct save *save, struct report *report, const char *
 	fputc('.', out);
 	if (verdict)
 		fprintf(out, " [%s] %s", cause__name(verdict->cause), verdict->summary);
-	if (verdict && arrlen(verdict->culprits)) {
+	if (subject.jvm && verdict && arrlen(verdict->culprits)) {
 		const struct culprit *culprit =
 			&subject.jvm->culprits[verdict->culprits[0].culprit];
 
