@@ -102,6 +102,7 @@ static int finish(void **state)
 		process__close(&the.self);
 	log_tail__free(the.tail);
 	the.tail = NULL;
+	the.loss = NULL;
 	free(the.seen);
 	the.seen = NULL;
 	close(the.fd);

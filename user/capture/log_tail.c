@@ -148,14 +148,11 @@ static void read_news(struct log_tail *tail)
 	if (!tail->file.rewinds && tail->about.st_size == tail->offset &&
 	    memcmp(&before.st_mtim, &tail->about.st_mtim, sizeof(before.st_mtim)) == 0)
 		return;
-	off_t end = written_end(tail), wrap = tail->offset;
-	bool intact = seam_holds(tail);
+	off_t end = written_end(tail);
 
-	if (end < wrap && intact && tail->about.st_size >= wrap) {
-		tail->sink.loss(tail->sink.context, "was overwritten from its start");
-		jump_to(tail, 0);
-	} else if (!intact) {
-		tail->sink.loss(tail->sink.context, "was truncated");
+	if (end < tail->offset || !seam_holds(tail)) {
+		tail->sink.loss(tail->sink.context,
+				tail->rewound ? "was overwritten from its start" : "was truncated");
 		jump_to(tail, 0);
 	}
 	read_up_to(tail, end);

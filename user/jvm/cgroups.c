@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static bool lists(const char *list, size_t length, const char *item)
 {
@@ -84,10 +85,15 @@ static void try_mount(void *context, char *line)
 	size_t depth = 0;
 	for (const char *at = below; *at; at++)
 		depth += *at == '/';
-	if (cgroup->folder && depth <= cgroup->depth)
+	char *folder = xasprintf("%s%s%s", search->root, fields[4], below);
+
+	/* Another mount may cover this one. */
+	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK)) {
+		free(folder);
 		return;
+	}
 	free(cgroup->folder);
-	cgroup->folder = xasprintf("%s%s%s", search->root, fields[4], below);
+	cgroup->folder = folder;
 	cgroup->depth = depth;
 }
 
