@@ -403,6 +403,24 @@ TEST(an_empty_log_is_not_believed_of_busy_workers)
 	assert_int_equal(verdict()->cause, CAUSE_UNKNOWN);
 }
 
+TEST(switches_from_before_the_jvm_was_followed_are_not_waits)
+{
+	Rec__Jvm later = REC__JVM__INIT;
+
+	stage(1, NULL);
+	script__switch(script, 0, WORKER, LEAVE_RUNNABLE);
+	script__switch(script, 0, 0, LEAVE_RUNNABLE);
+	pass(1);
+	later.pid = JVM;
+	SET_FIELD(&later, followed_ns, SCRIPT_START + script->now_ns);
+	RECORD_FACT(script->recorder, jvms, &later);
+	pass(500);
+	script__run(script, 0, WORKER);
+	conclude(NULL);
+	assert_int_equal(report->jvms->threads[WORKER - JVM].ns[STATE_RUNQUEUE], 0);
+	assert_int_equal(report->jvms->threads[WORKER - JVM].ns[STATE_BLOCKED], 500 * MSEC);
+}
+
 TEST(no_gc_still_lists_the_threads)
 {
 	stage(1, NULL);
@@ -438,6 +456,7 @@ int main(void)
 		CASE(a_rounded_stamp_is_placed_by_the_vm_threads_run),
 		CASE(a_phase_that_outlasts_the_trace_is_explained),
 		CASE(an_empty_log_is_not_believed_of_busy_workers),
+		CASE(switches_from_before_the_jvm_was_followed_are_not_waits),
 		CASE(no_gc_still_lists_the_threads),
 	};
 

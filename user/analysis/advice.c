@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/trace.h"
+#include "report/gangs.h"
 
 #define ADVISE(...) SAY(jvm, finding->advice, __VA_ARGS__)
 
@@ -11,11 +12,13 @@ static bool is_on(const struct traced_jvm *jvm, const char *flag)
 	return traced_jvm__flag_value(jvm, flag) > 0;
 }
 
-static const struct culprit *chief_culprit(const struct traced_jvm *jvm,
-					   const struct finding *finding)
+static struct gang chief_gang(const struct traced_jvm *jvm, const struct finding *finding)
 {
-	return arrlen(finding->culprits) ? &jvm->report->culprits[finding->culprits->culprit]
-					 : NULL;
+	struct gang *gangs = gangs__rank(jvm->report, finding->culprits);
+	struct gang chief = gangs ? gangs[0] : (struct gang){ 0 };
+
+	arrfree(gangs);
+	return chief;
 }
 
 /* The most CPUs that the JVM can use at once: with that much quota it is never throttled. */
@@ -60,7 +63,8 @@ static void on_quota(struct traced_jvm *jvm, struct finding *finding)
 
 static void on_neighbours(struct traced_jvm *jvm, struct finding *finding)
 {
-	const struct culprit *culprit = chief_culprit(jvm, finding);
+	struct gang gang = chief_gang(jvm, finding);
+	const struct culprit *culprit = gang.first;
 	const struct cpu_group *own = arrlen(jvm->limits.groups) ? jvm->limits.groups : NULL;
 
 	if (!culprit) {
@@ -85,6 +89,9 @@ static void on_neighbours(struct traced_jvm *jvm, struct finding *finding)
 		       (long long)own->weight);
 	else if (apart)
 		ADVISE("Cap or move %s, or lower its cgroup's share of the CPU.", who);
+	else if (gang.count > 1)
+		ADVISE("Cap or move the %d %s processes, or lower their priority (nice 19).",
+		       gang.count, who);
 	else
 		ADVISE("Cap or move %s, or lower its priority (renice -n 19 -p %lld).", who,
 		       (long long)culprit->pid);
@@ -92,7 +99,7 @@ static void on_neighbours(struct traced_jvm *jvm, struct finding *finding)
 
 static void on_app_threads(struct traced_jvm *jvm, struct finding *finding)
 {
-	const struct culprit *culprit = chief_culprit(jvm, finding);
+	const struct culprit *culprit = chief_gang(jvm, finding).first;
 	long long workers = jvm->report->concurrent_workers, cpus = jvm->report->cpus;
 
 	if (cpus > 0)
@@ -141,7 +148,7 @@ static void on_stacking(struct traced_jvm *jvm, struct finding *finding)
 
 static void on_log_write(struct traced_jvm *jvm, struct finding *finding)
 {
-	const struct culprit *culprit = chief_culprit(jvm, finding);
+	const struct culprit *culprit = chief_gang(jvm, finding).first;
 	bool stream = culprit && starts_with(culprit->name, "a ");
 
 	if (jvm->jdk_major >= 17 && !is_on(jvm, "Xlog:async"))
@@ -156,7 +163,7 @@ static void on_log_write(struct traced_jvm *jvm, struct finding *finding)
 
 static void on_disk(struct traced_jvm *jvm, struct finding *finding)
 {
-	const struct culprit *culprit = chief_culprit(jvm, finding);
+	const struct culprit *culprit = chief_gang(jvm, finding).first;
 
 	if (culprit && strstr(culprit->name, "hsperfdata") && !is_on(jvm, "PerfDisableSharedMem"))
 		ADVISE("Add -XX:+PerfDisableSharedMem, or put /tmp on tmpfs: pauses write to "
@@ -211,7 +218,7 @@ static void on_faults(struct traced_jvm *jvm, struct finding *finding)
 
 static void on_late_thread(struct traced_jvm *jvm, struct finding *finding)
 {
-	const struct culprit *culprit = chief_culprit(jvm, finding);
+	const struct culprit *culprit = chief_gang(jvm, finding).first;
 
 	if (traced_jvm__flag_value(jvm, "UseCountedLoopSafepoints") == 0)
 		ADVISE("Add -XX:+UseCountedLoopSafepoints%s, so that long loops poll.",
@@ -222,7 +229,7 @@ static void on_late_thread(struct traced_jvm *jvm, struct finding *finding)
 
 static void on_freezing(struct traced_jvm *jvm, struct finding *finding)
 {
-	const struct culprit *culprit = chief_culprit(jvm, finding);
+	const struct culprit *culprit = chief_gang(jvm, finding).first;
 
 	if (culprit && !strcmp(culprit->name, STOPPED_BY_FREEZER))
 		ADVISE("Find what freezes the JVM's cgroup: docker pause, a checkpoint or a "

@@ -190,8 +190,10 @@ static void add_seen(struct pauses *pauses, int64_t after_ns)
 		safepoint.unfinished = state == end;
 		safepoint.end_ns =
 			MAX(state < end ? state->run_start_ns : jvm->end_ns, safepoint.reached_ns);
-		/* A JVM's last act is a safepoint that it never leaves. */
-		if (!safepoint.unfinished || jvm->end_ns == jvm->trace->end_ns)
+		/* A JVM's last act is a short safepoint that it never leaves. A long one got it
+		 * killed. */
+		if (!safepoint.unfinished || jvm->end_ns == jvm->trace->end_ns ||
+		    safepoint.end_ns - safepoint.start_ns >= SECOND)
 			add_safepoint(pauses, &safepoint);
 	}
 }

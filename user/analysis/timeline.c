@@ -44,6 +44,12 @@ static inline struct task *task_now(struct trace *trace, uint32_t tid, int64_t t
 	return task;
 }
 
+/* Before its process was followed, a thread's switches are there but not how or why. */
+static inline struct thread *followed_thread(const struct task *task, const struct event *event)
+{
+	return task->thread && event->time_ns >= task->thread->born_ns ? task->thread : NULL;
+}
+
 static inline void count(struct thread *thread, enum state state, int64_t ns, int64_t end_ns)
 {
 	int64_t since_ns = thread->jvm->trace->options->since_ns;
@@ -210,7 +216,7 @@ static inline void on_switch(struct timeline *timeline, const struct event *even
 	struct trace *trace = timeline->trace;
 	struct task *prev = task_now(trace, event->prev, event->time_ns);
 	struct task *next = task_now(trace, event->tid, event->time_ns);
-	struct thread *thread = prev->thread;
+	struct thread *thread = followed_thread(prev, event);
 
 	if (timeline->cpus[event->cpu].holder == TASK_UNKNOWN)
 		learn_holder(timeline, event->cpu, prev - trace->tasks);
@@ -223,7 +229,7 @@ static inline void on_switch(struct timeline *timeline, const struct event *even
 		if (event->how == LEAVE_DEAD)
 			thread->died_ns = MIN(thread->died_ns, thread->since_ns);
 	}
-	thread = next->thread;
+	thread = followed_thread(next, event);
 	if (thread) {
 		infer(thread, LEAVE_RUNNABLE, event->cpu);
 		account(timeline, thread, event->time_ns, false);
@@ -260,7 +266,7 @@ static void on_migration(struct timeline *timeline, struct thread *thread,
 
 static void on_state(struct timeline *timeline, struct task *task, const struct event *event)
 {
-	struct thread *thread = task->thread;
+	struct thread *thread = followed_thread(task, event);
 
 	if (event->how == LEAVE_STILL_RUNNING && timeline->cpus[event->cpu].holder == TASK_UNKNOWN)
 		learn_holder(timeline, event->cpu, task - timeline->trace->tasks);
@@ -298,7 +304,7 @@ static void on_loss_edge(struct timeline *timeline, const struct event *event)
 static void on_other_event(struct timeline *timeline, const struct event *event)
 {
 	struct task *task = task_now(timeline->trace, event->tid, event->time_ns);
-	struct thread *thread = task->thread;
+	struct thread *thread = followed_thread(task, event);
 
 	if (event->kind == EVENT_STATE)
 		on_state(timeline, task, event);
@@ -362,7 +368,8 @@ static void on_events(void *context, const struct event *events, size_t count)
 		} else if (event->kind != EVENT_WAKEUP) {
 			on_other_event(timeline, event);
 		} else {
-			struct thread *thread = task_now(trace, event->tid, event->time_ns)->thread;
+			struct thread *thread =
+				followed_thread(task_now(trace, event->tid, event->time_ns), event);
 
 			if (thread)
 				on_wakeup(timeline, thread, event);

@@ -116,12 +116,13 @@ static void follow_new(struct observer *observer)
 
 		if (subject->state != SUBJECT_JVM || subject->followed_ns || subject->dismissed)
 			continue;
-		if (observer->shared.scheduler)
-			scheduler__follow(observer->shared.scheduler, subject->process.pid);
+		struct scheduler *scheduler = observer->shared.scheduler;
+		int64_t now_ns = scheduler ? scheduler__follow(scheduler, subject->process.pid)
+					   : host_time_ns();
 		/* BPF has followed a launched family from birth. */
 		subject->followed_ns = observer->launched_pid
 					       ? MAX(observer->started_ns, subject->process.born_ns)
-					       : host_time_ns();
+					       : now_ns;
 		observer->alive++;
 		observer->seen++;
 		pthread_cond_broadcast(&observer->shared.changed);

@@ -187,10 +187,13 @@ static __u64 *followed_word(struct scheduler *scheduler, int32_t pid)
 	return &scheduler->bpf->bss->followed[(uint32_t)pid % FOREIGN_ID / 64];
 }
 
-void scheduler__follow(struct scheduler *scheduler, int32_t pid)
+int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid)
 {
 	__atomic_fetch_or(followed_word(scheduler, pid), 1ULL << pid % 64, __ATOMIC_SEQ_CST);
+	int64_t now_ns = host_time_ns();
+
 	scheduler->snapshot_due = true;
+	return now_ns;
 }
 
 void scheduler__unfollow(struct scheduler *scheduler, int32_t pid)

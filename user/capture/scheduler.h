@@ -10,8 +10,10 @@ int scheduler__open(bool follow_forks, struct recorder *recorder, struct schedul
 		    struct error *error);
 void scheduler__free(struct scheduler *scheduler);
 
-/* Any thread may call these. */
-void scheduler__follow(struct scheduler *scheduler, int32_t pid);
+/* Any thread may call these three. */
+
+/* Returns the time from which all the process's events are recorded. */
+int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid);
 void scheduler__unfollow(struct scheduler *scheduler, int32_t pid);
 /* Reads SafepointSynchronize::_state, at `address`, whenever the VM thread leaves a CPU. */
 void scheduler__watch_safepoints(struct scheduler *scheduler, int32_t vm_tid, uint64_t address);

@@ -1,4 +1,5 @@
 #include <argp.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
@@ -44,6 +45,9 @@ int main(int argc, char **argv)
 	const char *word = argc > 1 ? argv[1] : "-";
 
 	argp_err_exit_status = EXIT_USAGE;
+	/* A fixed threshold gives large tables, such as the kernel's BTF, back when they are freed.
+	 */
+	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
 		print_help(stdout);
 		return EXIT_SUCCESS;

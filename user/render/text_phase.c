@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "report/gangs.h"
+
 #define CULPRITS_SHOWN 4
 #define OTHER_THREADS_SHOWN 8
 #define NAME_COLUMNS 30
@@ -139,23 +141,6 @@ void text__worst_concurrent(const struct layout *layout, const struct report_jvm
 	free(line);
 }
 
-/* Culprits of one name and cgroup. */
-struct gang {
-	struct {
-		const char *name, *cgroup;
-	} key;
-	const struct culprit *first;
-	double share;
-	int count;
-};
-
-static int largest_gang_first(const void *a, const void *b)
-{
-	const struct gang *x = a, *y = b;
-
-	return x->share != y->share ? COMPARE(y->share, x->share) : COMPARE(x->first, y->first);
-}
-
 static void describe_gang(char **text, const struct report_jvm *jvm, const struct gang *gang)
 {
 	const struct culprit *culprit = gang->first;
@@ -176,22 +161,9 @@ static void describe_gang(char **text, const struct report_jvm *jvm, const struc
 void text__culprits(const struct layout *layout, const struct report_jvm *jvm, const char *label,
 		    const struct culprit_share *shares)
 {
-	struct gang *gangs = NULL, *ranked = NULL;
+	struct gang *ranked = gangs__rank(jvm, shares);
 	char *text = NULL;
 
-	arr_each (share, shares) {
-		const struct culprit *culprit = &jvm->culprits[share->culprit];
-		struct gang blank = { { culprit->name, culprit->cgroup }, culprit, 0, 0 };
-
-		if (hmgeti(gangs, blank.key) < 0)
-			hmputs(gangs, blank);
-		struct gang *gang = hmgetp(gangs, blank.key);
-		gang->share += share->share;
-		gang->count++;
-	}
-	for (ptrdiff_t i = 0; i < hmlen(gangs); i++)
-		arrput(ranked, gangs[i]);
-	arr_sort(ranked, largest_gang_first);
 	for (ptrdiff_t i = 0;
 	     i < MIN(arrlen(ranked), CULPRITS_SHOWN) && (!i || ranked[i].share >= 0.01); i++)
 		describe_gang(&text, jvm, &ranked[i]);
@@ -199,7 +171,6 @@ void text__culprits(const struct layout *layout, const struct report_jvm *jvm, c
 		layout__paragraph(layout, label, "%s", text);
 	free(text);
 	arrfree(ranked);
-	hmfree(gangs);
 }
 
 static int64_t busy_ns(const struct report_thread *thread)
