@@ -12,7 +12,7 @@ demo:
 	@tools/deps build lab
 	@echo "Building gcwhy"
 	@+$(SUBMAKE) -s all lab
-	@tools/lab/incident neighbour --seconds 5 --keep $(BUILD)/demo
+	@tools/lab/incident neighbour --seconds 5
 
 test:
 	@tools/deps build lab test dist
