@@ -1,5 +1,5 @@
 # `make fuzz FUZZ_SECONDS=600 FUZZ=gclog`: each tests/fuzz/NAME.c is a libFuzzer target, run under
-# ASan and UBSan from the seeds in tests/fuzz/NAME/. Corpora and crashes stay in $(BUILD)/fuzzers.
+# ASan and UBSan. Corpora and crashes stay in $(BUILD)/fuzzers.
 FUZZ ?= $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ_SECONDS ?= 60
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -18,5 +18,13 @@ fuzz: $(FUZZ:%=fuzz-%)
 
 $(FUZZ:%=fuzz-%): fuzz-%: $(BUILD)/fuzzers/%
 	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=25 -artifact_prefix=$<. $(FUZZ_OPTIONS) $<.corpus \
-		$(wildcard tests/fuzz/$*/) > $<.log 2>&1 || { tail -n 60 $<.log; false; }
+		$(FUZZ_SEEDS) > $<.log 2>&1 || { tail -n 60 $<.log; false; }
 	@echo "$*: $$(grep '^Done' $<.log)"
+
+fuzz-gclog: FUZZ_SEEDS := -max_len=4096 $(BUILD)/fuzzers/gclog.seeds
+fuzz-gclog: $(BUILD)/fuzzers/gclog.seeds
+
+# Each example is a seed.
+$(BUILD)/fuzzers/gclog.seeds: $(wildcard tests/logs/*.txt)
+	@rm -rf $@ && mkdir -p $@
+	@cat $^ | csplit -sz -f $@/ - "/^=== /" "{*}"

@@ -51,6 +51,8 @@ static const struct part {
 	{ .text = "scrub symbol & string tables", .is_step = true },
 	{ .text = "scrub symbol table", .is_step = true },
 	{ .text = "scrub string table", .is_step = true },
+	{ .text = "Class Histogram", .is_step = true },
+	{ .text = "Heap Dump", .is_step = true },
 	{ .text = "Finalize Marking", .is_step = true },
 	{ .text = "GC ref-proc", .is_step = true },
 	{ .text = "Unloading", .is_step = true },
@@ -235,8 +237,11 @@ static void read_shenandoah(struct scan *scan)
 	struct gclog_stamp stamp;
 	struct span text;
 
-	if (!take_leaf(scan, &text))
+	if (!take_leaf(scan, &text)) {
+		if (span__ends(scan->rest, " ms]"))
+			run__unread(run, (struct span){ scan->token, scan->rest.end });
 		return;
+	}
 
 	bool starts = span__take_back(&text, ", start");
 	int64_t wall_ns =
@@ -621,7 +626,7 @@ static const char *next_token(const struct scan *scan)
 	return at < scan->rest.end ? at : NULL;
 }
 
-/* A line may end in the stamps or the duration of a bracket on the next. */
+/* A line may end in the stamps or the duration of a bracket on the next, or before a paced thread. */
 static void carry_tail(struct scan *scan)
 {
 	struct span tail = scan->rest;
@@ -629,6 +634,8 @@ static void carry_tail(struct scan *scan)
 	if (span__ends(tail, ":") && is_digit(span__peek_back(tail, 1))) {
 		scan->before = tail;
 		carry_stamped(scan);
+	} else if (span__ends(tail, "%):") && !scan->log->kept) {
+		carry(scan, tail.at);
 	} else if (scan->log->legacy.depth && is_digit(span__peek_back(tail, 0)) &&
 		   span__take_time_back(&tail, SECOND) != UNKNOWN &&
 		   (!span__size(tail) || span__ends(tail, ", "))) {
@@ -769,7 +776,9 @@ static bool read_carried(struct gclog *log, struct span line)
 		memcpy(joined + size, line.at, span__size(line));
 		size += span__size(line);
 	}
-	read_line(log, (struct span){ joined, joined + size }, joins);
+	line = (struct span){ joined, joined + size };
+	if (log->kept || !read_plain(log, line))
+		read_line(log, line, joins);
 	return joins;
 }
 

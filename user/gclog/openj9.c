@@ -26,13 +26,26 @@ static int64_t millis(struct span element, const char *key)
 	return span__take_time(&value, MSEC);
 }
 
+/* "May 01 10:00:01 2024", with the weekday first in some releases. */
+static void read_old_date(struct span value, struct gclog_time *epoch)
+{
+	struct tm date = { 0 };
+	char text[32];
+
+	span__copy(value, text, sizeof(text));
+	if ((strptime(text, "%b %d %T %Y", &date) || strptime(text, "%a %b %d %T %Y", &date)) &&
+	    date.tm_year >= 70 && date.tm_year < 200)
+		*epoch = (struct gclog_time){ timegm(&date) * SECOND, SECOND };
+}
+
 /* The log gives local time with no zone, which is taken for UTC. */
 static void read_stamp(struct run *run, struct span element, struct gclog_stamp *stamp)
 {
 	struct span value = attribute(element, " timestamp=\"");
 
 	*stamp = (struct gclog_stamp)NO_STAMP;
-	clocks__take_date(&run->clocks, &value, &stamp->epoch);
+	if (!clocks__take_date(&run->clocks, &value, &stamp->epoch))
+		read_old_date(value, &stamp->epoch);
 	run__observe(run, stamp);
 }
 
@@ -249,7 +262,7 @@ bool openj9__line(struct gclog *log, struct span line)
 		memcpy(joined + size, line.at, span__size(line));
 		line = (struct span){ joined, joined + size + span__size(line) };
 	}
-	if (span__find(line, '['))
+	if (!span__ends(line, ">") && span__find(line, '['))
 		return false;
 	while ((line.at = span__find(line, '<'))) {
 		const char *close = span__find(line, '>');

@@ -91,7 +91,7 @@ static struct gclog_time rounded_uptime(int64_t ns)
 	return ns ? (struct gclog_time){ ns - MSEC / 2, MSEC } : (struct gclog_time){ 0, MSEC / 2 };
 }
 
-/* Only the host name may hold capitals, and it never comes first in a log worth reading. */
+/* A time, a number, a level or tags. */
 static bool can_lead(struct span text)
 {
 	if (starts_with_date(text))
@@ -106,16 +106,19 @@ static bool can_lead(struct span text)
 struct span decorators__find(struct span line)
 {
 	struct span rest = line;
+	bool sure = false;
 
 	while (span__peek(rest, 0) == '[') {
 		const char *close = memchr(rest.at, ']', MIN(span__size(rest), MAX_DECORATOR));
 
-		if (!close ||
-		    (rest.at == line.at && !can_lead((struct span){ rest.at + 1, close })))
+		if (!close)
 			return (struct span){ line.at, line.at };
+		/* A host name can be anything, so it is known by what follows it. */
+		sure = sure || span__starts(rest, "[info") ||
+		       (rest.at == line.at && can_lead((struct span){ rest.at + 1, close }));
 		rest.at = close + 1;
 	}
-	return (struct span){ line.at, rest.at };
+	return (struct span){ line.at, sure || span__starts(rest, " GC(") ? rest.at : line.at };
 }
 
 /* The last decorator, without its brackets and padding. */

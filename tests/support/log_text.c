@@ -1,0 +1,230 @@
+#include "support/log_text.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "gclog/source.h"
+
+static PRINTF_LIKE(2) void put(char **text, const char *format, ...)
+{
+	char piece[512];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(piece, sizeof(piece), format, arguments);
+	va_end(arguments);
+	span__append(span__of(piece), text);
+}
+
+static char *take(char **array)
+{
+	char *text = xcalloc(arrlenu(*array) + 1, 1);
+
+	if (*array)
+		memcpy(text, *array, arrlenu(*array));
+	arrfree(*array);
+	return text;
+}
+
+static void put_number(char **text, const char *label, int64_t value, int64_t unit)
+{
+	if (value != UNKNOWN)
+		put(text, "%s%.12g", label, (double)value / (double)unit);
+}
+
+static void put_stamp(char **text, const char *label, const struct gclog_stamp *stamp)
+{
+	const struct gclog_time *times[] = { &stamp->monotonic, &stamp->uptime, &stamp->epoch };
+	static const char *const clocks[] = { "mono", "up", "epoch" };
+
+	for (size_t i = 0; i < COUNT_OF(times); i++) {
+		if (times[i]->ns == UNKNOWN)
+			continue;
+		put(text, "%s%s:%.14g+%g", label, clocks[i], (double)times[i]->ns / SECOND,
+		    (double)times[i]->width_ns / MSEC);
+		label = ",";
+	}
+}
+
+static void list_phase(void *context, const struct gclog_phase *phase)
+{
+	static const char *const traits[] = { "full",	  "degenerated", "mode-failure", "failure",
+					      "explicit", "aborted",	 "pacing" };
+	struct listing *listing = context;
+	char **text = &listing->text;
+
+	put(text, "%s", phase_kind__name(phase->kind));
+	put_number(text, " ", phase->gc_id, 1);
+	put(text, " %s", phase->name);
+	if (phase->trigger)
+		put(text, " <%s>", phase->trigger);
+	put_number(text, " ", phase->wall_ns, MSEC);
+	for (size_t i = 0; i < COUNT_OF(traits); i++)
+		if (phase->traits & 1U << i)
+			put(text, " %s", traits[i]);
+	put_number(text, " active=", phase->active_ns, MSEC);
+	put_number(text, " reach=", phase->reach_ns, MSEC);
+	put_number(text, " cpu=", phase->user_ns, MSEC);
+	put_number(text, "/", phase->sys_ns, MSEC);
+	put_number(text, "/", phase->real_ns, MSEC);
+	put_number(text, " workers=", phase->workers, 1);
+	put_number(text, " heap=", phase->heap_before, 1024);
+	put_number(text, ">", phase->heap_after, 1024);
+	put_number(text, "/", phase->heap_capacity, 1024);
+	put_number(text, " uncommitted=", phase->uncommitted, 1024);
+	if (listing->details & DETAIL_STAMPS) {
+		put_stamp(text, " start=", &phase->start);
+		put_stamp(text, " end=", &phase->end);
+	}
+	for (size_t i = 0; i < phase->step_count && listing->details & DETAIL_STEPS; i++)
+		put(text, " [%s %g]", phase->steps[i].name, (double)phase->steps[i].wall_ns / MSEC);
+	put(text, "\n");
+}
+
+static void list_compilation(void *context, const struct gclog_compilation *compilation)
+{
+	char **text = &((struct listing *)context)->text;
+
+	put(text, "compiled %s", compilation->method);
+	put_number(text, " ", compilation->uptime_ns, MSEC);
+	put(text, "\n");
+}
+
+static void list_run(void *context, const struct gclog_run *run)
+{
+	struct listing *listing = context;
+	char **text = &listing->text;
+
+	put(text, "run %s", collector__name(run->collector));
+	if (run->jdk)
+		put(text, " %s", run->jdk);
+	put_number(text, " pid=", run->pid, 1);
+	put_number(text, " cpus=", run->cpus, 1);
+	put_number(text, " parallel=", run->parallel_workers, 1);
+	put_number(text, " concurrent=", run->concurrent_workers, 1);
+	for (size_t i = 0; i < run->flag_count; i++)
+		put(text, " %s", run->flags[i]);
+	if (listing->details & DETAIL_FAULTS) {
+		put_number(text, " overlong=", run->overlong_lines ?: UNKNOWN, 1);
+		put_number(text, " dropped=", run->dropped_lines ?: UNKNOWN, 1);
+		put_number(text, " unread=", run->unread_lines ?: UNKNOWN, 1);
+		if (run->first_unread)
+			put(text, " <%s>", run->first_unread);
+	}
+	put(text, "\n");
+}
+
+struct gclog_sink listing__sink(struct listing *listing)
+{
+	return (struct gclog_sink){ listing, list_phase, list_compilation, list_run };
+}
+
+char *listing__take(struct listing *listing)
+{
+	return take(&listing->text);
+}
+
+char *log_text__list(const char *log, size_t size, size_t piece, unsigned details)
+{
+	struct listing listing = { details, NULL };
+	struct gclog_sink sink = listing__sink(&listing);
+	struct gclog *reader = gclog__new(&sink);
+
+	for (size_t at = 0; at < size; at += piece)
+		gclog__feed(reader, log + at, MIN(piece, size - at));
+	gclog__finish(reader);
+	return listing__take(&listing);
+}
+
+char *log_text__filter(const char *log, size_t size)
+{
+	struct gclog_filter *filter = gclog_filter__new();
+	char *kept = NULL;
+
+	gclog_filter__feed(filter, log, size, &kept);
+	gclog_filter__feed(filter, "\n", 1, &kept);
+	gclog_filter__free(filter);
+	return take(&kept);
+}
+
+#define NOW "2031-02-03T04:05:06.123456789Z"
+
+static const struct form {
+	const char *before, *after;
+	const char *cut; /* what ends a piece that is not the line's last */
+	size_t width;
+	bool is_json;
+} forms[WRAP_COUNT] = {
+	[WRAP_CRLF] = { "", "\r\n" },
+	[WRAP_BOM] = { "", "\n" },
+	[WRAP_QUOTED] = { "> ", "\n" },
+	[WRAP_KUBECTL] = { NOW " ", "\n" },
+	[WRAP_KUBECTL_PREFIX] = { "[pod/shop-0/java] " NOW " ", "\n" },
+	[WRAP_CRI] = { NOW " stdout F ", "\n" },
+	[WRAP_JOURNAL] = { "Feb 03 04:05:06 db-1 java[812]: ", "\n" },
+	[WRAP_JOURNAL_ISO] = { "2031-02-03T04:05:06+0100 db-1 java[812]: ", "\n" },
+	[WRAP_JOURNAL_JSON] = { "{\"_PID\":\"812\",\"MESSAGE\":\"", "\"}\n", .is_json = true },
+	[WRAP_DOCKER] = { "{\"log\":\"", "\\n\",\"stream\":\"stdout\",\"time\":\"" NOW "\"}\n",
+			  .is_json = true },
+	[WRAP_COMPOSE] = { "shop-1  | ", "\n" },
+	[WRAP_MAIL] = { "", "\n", "\n", 72 },
+	[WRAP_MAIL_QUOTED] = { ">> ", "\r\n", "\r\n", 76 },
+	[WRAP_MAIL_FLOWED] = { "", "\n", " \n", 78 },
+};
+
+static void put_piece(char **text, const struct form *form, struct span piece, const char *after)
+{
+	span__append(span__of(form->before), text);
+	for (; form->is_json && piece.at < piece.end; piece.at++) {
+		unsigned char c = *piece.at;
+
+		if (c < ' ' || c > '~' || strchr("\"\\<>", c))
+			put(text, "\\u%04x", c);
+		else
+			arrput(*text, c);
+	}
+	span__append(piece, text);
+	span__append(span__of(after), text);
+}
+
+char *log_text__wrap(const char *log, enum wrapper wrapper)
+{
+	const struct form *form = &forms[wrapper];
+	char *text = NULL;
+
+	if (wrapper == WRAP_BOM)
+		put(&text, "\xef\xbb\xbf");
+	for (struct span rest = span__of(log); rest.at < rest.end;) {
+		struct span line = { rest.at, span__find(rest, '\n') ?: rest.end };
+
+		rest.at = line.end + (line.end < rest.end);
+		span__take_back(&line, "\r");
+		while (form->width && span__size(line) > form->width) {
+			const char *space = memrchr(line.at + 1, ' ', form->width)
+						    ?: memchr(line.at + 1, ' ', span__size(line) - 1);
+
+			if (!space)
+				break;
+			put_piece(&text, form, (struct span){ line.at, space }, form->cut);
+			line.at = space + 1;
+		}
+		put_piece(&text, form, line, form->after);
+	}
+	return take(&text);
+}
+
+char *log_text__load(const char *path)
+{
+	struct source *source = source__new(open(path, O_RDONLY | O_CLOEXEC), path);
+	struct error error;
+	struct span piece;
+	const char *name;
+	char *text = NULL;
+	int status = source__seek(source, 0, &name, &error);
+
+	while (status > 0 && (status = source__read(source, &piece, &error)) > 0)
+		span__append(piece, &text);
+	source__free(source);
+	return take(&text);
+}
