@@ -57,7 +57,7 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 	put(text, "%s", phase_kind__name(phase->kind));
 	put_number(text, " ", phase->gc_id, 1);
 	put(text, " %s", phase->name);
-	if (phase->trigger)
+	if (phase->trigger && (phase->kind != PHASE_STALL || listing->details & DETAIL_THREADS))
 		put(text, " <%s>", phase->trigger);
 	put_number(text, " ", phase->wall_ns, MSEC);
 	for (size_t i = 0; i < COUNT_OF(traits); i++)
@@ -155,8 +155,12 @@ static const struct form {
 	const char *cut; /* what ends a piece that is not the line's last */
 	size_t width;
 	bool is_json;
+	const char *space;
 } forms[WRAP_COUNT] = {
 	[WRAP_CRLF] = { "", "\r\n" },
+	[WRAP_CR] = { "", "\r" },
+	[WRAP_COLOURED] = { "\033[36mshop-1  |\033[0m ", "\033[m\n" },
+	[WRAP_NO_BREAK_SPACES] = { "", "\n", .space = "\xc2\xa0" },
 	[WRAP_BOM] = { "", "\n" },
 	[WRAP_QUOTED] = { "> ", "\n" },
 	[WRAP_KUBECTL] = { NOW " ", "\n" },
@@ -176,10 +180,12 @@ static const struct form {
 static void put_piece(char **text, const struct form *form, struct span piece, const char *after)
 {
 	span__append(span__of(form->before), text);
-	for (; form->is_json && piece.at < piece.end; piece.at++) {
+	for (; (form->is_json || form->space) && piece.at < piece.end; piece.at++) {
 		unsigned char c = *piece.at;
 
-		if (c < ' ' || c > '~' || strchr("\"\\<>", c))
+		if (form->space && c == ' ')
+			put(text, "%s", form->space);
+		else if (form->is_json && (c < ' ' || c > '~' || strchr("\"\\<>", c)))
 			put(text, "\\u%04x", c);
 		else
 			arrput(*text, c);
@@ -201,8 +207,9 @@ char *log_text__wrap(const char *log, enum wrapper wrapper)
 		rest.at = line.end + (line.end < rest.end);
 		span__take_back(&line, "\r");
 		while (form->width && span__size(line) > form->width) {
-			const char *space = memrchr(line.at + 1, ' ', form->width)
-						    ?: memchr(line.at + 1, ' ', span__size(line) - 1);
+			const char *space =
+				memrchr(line.at + 1, ' ', form->width)
+					?: memchr(line.at + 1, ' ', span__size(line) - 1);
 
 			if (!space)
 				break;

@@ -6,8 +6,9 @@
 enum detail {
 	DETAIL_STAMPS = 1 << 0, /* " start=up:1.0005+1 end=...": seconds, plus the width in ms */
 	DETAIL_STEPS = 1 << 1,
-	DETAIL_FAULTS = 1 << 2, /* unread, overlong and dropped lines */
-	DETAIL_ALL = 7,
+	DETAIL_FAULTS = 1 << 2,	 /* unread, overlong and dropped lines */
+	DETAIL_THREADS = 1 << 3, /* of stalls */
+	DETAIL_ALL = 15,
 };
 
 /* One line for each phase, compilation and run. Times are in milliseconds and sizes in KB. */
@@ -26,7 +27,10 @@ char *log_text__filter(const char *log, size_t size);
 
 enum wrapper {
 	WRAP_CRLF,
+	WRAP_CR,
 	WRAP_BOM,
+	WRAP_COLOURED,
+	WRAP_NO_BREAK_SPACES,
 	WRAP_QUOTED,
 	WRAP_KUBECTL,
 	WRAP_KUBECTL_PREFIX,

@@ -74,11 +74,14 @@ TEST(wrappers_change_nothing)
 {
 	arr_each (example, examples) {
 		for (enum wrapper wrapper = 0; wrapper < WRAP_COUNT; wrapper++) {
-			unsigned details = wrapper < WRAP_MAIL ? DETAIL_ALL : DETAIL_STAMPS;
+			unsigned details =
+				wrapper < WRAP_MAIL ? DETAIL_ALL : DETAIL_STAMPS | DETAIL_THREADS;
 			char *wrapped = log_text__wrap(example->log, wrapper);
 			char *wanted = list(example->log, details);
 
 			expect(wrapped, list(wrapped, details), wanted);
+			expect(wrapped, log_text__list(wrapped, strlen(wrapped), 1, details),
+			       wanted);
 			free(wanted);
 			free(wrapped);
 		}

@@ -299,6 +299,7 @@ static struct member *choose_next(struct reading *reading, const struct member *
 	run->replay = (struct replay){ 0 };
 	arr_each (next, reading->members) {
 		if (!next->read && next->sampled && next->fingerprint == last->fingerprint) {
+			run__flush(run);
 			run->replay.phases = last_phases;
 			return next;
 		}
@@ -309,7 +310,10 @@ static struct member *choose_next(struct reading *reading, const struct member *
 
 		enum relation relation = relate(run, last, next, rival);
 
-		run->replay.by_time = relation == OVERLAPS;
+		if (relation == OVERLAPS) {
+			run__flush(run);
+			run->replay.by_time = true;
+		}
 		if (relation != UNRELATED)
 			return next;
 		rival |= strcmp(last->family, next->family) == 0;
@@ -348,6 +352,8 @@ static int read_in_order(struct reading *reading)
 
 		status = read_whole(reading, member->input, member->index);
 		member->read = true;
+		if (run__is_replaying(run))
+			run__flush(run);
 		/* What is left of a replay shows that an earlier copy was longer. */
 		member = choose_next(reading, member,
 				     run__phase_count(run) - before + run->replay.phases);

@@ -364,8 +364,12 @@ static bool take_head(struct scan *scan)
 		       span__take(&rest, " cleanup"));
 	} else if (!span__take(&rest, "Full GC") && !span__take(&rest, "Inc GC")) {
 		/* With no details, old releases name the young collector in place of "GC". */
-		if (scan->log->legacy.depth || !span__take(&rest, "ParNew") ||
-		    !span__starts(rest, " ") || !is_digit(span__peek(rest, 1)))
+		if (scan->log->legacy.depth || !span__take(&rest, "ParNew"))
+			return false;
+
+		struct span sizes = rest;
+
+		if (!span__skip_spaces(&sizes) || !is_digit(span__peek(sizes, 0)))
 			return false;
 	}
 
@@ -626,12 +630,14 @@ static const char *next_token(const struct scan *scan)
 	return at < scan->rest.end ? at : NULL;
 }
 
-/* A line may end in the stamps or the duration of a bracket on the next, or before a paced thread. */
+/* A line may end in the stamps or the duration of a bracket on the next, or before a paced thread.
+ */
 static void carry_tail(struct scan *scan)
 {
 	struct span tail = scan->rest;
 
-	if (span__ends(tail, ":") && is_digit(span__peek_back(tail, 1))) {
+	if ((span__ends(tail, ":") && is_digit(span__peek_back(tail, 1))) ||
+	    span__ends(tail, ": :")) {
 		scan->before = tail;
 		carry_stamped(scan);
 	} else if (span__ends(tail, "%):") && !scan->log->kept) {
@@ -673,11 +679,12 @@ static const char *find_stopped(struct span line)
 
 	const char *found = span__search(line, "Total");
 
-	return found && legacy_stamps__find((struct span){ line.at, found }) <= line.at + 2 &&
-			       memcmp(found, STOPPED,
-				      MIN((size_t)(line.end - found), strlen(STOPPED))) == 0
-		       ? found
-		       : NULL;
+	if (!found || memcmp(found, STOPPED, MIN((size_t)(line.end - found), strlen(STOPPED))) != 0)
+		return NULL;
+
+	const char *stamps = legacy_stamps__find((struct span){ line.at, found });
+
+	return stamps <= line.at + 2 || stamps[-1] == ']' ? found : NULL;
 }
 
 static void read_stopped(struct scan *scan, const char *start)

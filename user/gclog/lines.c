@@ -148,8 +148,6 @@ static bool unwrap_json(struct lines *lines, size_t depth, struct span line)
 
 static void unwrap(struct lines *lines, size_t depth, struct span line, bool last)
 {
-	while (span__peek_back(line, 0) == '\r')
-		line.end--;
 	while (line.at < line.end && *line.at != ' ' &&
 	       !(*line.at == '[' && is_digit(span__peek(line, 1)))) {
 		if (depth + 1 < MAX_WRAPPERS &&
@@ -164,6 +162,26 @@ static void unwrap(struct lines *lines, size_t depth, struct span line, bool las
 	}
 	span__trim_back(&line);
 	lines->line(lines->context, line, last);
+}
+
+/* Undoes what a terminal or a web page adds: colour codes, and no-break spaces. */
+static struct span make_plain(struct splitter *splitter, struct span line)
+{
+	if (!span__find(line, '\033') && !span__find(line, '\xc2'))
+		return line;
+	arrsetlen(splitter->plain, span__size(line));
+
+	char *to = splitter->plain;
+
+	while (line.at < line.end) {
+		if (span__take(&line, "\033[")) {
+			while (line.at < line.end && !is_letter(*line.at++))
+				continue;
+		} else {
+			*to++ = span__take(&line, "\xc2\xa0") ? ' ' : *line.at++;
+		}
+	}
+	return (struct span){ splitter->plain, to };
 }
 
 static void hold(struct lines *lines, struct splitter *splitter, struct span piece)
@@ -183,37 +201,54 @@ static void release(struct lines *lines, size_t depth, struct splitter *splitter
 	char *line = splitter->partial;
 
 	if (arrlen(line)) {
-		unwrap(lines, depth, (struct span){ line, line + arrlen(line) }, false);
+		unwrap(lines, depth,
+		       make_plain(splitter, (struct span){ line, line + arrlen(line) }), false);
 		arrdeln(line, 0, arrlen(line));
 	}
 	splitter->overlong = false;
+}
+
+/* Takes the rest of a line's ending, or the hole that truncating a file under its writer leaves. */
+static bool skip_filler(struct splitter *splitter, struct span *bytes)
+{
+	if (splitter->after_return && *bytes->at == '\n')
+		splitter->after_return = false;
+	else if (*bytes->at && !(splitter->after_return && *bytes->at == '\r'))
+		return false;
+	bytes->at++;
+	return true;
 }
 
 static void split(struct lines *lines, size_t depth, bool is_stderr, struct span bytes)
 {
 	struct splitter *splitter = &lines->splitters[depth][is_stderr];
 	bool begun = arrlen(splitter->partial) || splitter->overlong;
+	bool is_styled = span__find(bytes, '\033') || span__find(bytes, '\xc2');
+	const char *next_return = span__find(bytes, '\r') ?: bytes.end;
 
 	while (bytes.at < bytes.end) {
-		/* Truncating a file under its writer leaves a hole before the next line. */
-		if (!begun && !*bytes.at) {
-			bytes.at++;
+		if (!begun && (unsigned char)*bytes.at <= '\r' && skip_filler(splitter, &bytes))
 			continue;
-		}
+		if (next_return < bytes.at)
+			next_return = span__find(bytes, '\r') ?: bytes.end;
 
-		struct span line = { bytes.at, span__find(bytes, '\n') };
+		struct span line = { bytes.at, next_return };
 
-		if (!line.end) {
+		line.end = span__find(line, '\n') ?: next_return;
+		splitter->after_return = false;
+		if (line.end == bytes.end) {
 			hold(lines, splitter, bytes);
 			return;
 		}
 		bytes.at = line.end + 1;
+		if (*line.end == '\r')
+			splitter->after_return = !span__take(&bytes, "\n");
 		if (begun || span__size(line) > GCLOG_MAX_LINE) {
 			hold(lines, splitter, line);
 			release(lines, depth, splitter);
 			begun = false;
 		} else {
-			unwrap(lines, depth, line,
+			unwrap(lines, depth, is_styled ? make_plain(splitter, line) : line,
 			       span__peek(bytes, 0) == '[' && is_digit(span__peek(bytes, 1)));
 		}
 	}
@@ -233,7 +268,10 @@ void lines__end(struct lines *lines)
 
 void lines__free(struct lines *lines)
 {
-	for (size_t depth = 0; depth < MAX_WRAPPERS; depth++)
-		for (size_t stream = 0; stream < 2; stream++)
+	for (size_t depth = 0; depth < MAX_WRAPPERS; depth++) {
+		for (size_t stream = 0; stream < 2; stream++) {
 			arrfree(lines->splitters[depth][stream].partial);
+			arrfree(lines->splitters[depth][stream].plain);
+		}
+	}
 }

@@ -7,7 +7,8 @@
 
 struct splitter {
 	char *partial;
-	bool overlong;
+	bool overlong, after_return;
+	char *plain;
 };
 
 struct lines {

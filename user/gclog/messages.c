@@ -195,7 +195,7 @@ bool message__compilation(struct gclog *log, struct span text, int64_t uptime_ns
 	    (!span__search(text, " bytes)") && !span__search(text, "(native)")))
 		return false;
 	span__copy(word, method, sizeof(method));
-	if (sink->compilation && !log->run.replay.phases && !log->run.replay.by_time)
+	if (sink->compilation && !run__is_replaying(&log->run))
 		sink->compilation(sink->context, &(struct gclog_compilation){ uptime_ns, method });
 	return true;
 }

@@ -266,11 +266,6 @@ void run__finish(struct run *run)
 		deliver_run(run);
 }
 
-static bool is_replaying(const struct run *run)
-{
-	return run->replay.phases || run->replay.by_time;
-}
-
 static bool shows_another_jvm(const struct run *run, const struct gclog_stamp *stamp)
 {
 	const struct position *last = &run->last;
@@ -315,7 +310,7 @@ void run__observe(struct run *run, const struct gclog_stamp *stamp)
 void run__header(struct run *run)
 {
 	run__flush(run);
-	if (run->phases && !run->fresh_header && !is_replaying(run))
+	if (run->phases && !run->fresh_header && !run__is_replaying(run))
 		end(run, false);
 	run->fresh_header = true;
 }
@@ -331,7 +326,7 @@ void run__collector(struct run *run, enum collector collector)
 
 void run__unread(struct run *run, struct span text)
 {
-	if (!is_replaying(run) && !run->facts.unread_lines++)
+	if (!run__is_replaying(run) && !run->facts.unread_lines++)
 		span__copy(text, run->first_unread, sizeof(run->first_unread));
 }
 

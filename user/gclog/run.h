@@ -101,6 +101,11 @@ bool phase__take_sizes(struct gclog_phase *phase, struct span *text);
 void phase__take_sizes_back(struct gclog_phase *phase, struct span *text);
 void phase__copy_sizes(struct gclog_phase *phase, const struct gclog_phase *from);
 
+static inline bool run__is_replaying(const struct run *run)
+{
+	return run->replay.phases || run->replay.by_time;
+}
+
 /* Of all runs so far, with those still held. */
 static inline int64_t run__phase_count(const struct run *run)
 {

@@ -534,7 +534,8 @@ static bool continues(const struct unified *unified, struct span held, struct sp
 		return true;
 	if (take_id(&(struct span){ next.at, next.end }, &gc_id) || unified->widest > MAX_WRAP)
 		return false;
-	if ((take_id(&message, &gc_id) && !span__size(message)) || unified->joined || has_open_group(held) || span__ends(held, ",") ||
+	if ((take_id(&message, &gc_id) && !span__size(message)) || unified->joined ||
+	    has_open_group(held) || span__ends(held, ",") ||
 	    phase__take_sizes(&sizes, &(struct span){ word.at, word.end }) ||
 	    (is_whole(word) && !span__size(rest)))
 		return true;
