@@ -169,6 +169,30 @@ TEST(high_sys_names_page_faults_only_with_regrowth)
 	}
 }
 
+TEST(regrowth_shows_in_the_sum_of_tiny_pauses)
+{
+	struct bench bench = begin();
+
+	for (int i = 0; i < 1000; i++) {
+		struct gclog_phase pause = young(2, i % 10 == 0 ? 10 : 0, i % 10 == 1 ? 10 : 0);
+
+		pause.heap_capacity = (20 + i % 100 * 3) * MB;
+		add(&bench, pause, 1);
+	}
+	expect(&bench, CAUSE_PAGE_FAULTS, "regrows");
+}
+
+TEST(safepoints_as_slow_as_the_pauses_blame_no_thread)
+{
+	struct bench bench = begin();
+
+	for (int i = 0; i < 4; i++) {
+		add(&bench, young(90, 80, 0), 1);
+		add(&bench, safepoint("G1CollectFull", 80, 170), 1);
+	}
+	expect(&bench, CAUSE_UNKNOWN, "slow to reach");
+}
+
 TEST(safepoints_count_no_time_twice)
 {
 	struct bench bench =
@@ -303,6 +327,8 @@ int main(void)
 		cmocka_unit_test(time_outside_the_timed_work_suggests_the_log),
 		cmocka_unit_test(a_stop_beyond_its_pause_is_not_put_down_to_the_log),
 		cmocka_unit_test(high_sys_names_page_faults_only_with_regrowth),
+		cmocka_unit_test(regrowth_shows_in_the_sum_of_tiny_pauses),
+		cmocka_unit_test(safepoints_as_slow_as_the_pauses_blame_no_thread),
 		cmocka_unit_test(safepoints_count_no_time_twice),
 		cmocka_unit_test(a_full_collection_is_damage_only_for_a_concurrent_collector),
 		cmocka_unit_test(cms_yielding_is_not_starvation),

@@ -202,24 +202,38 @@ struct clue signs__add(struct signs *signs, const struct report_phase *phase,
 }
 
 /* A figure's error is under a tick and has no bias, so the error of a sum grows as its root. */
-void signs__finish(struct signs *signs)
+static void judge_brief_pauses(struct signs *signs)
 {
 	const struct cpu_sum *brief = &signs->brief;
 	double error = 2 * TICK_NS * sqrt((double)brief->count), wall = (double)brief->wall_ns;
 	double cpu = cpu_of(brief) + error, sys = (double)brief->sys_ns - error;
-	enum sign sign = SIGN_OFF_CPU;
-	double lost = wall - cpu;
+	bool waited = cpu < 0.6 * wall;
+	struct toll *toll = &signs->stopped[waited ? SIGN_OFF_CPU : SIGN_HIGH_SYS];
 
-	if (brief->count < 5)
+	if (brief->count < 5 || (!waited && (sys <= cpu / 2 || signs->regrowths >= 2)))
 		return;
-	if (cpu >= 0.6 * wall) {
-		sign = signs->regrowths >= 2 ? SIGN_REGROWTH : SIGN_HIGH_SYS;
-		lost = wall * sys / cpu;
-		if (sys <= cpu * (sign == SIGN_REGROWTH ? 0.3 : 0.5))
-			return;
-	}
-	signs->stopped[sign].count += brief->count;
-	signs->stopped[sign].ns = tally__sum(signs->stopped[sign].ns, (int64_t)lost);
+	toll->count += brief->count;
+	toll->ns = tally__sum(toll->ns, (int64_t)(waited ? wall - cpu : wall * sys / cpu));
+}
+
+/* Even the shortest pauses count here. The ticks of `sys` are a count of chance hits. */
+static void judge_regrowth(struct signs *signs)
+{
+	const struct cpu_sum *timed = &signs->timed;
+	double cpu = cpu_of(timed),
+	       sys = (double)timed->sys_ns - 3 * sqrt((double)timed->sys_ns * TICK_NS);
+	struct toll *toll = &signs->stopped[SIGN_REGROWTH];
+
+	if (signs->regrowths < 2 || sys <= 0.3 * cpu)
+		return;
+	toll->count = timed->count;
+	toll->ns = MAX(toll->ns, (int64_t)(sys * MIN((double)timed->wall_ns / cpu, 1)));
+}
+
+void signs__finish(struct signs *signs)
+{
+	judge_brief_pauses(signs);
+	judge_regrowth(signs);
 }
 
 bool signs__matter(const struct signs *signs, enum sign sign)
@@ -240,6 +254,15 @@ bool signs__matter(const struct signs *signs, enum sign sign)
 	       (toll->worst_ns >= JUDGED_NS && toll->worst_ns >= signs->longest_stop_ns / 2);
 }
 
+/* A lack of CPU delays safepoints too, but it then delays the pauses about as much. */
+static bool is_one_thread_late(const struct signs *signs, const struct report_jvm *jvm)
+{
+	int64_t worst_ns = signs->stopped[SIGN_SLOW_SAFEPOINT].worst_ns;
+
+	return !signs__matter(signs, SIGN_OFF_CPU) &&
+	       (worst_ns >= 5 * JUDGED_NS || worst_ns / 2 >= jvm->pauses.max_ns);
+}
+
 enum cause signs__cause(const struct signs *signs, enum sign sign, const struct report_jvm *jvm)
 {
 	bool crowded = jvm->cpus > 0 && jvm->parallel_workers / 2 > jvm->cpus;
@@ -258,8 +281,7 @@ enum cause signs__cause(const struct signs *signs, enum sign sign, const struct 
 	case SIGN_IDLE_WORKERS:
 		return crowded ? CAUSE_TOO_MANY_GC_THREADS : CAUSE_UNKNOWN;
 	case SIGN_SLOW_SAFEPOINT:
-		/* Whatever keeps the collector off the CPU delays a safepoint too. */
-		return signs__matter(signs, SIGN_OFF_CPU) ? CAUSE_UNKNOWN : CAUSE_SAFEPOINT_DELAY;
+		return is_one_thread_late(signs, jvm) ? CAUSE_SAFEPOINT_DELAY : CAUSE_UNKNOWN;
 	default:
 		return CAUSE_UNKNOWN;
 	}

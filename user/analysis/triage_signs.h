@@ -67,7 +67,7 @@ struct clue signs__add(struct signs *signs, const struct report_phase *phase,
 /* Only learns from a phase what is usual, and how the heap changes. */
 void signs__observe(struct signs *signs, const struct report_phase *phase,
 		    const struct gclog_phase *logged);
-/* Turns the sums over brief pauses into signs. */
+/* Turns the sums over short pauses into signs. */
 void signs__finish(struct signs *signs);
 
 /* What a sign suggests in this JVM; CAUSE_UNKNOWN where it suggests nothing in particular. */
