@@ -235,13 +235,14 @@ static void gather_phases(struct triage *triage)
 		arrfree(shelf->kept);
 	}
 	arr_sort(all, by_time);
+	/* There may be millions, so the array is reused: each phase moves down over the clues. */
+	triage->jvm.phases = (struct report_phase *)all;
 	arr_each (kept, all) {
 		triage__read_phase(&kept->phase, &kept->clue, &triage->signs, &triage->jvm,
 				   triage->strings);
-		arrput(triage->jvm.phases, kept->phase);
+		memmove(&triage->jvm.phases[kept - all], &kept->phase, sizeof(kept->phase));
 	}
 	triage->jvm.phases_left_out = triage->count - arrlen(all);
-	arrfree(all);
 }
 
 void triage__finish(struct triage *triage, const struct gclog_run *run, struct report_jvm *jvm)

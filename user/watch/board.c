@@ -180,8 +180,8 @@ static void find_busiest(struct board *board, const struct report *report)
 		struct board_taker *process = &hmgetp(processes, slice->pid)->value;
 
 		process->ns += slice->end_ns - MAX(slice->start_ns, report->start_ns);
-		if (!*process->name || slice->tid == slice->pid)
-			copy_text(process->name, sizeof(process->name), slice->name ?: "?");
+		if (!*process->name)
+			copy_text(process->name, sizeof(process->name), slice->process_name ?: "?");
 	}
 	arr_each (jvm, board->jvms)
 		if (hmgeti(processes, (int32_t)jvm->pid) >= 0)
