@@ -66,7 +66,8 @@ static void say_share_paused(char **text, const struct diff_jvm *jvm)
 
 static void say_no_change(char **text, const struct diff_jvm *jvm)
 {
-	const struct diff_phase *largest = NULL;
+	/* The pauses together have the most samples, so they speak first. */
+	const struct diff_phase *largest = jvm->pauses.change == CHANGE_NONE ? &jvm->pauses : NULL;
 
 	arr_each (phase, jvm->phases)
 		if (!largest && (phase->change == CHANGE_NONE || phase->change == CHANGE_TOO_FEW))
@@ -82,18 +83,22 @@ static void say_no_change(char **text, const struct diff_jvm *jvm)
 	say_figures(text, largest);
 }
 
+/* A rare phase is often missing from a short run by chance, so it has to stand out. */
 static void say_one_sided(char **text, const struct diff_jvm *jvm, enum side side)
 {
-	int said = 0;
+	int64_t other_longest_ns = jvm->pauses.sides[!side].times.max_ns;
 
 	arr_each (phase, jvm->phases) {
 		const struct report_pauses *times = &phase->sides[side].times;
 
-		if (phase->change == (side == BEFORE ? CHANGE_GONE : CHANGE_NEW) &&
-		    phase->kind != PHASE_CONCURRENT && !said++)
-			text__append(text, "%s ran only %s (%lld, %s in all). ", phase->name,
-				     side__name(side), (long long)times->count,
-				     duration(times->total_ns).text);
+		if (phase->change != (side == BEFORE ? CHANGE_GONE : CHANGE_NEW) ||
+		    phase->kind == PHASE_CONCURRENT ||
+		    (times->count < DIFF_FEWEST_SAMPLES && times->max_ns / 2 < other_longest_ns))
+			continue;
+		text__append(text, "%s ran only %s: %lld time%s, %s in all. ", phase->name,
+			     side__name(side), (long long)times->count, plural(times->count),
+			     duration(times->total_ns).text);
+		return;
 	}
 }
 

@@ -85,7 +85,7 @@ static void put_phase(const struct layout *layout, const struct diff_phase *phas
 		fputs(", from few samples", out);
 	if (phase->p < 0.001)
 		fputs(" (p < 0.001)", out);
-	else if (!isnan(phase->p))
+	else if (phase->p < 1)
 		fprintf(out, " (p = %.2g)", phase->p);
 	fputc('\n', out);
 	put_side(out, BEFORE, &phase->sides[BEFORE]);

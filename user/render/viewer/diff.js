@@ -22,7 +22,7 @@ function changeBadge(phase) {
   const p = phase.p_value;
   const remarks = [
     phase.few_samples && known(p) && phase.change !== "too_few" && "few samples",
-    known(p) && (p < 0.001 ? "p < 0.001" : `p = ${p.toPrecision(2)}`),
+    known(p) && p < 1 && (p < 0.001 ? "p < 0.001" : `p = ${p.toPrecision(2)}`),
   ];
   const badge = h(`span.badge.${phase.change}`, DATA.changes[phase.change]);
   return [badge, h("div.soft", remarks.filter(Boolean).join(", "))];
@@ -98,11 +98,13 @@ function shiftsCard(jvm) {
 }
 
 function diffPage(jvm, index) {
+  const [headline, ...rest] = jvm.summary.split(/(?<=\.) /);
   const result = card(
     "Result",
     null,
     h("h3", "Result"),
-    h("p.summary.long", jvm.summary),
+    h("p.summary", headline),
+    h("p", rest.join(" ")),
     h("div.columns", SIDES.map((side) => sideColumn(jvm, side))),
   );
   result.classList.add("verdict");

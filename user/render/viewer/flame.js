@@ -51,6 +51,8 @@ function placeFrames(frames, focus, pixels) {
     const left = frame.inside ? (frame.left - focus.left) / focus.width : 0;
     frame.node.setAttribute("x", `${100 * left}%`);
     frame.node.setAttribute("width", `${100 * share}%`);
+    // Half a number would mislead, so the figures show whole or not at all.
+    classList.toggle("tight", share * pixels < 7 * frame.node.lastChild.textContent.length + 14);
     classList.toggle("narrow", share * pixels < 26);
     classList.toggle("sliver", share * pixels < 3);
   }

@@ -12,7 +12,8 @@ function readSpans(numbers, culprits) {
     const [start, length, stateIndex, causeIndex, culprit, cpu] = numbers.slice(i, i + 6);
     const state = DATA.states[stateIndex];
     const cause = causeIndex ? DATA.parts[causeIndex] : null;
-    const title = cause && cause.title !== state.title ? `${state.title}: ${cause.title}` : state.title;
+    const repeats = !cause || cause.title.startsWith(state.title);
+    const title = repeats ? (cause ?? state).title : `${state.title}: ${cause.title}`;
     spans.push({ start, length, title, colour: (cause ?? state).colour, who: culprits[culprit], cpu });
   }
   return spans;

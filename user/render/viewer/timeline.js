@@ -13,11 +13,11 @@ class Timeline {
     this.concurrent = phases.filter((phase) => !stopsApplication(phase));
     this.heaps = phases.filter((phase) => known(phase.after));
     let top = 22;
-    const band = (wanted, height) => wanted && { top, height, bottom: (top += height + 26) - 26 };
-    this.pauseBand = band(this.stops.length, 170);
+    const band = (wanted, height) => wanted && { top, height, bottom: (top += height + 32) - 32 };
+    this.pauseBand = band(this.stops.length, 160);
     this.concurrentBand = band(this.concurrent.length, 14);
     this.heapBand = band(this.heaps.length, 72);
-    this.axisTop = top - 26;
+    this.axisTop = top - 32;
     const length = Math.max(largest(phases.map((phase) => phase.end)), 0.001);
     this.whole = this.range = [-0.01 * length, 1.01 * length];
     const text = "Pauses over time. Arrow keys pick a phase, plus and minus zoom, Escape resets.";
@@ -70,7 +70,8 @@ class Timeline {
       if (!places.has(place) || phase.wall > places.get(place).wall) places.set(place, phase);
     }
     const least = places.size < 60 ? 2 * BAR_WIDTH : BAR_WIDTH - 0.5;
-    return Array.from(places, ([place, phase]) => {
+    const longestLast = Array.from(places).sort((a, b) => a[1].wall - b[1].wall);
+    return longestLast.map(([place, phase]) => {
       const left = Math.max(place * BAR_WIDTH, PLOT_LEFT);
       const right = Math.min(this.x(phase.end), this.right);
       return { phase, left, width: Math.max(right - left - 0.5, least) };

@@ -2,11 +2,13 @@
 
 const stateTime = (states, name) => states?.[`${name}_ms`];
 
-// A column for each of these states that any row spent time in.
+// A column for each of these states in which some row spent more than a trace of its time.
 function stateColumns(rows, statesOf, states) {
   const value = (state) => (row) => stateTime(statesOf(row), state.name);
+  const matters = (state) => (row) =>
+    value(state)(row) > Math.max(totalOf(byState(statesOf(row))) / 1000, 0.05);
   return states
-    .filter((state) => rows.some(value(state)))
+    .filter((state) => state.name === "on_cpu" || rows.some(matters(state)))
     .map((state) => timeColumn(capital(state.title), value(state)));
 }
 
@@ -36,10 +38,10 @@ function cpuAgainstReal(groups, single) {
   const blankForSteps = (column) => ({ ...column, show: (row) => !row.isStep && column.show(row) });
   const spread = [
     countColumn("Count", (row) => row.count),
-    timeColumn("Median", (row) => row.p50_ms),
-    timeColumn("p99", (row) => row.p99_ms),
+    !traced && timeColumn("Median", (row) => row.p50_ms),
+    !traced && timeColumn("p99", (row) => row.p99_ms),
     timeColumn("Longest", (row) => row.max_ms),
-  ];
+  ].filter(Boolean);
   const longest = largest(rows.map((row) => row.real));
   const plain = (row) => [{ title: "real", colour: "var(--accent)", value: row.real }];
   const columns = [

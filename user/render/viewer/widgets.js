@@ -48,6 +48,7 @@ function stackedBar(segments, whole = totalOf(segments)) {
 function breakdown(segments) {
   const whole = totalOf(segments);
   const items = present(segments)
+    .filter((segment) => segment.value >= whole / 1000)
     .sort((a, b) => b.value - a.value)
     .map((segment) =>
       tag(segment, [

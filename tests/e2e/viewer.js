@@ -1,0 +1,77 @@
+// What formats.bats does in a page or an SVG file once it has loaded. It calls check(NAME).
+
+const $ = (selector) => document.querySelector(selector);
+const $$ = (selector) => Array.from(document.querySelectorAll(selector));
+const press = (element, key) =>
+  element.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+const click = (element) => element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+const named = (selector, text) => $$(selector).find((one) => one.textContent.startsWith(text));
+
+function type(input, text) {
+  input.value = text;
+  input.dispatchEvent(new Event("input"));
+}
+
+function expect(truth, what) {
+  if (!truth) throw new Error(`expected ${what}`);
+}
+
+// Whether a canvas has a pixel of the cause's colour.
+function shows(canvas, cause) {
+  canvas.redraw();
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const rgb = PARTS[cause].colour.match(/\w\w/g).map((hex) => parseInt(hex, 16));
+  return data.some((_, i) => i % 4 === 0 && rgb.every((value, at) => data[i + at] === value));
+}
+
+const CHECKS = {
+  flame() {
+    const frame = named(".frames > svg", "Pause Young");
+    click(frame);
+    expect(frame.getAttribute("width") === "100%", "a click to zoom");
+    press($(".flame"), "Escape");
+    expect(frame.getAttribute("width") !== "100%", "Escape to zoom out");
+    type($(".flame input"), "^all$");
+    expect($(".flame-tools span").textContent === "100.0% matched", "a search to match");
+    type($(".flame input"), "nothing (");
+    expect($(".flame-tools span").textContent === "0.0% matched", "a search to miss");
+  },
+  traced() {
+    expect($("#Verdict").textContent.includes("<b>;"), "the culprit's name as text");
+    expect(shows($("#Timeline canvas"), "other_process"), "pauses stacked by cause");
+    expect(shows($("#Detail canvas"), "other_process"), "lanes for the worst pause");
+    const worst = $("#Detail h2").textContent;
+    press($("#Timeline canvas"), "ArrowLeft");
+    expect($("#Detail h2").textContent !== worst, "an arrow key to pick another phase");
+    type($("#Phases input"), "pause young");
+    click(named("#Phases th button", "Wall"));
+    press($("#Phases tbody tr"), "Enter");
+    expect($("#Phases tbody tr").matches(".picked"), "Enter to pick a row");
+    expect($("#Detail h2").textContent !== worst, "the shortest pause to come first");
+    expect($("#Functions tbody").textContent.includes("G1"), "HotSpot's functions");
+    const background = getComputedStyle(document.body).backgroundColor;
+    click($("#theme"));
+    expect(getComputedStyle(document.body).backgroundColor !== background, "another theme");
+    CHECKS.flame();
+    click(named("#Flames button", "Stacks"));
+    expect($(".frames").textContent.includes("G1"), "native frames");
+  },
+  large() {
+    expect($("#Phases .pager").textContent.includes("of 100,000"), "every phase in the table");
+    expect($("#Detail h2").textContent.startsWith("GC(777) "), "the worst pause");
+    type($("#Phases input"), "GC(99999)");
+    expect($$("#Phases tbody tr").length === 1, "the filter to find one phase");
+  },
+  diff() {
+    expect($("#Result").textContent.includes("got faster"), "the result");
+    expect($("#Phases .badge.faster"), "a faster phase");
+    expect($(".frames").textContent.includes("-50%"), "a differential flame graph");
+  },
+};
+
+function check(name) {
+  setTimeout(() => {
+    CHECKS[name]();
+    console.log(`passed ${name}`);
+  });
+}

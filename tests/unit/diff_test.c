@@ -1,0 +1,163 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "diff/diff.h"
+#include "diff/significance.h"
+#include "support/sample_report.h"
+
+/* After base.h, since it makes `fail` a macro. */
+#include <cmocka.h>
+
+#define SAMPLES(...)                                                                               \
+	((struct samples){ (const float[]){ __VA_ARGS__ },                                         \
+			   COUNT_OF(((const float[]){ __VA_ARGS__ })) })
+
+static struct sample_shape calm(int64_t pauses, unsigned seed)
+{
+	return (struct sample_shape){ pauses, 10 * MSEC, 10 * MSEC, .seed = seed };
+}
+
+/* The comparison of all pauses, without its name. */
+static struct diff_phase compare(struct sample_shape first, struct sample_shape second,
+				 const char *in_summary)
+{
+	struct report *before = sample_report(first), *after = sample_report(second);
+	struct error error;
+	struct diff *diff;
+
+	assert_int_equal(diff__new(before, after, NULL, &diff, &error), 0);
+	struct diff_phase pauses = diff->jvms->pauses;
+	if (!strstr(diff->jvms->summary, in_summary))
+		fail_msg("no '%s' in: %s", in_summary, diff->jvms->summary);
+	diff__free(diff);
+	report__free(before);
+	report__free(after);
+	return pauses;
+}
+
+/* Each expected value is a count of arrangements. */
+static void small_sets_get_exact_p_values(void **state)
+{
+	struct test_result apart =
+		significance__of_shift(SAMPLES(1, 2, 3, 4, 5), SAMPLES(6, 7, 8, 9, 10));
+
+	(void)state;
+	assert_float_equal(apart.p, 2.0 / 252, 1e-7);
+	assert_int_equal(apart.direction, 1);
+	assert_float_equal(significance__of_shift(SAMPLES(3, 5, 6), SAMPLES(1, 2, 4)).p, 4.0 / 20,
+			   1e-7);
+	assert_float_equal(significance__of_shift(SAMPLES(1, 1, 1), SAMPLES(1, 2, 2)).p, 8.0 / 20,
+			   1e-7);
+	assert_float_equal(significance__of_shift(SAMPLES(4, 4, 4), SAMPLES(4, 4)).p, 1, 1e-7);
+	assert_float_equal(significance__of_tail(SAMPLES(1, 2, 3, 4), SAMPLES(5, 6, 7, 8), 0.5).p,
+			   2.0 / 70, 1e-7);
+}
+
+static void equal_runs_seldom_differ(void **state)
+{
+	int alarms = 0;
+
+	(void)state;
+	for (unsigned seed = 0; seed < 300; seed++) {
+		enum change change =
+			compare(calm(5 + seed, seed), calm(5 + seed / 3, seed + 1000), "").change;
+
+		alarms += change != CHANGE_NONE && change != CHANGE_TOO_FEW;
+	}
+	assert_in_range(alarms, 0, 15);
+}
+
+static void few_samples_are_said_to_be_few(void **state)
+{
+	struct sample_shape slow = calm(3, 1);
+
+	(void)state;
+	slow.queued_ns = SECOND;
+	assert_int_equal(compare(slow, calm(3, 2), "too few samples").change, CHANGE_TOO_FEW);
+	slow.pauses = 8;
+	assert_int_equal(compare(slow, calm(10, 2), "only 8 and 10 samples").change, CHANGE_FASTER);
+	assert_int_equal(compare(calm(0, 1), calm(9, 2), "ran only after").change, CHANGE_NEW);
+}
+
+static void a_quota_that_hits_only_the_tail_is_found(void **state)
+{
+	struct sample_shape limited = calm(1000, 1);
+
+	(void)state;
+	limited.throttled_ns = 80 * MSEC;
+	limited.throttled_every = 50;
+	struct diff_phase fixed = compare(limited, calm(1000, 2), "throttled by quota");
+	assert_int_equal(fixed.change, CHANGE_FASTER);
+	assert_int_equal(fixed.sides[BEFORE].mean_parts_ns[CAUSE_CPU_QUOTA], 80 * MSEC / 50);
+	assert_int_equal(compare(calm(1000, 2), limited, "got slower").change, CHANGE_SLOWER);
+}
+
+static void a_certain_but_tiny_shift_is_no_change(void **state)
+{
+	struct sample_shape later = calm(20000, 2);
+
+	(void)state;
+	later.work_ns += 300 * USEC;
+	struct diff_phase pauses = compare(calm(20000, 1), later, "No phase clearly changed");
+	assert_true(pauses.p < 0.001);
+	assert_int_equal(pauses.change, CHANGE_NONE);
+}
+
+static void add_jvm(struct report *report, struct report *other, const char *name, int64_t pid)
+{
+	other->jvms->name = name;
+	other->jvms->pid = pid;
+	arrput(report->jvms, arrpop(other->jvms));
+}
+
+static void jvms_pair_by_name_or_by_choice(void **state)
+{
+	struct report *before = report__new(), *after = report__new(), *parts[4];
+	int32_t *pids = NULL;
+	struct error error;
+	struct diff *diff;
+
+	(void)state;
+	before->input = after->input = "x.rec";
+	for (int i = 0; i < 4; i++)
+		parts[i] = sample_report(calm(10 << i, i));
+	add_jvm(before, parts[0], "kafka", 1);
+	add_jvm(before, parts[1], "zookeeper", 2);
+	add_jvm(after, parts[2], "broker", 3);
+	add_jvm(after, parts[3], "broker", 4);
+	assert_true(diff__new(before, after, NULL, &diff, &error) < 0);
+	assert_non_null(strstr(error.message, "-p PID"));
+
+	arrput(pids, 2);
+	arrput(pids, 3);
+	assert_int_equal(diff__new(before, after, pids, &diff, &error), 0);
+	assert_int_equal(diff->jvms->pauses.sides[BEFORE].times.count, 20);
+	assert_int_equal(diff->jvms->pauses.sides[AFTER].times.count, 40);
+	diff__free(diff);
+
+	before->jvms->name = "broker";
+	assert_int_equal(diff__new(before, after, NULL, &diff, &error), 0);
+	assert_int_equal(diff->jvms->pauses.sides[AFTER].times.count, 120);
+	assert_string_equal(diff->notes[0], "zookeeper ran only before, and is left out.");
+	diff__free(diff);
+	arrfree(pids);
+	report__free(before);
+	report__free(after);
+	for (int i = 0; i < 4; i++)
+		report__free(parts[i]);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(small_sets_get_exact_p_values),
+		cmocka_unit_test(equal_runs_seldom_differ),
+		cmocka_unit_test(few_samples_are_said_to_be_few),
+		cmocka_unit_test(a_quota_that_hits_only_the_tail_is_found),
+		cmocka_unit_test(a_certain_but_tiny_shift_is_no_change),
+		cmocka_unit_test(jvms_pair_by_name_or_by_choice),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
