@@ -1,14 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "diff/diff.h"
 #include "diff/significance.h"
 #include "support/sample_report.h"
-
-/* After base.h, since it makes `fail` a macro. */
-#include <cmocka.h>
+#include "support/unit.h"
 
 #define SAMPLES(...)                                                                               \
 	((struct samples){ (const float[]){ __VA_ARGS__ },                                         \

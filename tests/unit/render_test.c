@@ -1,17 +1,10 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include <math.h>
 #include <yajl/yajl_tree.h>
 
 #include "render/html_phases.h"
 #include "render/terminal_flame.h"
 #include "support/sample_report.h"
-
-/* After base.h, since it makes `fail` a macro. */
-#include <cmocka.h>
+#include "support/unit.h"
 
 typedef void renderer(const struct report *, const struct render_options *, FILE *);
 

@@ -225,7 +225,13 @@ static uint64_t put_thread_track(struct writer *writer, const struct report_jvm 
 static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 {
 	uint64_t *tracks = xcalloc(arrlenu(jvm->threads), sizeof(*tracks));
+	Perfetto__Process process = PERFETTO__PROCESS__INIT;
+	Perfetto__Track track = PERFETTO__TRACK__INIT;
 
+	process.pid = (int32_t)jvm->pid;
+	process.process_name = (char *)jvm->name;
+	track.process = &process;
+	put_track(writer, 0, NULL, &track);
 	arr_each (span, jvm->timeline) {
 		if (!tracks[span->thread])
 			tracks[span->thread] =
@@ -244,28 +250,26 @@ static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 	free(tracks);
 }
 
+/* Phases get a group of their own: inside the process, Perfetto would sort them under its threads.
+ */
 static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int number)
 {
-	Perfetto__Process process = PERFETTO__PROCESS__INIT;
-	Perfetto__Track track = PERFETTO__TRACK__INIT;
 	struct axis axis = axis__of(jvm);
-	char *name = xasprintf("%s", jvm->name ?: "JVM");
+	char *name = xasprintf("GC of %s", jvm->name ?: "JVM");
 
-	if (jvm->traced) {
-		process.pid = (int32_t)jvm->pid;
-		process.process_name = name;
-		track.process = &process;
-	} else {
-		text__append(&name, ", run %d%s", number,
-			     axis.clock == AXIS_END_TO_END ? " (no time stamps: laid end to end)"
-							   : "");
-	}
-	uint64_t parent = put_track(writer, 0, name, &track);
+	if (jvm->traced)
+		text__append(&name, " %lld", (long long)jvm->pid);
+	else
+		text__append(&name, ", run %d", number);
+	if (axis.clock == AXIS_END_TO_END)
+		text__append(&name, " (no time stamps: laid end to end)");
+	uint64_t parent = put_track(writer, 0, name, NULL);
 
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
 		put_phases(writer, parent, jvm, &axis, kind);
 	put_heap(writer, parent, jvm, &axis);
-	put_timeline(writer, jvm);
+	if (jvm->traced)
+		put_timeline(writer, jvm);
 	arrfree(axis.starts_ns);
 	free(name);
 }
