@@ -11,8 +11,7 @@
 /* A stamp on one clock: the true time lies in [ns, ns + width_ns]. */
 struct gclog_time {
 	int64_t ns;
-	int64_t width_ns; /* 1 ms for most stamps, whether rounded or truncated; 0 for nanoseconds
-			   */
+	int64_t width_ns; /* 1 ms for most stamps, rounded or truncated; 0 for nanoseconds */
 };
 
 struct gclog_stamp {

@@ -9,19 +9,9 @@
  * So the scanner hops between brackets, and reads stamps and durations backwards from them. A token
  * that the line's end cuts is carried over to the next line, which undoes a mail client's wrapping.
  */
-#include "gclog/scanner.h"
+#include "gclog/legacy.h"
 
 #define STOPPED "Total time for which application threads were stopped: "
-/* Longer than any token. */
-#define MAX_CARRIED 240
-
-struct scan {
-	struct gclog *log;
-	struct span before; /* from the last token to this one */
-	struct span rest;
-	const char *token;
-	bool can_carry;
-};
 
 /* Brackets inside a pause. */
 static const struct part {
@@ -69,218 +59,6 @@ static const struct part {
 	{ .text = "post compact", .is_step = true },
 };
 
-static void keep_token(struct scan *scan)
-{
-	scanner__keep(scan->log, (struct span){ scan->token, scan->rest.at });
-}
-
-/* Saves the line from `from` on for the next, if that is allowed. */
-static bool carry(struct scan *scan, const char *from)
-{
-	struct legacy *legacy = &scan->log->legacy;
-	size_t size = scan->rest.end - from;
-
-	if (!scan->can_carry || size > MAX_CARRIED)
-		return false;
-	memcpy(legacy->carried, from, size);
-	legacy->carried_size = size;
-	scan->rest.at = scan->rest.end;
-	return true;
-}
-
-static bool carry_stamped(struct scan *scan)
-{
-	return carry(scan, legacy_stamps__find(scan->before));
-}
-
-/* Reads the stamps before the token, and keeps both. Returns the id of -XX:+PrintGCID. */
-static int64_t read_stamps(struct scan *scan, struct gclog_stamp *stamp)
-{
-	struct gclog *log = scan->log;
-	struct span stamps = { legacy_stamps__find(scan->before), scan->token };
-	int64_t gc_id = legacy_stamps__read(&log->run.clocks, stamps, stamp);
-	int64_t runs = log->run.runs;
-
-	if (stamp->uptime.ns != UNKNOWN || stamp->epoch.ns != UNKNOWN || gc_id != UNKNOWN) {
-		scanner__keep(log, stamps);
-		run__observe(&log->run, stamp);
-	}
-	if (runs != log->run.runs)
-		log->legacy.depth = 0;
-	keep_token(scan);
-	return gc_id;
-}
-
-/* Takes the rest of a bracket that has none inside. Carries it if the line ends first. */
-static bool take_leaf(struct scan *scan, struct span *inside)
-{
-	struct span near = { scan->rest.at,
-			     scan->rest.at + MIN(span__size(scan->rest), MAX_CARRIED) };
-
-	*inside = (struct span){ near.at, span__find(near, ']') };
-	if (!inside->end) {
-		if (!span__find(near, '['))
-			carry_stamped(scan);
-		return false;
-	}
-	if (span__find(*inside, '['))
-		return false;
-	scan->rest.at = inside->end + 1;
-	return true;
-}
-
-/* "[Times: user=0.21 sys=0.05, real=0.08 secs]" */
-static void read_times(struct scan *scan)
-{
-	struct gclog *log = scan->log;
-	struct span text = scan->rest;
-	int64_t user = span__take(&text, "Times: user=") ? span__take_time(&text, SECOND) : UNKNOWN;
-	int64_t sys = span__take(&text, " sys=") ? span__take_time(&text, SECOND) : UNKNOWN;
-	int64_t real = span__take(&text, ", real=") ? span__take_time(&text, SECOND) : UNKNOWN;
-
-	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !span__take(&text, " secs]")) {
-		if (take_leaf(scan, &text))
-			run__unread(&log->run, (struct span){ scan->token, scan->rest.at });
-		return;
-	}
-	scan->rest = text;
-	keep_token(scan);
-	if (!log->legacy.after_scavenge)
-		run__add_times(&log->run, UNKNOWN, user, sys, real);
-	log->legacy.after_scavenge = false;
-}
-
-static struct draft *draft_concurrent(struct run *run, const struct title *title,
-				      const struct gclog_stamp *end, int64_t gc_id)
-{
-	struct draft *draft = run__draft_concurrent(run, title);
-	const struct opening *opening = run__close(run, title, UNKNOWN);
-
-	draft->phase.gc_id = gc_id;
-	draft->phase.end = *end;
-	if (opening) {
-		draft->phase.start = opening->stamp;
-		draft->phase.workers = opening->workers;
-	}
-	return draft;
-}
-
-static void open_phase(struct run *run, const struct title *title, const struct gclog_stamp *stamp)
-{
-	run__close(run, title, UNKNOWN);
-	run__open(run, title, UNKNOWN, stamp);
-}
-
-/* G1 prints no duration for a marking that a full collection ended. */
-static void abort_marking(struct run *run, const struct title *title,
-			  const struct gclog_stamp *stamp, int64_t gc_id)
-{
-	struct gclog_phase *phase = &draft_concurrent(run, title, stamp, gc_id)->phase;
-
-	phase->traits = TRAIT_ABORTED;
-	phase->wall_ns = stamps__between(&phase->start, &phase->end);
-	if (phase->wall_ns != UNKNOWN)
-		run__add_concurrent(run);
-}
-
-/* "[CMS-concurrent-mark-start]", "[CMS-concurrent-mark: 1/2 secs]", "[GC concurrent-mark-end, 2]"
- */
-static void read_concurrent(struct scan *scan)
-{
-	struct run *run = &scan->log->run;
-	struct gclog_stamp stamp;
-	struct span text, name = { scan->rest.at, scan->rest.at + 3 };
-
-	while (name.end < scan->rest.end && (is_letter(*name.end) || *name.end == '-'))
-		name.end++;
-	if (!take_leaf(scan, &text))
-		return;
-	text.at = MIN(name.end, text.end);
-	span__take(&name, "AS");
-
-	bool starts = span__take_back(&name, "-start"), aborts = span__take_back(&name, "-abort");
-	int64_t active_ns = UNKNOWN, wall_ns = UNKNOWN;
-
-	if (span__take(&text, ": ")) {
-		active_ns = span__take_time(&text, SECOND);
-		wall_ns = span__take(&text, "/") ? span__take_time(&text, SECOND) : UNKNOWN;
-	} else if (span__take_back(&name, "-end") && span__take(&text, ", ")) {
-		wall_ns = span__take_time(&text, SECOND);
-	} else if (!starts && !aborts) {
-		return;
-	}
-
-	int64_t gc_id = read_stamps(scan, &stamp);
-	const struct title *title = titles__find(&run->titles, name);
-
-	if (starts) {
-		open_phase(run, title, &stamp);
-	} else if (aborts) {
-		abort_marking(run, title, &stamp, gc_id);
-	} else if (wall_ns == UNKNOWN) {
-		run__unread(run, (struct span){ scan->token, scan->rest.at });
-	} else {
-		struct draft *draft = draft_concurrent(run, title, &stamp, gc_id);
-
-		draft->phase.active_ns = MIN(active_ns, wall_ns);
-		draft->phase.wall_ns = wall_ns;
-		scan->log->legacy.after_scavenge = false;
-		run__add_concurrent(run);
-	}
-}
-
-/* Shenandoah: "[Pause Init Mark, start]", "[Concurrent cleanup 16M->13M(32M), 0.092 ms]". */
-static void read_shenandoah(struct scan *scan)
-{
-	struct run *run = &scan->log->run;
-	struct gclog_phase sizes;
-	struct gclog_stamp stamp;
-	struct span text;
-
-	if (!take_leaf(scan, &text)) {
-		if (span__ends(scan->rest, " ms]"))
-			run__unread(run, (struct span){ scan->token, scan->rest.end });
-		return;
-	}
-
-	bool starts = span__take_back(&text, ", start");
-	int64_t wall_ns =
-		span__take_back(&text, " ms") ? span__take_time_back(&text, MSEC) : UNKNOWN;
-
-	if (!starts && (wall_ns == UNKNOWN || !span__take_back(&text, ", ")))
-		return;
-	gclog_phase__init(&sizes);
-	phase__take_sizes_back(&sizes, &text);
-
-	int64_t gc_id = read_stamps(scan, &stamp);
-	const struct title *title = titles__find(&run->titles, text);
-	struct draft *draft = run->pause;
-
-	run__collector(run, COLLECTOR_SHENANDOAH);
-	if (starts) {
-		run__release(run, run->last_pause);
-		open_phase(run, title, &stamp);
-		return;
-	}
-	if (title->shape == SHAPE_PAUSE) {
-		const struct opening *opening = run__close(run, title, UNKNOWN);
-
-		draft->title = *title;
-		draft->phase.gc_id = gc_id;
-		draft->phase.end = stamp;
-		if (opening)
-			draft->phase.start = opening->stamp;
-	} else {
-		draft = draft_concurrent(run, title, &stamp, gc_id);
-	}
-	draft->phase.wall_ns = wall_ns;
-	phase__copy_sizes(&draft->phase, &sizes);
-	if (title->shape == SHAPE_PAUSE)
-		run__add_pause(run);
-	else
-		run__add_concurrent(run);
-}
-
 /* Takes "(Allocation Failure) (young)". Returns false if the line ends inside one. */
 static bool take_groups(struct span *text)
 {
@@ -318,7 +96,7 @@ static void open_pause(struct scan *scan)
 	struct run *run = &scan->log->run;
 	struct gclog_stamp stamp;
 
-	if (!take_groups(&scan->rest) && carry_stamped(scan))
+	if (!take_groups(&scan->rest) && scan__carry_stamped(scan))
 		return;
 
 	struct span head = { scan->token + 1, scan->rest.at };
@@ -327,7 +105,7 @@ static void open_pause(struct scan *scan)
 
 	/* Parallel marks a failed promotion with two dashes. */
 	bool failed = span__take(&scan->rest, "--");
-	int64_t gc_id = read_stamps(scan, &stamp);
+	int64_t gc_id = scan__read_stamps(scan, &stamp);
 
 	if (is_scavenge(scan->log, &stamp)) {
 		legacy->frames[legacy->depth++] = (struct frame){ "Pause Young", true };
@@ -407,6 +185,8 @@ static bool is_cut(struct span text, const char *whole)
 /* "[B" and "[Ljava.lang.Object;", as a class histogram lists them. */
 static bool is_array_class(struct span text)
 {
+	text.end = text.at + MIN(span__size(text), MAX_CARRIED);
+
 	struct span word = span__take_word(&text);
 
 	return span__size(word) == 1 || span__ends(word, ";");
@@ -419,7 +199,7 @@ static void open_part(struct scan *scan)
 
 	if (span__size(scan->rest) < 24)
 		for (size_t i = 0; i < COUNT_OF(parts); i++)
-			if (is_cut(scan->rest, parts[i].text) && carry(scan, scan->token))
+			if (is_cut(scan->rest, parts[i].text) && scan__carry(scan, scan->token))
 				return;
 
 	const struct part *part = find_part(scan->rest);
@@ -445,7 +225,7 @@ static void open_part(struct scan *scan)
 		return;
 	}
 	scan->rest.at += strlen(part->text);
-	keep_token(scan);
+	scan__keep_token(scan);
 	run__collector(&scan->log->run, part->collector);
 	legacy->can_nest &= part->text[0] == 'Y';
 	if (part->pause_name && !(title->traits & TRAIT_FULL)) {
@@ -455,73 +235,36 @@ static void open_part(struct scan *scan)
 	}
 }
 
-/* The lines between a G1 pause and its CPU times. */
-static void read_detail(struct scan *scan)
-{
-	struct draft *pause = scan->log->run.last_pause;
-	struct span text = scan->rest, name;
-
-	if (span__starts(text, "Eden:") || span__starts(text, " ")) {
-		if (!take_leaf(scan, &text))
-			return;
-		span__seek(&text, "Heap: ");
-		span__skip_spaces(&text);
-		if (phase__take_sizes(&pause->phase, &text) && !span__size(text)) {
-			run__collector(&scan->log->run, COLLECTOR_G1);
-			keep_token(scan);
-		}
-		return;
-	}
-	if (!span__take(&text, "Parallel Time") && !span__take(&text, "Code Root Fixup") &&
-	    !span__take(&text, "Code Root Purge") && !span__take(&text, "Code Root Migration") &&
-	    !span__take(&text, "String Dedup Fixup") && !span__take(&text, "Clear CT") &&
-	    !span__take(&text, "Expand Heap") && !span__take(&text, "Other"))
-		return;
-	name = (struct span){ scan->rest.at, text.at };
-	if (!take_leaf(scan, &text))
-		return;
-	text.at = name.end;
-	span__take(&text, ":");
-	span__skip_spaces(&text);
-
-	int64_t wall_ns = span__take_time(&text, MSEC);
-
-	if (!span__take(&text, " ms"))
-		return;
-	draft__add_step(pause, name, wall_ns);
-	if (*name.at == 'P' && span__take(&text, ", GC Workers: "))
-		pause->phase.workers = span__take_integer(&text);
-	keep_token(scan);
-}
-
 static void read_opener(struct scan *scan)
 {
 	struct gclog *log = scan->log;
 	struct span rest = scan->rest;
 
 	if (span__starts(rest, "Times:")) {
-		read_times(scan);
+		leaf__times(scan);
 	} else if (span__starts(rest, "CMS-concurrent-") || span__starts(rest, "GC concurrent-") ||
 		   span__starts(rest, "ASCMS-concurrent-")) {
-		read_concurrent(scan);
+		leaf__concurrent(scan);
 	} else if (take_head(scan)) {
 		open_pause(scan);
 	} else if ((span__is(rest, "Full") || span__is(rest, "Pause") ||
 		    span__is(rest, "Concurrent")) &&
-		   carry_stamped(scan)) {
+		   scan__carry_stamped(scan)) {
 		return;
 	} else if (log->legacy.depth) {
 		open_part(scan);
 	} else if (span__starts(rest, "Pause ") || span__starts(rest, "Concurrent ")) {
-		read_shenandoah(scan);
+		leaf__shenandoah(scan);
 	} else if (is_digit(span__peek(rest, 0))) {
-		/* A unified record, after an unknown prefix or the application's unfinished line.
-		 */
+		/* A unified record, after an unknown prefix or an unfinished line. */
 		rest.at--;
-		if (span__size(decorators__find(rest)) > 7 && unified__line(log, rest, true))
+		if (scan->tried_unified || span__size(decorators__find(rest)) <= 7)
+			return;
+		scan->tried_unified = true;
+		if (unified__line(log, rest, true))
 			scan->rest.at = scan->rest.end;
 	} else if (log->run.last_pause->held) {
-		read_detail(scan);
+		leaf__detail(scan);
 	}
 }
 
@@ -561,7 +304,7 @@ static void read_closer(struct scan *scan)
 		scanner__keep(log, span__of(", "));
 		scan->token = text.end;
 	}
-	keep_token(scan);
+	scan__keep_token(scan);
 	if (!--legacy->depth) {
 		close_pause(log, wall_ns);
 		return;
@@ -587,7 +330,7 @@ static void read_sizes(struct scan *scan)
 	scan->rest.at = sizes.at;
 	scan->log->legacy.can_nest = false;
 	scanner__keep(scan->log, span__of(" "));
-	keep_token(scan);
+	scan__keep_token(scan);
 	/* With no details, CMS's two marking pauses look alike: they free nothing. */
 	if (pause->phase.heap_before == pause->phase.heap_after && !pause->title.trigger[0] &&
 	    !span__find((struct span){ scan->token, sizes.at }, '>') &&
@@ -611,10 +354,10 @@ static void read_parenthesis(struct scan *scan)
 	if (!remark.end) {
 		if (span__starts(near, "concurrent") || span__starts(near, "promotion") ||
 		    span__starts(near, "to-space"))
-			carry(scan, scan->token);
+			scan__carry(scan, scan->token);
 	} else if (*near.at >= 'a' && title__qualify(&log->run.pause->title, remark)) {
 		scan->rest.at = remark.end + 1;
-		keep_token(scan);
+		scan__keep_token(scan);
 	}
 }
 
@@ -639,13 +382,13 @@ static void carry_tail(struct scan *scan)
 	if ((span__ends(tail, ":") && is_digit(span__peek_back(tail, 1))) ||
 	    span__ends(tail, ": :")) {
 		scan->before = tail;
-		carry_stamped(scan);
+		scan__carry_stamped(scan);
 	} else if (span__ends(tail, "%):") && !scan->log->kept) {
-		carry(scan, tail.at);
+		scan__carry(scan, tail.at);
 	} else if (scan->log->legacy.depth && is_digit(span__peek_back(tail, 0)) &&
 		   span__take_time_back(&tail, SECOND) != UNKNOWN &&
 		   (!span__size(tail) || span__ends(tail, ", "))) {
-		carry(scan, tail.end);
+		scan__carry(scan, tail.end);
 	}
 }
 
@@ -701,11 +444,12 @@ static void read_stopped(struct scan *scan, const char *start)
 	scan->rest = (struct span){ start, line.end };
 	scan->token = start;
 	scan->can_carry = can_carry;
-	if (!span__ends(line, "seconds") && !span__find(scan->rest, '[') && carry_stamped(scan))
+	if (!span__ends(line, "seconds") && !span__find(scan->rest, '[') &&
+	    scan__carry_stamped(scan))
 		return;
-	read_stamps(scan, &stamp);
+	scan__read_stamps(scan, &stamp);
 	if (message__take_stopped(scan->log, &scan->rest, &stamp))
-		keep_token(scan);
+		scan__keep_token(scan);
 	else
 		run__unread(&scan->log->run, line);
 }

@@ -229,8 +229,7 @@ int source__seek(struct source *source, size_t index, const char **name, struct 
 	return 1;
 }
 
-/* PowerShell's `>` writes UTF-16. These two names need no module, so they work linked statically.
- */
+/* PowerShell's `>` writes UTF-16. These two encodings are built into a static glibc. */
 static void detect_utf16(struct source *source, struct span text)
 {
 	bool little = span__starts(text, "\xff\xfe");

@@ -3,6 +3,7 @@
 /* timemillis passed this in 2001; no uptime will. */
 #define EPOCH_MILLIS 1000000000000LL
 #define MAX_DECORATOR 80
+#define MAX_DECORATORS 12
 
 void clocks__init(struct clocks *clocks)
 {
@@ -108,7 +109,7 @@ struct span decorators__find(struct span line)
 	struct span rest = line;
 	bool sure = false;
 
-	while (span__peek(rest, 0) == '[') {
+	for (int count = 0; count < MAX_DECORATORS && span__peek(rest, 0) == '['; count++) {
 		const char *close = memchr(rest.at, ']', MIN(span__size(rest), MAX_DECORATOR));
 
 		if (!close)

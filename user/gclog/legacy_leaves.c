@@ -1,0 +1,210 @@
+/* The legacy records that are one bracket with none inside, and so can stand anywhere. */
+#include "gclog/legacy.h"
+
+/* Takes the rest of a bracket that has none inside. Carries it if the line ends first. */
+static bool take_leaf(struct scan *scan, struct span *inside)
+{
+	struct span near = { scan->rest.at,
+			     scan->rest.at + MIN(span__size(scan->rest), MAX_CARRIED) };
+
+	*inside = (struct span){ near.at, span__find(near, ']') };
+	if (!inside->end) {
+		if (!span__find(near, '['))
+			scan__carry_stamped(scan);
+		return false;
+	}
+	if (span__find(*inside, '['))
+		return false;
+	scan->rest.at = inside->end + 1;
+	return true;
+}
+
+/* "[Times: user=0.21 sys=0.05, real=0.08 secs]" */
+void leaf__times(struct scan *scan)
+{
+	struct gclog *log = scan->log;
+	struct span text = scan->rest;
+	int64_t user = span__take(&text, "Times: user=") ? span__take_time(&text, SECOND) : UNKNOWN;
+	int64_t sys = span__take(&text, " sys=") ? span__take_time(&text, SECOND) : UNKNOWN;
+	int64_t real = span__take(&text, ", real=") ? span__take_time(&text, SECOND) : UNKNOWN;
+
+	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !span__take(&text, " secs]")) {
+		if (take_leaf(scan, &text))
+			run__unread(&log->run, (struct span){ scan->token, scan->rest.at });
+		return;
+	}
+	scan->rest = text;
+	scan__keep_token(scan);
+	if (!log->legacy.after_scavenge)
+		run__add_times(&log->run, UNKNOWN, user, sys, real);
+	log->legacy.after_scavenge = false;
+}
+
+static struct draft *draft_concurrent(struct run *run, const struct title *title,
+				      const struct gclog_stamp *end, int64_t gc_id)
+{
+	struct draft *draft = run__draft_concurrent(run, title);
+	const struct opening *opening = run__close(run, title, UNKNOWN);
+
+	draft->phase.gc_id = gc_id;
+	draft->phase.end = *end;
+	if (opening) {
+		draft->phase.start = opening->stamp;
+		draft->phase.workers = opening->workers;
+	}
+	return draft;
+}
+
+static void open_phase(struct run *run, const struct title *title, const struct gclog_stamp *stamp)
+{
+	run__close(run, title, UNKNOWN);
+	run__open(run, title, UNKNOWN, stamp);
+}
+
+/* G1 prints no duration for a marking that a full collection ended. */
+static void abort_marking(struct run *run, const struct title *title,
+			  const struct gclog_stamp *stamp, int64_t gc_id)
+{
+	struct gclog_phase *phase = &draft_concurrent(run, title, stamp, gc_id)->phase;
+
+	phase->traits = TRAIT_ABORTED;
+	phase->wall_ns = stamps__between(&phase->start, &phase->end);
+	if (phase->wall_ns != UNKNOWN)
+		run__add_concurrent(run);
+}
+
+/* "[CMS-concurrent-mark-start]", "[CMS-concurrent-mark: 1/2 secs]", "[GC concurrent-x-end, 2]" */
+void leaf__concurrent(struct scan *scan)
+{
+	struct run *run = &scan->log->run;
+	struct gclog_stamp stamp;
+	struct span text, name = { scan->rest.at, scan->rest.at + 3 };
+
+	while (name.end < scan->rest.end && (is_letter(*name.end) || *name.end == '-'))
+		name.end++;
+	if (!take_leaf(scan, &text))
+		return;
+	text.at = MIN(name.end, text.end);
+	span__take(&name, "AS");
+
+	bool starts = span__take_back(&name, "-start"), aborts = span__take_back(&name, "-abort");
+	int64_t active_ns = UNKNOWN, wall_ns = UNKNOWN;
+
+	if (span__take(&text, ": ")) {
+		active_ns = span__take_time(&text, SECOND);
+		wall_ns = span__take(&text, "/") ? span__take_time(&text, SECOND) : UNKNOWN;
+	} else if (span__take_back(&name, "-end") && span__take(&text, ", ")) {
+		wall_ns = span__take_time(&text, SECOND);
+	} else if (!starts && !aborts) {
+		return;
+	}
+
+	int64_t gc_id = scan__read_stamps(scan, &stamp);
+	const struct title *title = titles__find(&run->titles, name);
+
+	if (starts) {
+		open_phase(run, title, &stamp);
+	} else if (aborts) {
+		abort_marking(run, title, &stamp, gc_id);
+	} else if (wall_ns == UNKNOWN) {
+		run__unread(run, (struct span){ scan->token, scan->rest.at });
+	} else {
+		struct draft *draft = draft_concurrent(run, title, &stamp, gc_id);
+
+		draft->phase.active_ns = MIN(active_ns, wall_ns);
+		draft->phase.wall_ns = wall_ns;
+		scan->log->legacy.after_scavenge = false;
+		run__add_concurrent(run);
+	}
+}
+
+/* Shenandoah: "[Pause Init Mark, start]", "[Concurrent cleanup 16M->13M(32M), 0.092 ms]". */
+void leaf__shenandoah(struct scan *scan)
+{
+	struct run *run = &scan->log->run;
+	struct gclog_phase sizes;
+	struct gclog_stamp stamp;
+	struct span text;
+
+	if (!take_leaf(scan, &text)) {
+		if (span__ends(scan->rest, " ms]"))
+			run__unread(run, (struct span){ scan->token, scan->rest.end });
+		return;
+	}
+
+	bool starts = span__take_back(&text, ", start");
+	int64_t wall_ns =
+		span__take_back(&text, " ms") ? span__take_time_back(&text, MSEC) : UNKNOWN;
+
+	if (!starts && (wall_ns == UNKNOWN || !span__take_back(&text, ", ")))
+		return;
+	gclog_phase__init(&sizes);
+	phase__take_sizes_back(&sizes, &text);
+
+	int64_t gc_id = scan__read_stamps(scan, &stamp);
+	const struct title *title = titles__find(&run->titles, text);
+	struct draft *draft = run->pause;
+
+	run__collector(run, COLLECTOR_SHENANDOAH);
+	if (starts) {
+		run__release(run, run->last_pause);
+		open_phase(run, title, &stamp);
+		return;
+	}
+	if (title->shape == SHAPE_PAUSE) {
+		const struct opening *opening = run__close(run, title, UNKNOWN);
+
+		draft->title = *title;
+		draft->phase.gc_id = gc_id;
+		draft->phase.end = stamp;
+		if (opening)
+			draft->phase.start = opening->stamp;
+	} else {
+		draft = draft_concurrent(run, title, &stamp, gc_id);
+	}
+	draft->phase.wall_ns = wall_ns;
+	phase__copy_sizes(&draft->phase, &sizes);
+	if (title->shape == SHAPE_PAUSE)
+		run__add_pause(run);
+	else
+		run__add_concurrent(run);
+}
+
+/* The lines between a G1 pause and its CPU times. */
+void leaf__detail(struct scan *scan)
+{
+	struct draft *pause = scan->log->run.last_pause;
+	struct span text = scan->rest, name;
+
+	if (span__starts(text, "Eden:") || span__starts(text, " ")) {
+		if (!take_leaf(scan, &text))
+			return;
+		span__seek(&text, "Heap: ");
+		span__skip_spaces(&text);
+		if (phase__take_sizes(&pause->phase, &text) && !span__size(text)) {
+			run__collector(&scan->log->run, COLLECTOR_G1);
+			scan__keep_token(scan);
+		}
+		return;
+	}
+	if (!span__take(&text, "Parallel Time") && !span__take(&text, "Code Root Fixup") &&
+	    !span__take(&text, "Code Root Purge") && !span__take(&text, "Code Root Migration") &&
+	    !span__take(&text, "String Dedup Fixup") && !span__take(&text, "Clear CT") &&
+	    !span__take(&text, "Expand Heap") && !span__take(&text, "Other"))
+		return;
+	name = (struct span){ scan->rest.at, text.at };
+	if (!take_leaf(scan, &text))
+		return;
+	text.at = name.end;
+	span__take(&text, ":");
+	span__skip_spaces(&text);
+
+	int64_t wall_ns = span__take_time(&text, MSEC);
+
+	if (!span__take(&text, " ms"))
+		return;
+	draft__add_step(pause, name, wall_ns);
+	if (*name.at == 'P' && span__take(&text, ", GC Workers: "))
+		pause->phase.workers = span__take_integer(&text);
+	scan__keep_token(scan);
+}
