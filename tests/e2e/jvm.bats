@@ -48,7 +48,7 @@ true_uptime_zero() {
 	need_command strip
 	local libjvm=${JAVA%/bin/java}/lib/server/libjvm.so
 	strip -R .note.gnu.build-id -R .gnu_debuglink -o libjvm.so "$libjvm"
-	# shellcheck disable=SC2016
+	# shellcheck disable=SC2016,SC2034
 	JVM_PREFIX=(unshare -m sh -c 'mount --bind libjvm.so "$0" && exec "$@"' "$libjvm")
 	start_jvm -Xlog:gc:file=truth.log:timenanos,uptimenanos
 	trace_jvm 0.3
