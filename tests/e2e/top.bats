@@ -24,7 +24,7 @@ has_colour() {
 @test "top names who starves the GC, opens a phase, resizes and saves" {
 	need_root
 	start_jvm --cpus "${CPUS[0]}" live=24 alloc=0 gc=100
-	start_hogs 4 "${CPUS[0]}"
+	start_hogs 8 "${CPUS[0]}"
 	start_top "$GCWHY" top -p "$JVM"
 	wait_until shows "> *$JVM Workload .*other_process"
 	wait_until shows '^HELD THE GC UP.* hog '

@@ -55,7 +55,8 @@ static void add_taker(struct board_taker **takers, const char *name, int64_t pid
 
 	copy_text(taker.name, sizeof(taker.name), name);
 	arr_each (known, *takers) {
-		if (known->pid == pid && strcmp(known->name, taker.name) == 0) {
+		if (strcmp(known->name, taker.name) == 0) {
+			known->pid = known->pid == pid ? pid : SEVERAL_PIDS;
 			known->ns += ns;
 			return;
 		}
@@ -258,7 +259,7 @@ void board__print(const struct board *board, FILE *out)
 		fprintf(out, " cause=%s  %s", cause__name(jvm->cause), jvm->name);
 		if (arrlen(jvm->takers))
 			fprintf(out, ", held up by %s", jvm->takers[0].name);
-		if (arrlen(jvm->takers) && jvm->takers[0].pid != UNKNOWN)
+		if (arrlen(jvm->takers) && jvm->takers[0].pid > 0)
 			fprintf(out, " (pid %" PRId64 ")", jvm->takers[0].pid);
 		fputc('\n', out);
 	}

@@ -6,7 +6,8 @@
 #include "report/report.h"
 
 #define BOARD_PHASES 300 /* of each JVM */
-#define BOARD_BLAMES 3
+#define BOARD_BLAMES 4
+#define SEVERAL_PIDS (-1) /* of a taker that stands for namesakes, such as a build's compilers */
 
 struct board_thread {
 	char name[32];

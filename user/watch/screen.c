@@ -169,6 +169,8 @@ static void put_takers(const struct board_taker *takers, ptrdiff_t count, int64_
 
 		if (taker->pid > 0)
 			text__append(&text, " (%" PRId64 ")", taker->pid);
+		else if (taker->pid == SEVERAL_PIDS)
+			text__append(&text, " (several)");
 		if (taker != takers && getcurx(stdscr) + layout__width(text) >= COLS)
 			count = 0;
 		else
