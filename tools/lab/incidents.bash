@@ -228,9 +228,9 @@ stage_counted_loop() {
 
 # The young generation is small, so the collector, not the application, touches the new pages.
 stage_heap_regrow() {
-	jvm -XX:-AlwaysPreTouch -XX:+IgnoreUnrecognizedVMOptions -XX:-ShrinkHeapInSteps -Xms24m \
-		-Xmx600m -Xmn16m -XX:MinHeapFreeRatio=5 -XX:MaxHeapFreeRatio=10 -XX:MaxTenuringThreshold=0 \
-		-XX:ParallelGCThreads=1 live=0 alloc=0 gc=0 balloon=200
+	jvm -XX:-AlwaysPreTouch -XX:+IgnoreUnrecognizedVMOptions -XX:-ShrinkHeapInSteps -Xms72m \
+		-Xmx700m -Xmn64m -XX:MinHeapFreeRatio=5 -XX:MaxHeapFreeRatio=10 -XX:MaxTenuringThreshold=0 \
+		-XX:ParallelGCThreads=1 live=0 alloc=0 gc=0 balloon=300
 }
 
 # Only the concurrent threads share a CPU with the hog, so the application allocates at full speed.

@@ -4,7 +4,8 @@ C_FILES := $(filter %.c %.h,$(OWN_FILES))
 SCRIPTS = $(filter %.bash %.bats %.sh,$(OWN_FILES)) $(shell grep -lE -m1 '^\#!/bin/(ba|busybox )?sh' \
 	$(filter-out %.bash %.bats %.sh,$(OWN_FILES)))
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
-TIDY_OPTIONS = $(C_OPTIONS) $(WARNINGS) -Itests
+# The analyser takes it that no system function frees memory, and libbpf's do.
+TIDY_OPTIONS = $(C_OPTIONS) $(WARNINGS) -Itests --no-system-header-prefix=bpf/
 
 .PHONY: lint lint-format lint-shell lint-tidy
 lint:
