@@ -90,10 +90,9 @@ static void check_host(const struct layout *layout)
 	       sysconf(_SC_NPROCESSORS_ONLN), geteuid() ? "an ordinary user" : "root");
 	check_bpf(layout);
 	check_cgroups(layout);
-	doctor__line(
-		layout, discovery__sees_host(), "every process on the host is visible",
-		"only this container's processes are visible: to trace other JVMs and name the "
-		"pids of culprits, share the host's pids (--pid=host, hostPID: true)");
+	doctor__line(layout, discovery__sees_host(), "every process on the host is visible",
+		     "only this container's processes are visible: to trace other JVMs, "
+		     "share the host's pids (--pid=host, hostPID: true)");
 }
 
 /* Each has a thread, which is left behind with its examination if the process is stuck. */
