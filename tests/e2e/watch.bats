@@ -130,6 +130,21 @@ start_prometheus() {
 	assert_json verdicts '.verdict.cause == "cpu_quota" and .phase.wall_ms > 3000'
 }
 
+@test "a JVM that is killed in a long pause still gives a recording" {
+	need_root
+	local cgroup
+	cgroup=$(new_cgroup cpu)
+	start_jvm --cgroup "$cgroup" -Xmx256m live=100 alloc=0 gc=1
+	start_watch -p "$JVM" --over 3000 --json
+	sleep 1
+	cgroup_quota "$cgroup" 1000 1000000
+	sleep 9
+	kill -KILL "$JVM"
+	cgroup_quota "$cgroup" max
+	wait "$WATCH"
+	assert_json verdicts '.verdict.cause == "cpu_quota"'
+}
+
 @test "SIGUSR1 saves on demand, stuck scrapers cost nothing, and it ends with its JVM" {
 	need_root
 	need_command curl

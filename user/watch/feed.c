@@ -17,6 +17,8 @@ struct follower {
 	int64_t key; /* the pid */
 	struct seen seen;
 	int64_t reported_ns;
+	int64_t stopped_since_ns; /* the start of a stop that has not been seen to end, or 0 */
+	bool ended_stopped;	  /* the JVM or the capture has ended in it */
 };
 
 struct feed {
@@ -51,14 +53,31 @@ static struct follower *follower_of(struct feed *feed, int64_t pid)
 	return hmgetp(feed->jvms, pid);
 }
 
-static void drop_old_phases(struct feed *feed, struct report_jvm *jvm, int64_t settled_ns)
+static void follow_stop(struct follower *follower, const struct report_phase *phase)
 {
-	const struct seen *seen = &follower_of(feed, jvm->pid)->seen;
+	if (phase->kind == PHASE_CONCURRENT || phase->kind == PHASE_STALL)
+		return;
+	if (phase->traits & TRAIT_UNFINISHED)
+		follower->stopped_since_ns = follower->stopped_since_ns ?: phase->start_ns;
+	else if (phase->start_ns + phase->wall_ns / 2 > follower->stopped_since_ns)
+		follower->stopped_since_ns = 0;
+}
+
+static void drop_old_phases(struct feed *feed, struct report_jvm *jvm, int64_t end_ns, bool last)
+{
+	int64_t settled_ns = last ? INT64_MAX : end_ns - SETTLE_NS;
+	struct follower *follower = follower_of(feed, jvm->pid);
 	size_t kept = 0;
 
+	follower->reported_ns = end_ns;
 	arr_each (phase, jvm->phases) {
-		if (phase->start_ns != UNKNOWN && phase->start_ns + phase->wall_ns <= settled_ns &&
-		    !seen__has(seen, phase))
+		bool is_new = phase->start_ns != UNKNOWN && !seen__has(&follower->seen, phase);
+		bool delivered = is_new && phase->start_ns + phase->wall_ns <= settled_ns;
+
+		if (is_new)
+			follow_stop(follower, phase);
+		follower->ended_stopped |= delivered && (phase->traits & TRAIT_UNFINISHED);
+		if (delivered)
 			jvm->phases[kept++] = *phase;
 		else
 			report_phase__release(phase);
@@ -88,12 +107,17 @@ static int analyse(struct feed *feed, int64_t from_ns, struct feed_options wante
 		return fail(error, EAGAIN, "nothing has been recorded yet");
 	}
 	arr_each (jvm, (*report)->jvms)
-		drop_old_phases(feed, jvm, wanted.last ? INT64_MAX : (*report)->end_ns - SETTLE_NS);
+		drop_old_phases(feed, jvm, (*report)->end_ns, wanted.last);
 	return 0;
 }
 
+static bool has_ended(const struct follower *follower, const struct report *report)
+{
+	return follower->ended_stopped || follower->reported_ns < report->end_ns;
+}
+
 /* A phase shows only once it has ended, and may have begun long before the analysed stretch. */
-static int64_t earliest_need(struct feed *feed, const struct report *report)
+static int64_t earliest_need(struct feed *feed, const struct report *report, bool last)
 {
 	int64_t from_ns = report->start_ns;
 
@@ -107,24 +131,30 @@ static int64_t earliest_need(struct feed *feed, const struct report *report)
 			from_ns = MIN(from_ns, report->start_ns - SEARCH_NS);
 		}
 	}
+	/* A JVM that was killed in a stop, as a liveness probe would, never logs it. */
+	for (ptrdiff_t i = 0; i < hmlen(feed->jvms); i++) {
+		struct follower *follower = &feed->jvms[i];
+
+		if (follower->stopped_since_ns && (last || has_ended(follower, report)))
+			from_ns = MIN(from_ns, follower->stopped_since_ns);
+	}
 	return from_ns;
 }
 
 static void remember(struct feed *feed, const struct report *report)
 {
-	arr_each (jvm, report->jvms) {
-		struct follower *follower = follower_of(feed, jvm->pid);
-
-		seen__add(&follower->seen, jvm->phases, feed->end_ns - 10 * FEED_OVERLAP_NS);
-		follower->reported_ns = report->end_ns;
-	}
-	/* A JVM that is gone stays known while an analysis that reaches back could still show it.
-	 */
+	arr_each (jvm, report->jvms)
+		seen__add(&follower_of(feed, jvm->pid)->seen, jvm->phases,
+			  feed->end_ns - 10 * FEED_OVERLAP_NS);
+	/* A JVM that is gone stays known while reaching back could still show it. */
 	int64_t horizon_ns = window__start_for(feed->window, 0) - FORGET_JVM_NS;
 
 	for (ptrdiff_t i = hmlen(feed->jvms) - 1; i >= 0; i--) {
 		struct follower *follower = &feed->jvms[i];
 
+		if (has_ended(follower, report))
+			follower->stopped_since_ns = 0;
+		follower->ended_stopped = false;
 		if (follower->reported_ns < horizon_ns) {
 			seen__release(&follower->seen);
 			(void)hmdel(feed->jvms, follower->key);
@@ -146,7 +176,7 @@ int feed__next(struct feed *feed, struct feed_options options, struct report **r
 
 	if (status)
 		return status;
-	int64_t need_ns = earliest_need(feed, *report);
+	int64_t need_ns = earliest_need(feed, *report, options.last);
 
 	if (window__start_for(feed->window, need_ns) < window__start_for(feed->window, from_ns)) {
 		report__free(*report);
