@@ -5,7 +5,7 @@ SCRIPTS = $(filter %.bash %.bats %.sh,$(OWN_FILES)) $(shell grep -lE -m1 '^\#!/b
 	$(filter-out %.bash %.bats %.sh,$(OWN_FILES)))
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 # The analyser takes it that no system function frees memory, and libbpf's do.
-TIDY_OPTIONS = $(C_OPTIONS) $(WARNINGS) -Itests --no-system-header-prefix=bpf/
+TIDY_OPTIONS = $(subst -isystem ,-I,$(C_OPTIONS)) $(WARNINGS) -Itests --no-system-header-prefix=bpf/
 
 .PHONY: lint lint-format lint-shell lint-tidy
 lint:
