@@ -42,6 +42,8 @@ run_container() {
 	"${RUNC_PREFIX[@]}" runc --root "$WORK/runc" run --detach --pid-file init.pid --bundle "$bundle" \
 		"$ID" </dev/null >>"$PUBLIC/out" 2>&1 3>&- || { cat "$PUBLIC/out" && return 1; }
 	INIT=$(<init.pid)
+	# From another time namespace, runc takes a live container for a dead one.
+	adopt "$INIT"
 }
 
 OWN_USERS='.linux |= (.namespaces += [{type: "user"}] |
