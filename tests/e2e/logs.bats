@@ -52,6 +52,28 @@ rotated_set() {
 	gives '[[30, 465]]' - < <(cat logs.zip)
 }
 
+# dated FIRST LAST: a legacy log whose pauses each follow many safepoints that have no stamp.
+dated() {
+	local n
+	for ((n = $1; n <= $2; n++)); do
+		printf 'Total time for which application threads were stopped: 0.00%s seconds\n' "$n"{100..199}
+		echo "2024-05-01T10:00:$n.000+0000: $n.000: [GC 900K->90K(2000K), 0.0$n secs]"
+	done
+}
+
+@test "files are ordered by their first stamp, however late it comes" {
+	dated 10 11 >gc.log.2
+	dated 12 13 >gc.log.0
+	dated 14 15 >gc.log.1
+	gives '[[6, 75]]' gc.log.*
+}
+
+@test "files that overlap give each pause once" {
+	dated 10 13 >gc.log.0
+	dated 12 15 >gc.log.1
+	gives '[[6, 75]]' gc.log.*
+}
+
 @test "a rotated set joined in the wrong order loses no pause" {
 	{ pauses 21 30 && pauses 1 20; } >gc.log
 	"$GCWHY" report -f json gc.log >report.json

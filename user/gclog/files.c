@@ -143,7 +143,8 @@ static void sample_phase(void *context, const struct gclog_phase *phase)
 				  phase->end.uptime.ns,	 phase->start.uptime.ns,
 				  phase->start.epoch.ns, phase->end.epoch.ns };
 
-	if (member->sampled == SAMPLE_PHASES)
+	/* Stalls come in batches that look alike and may have no stamps. */
+	if (member->sampled == SAMPLE_PHASES || phase->kind == PHASE_STALL)
 		return;
 	member->sampled++;
 	for (size_t i = 0; i < COUNT_OF(marks); i++)
@@ -167,7 +168,10 @@ static int sample(struct reading *reading, struct member *member)
 	int status = 1;
 	bool binary = false;
 
-	for (size_t seen = 0; seen < SAMPLE_BYTES && member->sampled < SAMPLE_PHASES && !binary;) {
+	for (size_t seen = 0; seen < SAMPLE_BYTES && !binary;) {
+		/* Some releases stamp pauses, but not the safepoints between them. */
+		if (member->sampled == SAMPLE_PHASES && position__has_time(&log->run.first))
+			break;
 		if (text.at == text.end &&
 		    (status = source__read(reading->source, &text, reading->error)) <= 0)
 			break;

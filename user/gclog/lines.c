@@ -169,7 +169,7 @@ static struct span make_plain(struct splitter *splitter, struct span line)
 {
 	if (!span__find(line, '\033') && !span__find(line, '\xc2'))
 		return line;
-	arrsetlen(splitter->plain, span__size(line));
+	splitter->plain = xrealloc(splitter->plain, span__size(line));
 
 	char *to = splitter->plain;
 
@@ -271,7 +271,7 @@ void lines__free(struct lines *lines)
 	for (size_t depth = 0; depth < MAX_WRAPPERS; depth++) {
 		for (size_t stream = 0; stream < 2; stream++) {
 			arrfree(lines->splitters[depth][stream].partial);
-			arrfree(lines->splitters[depth][stream].plain);
+			free(lines->splitters[depth][stream].plain);
 		}
 	}
 }

@@ -94,7 +94,8 @@ static void read_request(struct gclog *log, struct span element)
 	struct title *title = &log->run.pause->title;
 	bool asked = span__starts(element, "sys");
 
-	strcpy(title->trigger, asked ? "System.gc()" : "Allocation Failure");
+	span__copy(span__of(asked ? "System.gc()" : "Allocation Failure"), title->trigger,
+		   sizeof(title->trigger));
 	title->traits |= asked ? TRAIT_EXPLICIT : 0;
 }
 

@@ -173,6 +173,8 @@ static bool is_replayed(struct run *run, const struct gclog_phase *phase)
 	}
 	if (run->replay.by_time && time <= *latest)
 		return true;
+	/* The first new pause ends the overlap, so that what has no stamp is read again. */
+	run->replay.by_time &= phase->kind != PHASE_PAUSE;
 	*latest = MAX(*latest, time);
 	return false;
 }
@@ -298,8 +300,7 @@ void run__observe(struct run *run, const struct gclog_stamp *stamp)
 	run->last.uptime_ns = stamp->uptime.ns;
 	run->last.epoch_ns = stamp->epoch.ns;
 	run->last.monotonic_ns = stamp->monotonic.ns;
-	if (!run->all_phases && run->first.uptime_ns == UNKNOWN && run->first.epoch_ns == UNKNOWN &&
-	    run->first.monotonic_ns == UNKNOWN) {
+	if (!position__has_time(&run->first)) {
 		int64_t gc_id = run->first.gc_id;
 
 		run->first = run->last;

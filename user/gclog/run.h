@@ -31,6 +31,12 @@ struct position {
 	int64_t epoch_ns, uptime_ns, monotonic_ns, gc_id;
 };
 
+static inline bool position__has_time(const struct position *position)
+{
+	return position->epoch_ns != UNKNOWN || position->uptime_ns != UNKNOWN ||
+	       position->monotonic_ns != UNKNOWN;
+}
+
 /* A second copy of a stretch of log is read without effect. */
 struct replay {
 	int64_t phases; /* still to drop */
