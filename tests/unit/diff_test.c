@@ -31,12 +31,11 @@ static struct diff_phase compare(struct sample_shape first, struct sample_shape 
 }
 
 /* Each expected value is a count of arrangements. */
-static void small_sets_get_exact_p_values(void **state)
+TEST(small_sets_get_exact_p_values)
 {
 	struct test_result apart =
 		significance__of_shift(SAMPLES(1, 2, 3, 4, 5), SAMPLES(6, 7, 8, 9, 10));
 
-	(void)state;
 	assert_float_equal(apart.p, 2.0 / 252, 1e-7);
 	assert_int_equal(apart.direction, 1);
 	assert_float_equal(significance__of_shift(SAMPLES(3, 5, 6), SAMPLES(1, 2, 4)).p, 4.0 / 20,
@@ -48,11 +47,10 @@ static void small_sets_get_exact_p_values(void **state)
 			   2.0 / 70, 1e-7);
 }
 
-static void equal_runs_seldom_differ(void **state)
+TEST(equal_runs_seldom_differ)
 {
 	int alarms = 0;
 
-	(void)state;
 	for (unsigned seed = 0; seed < 300; seed++) {
 		enum change change =
 			compare(calm(5 + seed, seed), calm(5 + seed / 3, seed + 1000), "").change;
@@ -62,11 +60,10 @@ static void equal_runs_seldom_differ(void **state)
 	assert_in_range(alarms, 0, 15);
 }
 
-static void few_samples_are_said_to_be_few(void **state)
+TEST(few_samples_are_said_to_be_few)
 {
 	struct sample_shape slow = calm(3, 1);
 
-	(void)state;
 	slow.queued_ns = SECOND;
 	assert_int_equal(compare(slow, calm(3, 2), "too few samples").change, CHANGE_TOO_FEW);
 	slow.pauses = 8;
@@ -74,11 +71,10 @@ static void few_samples_are_said_to_be_few(void **state)
 	assert_int_equal(compare(calm(0, 1), calm(9, 2), "ran only after").change, CHANGE_NEW);
 }
 
-static void a_quota_that_hits_only_the_tail_is_found(void **state)
+TEST(a_quota_that_hits_only_the_tail_is_found)
 {
 	struct sample_shape limited = calm(1000, 1);
 
-	(void)state;
 	limited.throttled_ns = 80 * MSEC;
 	limited.throttled_every = 50;
 	struct diff_phase fixed = compare(limited, calm(1000, 2), "throttled by quota");
@@ -87,11 +83,10 @@ static void a_quota_that_hits_only_the_tail_is_found(void **state)
 	assert_int_equal(compare(calm(1000, 2), limited, "got slower").change, CHANGE_SLOWER);
 }
 
-static void a_certain_but_tiny_shift_is_no_change(void **state)
+TEST(a_certain_but_tiny_shift_is_no_change)
 {
 	struct sample_shape later = calm(20000, 2);
 
-	(void)state;
 	later.work_ns += 300 * USEC;
 	struct diff_phase pauses = compare(calm(20000, 1), later, "No phase clearly changed");
 	assert_true(pauses.p < 0.001);
@@ -105,14 +100,13 @@ static void add_jvm(struct report *report, struct report *other, const char *nam
 	arrput(report->jvms, arrpop(other->jvms));
 }
 
-static void jvms_pair_by_name_or_by_choice(void **state)
+TEST(jvms_pair_by_name_or_by_choice)
 {
 	struct report *before = report__new(), *after = report__new(), *parts[4];
 	int32_t *pids = NULL;
 	struct error error;
 	struct diff *diff;
 
-	(void)state;
 	before->input = after->input = "x.rec";
 	for (int i = 0; i < 4; i++)
 		parts[i] = sample_report(calm(10 << i, i));

@@ -66,13 +66,12 @@ static yajl_val page_data(const struct report *report, size_t *page_size)
 	return tree;
 }
 
-static void json_parts_sum_to_the_wall_time(void **state)
+TEST(json_parts_sum_to_the_wall_time)
 {
 	struct report *report = sample_report(starved);
 	yajl_val tree = parse(rendered(render__json, report, FLAME_WALL));
 	yajl_val phases = at(tree, "jvms.0.phases");
 
-	(void)state;
 	assert_int_equal(phases->u.array.len, 50);
 	for (size_t i = 0; i < phases->u.array.len; i++) {
 		yajl_val phase = phases->u.array.values[i], parts = at(phase, "wall_by_cause_ms");
@@ -87,11 +86,10 @@ static void json_parts_sum_to_the_wall_time(void **state)
 	report__free(report);
 }
 
-static void json_never_gives_zero_for_what_was_not_measured(void **state)
+TEST(json_never_gives_zero_for_what_was_not_measured)
 {
 	struct report *report = sample_report(starved);
 
-	(void)state;
 	account__free(report->jvms->phases->account);
 	report->jvms->phases->account = NULL;
 	yajl_val tree = parse(rendered(render__json, report, FLAME_WALL));
@@ -105,13 +103,12 @@ static void json_never_gives_zero_for_what_was_not_measured(void **state)
 	report__free(report);
 }
 
-static void folded_weights_sum_and_names_stay_one_frame(void **state)
+TEST(folded_weights_sum_and_names_stay_one_frame)
 {
 	struct report *report = sample_report(starved);
 	char *text = rendered(render__folded, report, FLAME_WALL), *rest = text;
 	int64_t sum_us = 0;
 
-	(void)state;
 	assert_non_null(strstr(text, ";Pause Young;other_process;</script><b a=\"'&]]>\\x3bx"
 				     "\\x0a\\x1b[2J\\xff_7 350025\n"));
 	for (char *line; *(line = strsep(&rest, "\n"));)
@@ -132,13 +129,12 @@ static void terminal_flame(const struct report *report, const struct render_opti
 	render__terminal_flame(report->jvms, options, out);
 }
 
-static void terminal_flame_is_to_scale(void **state)
+TEST(terminal_flame_is_to_scale)
 {
 	struct report *report = sample_report(
 		(struct sample_shape){ .pauses = 10, .work_ns = MSEC, .queued_ns = 6 * MSEC });
 	char *text = rendered(terminal_flame, report, FLAME_WALL), *rest = text;
 
-	(void)state;
 	assert_int_equal(strstr(text, "|GC work") - strstr(text, "|behind other processes  60 ms"),
 			 98 * 6 / 7);
 	while (rest)
@@ -147,12 +143,11 @@ static void terminal_flame_is_to_scale(void **state)
 	report__free(report);
 }
 
-static void markup_in_a_name_stays_text(void **state)
+TEST(markup_in_a_name_stays_text)
 {
 	renderer *const renderers[] = { render__html, render__svg };
 	struct report *report = sample_report(starved);
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(renderers); i++) {
 		char *text = rendered(renderers[i], report, FLAME_WALL);
 
@@ -164,12 +159,11 @@ static void markup_in_a_name_stays_text(void **state)
 	report__free(report);
 }
 
-static void page_holds_100000_traced_phases_in_10_mb(void **state)
+TEST(page_holds_100000_traced_phases_in_10_mb)
 {
 	struct sample_shape shape = starved;
 	size_t size;
 
-	(void)state;
 	shape.pauses = 100000;
 	struct report *report = sample_report(shape);
 	yajl_val tree = page_data(report, &size);
@@ -194,12 +188,11 @@ static yajl_val phases_within(const struct report_jvm *jvm, size_t max_bytes, si
 	return parse(text);
 }
 
-static void page_that_is_cut_down_keeps_the_longest_and_says_so(void **state)
+TEST(page_that_is_cut_down_keeps_the_longest_and_says_so)
 {
 	struct sample_shape shape = starved;
 	size_t size;
 
-	(void)state;
 	shape.pauses = 5000;
 	struct report *report = sample_report(shape);
 	yajl_val tree = phases_within(report->jvms, 20000, &size);
@@ -211,7 +204,7 @@ static void page_that_is_cut_down_keeps_the_longest_and_says_so(void **state)
 	report__free(report);
 }
 
-static void dense_lanes_keep_their_proportions(void **state)
+TEST(dense_lanes_keep_their_proportions)
 {
 	struct report *report =
 		sample_report((struct sample_shape){ .pauses = 1, .work_ns = 30 * MSEC });
@@ -219,7 +212,6 @@ static void dense_lanes_keep_their_proportions(void **state)
 	double ms[STATE_COUNT] = { 0 };
 	size_t size;
 
-	(void)state;
 	for (int64_t i = 0; i < 30000; i++) {
 		struct report_span span = { .start_ns = phase->start_ns + i * USEC,
 					    .end_ns = phase->start_ns + (i + 1) * USEC,
@@ -239,13 +231,12 @@ static void dense_lanes_keep_their_proportions(void **state)
 	report__free(report);
 }
 
-static void every_format_takes_a_jvm_with_no_gc(void **state)
+TEST(every_format_takes_a_jvm_with_no_gc)
 {
 	renderer *const renderers[] = { render__json, render__html, render__svg, render__perfetto,
 					render__pprof };
 	struct report *report = sample_report((struct sample_shape){ 0 });
 
-	(void)state;
 	for (size_t i = 0; i < COUNT_OF(renderers); i++) {
 		char *text = rendered(renderers[i], report, FLAME_WALL);
 

@@ -206,7 +206,7 @@ void render__pprof(const struct report *report, const struct render_options *opt
 	struct writer writer = { .gzip = open_gzip(out) };
 
 	(void)options;
-	sh_new_arena(writer.strings);
+	sh_new_strdup(writer.strings);
 	put_head(&writer, report);
 	arr_each (jvm, report->jvms) {
 		if (jvm->pid == UNKNOWN)
