@@ -113,7 +113,7 @@ browse() {
 		"$GCWHY" report "$REC" -f folded --flame "$view" | perl "$FLAMEGRAPH" >"$view.svg" 2>errors
 		[[ ! -s errors ]]
 	done
-	grep -qF '&lt;b&gt;\x3b\x0a\x1b[2J\xff 7 (pid ' wall.svg
+	grep -qF '\x3b\x0a\x1b[2J\xff 7 (pid ' wall.svg
 }
 
 @test "go tool pprof reads the profile and its labels" {

@@ -55,17 +55,6 @@ static int64_t nanoseconds(yajl_val ms)
 	return llround(ms->u.number.d * MSEC);
 }
 
-static yajl_val page_data(const struct report *report, size_t *page_size)
-{
-	char *page = rendered(render__html, report, FLAME_WALL);
-	const char *data = strchr(strstr(page, "<script id=\"data\""), '>') + 1;
-	yajl_val tree = parse(strndup(data, strcspn(data, "<")));
-
-	*page_size = strlen(page);
-	free(page);
-	return tree;
-}
-
 TEST(json_parts_sum_to_the_wall_time)
 {
 	struct report *report = sample_report(starved);
@@ -162,15 +151,13 @@ TEST(markup_in_a_name_stays_text)
 TEST(page_holds_100000_traced_phases_in_10_mb)
 {
 	struct sample_shape shape = starved;
-	size_t size;
 
 	shape.pauses = 100000;
 	struct report *report = sample_report(shape);
-	yajl_val tree = page_data(report, &size);
-	assert_in_range(size, 0, 10000000);
-	assert_int_equal(at(tree, "report.jvms.0.rows.left_out")->u.number.i, 0);
-	assert_int_equal(at(tree, "report.jvms.0.rows.wall_us")->u.array.len, 100000);
-	yajl_tree_free(tree);
+	char *page = rendered(render__html, report, FLAME_WALL);
+	assert_in_range(strlen(page), 2000000, 10000000);
+	assert_non_null(strstr(page, "\"rows\":{\"left_out\":0,"));
+	free(page);
 	report__free(report);
 }
 

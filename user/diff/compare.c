@@ -21,32 +21,32 @@ struct pool {
 	int64_t counts[SIDE_COUNT];
 };
 
-/* Both are ascending, and so is the result. */
-static void merge_into(float **values, const float *more)
+/* All three are ascending. */
+static float *merged(const float *a, const float *b)
 {
-	ptrdiff_t old = arrlen(*values), added = arrlen(more), to = old + added;
+	ptrdiff_t from_a = 0, from_b = 0;
+	float *values = NULL;
 
-	arrsetlen(*values, (size_t)to);
-	while (added) {
-		bool keep = old && (*values)[old - 1] > more[added - 1];
-
-		(*values)[--to] = keep ? (*values)[--old] : more[--added];
+	while (from_a < arrlen(a) || from_b < arrlen(b)) {
+		if (from_b >= arrlen(b) || (from_a < arrlen(a) && a[from_a] <= b[from_b]))
+			arrput(values, a[from_a++]);
+		else
+			arrput(values, b[from_b++]);
 	}
+	return values;
 }
 
 /* By halves, so that a log of many restarts is not merged in quadratic time. */
 static float *merge_groups(const struct report_group **groups, ptrdiff_t count)
 {
-	float *values = NULL;
-
-	if (count == 1)
-		merge_into(&values, groups[0]->wall_ms);
 	if (count <= 1)
-		return values;
-	float *rest = merge_groups(groups + count / 2, count - count / 2);
-	values = merge_groups(groups, count / 2);
-	merge_into(&values, rest);
-	arrfree(rest);
+		return count ? merged(groups[0]->wall_ms, NULL) : NULL;
+	float *first = merge_groups(groups, count / 2);
+	float *second = merge_groups(groups + count / 2, count - count / 2);
+	float *values = merged(first, second);
+
+	arrfree(first);
+	arrfree(second);
 	return values;
 }
 
@@ -76,7 +76,7 @@ static struct diff_side describe(const struct report_group **groups, const float
 		times->total_ns = tally__sum(times->total_ns, (*group)->total_ns);
 		times->max_ns = MAX(times->max_ns, (*group)->max_ns);
 		side.accounted &= (*group)->account != NULL;
-		for (enum cause part = 0; side.accounted && part < PART_COUNT; part++)
+		for (enum cause part = 0; (*group)->account && part < PART_COUNT; part++)
 			side.mean_parts_ns[part] += (*group)->account->parts[part];
 	}
 	for (enum cause part = 0; part < PART_COUNT; part++)

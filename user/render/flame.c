@@ -278,8 +278,8 @@ static struct flame *finish(struct flame *flame)
 	arr_sort(sorted, by_parent_then_width);
 	place_nodes(nodes, sorted, places);
 
+	arrput(ordered, nodes[ROOT]);
 	arrsetlen(ordered, arrlenu(sorted) + 1);
-	ordered[ROOT] = nodes[ROOT];
 	arr_each (entry, sorted) {
 		struct flame_node *node = &ordered[places[*entry - nodes]];
 

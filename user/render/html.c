@@ -95,7 +95,7 @@ static void put_report(struct json *json, const struct page *page)
 		json__jvm_head(json, jvm);
 		json__bool(json, "is_past", entry > page->jvms && entry[-1]->past == jvm);
 		if (jvm->profile)
-			put_profile(json, jvm, MAX_FUNCTIONS / arrlen(page->report->jvms) + 1);
+			put_profile(json, jvm, MAX_FUNCTIONS / MAX(arrlen(page->report->jvms), 1));
 		json__threads(json, jvm);
 		html__phases(json, jvm, (size_t)(share * PHASE_BYTES) + 1);
 		json__end(json);

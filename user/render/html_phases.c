@@ -249,11 +249,11 @@ static size_t put_detail(struct json *json, const struct report_jvm *jvm, int64_
 
 static void put_details(struct json *json, const struct table *table, size_t max_bytes)
 {
+	ptrdiff_t count = table->rows ? MIN(arrlen(table->ranked), MAX_DETAILS) : 0;
 	size_t used = 0;
 
 	json__array(json, "details");
-	for (ptrdiff_t i = 0; i < MIN(arrlen(table->ranked), MAX_DETAILS) && used < max_bytes;
-	     i++) {
+	for (ptrdiff_t i = 0; i < count && used < max_bytes; i++) {
 		const int64_t *row = bsearch(&table->ranked[i].phase, table->rows,
 					     arrlenu(table->rows), sizeof(*row), by_index);
 		if (row)

@@ -21,7 +21,6 @@ struct writer {
 		uint64_t value;
 	} * names;
 	Perfetto__Annotation *notes; /* for the next slice */
-	Perfetto__Annotation **note_pointers;
 };
 
 /* Slices on one track must not overlap, so phases that do get a further track of the same name. */
@@ -125,18 +124,16 @@ static void put_slice(struct writer *writer, uint64_t track, int64_t start_ns, i
 {
 	Perfetto__Event begin = PERFETTO__EVENT__INIT, end = PERFETTO__EVENT__INIT;
 
-	arrsetlen(writer->note_pointers, arrlenu(writer->notes));
-	for (ptrdiff_t i = 0; i < arrlen(writer->notes); i++)
-		writer->note_pointers[i] = &writer->notes[i];
+	arr_each (note, writer->notes)
+		arrput(begin.debug_annotations, note);
 	begin.n_debug_annotations = arrlenu(writer->notes);
-	begin.debug_annotations = writer->note_pointers;
 	begin.track_uuid = end.track_uuid = track;
 	begin.type = PERFETTO__EVENT__TYPE__SLICE_BEGIN;
 	end.type = PERFETTO__EVENT__TYPE__SLICE_END;
 	put_event(writer, start_ns, name ?: "?", &begin);
 	put_event(writer, end_ns, NULL, &end);
-	if (writer->notes)
-		arrdeln(writer->notes, 0, arrlenu(writer->notes));
+	arrfree(begin.debug_annotations);
+	arrfree(writer->notes);
 }
 
 static void note_phase(struct writer *writer, const struct report_phase *phase)
@@ -309,6 +306,4 @@ void render__perfetto(const struct report *report, const struct render_options *
 		put_jvm(&writer, jvm, (int)(jvm - report->jvms) + 1);
 	shfree(writer.names);
 	arrfree(writer.packed);
-	arrfree(writer.notes);
-	arrfree(writer.note_pointers);
 }

@@ -22,19 +22,33 @@ function jvmHeading(jvm, index) {
   );
 }
 
+// Processes of one name and cgroup are listed as one, largest first.
+function gatherCulprits(culprits) {
+  const groups = new Map();
+  for (const culprit of culprits) {
+    const key = JSON.stringify([culprit.name, culprit.cgroup]);
+    const group = groups.get(key) ?? { ...culprit, share: 0, count: 0 };
+    groups.set(key, { ...group, share: group.share + culprit.share, count: group.count + 1 });
+  }
+  return Array.from(groups.values()).sort((a, b) => b.share - a.share);
+}
+
 function culpritList(finding) {
+  const culprits = gatherCulprits(finding.culprits);
+  const name = (one) => (one.count > 1 ? `${one.name} ×${one.count}` : culpritName(one));
+  const place = (one) => one.owner ?? (one.cgroup !== "/" && one.cgroup);
   const { colour, title } = PARTS[finding.cause];
   const row = (culprit) => [
     h("b", percent(culprit.share)),
     h(
       "div",
-      h("div", culpritName(culprit), " ", h("span.soft", culprit.owner ?? culprit.cgroup)),
+      h("div", name(culprit), " ", h("span.soft", place(culprit))),
       h("div.bar.thin", { title }, h("i", { style: { background: colour, width: `${100 * culprit.share}%` } })),
     ),
   ];
-  const rest = finding.culprits.slice(5);
+  const rest = culprits.slice(5);
   return [
-    h("div.culprits", finding.culprits.slice(0, 5).map(row)),
+    h("div.culprits", culprits.slice(0, 5).map(row)),
     rest.length > 0 && remark(`and ${rest.length} more, with ${percent(sum(rest.map((one) => one.share)))}`),
   ];
 }
