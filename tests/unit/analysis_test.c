@@ -421,6 +421,23 @@ TEST(switches_from_before_the_jvm_was_followed_are_not_waits)
 	assert_int_equal(report->jvms->threads[WORKER - JVM].ns[STATE_BLOCKED], 500 * MSEC);
 }
 
+TEST(two_pauses_with_one_stamp_keep_their_order)
+{
+	stage(1, NULL);
+	for (int i = 0; i < 2; i++) {
+		script->now_ns = (999600 + 700 * i) * USEC;
+		script__run(script, 0, VM);
+		script->now_ns += 60 * USEC;
+		script__log(script, JVM, "[1.000s][info][gc] GC(3) Pause %s 0.020ms\n",
+			    i ? "Relocate Start" : "Mark End");
+		script__switch(script, 0, 0, LEAVE_SLEEPING);
+	}
+	const struct report_phase *phases = conclude(NULL);
+	assert_string_equal(phases[0].name, "Pause Mark End");
+	assert_int_equal(phases[0].start_ns, SCRIPT_START + 999620 * USEC);
+	assert_int_equal(phases[1].start_ns, SCRIPT_START + 1000320 * USEC);
+}
+
 TEST(no_gc_still_lists_the_threads)
 {
 	stage(1, NULL);
@@ -457,6 +474,7 @@ int main(void)
 		CASE(a_phase_that_outlasts_the_trace_is_explained),
 		CASE(an_empty_log_is_not_believed_of_busy_workers),
 		CASE(switches_from_before_the_jvm_was_followed_are_not_waits),
+		CASE(two_pauses_with_one_stamp_keep_their_order),
 		CASE(no_gc_still_lists_the_threads),
 	};
 

@@ -36,10 +36,13 @@ bool crew__is_too_large(const struct traced_jvm *jvm, int64_t workers)
 static struct interval *starts_on_cpu(const struct traced_jvm *jvm, const struct window *window,
 				      int64_t offset_ns)
 {
+	int64_t earliest_ns = window->phase.kind == PHASE_PAUSE
+				      ? MAX(window->earliest_ns, jvm->taken_until_ns)
+				      : window->earliest_ns;
 	struct interval *starts = NULL;
 
 	arr_each (span, window->spans) {
-		struct interval run = { MAX(span->start_ns - offset_ns, window->earliest_ns),
+		struct interval run = { MAX(span->start_ns - offset_ns, earliest_ns),
 					MIN(span->end_ns - offset_ns, window->latest_ns) };
 
 		if (run.start_ns < run.end_ns &&
@@ -53,8 +56,9 @@ static struct interval *starts_on_cpu(const struct traced_jvm *jvm, const struct
 /*
  * A stamp rounded to 1 ms leaves the start in doubt, but the coordinator read the clock at both
  * ends, so it was on a CPU at both. The middle of the starts that allow this is seldom far off.
+ * Of two pauses with one stamp, the first takes the first run that fits and the second a later one.
  */
-int64_t crew__place(const struct traced_jvm *jvm, const struct window *window)
+int64_t crew__place(struct traced_jvm *jvm, const struct window *window)
 {
 	struct interval *begins = starts_on_cpu(jvm, window, 0);
 	struct interval *ends = starts_on_cpu(jvm, window, window->phase.wall_ns);
@@ -68,6 +72,10 @@ int64_t crew__place(const struct traced_jvm *jvm, const struct window *window)
 
 			weight += length;
 			moment += length * ((double)(from_ns - window->earliest_ns) + length / 2);
+		}
+		if (weight > 0 && window->shares_stamp) {
+			jvm->taken_until_ns = begin->end_ns;
+			break;
 		}
 	}
 	arrfree(begins);

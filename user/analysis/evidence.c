@@ -193,8 +193,8 @@ static void of_own_work(struct traced_jvm *jvm, struct finding *finding)
 	arr_each (step, largest->steps)
 		longest = !longest || step->wall_ns > longest->wall_ns ? step : longest;
 
-	char *text = xasprintf("%s took %s and kept %.1f CPUs busy", largest->name,
-			       duration(largest->total_ns).text,
+	char *text = xasprintf("%s (%lld of them) took %s and kept %.1f CPUs busy", largest->name,
+			       (long long)largest->count, duration(largest->total_ns).text,
 			       (double)largest->account->crew_ns[STATE_ON_CPU] /
 				       (double)largest->total_ns);
 	if (jvm->clues.most_workers)

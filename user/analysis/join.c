@@ -25,7 +25,7 @@ static int windows_by_from(const void *a, const void *b)
 	const struct window *x = a, *y = b;
 
 	return x->from_ns != y->from_ns ? COMPARE(x->from_ns, y->from_ns)
-					: COMPARE(y->to_ns, x->to_ns);
+					: COMPARE(x->order, y->order);
 }
 
 static int windows_by_length(const void *a, const void *b)

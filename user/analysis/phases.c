@@ -22,7 +22,7 @@ struct source {
 	struct triage *past;
 	int64_t read_ns; /* of the text being scanned */
 	struct window *safepoints;
-	int64_t unplaced;
+	int64_t placed, unplaced;
 	int64_t capacity; /* of the heap, in the last phase */
 	bool finishing;
 };
@@ -127,6 +127,7 @@ static void add_phase(void *context, const struct gclog_phase *logged)
 	if (!placed || window.earliest_ns >= jvm->end_ns)
 		return;
 	tally__convert(&window.phase, logged, strings);
+	window.order = ++source->placed;
 	note_heap(source, logged);
 	if (logged->kind == PHASE_SAFEPOINT) {
 		window.active_ns = logged->reach_ns;

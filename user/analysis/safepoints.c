@@ -29,6 +29,7 @@ struct pauses {
 	struct traced_jvm *jvm;
 	size_t *indexes; /* into the windows, in order of time */
 	size_t next;
+	int64_t before; /* a safepoint is logged after its own pauses, and before the next one's */
 };
 
 static int64_t middle(const struct window *window)
@@ -38,7 +39,9 @@ static int64_t middle(const struct window *window)
 
 static int windows_by_start(const void *a, const void *b)
 {
-	return COMPARE(middle(a), middle(b));
+	const struct window *x = a, *y = b;
+
+	return middle(x) != middle(y) ? COMPARE(middle(x), middle(y)) : COMPARE(x->order, y->order);
 }
 
 static int states_by_time(const void *a, const void *b)
@@ -55,7 +58,10 @@ static struct window *pause_within(struct pauses *pauses, int64_t from_ns, int64
 		int64_t half_ns = pause->phase.wall_ns / 2;
 
 		if (pause->latest_ns + half_ns >= from_ns)
-			return pause->earliest_ns + half_ns <= to_ns ? pause : NULL;
+			return pause->earliest_ns + half_ns <= to_ns &&
+					       (pause->order < pauses->before || half_ns > MSEC)
+				       ? pause
+				       : NULL;
 	}
 	return NULL;
 }
@@ -156,8 +162,10 @@ static void add_logged(struct pauses *pauses, struct window *logged)
 			.logged = true,
 		};
 
+		pauses->before = window->order;
 		add_safepoint(pauses, &safepoint);
 	}
+	pauses->before = NEVER;
 }
 
 /*
@@ -208,6 +216,12 @@ void safepoints__add_windows(struct traced_jvm *jvm, struct window *logged)
 	arr_each (window, jvm->windows)
 		if (window->phase.kind == PHASE_PAUSE)
 			arrput(pauses.indexes, window - jvm->windows);
+	for (ptrdiff_t i = 1; i < arrlen(pauses.indexes); i++) {
+		struct window *first = &jvm->windows[pauses.indexes[i - 1]];
+
+		first->shares_stamp =
+			jvm->windows[pauses.indexes[i]].earliest_ns < first->latest_ns - MSEC / 2;
+	}
 	add_logged(&pauses, logged);
 	if (arrlen(logged))
 		after_ns = arrlast(logged).latest_ns + arrlast(logged).phase.wall_ns;

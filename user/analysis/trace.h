@@ -98,6 +98,8 @@ struct window {
 	int64_t late_ns;     /* how long the late thread took */
 	int32_t late_thread; /* the last to reach a safepoint, or NOBODY */
 	int32_t workers_seen;
+	int64_t order;	   /* in the log, from 1; 0 for those made later */
+	bool shares_stamp; /* the next pause may have the same start, for all that the stamps say */
 	enum generation generation;
 	bool keep_lanes, keep_threads, closed;
 	struct report_phase phase;
@@ -178,6 +180,8 @@ struct traced_jvm {
 	size_t opened;		/* how many have begun */
 	size_t first_open;
 	int64_t reach_ns;	/* the last `to_ns` among those */
+	int64_t taken_until_ns; /* the end of the last run that a pause with a shared stamp was put
+				   in */
 	struct interval *stops; /* pauses and safepoints, which concurrent phases yield to */
 	struct idle_watch *idle;
 	struct tally *tally;
@@ -308,7 +312,7 @@ static inline bool join__wants(struct traced_jvm *jvm, int64_t start_ns, int64_t
 bool crew__has(const struct traced_jvm *jvm, const struct window *window,
 	       const struct thread *thread);
 /* Picks the start, within what the stamps allow, that fits the coordinating thread's runs. */
-int64_t crew__place(const struct traced_jvm *jvm, const struct window *window);
+int64_t crew__place(struct traced_jvm *jvm, const struct window *window);
 /* The last thread to reach the safepoint, and when it did. */
 int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *window,
 			  int64_t *arrival_ns);
