@@ -342,6 +342,6 @@ void facts__release(struct trace *trace)
 	arrfree(trace->ticks);
 	arrfree(trace->tasks);
 	hmfree(trace->cgroups);
-	free(trace->task_of_tid);
+	munmap(trace->task_of_tid, ID_LIMIT * sizeof(*trace->task_of_tid));
 	stack_samples__free(trace->stack_samples);
 }

@@ -5,8 +5,7 @@ void tasks__init(struct trace *trace)
 {
 	const struct task nobody = { .until_ns = NEVER };
 
-	/* Pages that no tid touches cost nothing. */
-	trace->task_of_tid = xcalloc(ID_LIMIT, sizeof(*trace->task_of_tid));
+	trace->task_of_tid = xreserve(ID_LIMIT * sizeof(*trace->task_of_tid));
 	arrput(trace->tasks, nobody);
 	arrput(trace->tasks, nobody);
 	trace->task_of_tid[0] = TASK_IDLE;

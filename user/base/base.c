@@ -24,6 +24,14 @@ void *xrealloc(void *old, size_t size)
 	return or_die(realloc(old, MAX(size, 1)));
 }
 
+void *xreserve(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	return or_die(memory == MAP_FAILED ? NULL : memory);
+}
+
 char *xstrdup(const char *text)
 {
 	return or_die(strdup(text));

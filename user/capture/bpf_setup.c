@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define HOST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
+#include "jvm/discovery.h"
 
 char *cpu_cgroup_mount(bool *is_v1)
 {
@@ -34,7 +34,7 @@ struct kernel_settings bpf_setup(void)
 
 	if (!getenv("GCWHY_DEBUG"))
 		libbpf_set_print(NULL);
-	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != HOST_PID_NAMESPACE)
+	if (!discovery__sees_host() && stat("/proc/self/ns/pid", &namespace) == 0)
 		settings.pid_namespace = namespace.st_ino;
 	free(cpu_cgroup_mount(&is_v1));
 	settings.cgroup_v1 = is_v1;

@@ -166,11 +166,10 @@ static bool use_facts(struct reader *reader, void *context)
 void reader__each_facts(struct reader *reader, void (*visit)(void *context, const Rec__Facts *),
 			void *context)
 {
-	/* Only the pages that a chunk needs are ever touched. */
-	struct facts_visit call = { visit, context, xrealloc(NULL, FACTS_MEMORY_BYTES), 0 };
+	struct facts_visit call = { visit, context, xreserve(FACTS_MEMORY_BYTES), 0 };
 
 	each_chunk(reader, CHUNK_FACTS, use_facts, &call);
-	free(call.arena);
+	munmap(call.arena, FACTS_MEMORY_BYTES);
 }
 
 struct events_visit {
