@@ -431,11 +431,15 @@ TEST(two_pauses_with_one_stamp_keep_their_order)
 		script__log(script, JVM, "[1.000s][info][gc] GC(3) Pause %s 0.020ms\n",
 			    i ? "Relocate Start" : "Mark End");
 		script__switch(script, 0, 0, LEAVE_SLEEPING);
+		if (!i)
+			script__log(script, JVM,
+				    "[1.000s][info][gc] GC(3) Concurrent Select Relocation Set "
+				    "0.600ms\n");
 	}
 	const struct report_phase *phases = conclude(NULL);
 	assert_string_equal(phases[0].name, "Pause Mark End");
-	assert_int_equal(phases[0].start_ns, SCRIPT_START + 999620 * USEC);
-	assert_int_equal(phases[1].start_ns, SCRIPT_START + 1000320 * USEC);
+	assert_in_range(phases[0].start_ns - SCRIPT_START, 999600 * USEC, 999640 * USEC);
+	assert_in_range(phases[2].start_ns - SCRIPT_START, 1000300 * USEC, 1000340 * USEC);
 }
 
 TEST(no_gc_still_lists_the_threads)

@@ -1,11 +1,10 @@
-/* The threads that a phase depends on, and what their runs say about its edges. */
+/* The threads that a phase depends on. */
 #include "analysis/trace.h"
 
 /* The VM thread looks at its threads at least this often while it waits for a safepoint. */
 #define SAFEPOINT_POLL_NS (5 * MSEC / 2)
 
-/* The thread that starts the phase, ends it, and writes its lines to the log. */
-static bool coordinates(const struct window *window, const struct thread *thread)
+bool crew__coordinates(const struct window *window, const struct thread *thread)
 {
 	return thread->role == (phase_kind__stops(window->phase.kind) ? ROLE_VM : ROLE_GC_CONTROL);
 }
@@ -20,7 +19,7 @@ bool crew__has(const struct traced_jvm *jvm, const struct window *window,
 	if (window->generation && thread->generation && thread->generation != window->generation &&
 	    !(thread->role == ROLE_GC_CONTROL && window->generation == GENERATION_YOUNG))
 		return false;
-	if (coordinates(window, thread))
+	if (crew__coordinates(window, thread))
 		return true;
 	if (phase_kind__stops(window->phase.kind))
 		return thread->role == ROLE_GC_WORKER;
@@ -30,58 +29,6 @@ bool crew__has(const struct traced_jvm *jvm, const struct window *window,
 bool crew__is_too_large(const struct traced_jvm *jvm, int64_t workers)
 {
 	return jvm->report->cpus != UNKNOWN && workers > 2 * jvm->report->cpus;
-}
-
-/* The starts within the stamps' bounds at which the coordinator runs `offset_ns` later. */
-static struct interval *starts_on_cpu(const struct traced_jvm *jvm, const struct window *window,
-				      int64_t offset_ns)
-{
-	int64_t earliest_ns = window->phase.kind == PHASE_PAUSE
-				      ? MAX(window->earliest_ns, jvm->taken_until_ns)
-				      : window->earliest_ns;
-	struct interval *starts = NULL;
-
-	arr_each (span, window->spans) {
-		struct interval run = { MAX(span->start_ns - offset_ns, earliest_ns),
-					MIN(span->end_ns - offset_ns, window->latest_ns) };
-
-		if (run.start_ns < run.end_ns &&
-		    (span->state == STATE_ON_CPU || span->state == STATE_STEAL) &&
-		    coordinates(window, &jvm->threads[span->thread]))
-			arrput(starts, run);
-	}
-	return starts;
-}
-
-/*
- * A stamp rounded to 1 ms leaves the start in doubt, but the coordinator read the clock at both
- * ends, so it was on a CPU at both. The middle of the starts that allow this is seldom far off.
- * Of two pauses with one stamp, the first takes the first run that fits and the second a later one.
- */
-int64_t crew__place(struct traced_jvm *jvm, const struct window *window)
-{
-	struct interval *begins = starts_on_cpu(jvm, window, 0);
-	struct interval *ends = starts_on_cpu(jvm, window, window->phase.wall_ns);
-	double weight = 0, moment = 0;
-
-	arr_each (begin, begins) {
-		arr_each (end, ends) {
-			int64_t from_ns = MAX(begin->start_ns, end->start_ns);
-			double length = (double)overlap(begin->start_ns, begin->end_ns,
-							end->start_ns, end->end_ns);
-
-			weight += length;
-			moment += length * ((double)(from_ns - window->earliest_ns) + length / 2);
-		}
-		if (weight > 0 && window->shares_stamp) {
-			jvm->taken_until_ns = begin->end_ns;
-			break;
-		}
-	}
-	arrfree(begins);
-	arrfree(ends);
-	return window->earliest_ns + (weight > 0 ? (int64_t)(moment / weight)
-						 : (window->latest_ns - window->earliest_ns) / 2);
 }
 
 /* Compilers and the GC's pause workers never hold up a safepoint. Concurrent workers can. */

@@ -218,7 +218,7 @@ static void split_until(struct traced_jvm *jvm, struct window *window, int64_t u
 	struct report_phase *phase = &window->phase;
 
 	if (window->split_until_ns == UNKNOWN) {
-		window->split_until_ns = phase->start_ns = crew__place(jvm, window);
+		window->split_until_ns = phase->start_ns = placing__start(jvm, window);
 		phase->account = xcalloc(1, sizeof(*phase->account));
 		place_steps(phase);
 	}

@@ -280,6 +280,7 @@ static void finish_source(struct source *source)
 		    "JVM's clock.",
 		    (long long)source->unplaced);
 	jvm->report->source = name_source(jvm);
+	placing__order(jvm);
 	safepoints__add_windows(jvm, source->safepoints);
 	arr_each (safepoint, source->safepoints)
 		report_phase__release(&safepoint->phase);

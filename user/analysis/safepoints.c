@@ -216,12 +216,6 @@ void safepoints__add_windows(struct traced_jvm *jvm, struct window *logged)
 	arr_each (window, jvm->windows)
 		if (window->phase.kind == PHASE_PAUSE)
 			arrput(pauses.indexes, window - jvm->windows);
-	for (ptrdiff_t i = 1; i < arrlen(pauses.indexes); i++) {
-		struct window *first = &jvm->windows[pauses.indexes[i - 1]];
-
-		first->shares_stamp =
-			jvm->windows[pauses.indexes[i]].earliest_ns < first->latest_ns - MSEC / 2;
-	}
 	add_logged(&pauses, logged);
 	if (arrlen(logged))
 		after_ns = arrlast(logged).latest_ns + arrlast(logged).phase.wall_ns;

@@ -99,7 +99,7 @@ struct window {
 	int32_t late_thread; /* the last to reach a safepoint, or NOBODY */
 	int32_t workers_seen;
 	int64_t order;	   /* in the log, from 1; 0 for those made later */
-	bool shares_stamp; /* the next pause may have the same start, for all that the stamps say */
+	bool shares_stamp; /* the GC's next phase may start at once, for all that the stamps say */
 	enum generation generation;
 	bool keep_lanes, keep_threads, closed;
 	struct report_phase phase;
@@ -152,6 +152,12 @@ struct clues {
 	int64_t *stacked_ns; /* by the CPU that was queued on */
 };
 
+#define CYCLES_AT_ONCE 16
+
+struct cycle_edge {
+	int64_t gc_id, time_ns;
+};
+
 /* An entry of the map from who a culprit is to its place in the report. */
 struct culprit_key {
 	struct culprit_identity {
@@ -179,9 +185,8 @@ struct traced_jvm {
 	struct window *windows; /* in order of `from_ns` */
 	size_t opened;		/* how many have begun */
 	size_t first_open;
-	int64_t reach_ns;	/* the last `to_ns` among those */
-	int64_t taken_until_ns; /* the end of the last run that a pause with a shared stamp was put
-				   in */
+	int64_t reach_ns;			  /* the last `to_ns` among those */
+	struct cycle_edge placed[CYCLES_AT_ONCE]; /* the end of each GC's last placed phase */
 	struct interval *stops; /* pauses and safepoints, which concurrent phases yield to */
 	struct idle_watch *idle;
 	struct tally *tally;
@@ -307,12 +312,18 @@ static inline bool join__wants(struct traced_jvm *jvm, int64_t start_ns, int64_t
 	return start_ns < jvm->reach_ns;
 }
 
+/* placing.c */
+/* Narrows the bounds of windows, which must be in the order of the log, by that order. */
+void placing__order(struct traced_jvm *jvm);
+/* Picks the likeliest start within the bounds, once the window has its spans. */
+int64_t placing__start(struct traced_jvm *jvm, const struct window *window);
+
 /* crew.c */
 
 bool crew__has(const struct traced_jvm *jvm, const struct window *window,
 	       const struct thread *thread);
-/* Picks the start, within what the stamps allow, that fits the coordinating thread's runs. */
-int64_t crew__place(struct traced_jvm *jvm, const struct window *window);
+/* The thread that starts the phase, ends it, and writes its lines to the log. */
+bool crew__coordinates(const struct window *window, const struct thread *thread);
 /* The last thread to reach the safepoint, and when it did. */
 int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *window,
 			  int64_t *arrival_ns);
