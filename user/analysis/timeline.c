@@ -187,7 +187,7 @@ static inline void hand_over(struct timeline *timeline, uint16_t number, uint32_
 	struct trace *trace = timeline->trace;
 	struct cpu *cpu = &timeline->cpus[number];
 
-	trace->tasks[cpu->holder].cpu_ns += timeline->now_ns - cpu->since_ns;
+	trace->tasks[cpu->holder].cpu_ns += (uint64_t)(timeline->now_ns - cpu->since_ns);
 	if (trace->options->timeline)
 		keep_slice(timeline, number);
 	if ((holder == TASK_IDLE) != (cpu->holder == TASK_IDLE))

@@ -22,8 +22,8 @@
 struct task {
 	struct thread *thread; /* where it belongs to a traced JVM */
 	int64_t until_ns;      /* when the next task with this tid is born */
-	int64_t cpu_ns;
-	uint32_t next; /* that task */
+	uint64_t cpu_ns;       /* that of idle, on thousands of CPUs, may wrap */
+	uint32_t next;	       /* that task */
 	uint32_t tid, pid;
 	bool kernel, realtime;
 	int64_t born_ns, named_ns;
