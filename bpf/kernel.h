@@ -52,9 +52,18 @@ static __always_inline bool task_is_on_cpu(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
-/* A bit that only some configurations have. */
-#define task_bit(task, bit)                                                                        \
-	(bpf_core_field_exists((task)->bit) && BPF_CORE_READ_BITFIELD(task, bit))
+/* Bits that only some configurations have. libbpf's macro has no case for impossible sizes. */
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign) */
+#define TASK_BIT(bit)                                                                              \
+	static __always_inline bool task_##bit(struct task_struct *task)                           \
+	{                                                                                          \
+		return bpf_core_field_exists(task->bit) && BPF_CORE_READ_BITFIELD(task, bit);      \
+	}
+
+TASK_BIT(frozen)
+TASK_BIT(in_iowait)
+TASK_BIT(in_memstall)
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
 static __noinline __u32 contained_id(struct pid *pid, __u32 host_id)
 {

@@ -198,15 +198,15 @@ static __always_inline __u32 how_it_stands(struct task_struct *task, __u32 state
 		return LEAVE_DEAD;
 	if (state & TASK_STOPPED_OR_TRACED)
 		return LEAVE_STOPPED;
-	if (state & TASK_FROZEN || task->flags & PF_FROZEN || task_bit(task, frozen))
+	if (state & TASK_FROZEN || task->flags & PF_FROZEN || task_frozen(task))
 		return LEAVE_FROZEN;
 	if (state & TASK_FREEZABLE && !(state & TASK_UNINTERRUPTIBLE))
 		return LEAVE_SLEEPING;
 
 	int call = syscall_number(task);
 	return (state & TASK_UNINTERRUPTIBLE ? LEAVE_UNINTERRUPTIBLE : LEAVE_SLEEPING) |
-	       (task_bit(task, in_iowait) ? LEAVE_IOWAIT : 0) |
-	       (task_bit(task, in_memstall) ? LEAVE_MEMSTALL : 0) |
+	       (task_in_iowait(task) ? LEAVE_IOWAIT : 0) |
+	       (task_in_memstall(task) ? LEAVE_MEMSTALL : 0) |
 	       (is_write(call) ? LEAVE_IN_WRITE : 0) | (call < 0 ? LEAVE_IN_FAULT : 0);
 }
 
@@ -479,11 +479,11 @@ static __always_inline int note_reclaim(bool begins)
 
 /* Their arguments differ between kernels, and a kernel may lack any of them. */
 #define RECLAIM_HOOKS(name)                                                                        \
-	SEC("?tp_btf/" #name "_begin") int name##_begin(void *context)                             \
+	SEC("?tp_btf/" #name "_begin") int name##_begin(void)                                      \
 	{                                                                                          \
 		return note_reclaim(true);                                                         \
 	}                                                                                          \
-	SEC("?tp_btf/" #name "_end") int name##_end(void *context)                                 \
+	SEC("?tp_btf/" #name "_end") int name##_end(void)                                          \
 	{                                                                                          \
 		return note_reclaim(false);                                                        \
 	}

@@ -8,11 +8,11 @@ OLD=$BATS_TEST_DIRNAME/../data/version-1.rec
 
 @test "a recording of version 1 opens whole" {
 	"$GCWHY" report "$OLD" -o report.json
-	assert_json report.json '.events == 7572 and .lost_events == 0 and (.notes // []) == []'
-	assert_json report.json '.jvms[0] | .pid == 210 and .pauses.count == 8 and .pauses.total_ms == 8222.261'
-	assert_json report.json '.jvms[0].verdict | .cause == "other_process" and [.culprits[0, 1].pid] == [266, 268]'
-	assert_json report.json '.jvms[0].threads[] | select(.tid == 222)
-		| .name == "GC Thread#0" and (.on_cpu_ms | round) == 1063 and (.runqueue_ms | round) == 5532'
+	assert_json report.json '.events == 10706 and .lost_events == 0 and (.notes // []) == []'
+	assert_json report.json '.jvms[0] | .pid == 210 and .pauses.count == 20 and .pauses.total_ms == 9788.178'
+	assert_json report.json '.jvms[0].verdict | .cause == "other_process" and [.culprits[0, 1].pid] == [263, 265]'
+	assert_json report.json '.jvms[0].threads[] | select(.tid == 225)
+		| .name == "GC Thread#0" and (.on_cpu_ms | round) == 1455 and (.runqueue_ms | round) == 6755'
 	run -0 "$GCWHY" report "$OLD" -f folded --flame stacks
 	assert_contains "$output" G1FullGCMarkTask::work
 }
@@ -20,17 +20,17 @@ OLD=$BATS_TEST_DIRNAME/../data/version-1.rec
 @test "the first screen has the verdict, the culprit and the cure, in 100 columns" {
 	cp "$OLD" old.rec
 	run -0 "$GCWHY" report old.rec
-	assert_contains "$output" "VERDICT  Other processes starved the GC: 5.9 s of 8.4 s paused"
-	assert_contains "$output" "WHO HAD THE CPU  91% backup x2 (backup.service)"
+	assert_contains "$output" "VERDICT  Other processes starved the GC: 7.7 s of 10.4 s paused"
+	assert_contains "$output" "WHO HAD THE CPU  94% backup x2 (backup.service)"
 	assert_contains "$output" "Cap or move backup.service, or raise this JVM's cpu.weight (now 100)."
 	(($(wc -L <<<"$output") <= 100))
 }
 
 @test "--gc shows one collection thread by thread, and says when there is no such one" {
-	run -0 "$GCWHY" report "$OLD" --gc 23
-	assert_contains "$output" "GC(23) Pause Full"
-	assert_contains "$output" "222 GC Thread#0"
-	refute_contains "$output" "GC(22)"
+	run -0 "$GCWHY" report "$OLD" --gc 16
+	assert_contains "$output" "GC(16) Pause Full"
+	assert_contains "$output" "225 GC Thread#0"
+	refute_contains "$output" "GC(15)"
 	run -1 "$GCWHY" report "$OLD" --gc 9999
 	assert_contains "$output" "there is no GC(9999)"
 }

@@ -70,13 +70,12 @@ static void describe_crew(char **text, const struct window *window)
 }
 
 /* user and sys are the whole process's, so other threads' time is in them too. */
-static void describe_others(char **text, const struct report_phase *phase)
+static void describe_others(char **text, const struct report_phase *phase, int64_t logged_ns)
 {
 	const struct account *account = phase->account;
 	const int64_t *cpu = account->cpu_by_role;
-	int64_t app_ns = cpu[ROLE_APP] + cpu[ROLE_SERVICE],
-		left_ns = phase->user_ns + phase->sys_ns;
-	int64_t notable_ns = MAX(left_ns / 20, MSEC);
+	int64_t app_ns = cpu[ROLE_APP] + cpu[ROLE_SERVICE], left_ns = logged_ns;
+	int64_t notable_ns = MAX(MAX(logged_ns, phase->wall_ns) / 20, MSEC);
 
 	if (app_ns > notable_ns)
 		text__append(text, "; application threads ran %s beside them",
@@ -86,6 +85,8 @@ static void describe_others(char **text, const struct report_phase *phase)
 	if (account->parts[PART_NESTED_PAUSE] > phase->wall_ns / 20)
 		text__append(text, "; pauses took %s of it",
 			     duration(account->parts[PART_NESTED_PAUSE]).text);
+	if (logged_ns == UNKNOWN)
+		return;
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		left_ns -= cpu[role];
 	if (llabs(left_ns) > 2 * TICK_NS + notable_ns)
@@ -112,7 +113,12 @@ void reading__of_window(struct traced_jvm *jvm, struct window *window)
 			     (double)phase->real_ns / SECOND,
 			     phase->wall_ns < 3 * TICK_NS ? ", in 10 ms ticks" : "");
 		describe_crew(&text, window);
-		describe_others(&text, phase);
+		describe_others(&text, phase, phase->user_ns + phase->sys_ns);
+		text__append(&text, ".");
+	} else if (window->keep_threads || phase->cause != CAUSE_NONE) {
+		text__append(&text, "In this phase ");
+		describe_crew(&text, window);
+		describe_others(&text, phase, UNKNOWN);
 		text__append(&text, ".");
 	}
 	phase->reading = strings__add(trace__strings(jvm->trace), text);

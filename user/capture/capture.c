@@ -124,17 +124,17 @@ static void *run(void *context)
 {
 	struct capture *capture = context;
 	const struct capture_options *options = capture->options;
-	int64_t interval =
-		capture->scheduler ? scheduler__drain_interval(capture->scheduler) : TICK_NS / 2;
+	int64_t interval = TICK_NS / 2;
 	int64_t ticked = host_time_ns(), flushed = 0, keyframed = ticked;
 
 	/* This thread alone must outrun the hogs. It does the same work at any priority. */
 	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	for (int64_t pause = 0; !wait_for_stop(capture, pause); pause = interval) {
 		int64_t now = host_time_ns() - SETTLING_NS;
-		bool flush = now + interval - flushed >= options->flush_ns;
-
 		drain(capture, now);
+		if (capture->scheduler)
+			interval = scheduler__drain_interval(capture->scheduler);
+		bool flush = now + interval - flushed >= options->flush_ns;
 		if (options->keyframe_ns && now - keyframed >= options->keyframe_ns)
 			keyframe(capture, keyframed = ticked = flushed = now);
 		else if (now > ticked && (flush || now - ticked >= TICK_NS))

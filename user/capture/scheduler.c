@@ -26,6 +26,7 @@ struct scheduler {
 	struct lanes lanes;
 	struct details *details;
 	atomic_bool snapshot_due;
+	bool quiet; /* the last drain found the lanes nearly empty */
 	int64_t drained_until_ns, handed_over_ns;
 	uint64_t lost_without_lane;
 	int64_t dropped_details;
@@ -236,14 +237,18 @@ void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host)
 
 int64_t scheduler__drain_interval(const struct scheduler *scheduler)
 {
-	return (int64_t)scheduler->lanes.ring_bytes * SECOND / PLANNED_BYTES_PER_SECOND;
+	int64_t ns = (int64_t)scheduler->lanes.ring_bytes * SECOND / PLANNED_BYTES_PER_SECOND;
+
+	/* On a quiet host the wakeups are most of the cost. A sudden flood still fits twice over.
+	 */
+	return scheduler->quiet ? 2 * ns : ns;
 }
 
 void scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 {
 	struct lanes *lanes = &scheduler->lanes;
 	uint64_t laneless = scheduler->bpf->bss->lost_without_lane;
-	int64_t lost_before = lanes->lost_events;
+	int64_t lost_before = lanes->lost_events, events_before = lanes->events;
 
 	if (laneless != scheduler->lost_without_lane)
 		lanes__add_loss(lanes, scheduler->drained_until_ns, until_ns,
@@ -253,6 +258,8 @@ void scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 
 	ring_buffer__consume(scheduler->ring);
 	lanes__drain(lanes, until_ns);
+	scheduler->quiet = (size_t)(lanes->events - events_before) * sizeof(struct record) <
+			   lanes->ring_bytes / 16;
 	if (atomic_exchange(&scheduler->snapshot_due, false) || lanes->lost_events > lost_before)
 		take_snapshot(scheduler);
 	if (until_ns - scheduler->handed_over_ns >= HAND_OVER_NS) {

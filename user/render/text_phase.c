@@ -25,8 +25,10 @@ static const struct report_phase *worst_of(const struct report_jvm *jvm, bool st
 	int64_t worst_ns = -1;
 
 	arr_each (phase, jvm->phases) {
-		int64_t ns = cause == CAUSE_NONE ? phase->wall_ns
-						 : lost_ns(phase) + phase->account->parts[cause];
+		int64_t ns = cause == CAUSE_NONE
+				     ? phase->wall_ns
+				     : lost_ns(phase) - phase->account->parts[CAUSE_UNKNOWN] +
+					       phase->account->parts[cause];
 
 		if ((stops ? phase_kind__stops(phase->kind) : phase->kind == PHASE_CONCURRENT) &&
 		    ns > worst_ns) {
@@ -62,8 +64,11 @@ static const struct report_phase *adjoining(const struct report_jvm *jvm,
 	return touches && !new_stop && first->gc_id == second->gc_id ? other : NULL;
 }
 
-static void put_parts(const struct layout *layout, const int64_t *parts, int64_t whole_ns)
+static void put_parts(const struct layout *layout, const struct account *account, int64_t whole_ns)
 {
+	const int64_t *parts = account->parts;
+	bool shared = account->undisturbed_ns != UNKNOWN &&
+		      account->undisturbed_ns < parts[CAUSE_NONE] / 3 * 2;
 	bool shown[PART_COUNT] = { false };
 
 	for (;;) {
@@ -76,7 +81,9 @@ static void put_parts(const struct layout *layout, const int64_t *parts, int64_t
 		if (largest < 0)
 			return;
 		shown[largest] = true;
-		layout__bar_row(layout, part__title(largest), parts[largest], whole_ns, NULL);
+		layout__bar_row(layout, part__title(largest), parts[largest], whole_ns,
+				largest == CAUSE_NONE && shared ? "on fewer CPUs than workers"
+								: NULL);
 	}
 }
 
@@ -97,30 +104,31 @@ void text__stop(const struct layout *layout, const struct report_jvm *jvm,
 		const struct report_phase *stop)
 {
 	const struct report_phase *reaching = NULL, *chief = stop;
-	struct account sum = { 0 }, after = { 0 };
-	int64_t wall_ns = 0;
+	struct account after = { 0 };
+	int64_t wall_ns = 0, undisturbed_ns = 0;
 
 	while (adjoining(jvm, stop, -1))
 		stop = adjoining(jvm, stop, -1);
-	for (; stop; stop = adjoining(jvm, stop, 1)) {
+	do {
 		wall_ns += stop->wall_ns;
-		account__add(&sum, stop->account);
+		undisturbed_ns += stop->account->undisturbed_ns == UNKNOWN
+					  ? stop->wall_ns
+					  : stop->account->undisturbed_ns;
 		if (stop->traits & TRAIT_TIME_TO_SAFEPOINT)
 			reaching = stop;
 		else
 			account__add(&after, stop->account);
 		if (stop->kind == PHASE_PAUSE || (chief == reaching && stop != reaching))
 			chief = stop;
-	}
-	put_title(layout, "WORST", jvm, chief, "stopped", wall_ns, sum.undisturbed_ns);
+	} while ((stop = adjoining(jvm, stop, 1)));
+	put_title(layout, "WORST", jvm, chief, "stopped", wall_ns, undisturbed_ns);
 	if (reaching && reaching->wall_ns > wall_ns / 100)
 		layout__bar_row(layout, "reaching safepoint", reaching->wall_ns, wall_ns, NULL);
-	put_parts(layout, after.parts, wall_ns);
+	put_parts(layout, &after, wall_ns);
 	if (reaching && reaching != chief && reaching->reading && reaching->wall_ns > wall_ns / 10)
 		layout__detail(layout, "%s", reaching->reading);
 	if (chief->reading)
 		layout__detail(layout, "%s", chief->reading);
-	account__release(&sum);
 	account__release(&after);
 }
 
@@ -245,7 +253,7 @@ void text__phase(const struct layout *layout, const struct report_jvm *jvm,
 	struct report_thread *rows = NULL;
 
 	put_title(layout, "PHASE", jvm, phase, "took", phase->wall_ns, account->undisturbed_ns);
-	put_parts(layout, account->parts, phase->wall_ns);
+	put_parts(layout, account, phase->wall_ns);
 	if (phase->reading)
 		layout__detail(layout, "%s", phase->reading);
 	put_cpu_by_role(layout, account);

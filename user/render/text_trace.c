@@ -7,12 +7,21 @@
 #include "render/text_profile.h"
 
 #define GROUPS_SHOWN 6
+#define NAME_COLUMNS 20
+
+/* Drops packages from the left, so that the heading fits its line. */
+static const char *short_name(const char *name)
+{
+	while (strlen(name) > NAME_COLUMNS && strchr(name, '.') != strrchr(name, '.'))
+		name = strchr(name, '.') + 1;
+	return name;
+}
 
 static void put_jvm(const struct report_jvm *jvm, FILE *out)
 {
 	bool concurrent = jvm->collector >= COLLECTOR_CMS && jvm->concurrent_workers > 0;
 
-	fprintf(out, "pid %" PRId64 " %s   ", jvm->pid, jvm->name ? jvm->name : "java");
+	fprintf(out, "pid %" PRId64 " %s   ", jvm->pid, short_name(jvm->name ? jvm->name : "java"));
 	if (jvm->jdk)
 		fprintf(out, "JDK %s ", jvm->jdk);
 	fputs(collector__title(jvm->collector), out);
