@@ -442,6 +442,36 @@ TEST(two_pauses_with_one_stamp_keep_their_order)
 	assert_in_range(phases[2].start_ns - SCRIPT_START, 1000300 * USEC, 1000340 * USEC);
 }
 
+TEST(brief_stacking_as_workers_wake_is_no_alarm)
+{
+	stage(2, NULL);
+	for (int gc_id = 0; gc_id < 100; gc_id++) {
+		script__run(script, 0, WORKER);
+		wake(0, WORKER_2);
+		pass(6);
+		script__switch(script, 0, WORKER_2, LEAVE_SLEEPING);
+		script__switch(script, 0, 0, LEAVE_SLEEPING);
+		script__phase(script, JVM, gc_id, YOUNG, script->now_ns - 6 * MSEC);
+		pass(50);
+	}
+	assert_int_equal(PART(conclude(NULL), CAUSE_WORKERS_STACKED), 3);
+	assert_int_equal(verdict()->cause, CAUSE_NONE);
+}
+
+TEST(a_write_that_blocks_between_safepoints_is_found)
+{
+	stage(1, NULL);
+	script__run(script, 0, VM);
+	script__switch(script, 0, 0, LEAVE_SLEEPING | LEAVE_IN_WRITE);
+	pass(300);
+	script__run(script, 0, VM);
+	pass(5);
+	script__phase(script, JVM, 7, YOUNG, 1300 * MSEC);
+	script__switch(script, 0, 0, LEAVE_SLEEPING);
+	assert_int_equal(PART(conclude(NULL), CAUSE_LOG_WRITE), 300);
+	assert_int_equal(verdict()->cause, CAUSE_LOG_WRITE);
+}
+
 TEST(no_gc_still_lists_the_threads)
 {
 	stage(1, NULL);
@@ -479,6 +509,8 @@ int main(void)
 		CASE(an_empty_log_is_not_believed_of_busy_workers),
 		CASE(switches_from_before_the_jvm_was_followed_are_not_waits),
 		CASE(two_pauses_with_one_stamp_keep_their_order),
+		CASE(brief_stacking_as_workers_wake_is_no_alarm),
+		CASE(a_write_that_blocks_between_safepoints_is_found),
 		CASE(no_gc_still_lists_the_threads),
 	};
 

@@ -336,6 +336,7 @@ void facts__release(struct trace *trace)
 		arrfree(jvm->limits.groups);
 		arrfree(jvm->limits.throttling);
 		arrfree(jvm->clues.stacked_ns);
+		arrfree(jvm->clues.log_writes);
 		hmfree(jvm->culprit_keys);
 	}
 	arrfree(trace->jvms);

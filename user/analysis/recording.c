@@ -25,9 +25,9 @@ static void conclude(struct trace *trace)
 		add_note(trace, "The timeline has too many spans to keep, and ends early.");
 }
 
-/* Takes `*unfinished` as phases too, and replaces it with those that it finds. */
+/* Takes `*unlogged` as phases too, and replaces it with those that it finds. */
 static struct report *analyse(struct reader *reader, const struct report_options *options,
-			      struct unfinished **unfinished)
+			      struct unlogged **unlogged)
 {
 	struct report *report = report__new();
 	struct trace trace = { .report = report, .options = options, .reader = reader };
@@ -37,14 +37,14 @@ static struct report *analyse(struct reader *reader, const struct report_options
 	report->end_ns = trace.end_ns;
 	report->gc_id = options->gc_id;
 	phases__read(&trace);
-	unfinished__add_windows(&trace, *unfinished);
-	arrfree(*unfinished);
+	unlogged__add_windows(&trace, *unlogged);
+	arrfree(*unlogged);
 	join__begin(&trace);
 	if (report->sampled) {
 		sampled__run(&trace);
 	} else {
 		timeline__run(&trace);
-		*unfinished = unfinished__find(&trace);
+		*unlogged = unlogged__find(&trace);
 	}
 	conclude(&trace);
 	facts__release(&trace);
@@ -54,14 +54,14 @@ static struct report *analyse(struct reader *reader, const struct report_options
 int analysis__of_recording(struct reader *reader, const struct report_options *options,
 			   struct report **result, struct error *error)
 {
-	struct unfinished *unfinished = NULL;
-	struct report *report = analyse(reader, options, &unfinished);
+	struct unlogged *unlogged = NULL;
+	struct report *report = analyse(reader, options, &unlogged);
 
 	/* Only the events show these, and the join must know its phases beforehand. */
-	if (unfinished) {
+	if (unlogged) {
 		report__free(report);
-		report = analyse(reader, options, &unfinished);
-		arrfree(unfinished);
+		report = analyse(reader, options, &unlogged);
+		arrfree(unlogged);
 	}
 	if (!arrlen(report->jvms) && reader__damage(reader)) {
 		report__free(report);

@@ -11,6 +11,7 @@
 /* A phase is split this long after its end. It is the longest period that a quota can have. */
 #define GRACE_NS SECOND
 #define SETTLE_INTERVAL_NS (250 * MSEC)
+#define LONG_WRITE_NS (10 * MSEC)
 #define MOST_HELD_SPANS 500000
 #define HISTORY_BUDGET_BYTES (48 << 20)
 
@@ -96,6 +97,10 @@ static void end_unusual_block(struct thread *thread, int64_t end_ns)
 	if (thread->role == ROLE_VM &&
 	    (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN))
 		thread->jvm->clues.frozen_ns += end_ns - thread->since_ns;
+	if (thread->role == ROLE_VM && thread->how & LEAVE_IN_WRITE &&
+	    end_ns - thread->since_ns >= LONG_WRITE_NS)
+		arrput(thread->jvm->clues.log_writes,
+		       ((struct interval){ thread->since_ns, end_ns }));
 	if (join__wants(thread->jvm, thread->since_ns, end_ns))
 		spans__of_block(thread, end_ns);
 }

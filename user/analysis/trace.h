@@ -147,7 +147,8 @@ struct clues {
 	int64_t block_ns[CAUSE_COUNT];
 	int64_t minor_faults, major_faults;
 	int64_t reclaiming_ns;
-	int64_t frozen_ns; /* of the VM thread, in or out of phases */
+	int64_t frozen_ns;	     /* of the VM thread, in or out of phases */
+	struct interval *log_writes; /* in which the VM thread blocked, in or out of phases */
 	int32_t most_workers;
 	int64_t *stacked_ns; /* by the CPU that was queued on */
 };
@@ -270,16 +271,17 @@ void phases__read(struct trace *trace);
 /* Adds the windows of `logged` safepoints, or where there are none of those that BPF saw. */
 void safepoints__add_windows(struct traced_jvm *jvm, struct window *logged);
 
-/* unfinished.c */
-struct unfinished {
+/* unlogged.c */
+struct unlogged {
 	size_t jvm;
 	enum phase_kind kind;
-	int64_t start_ns;
+	const char *name;
+	int64_t start_ns, end_ns;
 };
 
-/* After the timeline: phases that were long under way at the end, which no log shows yet. */
-struct unfinished *unfinished__find(const struct trace *trace);
-void unfinished__add_windows(struct trace *trace, const struct unfinished *phases);
+/* After the timeline: phases that only the events show. */
+struct unlogged *unlogged__find(const struct trace *trace);
+void unlogged__add_windows(struct trace *trace, const struct unlogged *phases);
 
 /* timeline.c, sampled.c: each turns its kind of recording into spans for the join. */
 void timeline__run(struct trace *trace);

@@ -8,6 +8,7 @@
 #define BAD_STOP_NS (100 * MSEC)
 /* The share that the costliest cause needs where most of the time was lost. */
 #define MOSTLY_LOST_PERCENT 15
+#define USUAL_LOSS_NS (10 * MSEC)
 #define MOST_CULPRITS 2000
 
 /* The share of stopped time, and of concurrent time, that a cause must take. */
@@ -43,6 +44,7 @@ struct costs {
 	struct account stopped, concurrent;
 	int64_t stopped_ns, concurrent_ns; /* the latter without nested pauses */
 	bool has_bad_stop[CAUSE_COUNT];
+	bool usual[CAUSE_COUNT]; /* no more of it than a healthy JVM may have */
 };
 
 /* Stalls are left out: they are the damage, and the concurrent phases beside them the cause. */
@@ -69,10 +71,35 @@ static void add_up(const struct report_jvm *report, struct costs *costs)
 	}
 }
 
-/* The OS cannot be cleared then, even if the loss is spread over several causes. */
-static bool is_mostly_lost(const struct account *account, int64_t whole_ns)
+/*
+ * The kernel takes a few milliseconds to spread workers that wake together, and a young heap is
+ * touched for the first time. With no pinning or shrinking to explain it, only a long loss is news.
+ */
+static bool is_usual(const struct traced_jvm *jvm, const struct costs *costs, enum cause cause)
 {
-	return account->parts[CAUSE_NONE] + account->parts[CAUSE_UNKNOWN] < whole_ns / 2;
+	int64_t stopped_ns = 0, concurrent_ns = 0;
+
+	if (cause == CAUSE_WORKERS_STACKED ? traced_jvm__pinned_worker(jvm) != NULL
+					   : jvm->shrinks || jvm->uncommitted_bytes > 0)
+		return false;
+	arr_each (phase, jvm->report->phases)
+		if (phase->account->parts[cause] >= USUAL_LOSS_NS && phase->kind != PHASE_STALL)
+			*(phase_kind__stops(phase->kind) ? &stopped_ns : &concurrent_ns) +=
+				phase->account->parts[cause];
+	return !costs->has_bad_stop[cause] &&
+	       stopped_ns < MAX(BAD_STOP_NS, costs->stopped_ns / 5 * 2) &&
+	       concurrent_ns < MAX(BAD_STOP_NS, costs->concurrent_ns / 5 * 2);
+}
+
+/* The OS cannot be cleared then, even if the loss is spread over several causes. */
+static bool is_mostly_lost(const struct costs *costs, const struct account *account,
+			   int64_t whole_ns)
+{
+	int64_t lost_ns = 0;
+
+	for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_UNKNOWN; cause++)
+		lost_ns += costs->usual[cause] ? 0 : account->parts[cause];
+	return lost_ns > whole_ns / 2;
 }
 
 /*
@@ -84,12 +111,13 @@ static bool matters(const struct costs *costs, enum cause cause, const struct fi
 {
 	const struct rule *rule = &rules[cause];
 	bool lenient = cause != CAUSE_UNKNOWN && !taken->stopped_ns && !taken->concurrent_ns;
-	int stopped_percent = lenient && is_mostly_lost(&costs->stopped, costs->stopped_ns)
+	int stopped_percent = lenient && is_mostly_lost(costs, &costs->stopped, costs->stopped_ns)
 				      ? MOSTLY_LOST_PERCENT
 				      : rule->stopped_percent;
-	int concurrent_percent = lenient && is_mostly_lost(&costs->concurrent, costs->concurrent_ns)
-					 ? MOSTLY_LOST_PERCENT
-					 : rule->concurrent_percent;
+	int concurrent_percent =
+		lenient && is_mostly_lost(costs, &costs->concurrent, costs->concurrent_ns)
+			? MOSTLY_LOST_PERCENT
+			: rule->concurrent_percent;
 	double stopped = (double)costs->stopped.parts[cause];
 	double concurrent = (double)costs->concurrent.parts[cause];
 	double stopped_base =
@@ -172,7 +200,8 @@ static bool find_next(struct traced_jvm *jvm, const struct costs *costs, bool *f
 		/* What is unknown is the verdict only where nothing known matters. */
 		if (cause == CAUSE_UNKNOWN && (best.cause || verdict->findings))
 			continue;
-		if (!found[cause] && matters(costs, cause, &taken, &in_stops) &&
+		if (!found[cause] && !costs->usual[cause] &&
+		    matters(costs, cause, &taken, &in_stops) &&
 		    (!best.cause || cost_of(costs, cause) > cost_of(costs, best.cause))) {
 			best.cause = cause;
 			best_in_stops = in_stops;
@@ -290,6 +319,8 @@ void verdict__decide(struct traced_jvm *jvm)
 	bool found[CAUSE_COUNT] = { false };
 
 	add_up(jvm->report, &costs);
+	costs.usual[CAUSE_WORKERS_STACKED] = is_usual(jvm, &costs, CAUSE_WORKERS_STACKED);
+	costs.usual[CAUSE_PAGE_FAULTS] = is_usual(jvm, &costs, CAUSE_PAGE_FAULTS);
 	while (find_next(jvm, &costs, found))
 		continue;
 	if (jvm->report->verdict.findings)

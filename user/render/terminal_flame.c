@@ -53,7 +53,7 @@ static bool put_row(const struct flame *flame, int depth, bool colour, FILE *out
 		int left = column_of(flame, node->left_ns);
 		int right = column_of(flame, node->left_ns + node->width_ns);
 
-		if (left == right)
+		if (right - left < 2)
 			continue;
 		fprintf(out, "%s%*s", column ? "" : INDENT, left - column, "");
 		put_frame(node, right - left, colour, out);
