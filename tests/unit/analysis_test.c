@@ -350,7 +350,7 @@ TEST(a_late_thread_that_was_queued_is_not_the_cause)
 	const struct report_phase *phase = conclude(NULL);
 	assert_int_equal(verdict()->cause, CAUSE_OTHER_PROCESS);
 	assert_string_equal(phase->reading,
-			    "G1 Conc#0 was the last to arrive: it was queued for a CPU.");
+			    "G1 Conc#0 (tid 107) was the last to arrive: it was queued for a CPU.");
 }
 
 TEST(a_write_that_blocks_after_the_logged_pause_is_found)

@@ -36,7 +36,8 @@ static void describe_late_thread(char **text, const struct traced_jvm *jvm,
 	const char *doing = doings[window->phase.cause];
 	const struct thread *late = &jvm->threads[window->late_thread];
 
-	text__append(text, "%s was the last to arrive", late->name);
+	text__append(text, "%s (tid %u) was the last to arrive", late->name,
+		     jvm->trace->tasks[late->task].tid);
 	if (doing && window->late_ns >= window->phase.wall_ns / 2)
 		text__append(text, ": it %s", doing);
 	else if (doing)
