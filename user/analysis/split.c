@@ -50,7 +50,7 @@ static void add_share(struct split *split, struct report_span span, enum tier ti
 {
 	span.start_ns = MAX(span.start_ns, split->from_ns);
 	span.end_ns = MIN(span.end_ns, split->to_ns);
-	if (span.start_ns < span.end_ns && tier != NO_TIER)
+	if (span.start_ns < span.end_ns)
 		arrput(split->shares, ((struct share){ span, tier, 0 }));
 }
 
@@ -231,7 +231,8 @@ void split__window(struct traced_jvm *jvm, struct window *window, int64_t until_
 		struct report_span copy = *span;
 		enum tier tier = tier_of(&split, &copy);
 
-		add_share(&split, copy, tier);
+		if (tier != NO_TIER)
+			add_share(&split, copy, tier);
 	}
 	count_workers(&split);
 	account->undisturbed_ns += llround(sweep(&split));

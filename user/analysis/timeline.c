@@ -113,8 +113,8 @@ static void end_unknown(struct thread *thread, int64_t end_ns)
 }
 
 /* Accounts for the thread's time up to `end_ns`, and leaves its activity as it is. */
-static inline void account(struct timeline *timeline, struct thread *thread, int64_t end_ns,
-			   bool ends_in_sleep)
+static inline __attribute__((always_inline)) void
+account(struct timeline *timeline, struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 {
 	end_ns = MIN(end_ns, thread->died_ns);
 	if (end_ns <= thread->since_ns)

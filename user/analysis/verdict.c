@@ -36,7 +36,7 @@ static const struct rule {
 					"workers waiting for each other", 30, 40 },
 	[CAUSE_WORKERS_STACKED] = { "GC workers shared a CPU while another idled",
 				    "workers waiting for each other", 33, 40 },
-	[CAUSE_PAGE_FAULTS] = { "Page faults slowed the GC", "spent in faults", 35, 45 },
+	[CAUSE_PAGE_FAULTS] = { "Page faults slowed the GC", "spent in faults", 25, 45 },
 	[CAUSE_UNKNOWN] = { "The cause cannot be told", "not accounted for", 50, 50 },
 };
 
@@ -79,9 +79,11 @@ static bool is_usual(const struct traced_jvm *jvm, const struct costs *costs, en
 {
 	int64_t stopped_ns = 0, concurrent_ns = 0;
 
-	if (cause == CAUSE_WORKERS_STACKED ? traced_jvm__pinned_worker(jvm) != NULL
-					   : jvm->shrinks || jvm->uncommitted_bytes > 0)
+	if (cause == CAUSE_WORKERS_STACKED && traced_jvm__pinned_worker(jvm))
 		return false;
+	if (cause == CAUSE_PAGE_FAULTS && (jvm->shrinks || jvm->uncommitted_bytes > 0))
+		return costs->stopped.parts[cause] + costs->concurrent.parts[cause] <
+		       BAD_STOP_NS / 2;
 	arr_each (phase, jvm->report->phases)
 		if (phase->account->parts[cause] >= USUAL_LOSS_NS && phase->kind != PHASE_STALL)
 			*(phase_kind__stops(phase->kind) ? &stopped_ns : &concurrent_ns) +=

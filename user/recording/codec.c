@@ -17,20 +17,24 @@ static inline uint8_t *put_number(uint8_t *out, uint64_t value)
 	return out;
 }
 
+/* Lengths are unpredictable, so the usual ones, up to three bytes, are read without a branch. */
 static inline uint64_t get_number(const uint8_t **at)
 {
-	const uint8_t *in = *at;
-	uint64_t value = *in++;
+	uint64_t value = 0;
+	uint32_t word;
 
-	if (value >= 0x80) {
-		value &= 0x7f;
-		for (unsigned shift = 7; shift < 64; shift += 7) {
-			value |= (uint64_t)(*in & 0x7f) << shift;
-			if (*in++ < 0x80)
-				break;
-		}
+	memcpy(&word, *at, sizeof(word));
+	uint32_t last_bytes = ~word & 0x808080;
+	if (__builtin_expect(last_bytes != 0, 1)) {
+		*at += __builtin_ctz(last_bytes) / 8 + 1;
+		word &= last_bytes ^ (last_bytes - 1);
+		return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000);
 	}
-	*at = in;
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		value |= (uint64_t)(**at & 0x7f) << shift;
+		if (*(*at)++ < 0x80)
+			break;
+	}
 	return value;
 }
 
