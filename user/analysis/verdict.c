@@ -36,7 +36,7 @@ static const struct rule {
 					"workers waiting for each other", 30, 40 },
 	[CAUSE_WORKERS_STACKED] = { "GC workers shared a CPU while another idled",
 				    "workers waiting for each other", 33, 40 },
-	[CAUSE_PAGE_FAULTS] = { "Page faults slowed the GC", "spent in faults", 25, 45 },
+	[CAUSE_PAGE_FAULTS] = { "Page faults slowed the GC", "spent in faults", 20, 45 },
 	[CAUSE_UNKNOWN] = { "The cause cannot be told", "not accounted for", 50, 50 },
 };
 
