@@ -332,6 +332,25 @@ TEST(the_late_thread_is_not_one_that_runs_on_in_native_code)
 	assert_string_equal(culprit(0)->name, "http-nio-17");
 }
 
+TEST(a_thread_that_never_arrives_is_the_late_one)
+{
+	stage(1, NULL);
+	script__run(script, 0, APP);
+	script__switch(script, 0, 0, LEAVE_UNINTERRUPTIBLE | LEAVE_MEMSTALL);
+	see_safepoint(1, 0);
+	pass(200);
+	assert_int_equal(PART(conclude(NULL), CAUSE_MEMORY_RECLAIM), 300);
+}
+
+TEST(a_long_wait_for_nobody_known_is_not_work)
+{
+	stage(1, NULL);
+	see_safepoint(1, 0);
+	pass(200);
+	assert_int_equal(PART(conclude(NULL), CAUSE_UNKNOWN), 300);
+	assert_int_equal(verdict()->cause, CAUSE_UNKNOWN);
+}
+
 TEST(a_late_thread_that_was_queued_is_not_the_cause)
 {
 	stage(1, NULL);
@@ -502,6 +521,8 @@ int main(void)
 		CASE(lost_events_make_time_unknown),
 		CASE(a_starved_cycle_yields_to_pauses_and_is_linked_to_its_damage),
 		CASE(the_late_thread_is_not_one_that_runs_on_in_native_code),
+		CASE(a_thread_that_never_arrives_is_the_late_one),
+		CASE(a_long_wait_for_nobody_known_is_not_work),
 		CASE(a_late_thread_that_was_queued_is_not_the_cause),
 		CASE(a_write_that_blocks_after_the_logged_pause_is_found),
 		CASE(a_rounded_stamp_is_placed_by_the_vm_threads_run),

@@ -287,6 +287,8 @@ confirm_swap() {
 # no swap and no page cache there is nothing to reclaim, and the kernel puts the offender to sleep.
 stage_memory_high() {
 	is_cgroup_v2 "$SERVICE" || unable "memory.high needs cgroup v2"
+	# The limit slows the application too, so collections are few.
+	DURATION=$((2 * DURATION))
 	control_memory
 	echo 0 >"$CONTROL/memory.swap.max"
 	jvm -XX:-AlwaysPreTouch -XX:MaxTenuringThreshold=0 -Xmn4m -XX:TieredStopAtLevel=1 alloc=30 churn=10 gc=0

@@ -31,10 +31,11 @@ bool crew__is_too_large(const struct traced_jvm *jvm, int64_t workers)
 	return jvm->report->cpus != UNKNOWN && workers > 2 * jvm->report->cpus;
 }
 
-/* Compilers and the GC's pause workers never hold up a safepoint. Concurrent workers can. */
+/* Compilers and the timer thread are not waited for. Java threads and concurrent workers are. */
 static bool can_be_late(const struct thread *thread)
 {
-	return thread->role != ROLE_VM && thread->role != ROLE_JIT;
+	return thread->role != ROLE_VM && thread->role != ROLE_JIT &&
+	       !starts_with(thread->name, "VM Periodic");
 }
 
 static int64_t vm_sleep_after(const struct traced_jvm *jvm, const struct window *window,
@@ -51,7 +52,7 @@ static int64_t vm_sleep_after(const struct traced_jvm *jvm, const struct window 
 /*
  * A thread that arrives goes to sleep, while one in native code runs on and is not waited for. So
  * the late thread is the last to fall asleep, unless the VM thread kept waiting after that: then
- * it is one that was preempted as it arrived, often by the VM thread that it woke.
+ * it is the last that was busy or held up: preempted as it arrived, or never arrived at all.
  */
 int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *window,
 			  int64_t *arrival_ns)
@@ -62,7 +63,7 @@ int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *win
 	arr_each (span, window->spans) {
 		const struct thread *thread = &jvm->threads[span->thread];
 
-		if (!can_be_late(thread) || span->state != STATE_ON_CPU ||
+		if (!can_be_late(thread) || span->state == STATE_UNKNOWN ||
 		    span->end_ns <= start_ns || span->start_ns >= end_ns)
 			continue;
 		if (!any || span->end_ns > any->end_ns)

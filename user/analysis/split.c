@@ -5,7 +5,7 @@
  *   2. unknown, if anything about the crew is;
  *   3. the crew threads that are running or held up, in equal shares;
  *   4. with none of those, the other GC threads that the crew may be waiting for;
- *   5. work: the crew sleeps by its own choice.
+ *   5. work: the crew sleeps by its own choice. But nobody chooses a long time to safepoint.
  *
  * A sweep over the spans' edges keeps, for each tier, the integral of one share over time. A span
  * is then worth the growth of that integral from its start to its end.
@@ -16,12 +16,14 @@
 
 /* A thread that reaches a safepoint sooner than this is not late. */
 #define LATE_NS (2 * MSEC)
+#define LONG_WAIT_NS (20 * MSEC)
 
 enum tier {
 	TIER_NESTED,
 	TIER_UNKNOWN,
 	TIER_CREW,
 	TIER_AWAITED,
+	TIER_UNEXPLAINED,
 	TIER_COUNT,
 	NO_TIER = TIER_COUNT
 };
@@ -222,6 +224,8 @@ void split__window(struct traced_jvm *jvm, struct window *window, int64_t until_
 	if (window->phase.traits & TRAIT_TIME_TO_SAFEPOINT) {
 		window->late_thread = crew__late_thread(jvm, window, &split.arrival_ns);
 		window->late_ns = split.arrival_ns - window->phase.start_ns;
+		if (window->phase.wall_ns >= LONG_WAIT_NS)
+			add_stretch(&split, (struct interval){ -NEVER, NEVER }, TIER_UNEXPLAINED);
 	}
 	add_stretch(&split, (struct interval){ -NEVER, jvm->start_ns }, TIER_UNKNOWN);
 	add_stretch(&split, (struct interval){ jvm->end_ns, NEVER }, TIER_UNKNOWN);
