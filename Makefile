@@ -15,11 +15,10 @@ BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(ARCH) -Ibpf -Ivmlinux -Ivm
 LDLIBS ?= -lbpf -lelf -liberty -lzstd -larchive -lyajl -lprotobuf-c -lncursesw -ltinfo \
 	-lmicrohttpd -lm -pthread
 
-SOURCES := $(wildcard user/*/*.c)
-SCANNERS := $(wildcard user/*/*.re)
-SCHEMAS := $(wildcard user/*/*.proto)
+SOURCES := $(wildcard user/*/*.c user/*/*/*.c)
+SCHEMAS := $(wildcard user/*/*.proto user/*/*/*.proto)
 PROGRAMS := $(wildcard bpf/*.bpf.c)
-GEN_SOURCES := $(SCANNERS:user/%.re=$(GEN)/%.re.c) $(SCHEMAS:user/%.proto=$(GEN)/%.pb-c.c)
+GEN_SOURCES := $(SCHEMAS:user/%.proto=$(GEN)/%.pb-c.c)
 GEN_SOURCES += $(GEN)/render/viewer.c
 GEN_HEADERS := $(SCHEMAS:user/%.proto=$(GEN)/%.pb-c.h) $(PROGRAMS:bpf/%.bpf.c=$(GEN)/%.skel.h)
 
@@ -55,10 +54,6 @@ $(GEN)/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h vmlinux/*.h vmlinux/*/*.h)
 # clang-tidy cannot see that libbpf frees a skeleton.
 $(GEN)/%.skel.h: $(GEN)/%.bpf.o
 	{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $*_bpf && echo '// NOLINTEND'; } > $@
-
-$(GEN)/%.re.c: user/%.re
-	@mkdir -p $(@D)
-	re2c -W -Werror --no-generation-date $< -o $@
 
 $(GEN)/%.pb-c.c $(GEN)/%.pb-c.h: user/%.proto
 	@mkdir -p $(GEN)

@@ -1,7 +1,7 @@
 /* A traced report made without a trace, for the tests of output formats. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* Markup, the folded separator, a newline, an escape sequence and invalid UTF-8. */
 #define HOSTILE_NAME "</script><b a=\"'&]]>;x\n\033[2J\xff 7"

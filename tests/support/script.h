@@ -1,8 +1,8 @@
 /* Writes a recording by hand, so that what the report must say is known. Times are in ns. */
 #pragma once
 
+#include "model/report.h"
 #include "recording/recorder.h"
-#include "report/report.h"
 
 #define SCRIPT_START (1000 * SECOND) /* when the trace, and every JVM's uptime, begins */
 

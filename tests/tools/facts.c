@@ -4,7 +4,7 @@
  *   facts FILE text     the GC log text alone
  */
 #include "recording/reader.h"
-#include "render/json_writer.h"
+#include "render/json/writer.h"
 
 #include <fcntl.h>
 

@@ -1,9 +1,9 @@
 /* What is told from names, options and cgroup files, with no JVM running. */
+#include "capture/targets/limits.h"
 #include "jvm/description.h"
-#include "jvm/limits.h"
 #include "jvm/log_files.h"
-#include "jvm/owner.h"
-#include "jvm/roles.h"
+#include "model/owner.h"
+#include "model/roles.h"
 #include "support/scratch.h"
 
 #include <stdio.h>

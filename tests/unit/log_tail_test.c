@@ -1,6 +1,6 @@
 /* Following a log. The test itself plays the JVM, so each step is in a known order. */
 #include "base/text.h"
-#include "capture/log_tail.h"
+#include "capture/logtail/log_tail.h"
 #include "support/scratch.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "analysis/profile.h"
 #include "recording/recorder.h"
-#include "render/text_profile.h"
+#include "render/text/profile.h"
 
 #define TID 7
 

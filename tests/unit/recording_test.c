@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/lanes.h"
+#include "capture/sched/lanes.h"
 #include "recording/file.h"
 #include "recording/reader.h"
 #include "support/simulation.h"

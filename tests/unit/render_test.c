@@ -1,8 +1,8 @@
 #include <math.h>
 #include <yajl/yajl_tree.h>
 
-#include "render/html_phases.h"
-#include "render/terminal_flame.h"
+#include "render/html/phases.h"
+#include "render/text/terminal_flame.h"
 #include "support/sample_report.h"
 #include "support/unit.h"
 

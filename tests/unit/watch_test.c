@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "watch/board.h"
+#include "live/store.h"
+#include "live/window.h"
+#include "top/board.h"
 #include "watch/exporter.h"
 #include "watch/metrics.h"
 #include "watch/seen.h"
-#include "watch/store.h"
 #include "watch/trigger.h"
-#include "watch/window.h"
 
 #include "support/unit.h"
 

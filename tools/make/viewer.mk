@@ -1,5 +1,5 @@
-# The HTML and SVG viewer: its source files become the strings that user/render/viewer.h declares.
-VIEWER := user/render/viewer
+# The HTML and SVG viewer: its source files become the strings that user/render/html/viewer.h declares.
+VIEWER := user/render/html/viewer
 VIEWER_STYLE := $(addprefix $(VIEWER)/,page.css flame.css)
 VIEWER_SCRIPT := $(addprefix $(VIEWER)/,flame.js format.js widgets.js table.js phases.js \
 	timeline.js lanes.js detail.js verdict.js times.js report.js diff.js main.js)

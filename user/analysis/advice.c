@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/trace.h"
-#include "report/gangs.h"
+#include "model/gangs.h"
 
 #define ADVISE(...) SAY(jvm, finding->advice, __VA_ARGS__)
 

@@ -1,6 +1,6 @@
 /* Names the cause and the culprit of a wait or a block. */
 #include "analysis/trace.h"
-#include "jvm/owner.h"
+#include "model/owner.h"
 
 /* A stack speaks for a thread's other blocks of the same sort this close to it. */
 #define STACK_REACH_NS SECOND

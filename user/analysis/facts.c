@@ -1,8 +1,8 @@
 /* Reads who and what a recording is about. Identities come first, as other facts refer to them. */
 #include "analysis/profile.h"
 #include "analysis/trace.h"
-#include "jvm/owner.h"
-#include "jvm/roles.h"
+#include "model/owner.h"
+#include "model/roles.h"
 
 /* A JVM's birth is known only to a clock tick. */
 #define BIRTH_SLACK_NS (50 * MSEC)

@@ -1,7 +1,7 @@
 /* The ways in which a collector that falls behind hurts the application. */
 #pragma once
 
-#include "base/terms.h"
+#include "model/terms.h"
 
 #define FAILURES                                                                                   \
 	(TRAIT_FULL | TRAIT_DEGENERATED | TRAIT_CONCURRENT_MODE_FAILURE | TRAIT_EVACUATION_FAILURE)

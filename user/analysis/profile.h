@@ -1,8 +1,8 @@
 /* Joins stack samples with the threads' spans in each phase: what --stacks adds to a report. */
 #pragma once
 
+#include "model/report.h"
 #include "recording/facts.pb-c.h"
-#include "report/report.h"
 
 /* The Stacks and StackSamples of a whole recording. */
 struct stack_samples;

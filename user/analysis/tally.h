@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gclog/gclog.h"
-#include "report/report.h"
+#include "model/report.h"
 
 /* Copies what the log says, steps included. `start_ns` stays UNKNOWN and there is no account. */
 void tally__convert(struct report_phase *phase, const struct gclog_phase *logged,

@@ -11,8 +11,8 @@
  */
 #pragma once
 
+#include "model/report.h"
 #include "recording/reader.h"
-#include "report/report.h"
 
 #define NEVER INT64_MAX
 /* A thread that is at work on a phase sleeps no longer than this. */

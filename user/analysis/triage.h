@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gclog/gclog.h"
-#include "report/report.h"
+#include "model/report.h"
 
 struct triage;
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "jvm/roles.h"
+#include "model/roles.h"
 
 #define MAX_GC_THREADS 8192
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "base/terms.h"
+#include "model/terms.h"
 
 struct thread_dump {
 	int64_t threads[ROLE_COUNT];

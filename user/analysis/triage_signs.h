@@ -8,7 +8,7 @@
 
 #include "analysis/harm.h"
 #include "gclog/gclog.h"
-#include "report/report.h"
+#include "model/report.h"
 
 #define TICK_NS (10 * MSEC)
 /* Below this the ticks drown any ratio of one phase's times. */

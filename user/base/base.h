@@ -43,6 +43,21 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 #define arr_sort(array, compare)                                                                   \
 	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)
 
+/* Binary search: how many of a sorted array's first elements, seen as `item`, pass the test. */
+#define arr_count_leading(item, array, test)                                                       \
+	({                                                                                         \
+		ptrdiff_t low_ = 0, high_ = arrlen(array);                                         \
+		while (low_ < high_) {                                                             \
+			ptrdiff_t middle_ = (low_ + high_) / 2;                                    \
+			const typeof((array)[0]) *(item) = &(array)[middle_];                      \
+			if (test)                                                                  \
+				low_ = middle_ + 1;                                                \
+			else                                                                       \
+				high_ = middle_;                                                   \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
 /* One line for the user: what failed, on what, and the cure. */
 struct error {
 	char message[512];

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/thread.h"
-#include "capture/clock.h"
-#include "capture/observer.h"
+#include "capture/targets/observer.h"
+#include "host/clock.h"
 
 /* Events this young may still be unpublished on another CPU, so they wait for the next drain. */
 #define SETTLING_NS (2 * MSEC)

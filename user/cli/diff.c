@@ -5,7 +5,7 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "render/diff.h"
-#include "render/flame.h"
+#include "render/flame/flame.h"
 
 struct arguments {
 	struct output output;

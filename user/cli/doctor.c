@@ -1,13 +1,13 @@
 /* gcwhy doctor: tries each thing that a trace needs, and says how to get what is missing. */
 #include "base/text.h"
 #include "base/thread.h"
-#include "capture/scheduler.h"
+#include "capture/sched/scheduler.h"
+#include "capture/targets/limits.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/doctor_jvm.h"
+#include "host/procfs.h"
 #include "jvm/discovery.h"
-#include "jvm/limits.h"
-#include "jvm/procfs.h"
 #include "symbols/kernel.h"
 
 #include <fcntl.h>

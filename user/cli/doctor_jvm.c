@@ -1,12 +1,12 @@
 #include "cli/doctor_jvm.h"
 
 #include "base/text.h"
-#include "capture/clock.h"
-#include "jvm/limits.h"
+#include "capture/targets/limits.h"
+#include "host/clock.h"
 #include "jvm/log_files.h"
-#include "jvm/owner.h"
 #include "jvm/threads.h"
 #include "jvm/uptime.h"
+#include "model/owner.h"
 
 #define UNIFIED_FLAGS "-Xlog:gc*,safepoint:file=gc.log"
 #define LEGACY_FLAGS "-Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCApplicationStoppedTime"

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "render/text_layout.h"
+#include "render/text/layout.h"
 
 struct examination {
 	int32_t pid;

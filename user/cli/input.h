@@ -1,7 +1,7 @@
 /* The files that `report` and `diff` are given. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* One recording, or any number of logs, told apart by content. "-" is standard input. */
 int input__analyse(const char *const *paths, size_t count, const struct report_options *options,

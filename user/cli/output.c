@@ -7,7 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "render/flame.h"
+#include "render/flame/flame.h"
 
 #define OPTION_FLAME 0x4f00
 #define HTML_LANES 1000

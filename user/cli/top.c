@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "capture/clock.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "watch/live.h"
-#include "watch/screen.h"
-#include "watch/store.h"
+#include "host/clock.h"
+#include "live/live.h"
+#include "live/store.h"
+#include "top/screen.h"
 
 #define SAVED_NS (60 * SECOND)
 /* Above this many events a second, listing every process on every CPU would cost too much. */

@@ -2,12 +2,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "capture/clock.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "host/clock.h"
+#include "live/live.h"
 #include "watch/exporter.h"
 #include "watch/flight.h"
-#include "watch/live.h"
 #include "watch/metrics.h"
 
 /* Successive analyses overlap by a second, so a shorter period would mostly repeat work. */

@@ -1,7 +1,7 @@
 /* Two reports compared phase by phase. The model borrows from them, so they must outlive it. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* With fewer on either side, nothing is tested. */
 #define DIFF_FEWEST_SAMPLES 5

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "base/terms.h"
+#include "model/terms.h"
 
 /* A stamp on one clock: the true time lies in [ns, ns + width_ns]. */
 struct gclog_time {

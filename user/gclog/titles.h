@@ -1,8 +1,8 @@
 /* What a record's title means: "Pause Young (Mixed) (G1 Evacuation Pause)", "Full GC (System)". */
 #pragma once
 
-#include "base/terms.h"
 #include "gclog/span.h"
+#include "model/terms.h"
 
 enum shape {
 	SHAPE_UNLISTED, /* no table knows it, and its first word says nothing */

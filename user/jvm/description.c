@@ -1,6 +1,6 @@
 #include "jvm/description.h"
 
-#include "jvm/procfs.h"
+#include "host/procfs.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* What a JVM is and how it was set up. It holds nothing of the application but its name. */
 #pragma once
 
-#include "base/terms.h"
 #include "jvm/jvm.h"
 #include "jvm/log_options.h"
 #include "jvm/vmstructs.h"
+#include "model/terms.h"
 
 struct description {
 	char *name, *jdk; /* the version may be NULL */

@@ -5,7 +5,7 @@
  */
 #include "jvm/discovery.h"
 
-#include "jvm/procfs.h"
+#include "host/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "jvm/jvm.h"
 
-#include "jvm/procfs.h"
+#include "host/procfs.h"
 #include "jvm/vmstructs.h"
 #include "symbols/elf.h"
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "host/process.h"
 #include "jvm/perfdata.h"
-#include "jvm/process.h"
 
 struct jvm;
 struct vmstructs;

@@ -1,7 +1,7 @@
 #include "jvm/log_files.h"
 
 #include "gclog/stamps.h"
-#include "jvm/procfs.h"
+#include "host/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "base/terms.h"
+#include "model/terms.h"
 
 enum log_content {
 	LOG_GC = 1 << 0,     /* a line for each collection */

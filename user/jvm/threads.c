@@ -1,8 +1,8 @@
 #include "jvm/threads.h"
 
-#include "capture/clock.h"
-#include "jvm/procfs.h"
-#include "jvm/roles.h"
+#include "host/clock.h"
+#include "host/procfs.h"
+#include "model/roles.h"
 
 #include <fcntl.h>
 #include <sched.h>

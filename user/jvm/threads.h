@@ -1,9 +1,9 @@
 /* Keeps track of a JVM's threads as they come and go, and finds their true names. */
 #pragma once
 
-#include "base/terms.h"
 #include "jvm/jvm.h"
 #include "jvm/vmstructs.h"
+#include "model/terms.h"
 
 struct jvm_thread {
 	int32_t key; /* its id */

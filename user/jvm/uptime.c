@@ -1,6 +1,6 @@
 #include "jvm/uptime.h"
 
-#include "capture/clock.h"
+#include "host/clock.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Puts a JVM's phases on one time axis, whatever stamps its log has. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 enum axis_clock {
 	AXIS_MONOTONIC,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diff/diff.h"
-#include "render/json_writer.h"
+#include "render/json/writer.h"
 #include "render/render.h"
 
 void render_diff__text(const struct diff *diff, const struct render_options *options, FILE *out);

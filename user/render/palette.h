@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/terms.h"
+#include "model/terms.h"
 
 #define ANSI_RESET "\033[0m"
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/report.h"
+#include "model/report.h"
 
 enum flame_view {
 	FLAME_WALL,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "jvm/process.h"
+#include "host/process.h"
 #include "symbols/elf.h"
 
 /* elf_file__find_debug(), inside a process's root. */

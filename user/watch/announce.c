@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "render/json_writer.h"
-#include "render/text_layout.h"
+#include "render/json/writer.h"
+#include "render/text/layout.h"
 
 /* What the line is about. Any part may be NULL. */
 struct subject {

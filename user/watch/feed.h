@@ -1,7 +1,7 @@
 /* The ordinary analysis, run again and again over a window, giving only what is new each time. */
 #pragma once
 
-#include "watch/window.h"
+#include "live/window.h"
 
 /* Each analysis starts at a keyframe at least this far before the end of the last. */
 #define FEED_OVERLAP_NS (700 * MSEC)

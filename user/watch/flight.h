@@ -1,8 +1,8 @@
 /* The flight recorder: turns what a feed reports into snapshots of the window, for a saver. */
 #pragma once
 
+#include "live/window.h"
 #include "watch/saver.h"
-#include "watch/window.h"
 
 /* The caller fills in the first three and zeroes the rest. */
 struct flight {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "jvm/owner.h"
-#include "render/text_layout.h"
+#include "model/owner.h"
+#include "render/text/layout.h"
 
 #define LABEL_CHARACTERS 80
 

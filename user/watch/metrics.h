@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* Further JVMs share the series of one called "(others)". */
 #define METRICS_MAX_JVMS 100

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/thread.h"
+#include "live/window.h"
 #include "watch/announce.h"
-#include "watch/window.h"
 
 /* Each holds up to a window of memory. */
 #define MAX_WAITING 2

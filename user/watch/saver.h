@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "watch/store.h"
+#include "live/store.h"
 #include "watch/trigger.h"
 
 struct save {

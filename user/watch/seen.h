@@ -1,7 +1,7 @@
 /* Successive analyses of the window overlap. This remembers a JVM's phases, to count each once. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* Starts zeroed. */
 struct seen {

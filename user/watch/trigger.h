@@ -1,7 +1,7 @@
 /* Decides what is worth a recording: which phases, merged into which incidents, and how often. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* A recording holds this much before its first trigger and after its last. */
 #define INCIDENT_BEFORE_NS (5 * SECOND)

@@ -1,0 +1,123 @@
+#include "capture/logtail/log_family.h"
+
+#include "host/process.h"
+#include "host/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#define CURRENT ".current"
+#define MAX_RELATIVES 2048
+
+char *log_family__name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char *name = xstrdup(slash ? slash + 1 : path), *dot = strrchr(name, '.');
+
+	if (dot && strcmp(dot, CURRENT) == 0) {
+		*dot = '\0';
+		dot = strrchr(name, '.');
+		if (dot && isdigit((uint8_t)dot[1]))
+			*dot = '\0';
+	}
+	return name;
+}
+
+static bool parse_index(const char *suffix, long *index)
+{
+	char *end;
+
+	*index = -1;
+	if (suffix[0] != '.' || !isdigit((uint8_t)suffix[1]))
+		return !*suffix;
+	*index = strtol(suffix + 1, &end, 10);
+	return *index < MAX_RELATIVES && (!*end || strcmp(end, CURRENT) == 0);
+}
+
+static struct log_relative *read_folder(int folder, const char *name, uid_t owner)
+{
+	int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+	struct log_relative *all = NULL, one = { .index = 0 };
+
+	if (!entries) {
+		close_fd(&fd);
+		return NULL;
+	}
+	for (const struct dirent *entry;
+	     (entry = readdir(entries)) && arrlen(all) < MAX_RELATIVES;) {
+		if (!starts_with(entry->d_name, name) ||
+		    !parse_index(entry->d_name + strlen(name), &one.index) ||
+		    fstatat(fd, entry->d_name, &one.about, AT_SYMLINK_NOFOLLOW) ||
+		    !S_ISREG(one.about.st_mode) || one.about.st_uid != owner)
+			continue;
+		snprintf(one.name, sizeof(one.name), "%s", entry->d_name);
+		arrput(all, one);
+	}
+	closedir(entries);
+	return all;
+}
+
+static int by_age(const void *left, const void *right)
+{
+	const struct log_relative *a = left, *b = right;
+
+	if (a->about.st_mtim.tv_sec != b->about.st_mtim.tv_sec)
+		return COMPARE(a->about.st_mtim.tv_sec, b->about.st_mtim.tv_sec);
+	if (a->about.st_mtim.tv_nsec != b->about.st_mtim.tv_nsec)
+		return COMPARE(a->about.st_mtim.tv_nsec, b->about.st_mtim.tv_nsec);
+	return COMPARE(a->rank, b->rank);
+}
+
+static int by_youth(const void *left, const void *right)
+{
+	return by_age(right, left);
+}
+
+/* A rank is the shorter way round the ring from `file`, and the active file comes last of all. */
+static long set_ranks(struct log_relative *all, const struct stat *file)
+{
+	long ring = 1, own = 0, own_rank = 0;
+
+	arr_each (relative, all) {
+		ring = MAX(ring, relative->index + 1);
+		if (is_same_file(&relative->about, file))
+			own = MAX(relative->index, 0);
+	}
+	arr_each (relative, all) {
+		long ahead = (relative->index - own + ring) % ring;
+
+		relative->rank = ahead > ring / 2 ? ahead - ring : ahead;
+		if (relative->index < 0 || strstr(relative->name, CURRENT))
+			relative->rank = LONG_MAX;
+		if (is_same_file(&relative->about, file))
+			own_rank = relative->rank;
+	}
+	return own_rank;
+}
+
+struct log_relative *log_family__list(int folder, const char *name, const struct stat *file,
+				      bool newer)
+{
+	struct log_relative *all = read_folder(folder, name, file->st_uid), *chosen = NULL;
+	struct log_relative own = { .about = *file, .rank = set_ranks(all, file) };
+
+	arr_each (relative, all)
+		if (!is_same_file(&relative->about, file) && (by_age(relative, &own) > 0) == newer)
+			arrput(chosen, *relative);
+	arr_sort(chosen, newer ? by_age : by_youth);
+	arrfree(all);
+	return chosen;
+}
+
+int log_relative__open(const struct log_relative *relative, int folder)
+{
+	int fd = open_regular_in(folder, relative->name);
+	struct stat about;
+
+	if (fd >= 0 && (fstat(fd, &about) || !is_same_file(&about, &relative->about)))
+		close_fd(&fd);
+	return fd;
+}

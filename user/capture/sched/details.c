@@ -1,0 +1,224 @@
+#include "capture/sched/details.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/mailbox.h"
+#include "base/thread.h"
+#include "capture/bpf_setup.h"
+#include "capture/sched/lanes.h"
+#include "symbols/kernel.h"
+
+#define MOST_WAITING_BYTES (16 << 20)
+#define MOST_REMEMBERED_TASKS 100000
+#define FILEID_KERNFS 0xfe
+
+/* Letters that are not records. */
+static char restate_letter, finish_letter;
+
+struct details {
+	struct recorder *recorder;
+	struct mailbox mailbox;
+	atomic_size_t waiting_bytes;
+	pthread_t thread;
+
+	struct {
+		uint64_t key; /* tid */
+		size_t value; /* a digest of what was last recorded */
+	} * tasks;
+	struct {
+		uint64_t key;
+		bool value;
+	} * cgroups;
+	char *cgroup_mount;
+	int cgroup_mount_fd;
+	struct kernel_symbols *symbols;
+	bool tried_symbols;
+};
+
+/* A cgroup's id is its file handle, so this works even after its processes have gone. */
+static void record_cgroup(struct details *details, uint64_t id)
+{
+	union {
+		struct file_handle handle;
+		char room[sizeof(struct file_handle) + sizeof(id)];
+	} name = { .handle = { sizeof(id), FILEID_KERNFS } };
+	char link[64], path[PATH_MAX] = "";
+
+	if (details->cgroup_mount_fd < 0 || hmgeti(details->cgroups, id) >= 0)
+		return;
+	hmput(details->cgroups, id, true);
+	memcpy(name.room + sizeof(name.handle), &id, sizeof(id));
+	int fd = open_by_handle_at(details->cgroup_mount_fd, &name.handle, O_PATH | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if (readlink(link, path, sizeof(path) - 1) > 0 &&
+	    starts_with(path, details->cgroup_mount)) {
+		Rec__Cgroup cgroup = REC__CGROUP__INIT;
+		char *inside = path + strlen(details->cgroup_mount);
+
+		cgroup.id = id;
+		cgroup.path = *inside ? inside : "/";
+		RECORD_FACT(details->recorder, cgroups, &cgroup);
+	}
+	close(fd);
+}
+
+static void record_task(struct details *details, const struct task_record *record)
+{
+	struct task_record task = *record;
+	uint64_t tid = record__tid(&record->head);
+
+	task.head.time_ns = 0;
+	task.name[sizeof(task.name) - 1] = task.process_name[sizeof(task.process_name) - 1] = '\0';
+	size_t digest = stbds_hash_bytes(&task, sizeof(task), 0);
+	if (hmlen(details->tasks) > MOST_REMEMBERED_TASKS)
+		hmfree(details->tasks);
+	if (hmget(details->tasks, tid) == digest)
+		return;
+	hmput(details->tasks, tid, digest);
+	record_cgroup(details, task.cgroup_id);
+
+	Rec__Task fact = REC__TASK__INIT;
+	fact.time_ns = (int64_t)record->head.time_ns;
+	fact.tid = tid;
+	fact.pid = record__other(&task.head);
+	fact.born_ns = (int64_t)task.born_ns;
+	fact.name = task.name;
+	fact.process_name = task.process_name;
+	SET_FIELD(&fact, cgroup_id, task.cgroup_id);
+	fact.has_kernel = fact.kernel = !!(record__how(&task.head) & TASK_IS_KERNEL);
+	fact.has_realtime = fact.realtime = !!(record__how(&task.head) & TASK_IS_REALTIME);
+	RECORD_FACT(details->recorder, tasks, &fact);
+}
+
+static char *written_file(const struct block_record *record, char *name)
+{
+	if (S_ISFIFO(record->file_mode))
+		return "a pipe";
+	if (S_ISSOCK(record->file_mode))
+		return "a socket";
+	if (S_ISCHR(record->file_mode))
+		return "a terminal";
+	memcpy(name, record->file_name, sizeof(record->file_name) - 1);
+	return *name ? name : NULL;
+}
+
+static void record_block(struct details *details, const struct block_record *record)
+{
+	char *frames[BLOCK_FRAMES], name[sizeof(record->file_name)] = "";
+	Rec__Block fact = REC__BLOCK__INIT;
+
+	if (!details->tried_symbols)
+		details->symbols = kernel_symbols__load();
+	details->tried_symbols = true;
+	for (int i = 0; i < BLOCK_FRAMES && record->frames[i]; i++) {
+		const char *frame = kernel_symbols__name(details->symbols, record->frames[i] - 1);
+
+		if (frame)
+			frames[fact.n_frames++] = (char *)frame;
+	}
+	fact.time_ns = (int64_t)record->head.time_ns;
+	fact.tid = record__tid(&record->head);
+	fact.frames = frames;
+	fact.file = written_file(record, name);
+	RECORD_FACT(details->recorder, blocks, &fact);
+}
+
+static void record_safepoint(struct details *details, const struct safepoint_record *record)
+{
+	Rec__SafepointState fact = REC__SAFEPOINT_STATE__INIT;
+
+	fact.time_ns = (int64_t)record->head.time_ns;
+	fact.pid = record__other(&record->head);
+	/* The first run on a CPU began before the trace did. */
+	fact.run_start_ns = record->run_start_ns ? (int64_t)record->run_start_ns : fact.time_ns;
+	fact.state = record__how(&record->head);
+	RECORD_FACT(details->recorder, safepoint_states, &fact);
+}
+
+static void record_all(struct details *details, uint8_t *records)
+{
+	for (size_t at = 0; at < arrlenu(records);) {
+		const void *record = records + at;
+
+		if (record__kind(record) == RECORD_TASK)
+			record_task(details, record);
+		else if (record__kind(record) == RECORD_BLOCK)
+			record_block(details, record);
+		else
+			record_safepoint(details, record);
+		at += record__size(record);
+	}
+	details->waiting_bytes -= arrlenu(records);
+	arrfree(records);
+}
+
+static void *work(void *context)
+{
+	struct details *details = context;
+
+	for (bool finished = false; !finished;) {
+		void **letters = mailbox__wait(&details->mailbox);
+
+		arr_each (letter, letters) {
+			finished = *letter == &finish_letter;
+			if (finished || *letter == &restate_letter) {
+				hmfree(details->tasks);
+				hmfree(details->cgroups);
+			} else {
+				record_all(details, *letter);
+			}
+		}
+		arrfree(letters);
+	}
+	return NULL;
+}
+
+struct details *details__new(struct recorder *recorder)
+{
+	struct details *details = xcalloc(1, sizeof(*details));
+	bool is_v1;
+
+	details->recorder = recorder;
+	details->cgroup_mount = cpu_cgroup_mount(&is_v1);
+	details->cgroup_mount_fd =
+		details->cgroup_mount ? open(details->cgroup_mount, O_RDONLY | O_CLOEXEC) : -1;
+	mailbox__init(&details->mailbox);
+	details->thread = thread__start("gcwhy-names", work, details);
+	return details;
+}
+
+bool details__add(struct details *details, uint8_t *records)
+{
+	if (details->waiting_bytes > MOST_WAITING_BYTES) {
+		arrfree(records);
+		return false;
+	}
+	details->waiting_bytes += arrlenu(records);
+	mailbox__post(&details->mailbox, records);
+	return true;
+}
+
+void details__restate(struct details *details)
+{
+	mailbox__post(&details->mailbox, &restate_letter);
+}
+
+void details__finish(struct details *details)
+{
+	if (!details)
+		return;
+	mailbox__post(&details->mailbox, &finish_letter);
+	pthread_join(details->thread, NULL);
+	if (details->cgroup_mount_fd >= 0)
+		close(details->cgroup_mount_fd);
+	kernel_symbols__free(details->symbols);
+	free(details->cgroup_mount);
+	free(details);
+}

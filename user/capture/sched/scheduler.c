@@ -1,0 +1,286 @@
+#include "capture/sched/scheduler.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "capture/bpf_setup.h"
+#include "capture/sched/details.h"
+#include "capture/sched/lanes.h"
+#include "host/clock.h"
+
+#include "scheduler.skel.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+/* Four times what a CPU writes at 500,000 switches a second. */
+#define PLANNED_BYTES_PER_SECOND (64 << 20)
+/* Waking the thread that names things costs more than its work, so it gets batches. */
+#define HAND_OVER_NS (150 * MSEC)
+
+struct scheduler {
+	struct scheduler_bpf *bpf;
+	struct ring_buffer *ring;
+	struct lanes lanes;
+	struct details *details;
+	atomic_bool snapshot_due;
+	bool quiet; /* the last drain found the lanes nearly empty */
+	int64_t drained_until_ns, handed_over_ns;
+	uint64_t lost_without_lane;
+	int64_t dropped_details;
+};
+
+/* Virtual machines claim hundreds of possible CPUs, so lanes are for those that are present. */
+static size_t present_cpus(void)
+{
+	FILE *list = fopen("/sys/devices/system/cpu/present", "re");
+	int count = 0, number;
+
+	while (list && fscanf(list, "%d%*c", &number) == 1)
+		count = number + 1;
+	if (list)
+		fclose(list);
+	return MIN(count > 0 ? count : sysconf(_SC_NPROCESSORS_CONF), CPU_LIMIT);
+}
+
+static void size_lanes(struct scheduler *scheduler)
+{
+	struct lanes *lanes = &scheduler->lanes;
+	struct bpf_map *map = scheduler->bpf->maps.lanes;
+
+	lanes->count = present_cpus();
+	lanes->ring_bytes = lanes->count <= 16 ? 2 << 20 : lanes->count <= 64 ? 1 << 20 : 512 << 10;
+	lanes->stride = roundup(sizeof(struct lane) + lanes->ring_bytes + LANE_SLACK,
+				(size_t)sysconf(_SC_PAGESIZE));
+	scheduler->bpf->rodata->lane_bytes = lanes->ring_bytes;
+	bpf_map__set_value_size(map, lanes->stride);
+	bpf_map__set_max_entries(map, lanes->count);
+}
+
+/* Switches on each optional program whose tracepoint this kernel has. */
+static void pick_programs(struct scheduler_bpf *bpf)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf->obj)
+	{
+		if (!bpf_program__autoload(program))
+			bpf_program__set_autoload(program,
+						  !bpf_program__set_attach_target(
+							  program, 0, bpf_program__name(program)));
+	}
+}
+
+static int take_detail(void *context, void *record, size_t size)
+{
+	lanes__add(context, record, size);
+	return 0;
+}
+
+static int load(struct scheduler *scheduler, bool follow_forks)
+{
+	struct kernel_settings settings = bpf_setup();
+	struct scheduler_bpf *bpf = scheduler->bpf = scheduler_bpf__open();
+	struct lanes *lanes = &scheduler->lanes;
+
+	if (!bpf)
+		return -errno;
+	bpf->rodata->settings = settings;
+	bpf->rodata->follow_forks = follow_forks;
+	size_lanes(scheduler);
+	pick_programs(bpf);
+	int result = scheduler_bpf__load(bpf);
+	if (result)
+		return result;
+
+	void *memory = mmap(NULL, lanes->count * lanes->stride, PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(bpf->maps.lanes), 0);
+	if (memory == MAP_FAILED)
+		return -errno;
+	lanes->memory = memory;
+	scheduler->ring =
+		ring_buffer__new(bpf_map__fd(bpf->maps.details), take_detail, lanes, NULL);
+	return scheduler->ring ? scheduler_bpf__attach(bpf) : -errno;
+}
+
+static void take_snapshot(struct scheduler *scheduler)
+{
+	/* A read may end inside a record, so only whole buffers are passed on. */
+	struct values_record buffer[512];
+	FILE *stream = fdopen(bpf_iter_create(bpf_link__fd(scheduler->bpf->links.snapshot)), "r");
+
+	while (stream && !feof(stream)) {
+		size_t size = fread(buffer, 1, sizeof(buffer), stream);
+
+		lanes__add(&scheduler->lanes, buffer, size);
+		if (ferror(stream) && errno != EAGAIN)
+			break;
+	}
+	if (stream)
+		fclose(stream);
+}
+
+int scheduler__open(bool follow_forks, struct recorder *recorder, struct scheduler **result,
+		    struct error *error)
+{
+	if (access(KERNEL_BTF, R_OK))
+		return fail(error, ENOENT,
+			    "this kernel has no BTF (" KERNEL_BTF "): boot one built with "
+			    "CONFIG_DEBUG_INFO_BTF, or mount /sys in this container");
+
+	struct scheduler *scheduler = xcalloc(1, sizeof(*scheduler));
+	scheduler->lanes.recorder = recorder;
+	int code = -load(scheduler, follow_forks);
+	if (!code) {
+		scheduler->details = details__new(recorder);
+		scheduler->drained_until_ns = host_time_ns();
+		take_snapshot(scheduler);
+		*result = scheduler;
+		return 0;
+	}
+	scheduler__free(scheduler);
+	if (code == EPERM)
+		return fail(error, code,
+			    "not permitted to load BPF programs: run as root (sudo gcwhy), or with "
+			    "CAP_BPF and CAP_PERFMON");
+	return fail(error, code,
+		    "the kernel refused the BPF programs (%s): they need Linux 5.8 or later, and "
+		    "GCWHY_DEBUG=1 shows why",
+		    strerror(code));
+}
+
+static void hand_over_details(struct scheduler *scheduler)
+{
+	struct lanes *lanes = &scheduler->lanes;
+
+	if (lanes->details && !details__add(scheduler->details, lanes->details))
+		scheduler->dropped_details++;
+	lanes->details = NULL;
+}
+
+void scheduler__finish(struct scheduler *scheduler)
+{
+	if (scheduler->details)
+		hand_over_details(scheduler);
+	if (scheduler->bpf)
+		scheduler_bpf__detach(scheduler->bpf);
+	details__finish(scheduler->details);
+	scheduler->details = NULL;
+}
+
+void scheduler__free(struct scheduler *scheduler)
+{
+	if (!scheduler)
+		return;
+	scheduler__finish(scheduler);
+	if (scheduler->lanes.memory)
+		munmap(scheduler->lanes.memory, scheduler->lanes.count * scheduler->lanes.stride);
+	lanes__release(&scheduler->lanes);
+	ring_buffer__free(scheduler->ring);
+	scheduler_bpf__destroy(scheduler->bpf);
+	free(scheduler);
+}
+
+static __u64 *followed_word(struct scheduler *scheduler, int32_t pid)
+{
+	return &scheduler->bpf->bss->followed[(uint32_t)pid % FOREIGN_ID / 64];
+}
+
+int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid)
+{
+	__atomic_fetch_or(followed_word(scheduler, pid), 1ULL << pid % 64, __ATOMIC_SEQ_CST);
+	int64_t now_ns = host_time_ns();
+
+	scheduler->snapshot_due = true;
+	return now_ns;
+}
+
+void scheduler__unfollow(struct scheduler *scheduler, int32_t pid)
+{
+	int watches = bpf_map__fd(scheduler->bpf->maps.safepoint_watches);
+	struct safepoint_watch watch;
+	uint32_t tid;
+
+	__atomic_fetch_and(followed_word(scheduler, pid), ~(1ULL << pid % 64), __ATOMIC_SEQ_CST);
+	for (void *after = NULL; !bpf_map_get_next_key(watches, after, &tid); after = &tid) {
+		if (!bpf_map_lookup_elem(watches, &tid, &watch) && watch.pid == (uint32_t)pid) {
+			__atomic_fetch_sub(
+				&scheduler->bpf->bss->watch_filter[tid % WATCH_FILTER_SIZE], 1,
+				__ATOMIC_SEQ_CST);
+			bpf_map_delete_elem(watches, &tid);
+			return;
+		}
+	}
+}
+
+void scheduler__watch_safepoints(struct scheduler *scheduler, int32_t vm_tid, uint64_t address)
+{
+	struct safepoint_watch watch = { .address = address, .state = NO_SAFEPOINT_STATE };
+
+	if (!bpf_map_update_elem(bpf_map__fd(scheduler->bpf->maps.safepoint_watches), &vm_tid,
+				 &watch, BPF_NOEXIST))
+		__atomic_fetch_add(&scheduler->bpf->bss->watch_filter[vm_tid % WATCH_FILTER_SIZE],
+				   1, __ATOMIC_SEQ_CST);
+}
+
+void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host)
+{
+	const struct scheduler_bpf *bpf = scheduler->bpf;
+
+	SET_FIELD(host, measures_steal, bpf->bss->has_steal);
+	SET_FIELD(host, measures_throttling, bpf->bss->has_throttling);
+	SET_FIELD(host, measures_reclaim,
+		  bpf_program__autoload(bpf->progs.mm_vmscan_direct_reclaim_begin));
+}
+
+int64_t scheduler__drain_interval(const struct scheduler *scheduler)
+{
+	int64_t ns = (int64_t)scheduler->lanes.ring_bytes * SECOND / PLANNED_BYTES_PER_SECOND;
+
+	/* On a quiet host the wakeups are most of the cost. A sudden flood still fits twice over.
+	 */
+	return scheduler->quiet ? 2 * ns : ns;
+}
+
+void scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
+{
+	struct lanes *lanes = &scheduler->lanes;
+	uint64_t laneless = scheduler->bpf->bss->lost_without_lane;
+	int64_t lost_before = lanes->lost_events, events_before = lanes->events;
+
+	if (laneless != scheduler->lost_without_lane)
+		lanes__add_loss(lanes, scheduler->drained_until_ns, until_ns,
+				(int64_t)(laneless - scheduler->lost_without_lane));
+	scheduler->lost_without_lane = laneless;
+	scheduler->drained_until_ns = until_ns;
+
+	ring_buffer__consume(scheduler->ring);
+	lanes__drain(lanes, until_ns);
+	scheduler->quiet = (size_t)(lanes->events - events_before) * sizeof(struct record) <
+			   lanes->ring_bytes / 16;
+	if (atomic_exchange(&scheduler->snapshot_due, false) || lanes->lost_events > lost_before)
+		take_snapshot(scheduler);
+	if (until_ns - scheduler->handed_over_ns >= HAND_OVER_NS) {
+		hand_over_details(scheduler);
+		scheduler->handed_over_ns = until_ns;
+	}
+}
+
+void scheduler__restate(struct scheduler *scheduler)
+{
+	details__restate(scheduler->details);
+	scheduler->bpf->bss->epoch += ID_LIMIT;
+	take_snapshot(scheduler);
+}
+
+struct scheduler_counts scheduler__counts(const struct scheduler *scheduler)
+{
+	return (struct scheduler_counts){
+		.events = scheduler->lanes.events,
+		.lost_events = scheduler->lanes.lost_events,
+		.lost_details =
+			(int64_t)scheduler->bpf->bss->lost_details + scheduler->dropped_details,
+	};
+}

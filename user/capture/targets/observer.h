@@ -1,0 +1,26 @@
+/*
+ * Finds the JVMs of a capture and records what they tell: Jvm, Source, Thread, Limits and LogText
+ * facts. It works in threads of its own, because reading a sick JVM or its disk can block.
+ */
+#pragma once
+
+#include "capture/capture.h"
+#include "capture/sched/scheduler.h"
+
+struct observer;
+
+/* Finds the JVMs and checks their logs. It fails with the cause and the cure, before any tracing.
+ */
+int observer__open(const struct capture_options *options, struct observer **observer,
+		   struct error *error);
+/* With no `scheduler` (BPF was refused) it records Tasks and ThreadSamples from /proc as well. */
+void observer__start(struct observer *observer, struct recorder *recorder,
+		     struct scheduler *scheduler);
+/* Asks, without waiting, that all facts which still hold be recorded again, after a keyframe. */
+void observer__restate(struct observer *observer);
+void observer__count(struct observer *observer, struct capture_progress *progress);
+/*
+ * Reads the logs to their ends, takes a last sample, and frees. Returns false if a stuck thread
+ * was left behind: the recorder and the scheduler must then stay allocated.
+ */
+bool observer__stop(struct observer *observer);

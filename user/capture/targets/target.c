@@ -1,0 +1,382 @@
+/* The thread that reads one JVM: what it is, its threads, and its limits. */
+#include "capture/targets/target.h"
+
+#include "capture/stacks/stacks.h"
+#include "capture/targets/limits.h"
+#include "host/clock.h"
+#include "host/procfs.h"
+#include "jvm/discovery.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define ROUND_NS SECOND
+#define FIRST_ROUND_NS (4 * MSEC)
+#define SAMPLE_NS (20 * MSEC)
+/* `java ... & gcwhy -p $!` names a process that is not a JVM yet. */
+#define BECOMING_NS SECOND
+/* How long to wait for a starting JVM's first GC thread, by when its log is open. */
+#define STARTING_NS (2 * SECOND)
+/* Rounds that cost much, with thousands of threads, are spaced out to this many times their cost.
+ */
+#define THRIFT 1000
+#define STUCK_LOG_NS (5 * SECOND)
+
+/* What only this thread touches. */
+struct watcher {
+	struct target *target;
+	struct recorder *recorder;
+	struct description description;
+	struct uptime_zero zero;
+	struct jvm_threads threads;
+	struct limits limits;
+	pthread_t log_thread;
+	bool log_started;
+	unsigned restatements;
+	int64_t began_ns, limits_due_ns, threads_due_ns;
+};
+
+void wake_up(int event_fd)
+{
+	eventfd_write(event_fd, 1);
+}
+
+void doze(int event_fd, int64_t ns)
+{
+	struct timespec timeout = to_timespec(MAX(ns, 0));
+	eventfd_t count;
+
+	if (ppoll(&(struct pollfd){ .fd = event_fd, .events = POLLIN }, 1, &timeout, NULL) > 0)
+		eventfd_read(event_fd, &count);
+}
+
+static void record_jvm(const struct watcher *watcher)
+{
+	const struct description *description = &watcher->description;
+	const struct target *target = watcher->target;
+	Rec__Jvm fact = REC__JVM__INIT;
+	Rec__Flag *flags = NULL;
+
+	arr_each (flag, description->flags) {
+		Rec__Flag one = REC__FLAG__INIT;
+
+		one.name = (char *)flag->name;
+		one.value = flag->size == 1 ? xstrdup(flag->value ? "true" : "false")
+					    : xasprintf("%" PRId64, flag->value);
+		SET_FIELD(&one, given, flag->given);
+		arrput(flags, one);
+	}
+	arr_each (flag, flags)
+		arrput(fact.flags, flag);
+	fact.n_flags = arrlen(flags);
+	fact.pid = target->process.pid;
+	fact.name = description->name ? description->name : (char *)target->name;
+	fact.jdk = description->jdk;
+	fact.hsperfdata_path = jvm__layout(target->jvm)->hsperfdata_path;
+	if (description->collector)
+		fact.collector = (char *)collector__name(description->collector);
+	if (description->jdk_major)
+		SET_FIELD(&fact, jdk_major, description->jdk_major);
+	if (watcher->zero.ns != UNKNOWN) {
+		SET_FIELD(&fact, uptime_zero_ns, watcher->zero.ns);
+		SET_FIELD(&fact, uptime_zero_error_ns, watcher->zero.error_ns);
+	}
+	SET_FIELD(&fact, born_ns, target->process.born_ns);
+	SET_FIELD(&fact, monotonic_offset_ns, target->process.monotonic_offset_ns);
+	SET_FIELD(&fact, followed_ns, target->followed_ns);
+	if (target->exited_ns)
+		SET_FIELD(&fact, exited_ns, target->exited_ns);
+	RECORD_FACT(watcher->recorder, jvms, &fact);
+	arr_each (flag, flags)
+		free(flag->value);
+	arrfree(flags);
+	arrfree(fact.flags);
+}
+
+static void record_limits(struct watcher *watcher)
+{
+	Rec__Limits *fact = &watcher->limits.fact;
+
+	limits__sample(&watcher->limits, &watcher->target->process, watcher->target->ending);
+	fact->time_ns = host_time_ns();
+	fact->pid = watcher->target->process.pid;
+	RECORD_FACT(watcher->recorder, limits, fact);
+	watcher->limits_due_ns = fact->time_ns + ROUND_NS;
+}
+
+static void record_thread(const struct watcher *watcher, const struct jvm_thread *thread)
+{
+	const struct target *target = watcher->target;
+	Rec__Thread fact = REC__THREAD__INIT;
+
+	if (!target->shared->scheduler)
+		target__record_task(target, thread);
+	if (role__is_gc_or_vm(thread->role))
+		stacks__add_thread(target->shared->stacks, target->process.pid, thread->key);
+	else if (!thread->full_name)
+		return;
+	fact.time_ns = host_time_ns();
+	fact.tid = thread->key;
+	fact.name = thread->full_name;
+	fact.cpus = thread->cpus;
+	fact.n_cpus = arrlen(thread->cpus);
+	RECORD_FACT(watcher->recorder, threads, &fact);
+}
+
+static void record_threads(struct watcher *watcher, bool all)
+{
+	for (ptrdiff_t i = 0; i < hmlen(watcher->threads.all); i++) {
+		struct jvm_thread *thread = &watcher->threads.all[i];
+
+		if (all || thread->changed)
+			record_thread(watcher, thread);
+		thread->changed = false;
+	}
+}
+
+static void watch_safepoints(const struct watcher *watcher)
+{
+	struct target *target = watcher->target;
+	struct observation *shared = target->shared;
+	uint64_t address = jvm__layout(target->jvm)->safepoint_state;
+
+	/* Under the lock, so that it cannot come after the JVM was unfollowed. */
+	pthread_mutex_lock(&shared->lock);
+	if (shared->scheduler && address && !target->exited_ns)
+		scheduler__watch_safepoints(shared->scheduler, watcher->threads.vm_tid, address);
+	pthread_mutex_unlock(&shared->lock);
+}
+
+static void describe(struct watcher *watcher)
+{
+	const struct target *target = watcher->target;
+	struct description fresh;
+
+	description__read(&fresh, target->jvm);
+	if (!fresh.collector)
+		fresh.collector = watcher->threads.collector;
+	/* A JVM that is exiting tells less than it did. */
+	if (fresh.exact || !watcher->description.exact) {
+		description__free(&watcher->description);
+		watcher->description = fresh;
+	} else {
+		description__free(&fresh);
+	}
+	if (watcher->zero.ns == UNKNOWN)
+		watcher->zero = uptime_zero__find(target->jvm, watcher->threads.first_gc_thread_ns);
+	record_jvm(watcher);
+}
+
+static void start_log(struct watcher *watcher)
+{
+	struct target *target = watcher->target;
+	struct description *copy = &target->first_description;
+
+	*copy = (struct description){
+		.collector = watcher->description.collector,
+		.exact = watcher->description.exact,
+		.logs = watcher->description.logs,
+	};
+	watcher->description.logs = (struct log_options){ 0 };
+	target->first_zero = watcher->zero;
+	target->log_read_ns = host_time_ns();
+	watcher->log_thread = thread__start(LOG_THREAD, target__follow_log, target);
+	watcher->log_started = true;
+}
+
+/* A starting JVM is looked at often, and less as it ages. Its flags are final by its VM thread. */
+static void scan(struct watcher *watcher)
+{
+	struct target *target = watcher->target;
+	int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	bool had_vm_thread = watcher->threads.vm_tid;
+
+	jvm_threads__scan(&watcher->threads, target->jvm);
+	record_threads(watcher, false);
+	if (!target->shared->scheduler)
+		target__sample_threads(target, &watcher->threads, true);
+	int64_t now = host_time_ns(), age = now - target->process.born_ns;
+	int64_t pause = MIN(MAX(age / 2, FIRST_ROUND_NS), ROUND_NS);
+	int64_t cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+
+	if (!watcher->threads.vm_tid && now - watcher->began_ns < STARTING_NS)
+		pause = MAX(FIRST_ROUND_NS, (now - watcher->began_ns) / 4);
+	else if (age > STARTING_NS)
+		pause = MAX(pause, MIN(cost * THRIFT, 30 * SECOND));
+	watcher->threads_due_ns = now + pause;
+
+	bool ready = watcher->threads.first_gc_thread_ns != UNKNOWN || age > STARTING_NS;
+	if (!had_vm_thread && watcher->threads.vm_tid) {
+		watch_safepoints(watcher);
+		describe(watcher);
+	} else if (ready && !watcher->log_started) {
+		describe(watcher);
+	}
+	if (ready && !watcher->log_started)
+		start_log(watcher);
+}
+
+static void note_what_is_hidden(const struct target *target)
+{
+	const struct jvm_layout *layout = jvm__layout(target->jvm);
+
+	if (layout->mappings_hidden || layout->memory_hidden)
+		recorder__note(
+			target->shared->recorder, target->process.pid,
+			"gcwhy may not read this JVM's memory%s, so its version, effective flags, "
+			"exact clock and full thread names are missing. Run as root, or add "
+			"CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",
+			layout->mappings_hidden ? " or find its GC log (name it with --log)" : "");
+}
+
+static void restate(struct watcher *watcher)
+{
+	watcher->restatements = watcher->target->shared->restatements;
+	record_jvm(watcher);
+	record_threads(watcher, true);
+	record_limits(watcher);
+	note_what_is_hidden(watcher->target);
+	if (watcher->target->reading_log &&
+	    host_time_ns() - watcher->target->log_read_ns > STUCK_LOG_NS)
+		target__note_stuck_log(watcher->target);
+}
+
+static void watch(struct watcher *watcher)
+{
+	struct target *target = watcher->target;
+	const struct observation *shared = target->shared;
+
+	do {
+		if (host_time_ns() >= watcher->threads_due_ns)
+			scan(watcher);
+		else if (!shared->scheduler)
+			target__sample_threads(target, &watcher->threads, false);
+		if (watcher->restatements != shared->restatements)
+			restate(watcher);
+		/* A little early, to share the wakeup. */
+		if (host_time_ns() >= watcher->limits_due_ns - ROUND_NS / 8)
+			record_limits(watcher);
+		int64_t pause =
+			MIN(watcher->threads_due_ns, watcher->limits_due_ns) - host_time_ns();
+		doze(target->wake, shared->scheduler ? pause : MIN(pause, SAMPLE_NS));
+	} while (!shared->stopping && !target->exited_ns);
+}
+
+static void finish(struct watcher *watcher)
+{
+	struct target *target = watcher->target;
+
+	if (!watcher->log_started) {
+		describe(watcher);
+		start_log(watcher);
+	}
+	target->ending = true;
+	wake_up(target->log_wake);
+	record_limits(watcher);
+	record_jvm(watcher);
+	if (!target->shared->scheduler) {
+		jvm_threads__scan(&watcher->threads, target->jvm);
+		record_threads(watcher, false);
+		target__sample_threads(target, &watcher->threads, true);
+	}
+	pthread_join(watcher->log_thread, NULL);
+}
+
+static void observe(struct target *target)
+{
+	struct watcher watcher = {
+		.target = target,
+		.recorder = target->shared->recorder,
+		.zero = { UNKNOWN, UNKNOWN },
+		.restatements = target->shared->restatements,
+		.began_ns = host_time_ns(),
+	};
+
+	/* What cannot block comes first, so that even a JVM stuck for good is reported. */
+	record_jvm(&watcher);
+	record_limits(&watcher);
+	jvm_threads__init(&watcher.threads);
+	jvm__load(target->jvm);
+	note_what_is_hidden(target);
+	if (target->shared->stacks)
+		stacks__add_jvm(target->shared->stacks, target->jvm);
+	watch(&watcher);
+	finish(&watcher);
+	description__free(&watcher.description);
+	jvm_threads__free(&watcher.threads);
+	limits__free(&watcher.limits);
+}
+
+static enum target_state examine(struct target *target)
+{
+	struct task_stat stat;
+
+	if (process__open(target->id, &target->process))
+		return TARGET_GONE;
+	while (task_stat__read(&stat, target->process.dir, target->process.pid) &&
+	       !process__has_exited(&target->process)) {
+		bool young = host_time_ns() - target->process.born_ns < BECOMING_NS;
+
+		memcpy(target->name, stat.name, sizeof(target->name));
+		if ((!young || stat.threads >= JVM_MIN_THREADS) &&
+		    jvm__open(&target->process, &target->jvm) == 0)
+			return TARGET_JVM;
+		if (!young || !target->patient || target->shared->stopping)
+			return TARGET_NO_JVM;
+		doze(target->wake, FIRST_ROUND_NS);
+	}
+	return TARGET_GONE;
+}
+
+static void *run(void *context)
+{
+	struct target *target = context;
+	struct observation *shared = target->shared;
+	enum target_state state = examine(target);
+
+	pthread_mutex_lock(&shared->lock);
+	target->state = state;
+	pthread_cond_broadcast(&shared->changed);
+	wake_up(shared->finder_wake);
+	while (state == TARGET_JVM && !target->followed_ns && !target->dismissed &&
+	       !shared->stopping)
+		pthread_cond_wait(&shared->changed, &shared->lock);
+	pthread_mutex_unlock(&shared->lock);
+
+	if (target->followed_ns)
+		observe(target);
+
+	pthread_mutex_lock(&shared->lock);
+	target->finished = true;
+	pthread_cond_broadcast(&shared->changed);
+	wake_up(shared->finder_wake);
+	pthread_mutex_unlock(&shared->lock);
+	return NULL;
+}
+
+struct target *target__new(struct observation *shared, int32_t id, bool patient)
+{
+	struct target *target = xcalloc(1, sizeof(*target));
+
+	target->shared = shared;
+	target->id = id;
+	target->patient = patient;
+	target->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	target->log_wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	target->thread = thread__start(TARGET_THREAD, run, target);
+	return target;
+}
+
+void target__free(struct target *target)
+{
+	pthread_join(target->thread, NULL);
+	description__free(&target->first_description);
+	jvm__free(target->jvm);
+	process__close(&target->process);
+	close_fd(&target->wake);
+	close_fd(&target->log_wake);
+	free(target);
+}

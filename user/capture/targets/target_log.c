@@ -1,0 +1,207 @@
+/* Chooses where a JVM's phases come from, and records them: its log file, or else probes. */
+#include "capture/logtail/log_tail.h"
+#include "capture/targets/target.h"
+#include "capture/uprobes/probes.h"
+#include "host/clock.h"
+
+#define POLL_NS (200 * MSEC)
+/* A log that has just rotated may be a small one that soon does so again. */
+#define QUICK_POLL_NS (10 * MSEC)
+/* Between closing one file and opening the next, a JVM has no log. */
+#define UNHELD_NS (2 * SECOND)
+/* Stamps are rounded. */
+#define STAMP_SLACK_NS (2 * MSEC)
+
+struct follower {
+	struct target *target;
+	struct recorder *recorder;
+	unsigned restatements;
+	int64_t live_from_ns;
+	bool past, has_text;
+	const char *path;
+	const char *last_loss;
+	int64_t loss_ns;
+};
+
+void target__record_source(struct target *target, Rec__Source__Kind kind, const char *path)
+{
+	Rec__Source source = REC__SOURCE__INIT;
+
+	source.time_ns = host_time_ns();
+	source.pid = target->process.pid;
+	source.kind = kind;
+	source.path = (char *)path;
+	RECORD_FACT(target->shared->recorder, sources, &source);
+	target->has_source = true;
+}
+
+void target__note_stuck_log(const struct target *target)
+{
+	recorder__note(target->shared->recorder, target->process.pid,
+		       "The GC log's filesystem stopped answering, so phases may be missing.");
+}
+
+static bool must_restate(struct follower *follower)
+{
+	unsigned before = follower->restatements;
+
+	follower->restatements = follower->target->shared->restatements;
+	return follower->restatements != before;
+}
+
+static void record_text(void *context, const char *bytes, size_t size, bool past)
+{
+	struct follower *follower = context;
+	Rec__LogText log = REC__LOG_TEXT__INIT;
+
+	log.time_ns = past ? follower->target->followed_ns - 1 : host_time_ns();
+	log.pid = follower->target->process.pid;
+	log.text = (ProtobufCBinaryData){ size, (uint8_t *)bytes };
+	RECORD_FACT(follower->recorder, logs, &log);
+	follower->has_text |= !past;
+}
+
+static void record_loss(void *context, const char *how)
+{
+	struct follower *follower = context;
+
+	if (how == follower->last_loss && host_time_ns() - follower->loss_ns < 60 * SECOND)
+		return;
+	follower->last_loss = how;
+	follower->loss_ns = host_time_ns();
+	recorder__note(follower->recorder, follower->target->process.pid,
+		       "The GC log %s %s, so some of its records may be missing.", follower->path,
+		       how);
+}
+
+static struct log_start start_of(const struct follower *follower)
+{
+	const struct target *target = follower->target;
+	struct uptime_zero zero = target->first_zero;
+
+	if (zero.ns == UNKNOWN)
+		zero = (struct uptime_zero){ target->process.born_ns, 0 };
+	return (struct log_start){
+		.uptime_ns = follower->live_from_ns - zero.ns - zero.error_ns - STAMP_SLACK_NS,
+		.uptime_now_ns = host_time_ns() - zero.ns + zero.error_ns + STAMP_SLACK_NS,
+		.zero_epoch_ns = epoch_of_host_time(zero.ns),
+		.past = follower->past,
+	};
+}
+
+/* Until the end, or until the JVM has given the file up. */
+static void follow_file(struct follower *follower, struct log_file *file)
+{
+	struct target *target = follower->target;
+	struct log_sink sink = { follower, record_text, record_loss };
+	struct log_start start = start_of(follower);
+	int64_t interval = QUICK_POLL_NS;
+	bool ending = false;
+
+	follower->path = file->path;
+	follower->past = false;
+	struct log_tail *tail = log_tail__new(&target->process, file, &start, &sink);
+	target__record_source(target, REC__SOURCE__KIND__LOG_FILE, follower->path);
+	for (follower->live_from_ns = host_time_ns();
+	     !ending && host_time_ns() - follower->live_from_ns < UNHELD_NS;) {
+		target->reading_log = false;
+		doze(target->log_wake, target->ending ? 0 : interval);
+		target->reading_log = true;
+		ending = target->ending;
+		if (must_restate(follower))
+			target__record_source(target, REC__SOURCE__KIND__LOG_FILE, follower->path);
+		enum log_poll result = log_tail__poll(tail);
+
+		target->log_read_ns = host_time_ns();
+		if (result != LOG_UNHELD)
+			follower->live_from_ns = target->log_read_ns;
+		interval = result == LOG_ROTATED ? QUICK_POLL_NS : MIN(interval * 5 / 4, POLL_NS);
+	}
+	if (file->descriptor < 0 && !follower->has_text)
+		recorder__note(follower->recorder, target->process.pid,
+			       "No GC record was added to %s, and the JVM was not seen to have it "
+			       "open: check that --log names its current log.",
+			       follower->path);
+	log_tail__free(tail);
+}
+
+static void use_probes(struct follower *follower, bool piped)
+{
+	struct target *target = follower->target;
+	struct probe_request request = {
+		.collector = target->first_description.collector,
+		.piped_log = piped,
+		.no_uprobes = !target->shared->scheduler,
+	};
+	struct probes *probes = probes__start(target->jvm, &request, follower->recorder);
+
+	target__record_source(target, probes__source(probes), NULL);
+	while (!target->ending) {
+		doze(target->log_wake, 60 * SECOND);
+		if (must_restate(follower))
+			target__record_source(target, probes__source(probes), NULL);
+	}
+	probes__stop(probes);
+}
+
+/* It belongs to the JVM that writes it or, if it comes by way of a pipe, to the first that logs. */
+static struct log_search open_named_log(const struct target *target)
+{
+	const struct description *description = &target->first_description;
+	struct observation *shared = target->shared;
+	struct log_search search = { .piped = false };
+
+	log_file__open_named(&search.file, shared->named_log, &target->process, &search.why);
+	if (search.file.descriptor >= 0) {
+		shared->named_log_claimed = true;
+		search.file.rewinds = description->logs.legacy && search.file.descriptor > 2;
+	} else if ((shared->launched && description->exact && !description->logs.outputs) ||
+		   atomic_exchange(&shared->named_log_claimed, true)) {
+		log_file__close(&search.file);
+	}
+	return search;
+}
+
+static struct log_search find_log(const struct target *target)
+{
+	if (target->shared->named_log)
+		return open_named_log(target);
+	return log_files__search(&target->process, &target->first_description,
+				 epoch_of_host_time(target->first_zero.ns));
+}
+
+void *target__follow_log(void *context)
+{
+	struct target *target = context;
+	struct follower follower = {
+		.target = target,
+		.recorder = target->shared->recorder,
+		.live_from_ns = target->followed_ns,
+		.past = target->shared->past,
+	};
+
+	do {
+		target->reading_log = true;
+		struct log_search search = find_log(target);
+
+		if (search.file.fd >= 0) {
+			follow_file(&follower, &search.file);
+			continue;
+		}
+		target->reading_log = false;
+		if (search.why.message[0])
+			recorder__note(follower.recorder, target->process.pid, "%s",
+				       search.why.message);
+		if (!target->has_source) {
+			use_probes(&follower, search.piped);
+		} else if (!target->ending && !process__has_exited(&target->process)) {
+			recorder__note(
+				follower.recorder, target->process.pid,
+				"The JVM closed its GC log during the trace, so later phases "
+				"are missing.");
+			break;
+		}
+	} while (!target->ending && !process__has_exited(&target->process));
+	target->reading_log = false;
+	return NULL;
+}

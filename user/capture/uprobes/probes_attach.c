@@ -1,0 +1,232 @@
+#include "capture/uprobes/probes_attach.h"
+
+#include "base/thread.h"
+#include "capture/bpf_setup.h"
+#include "symbols/code_map.h"
+
+#include <errno.h>
+#include <probes.skel.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Linux 6.6's link for many uprobes, which libbpf and the headers of Debian 12 do not know. */
+#define ATTACH_UPROBE_MULTI 48
+
+struct multi_link_request {
+	uint32_t program_fd, target_fd, attach_type, link_flags;
+	uint64_t path, offsets, counter_offsets, cookies;
+	uint32_t count, flags, pid, padding;
+};
+
+struct uprobes {
+	struct probes_bpf *object;
+	int *links;
+	struct bpf_link **single_links; /* on older kernels */
+	struct ring_buffer *ring;
+	void (*take)(void *context, const struct probe_record *record);
+	void *context;
+};
+
+int probe_target__symbols(const struct probe_target *target, struct elf_file **file,
+			  struct error *error)
+{
+	const struct jvm *jvm = target->jvm;
+
+	if (elf_file__open(jvm__libjvm_fd(jvm), file, error))
+		return fail(error, ENOENT, "its libjvm cannot be read");
+	if (elf_file__find_debug_in(*file, jvm__libjvm_path(jvm), jvm__process(jvm)))
+		return 0;
+	elf_file__free(*file);
+	return fail(error, ENOENT, "its libjvm has no symbols; install the JDK's debug package");
+}
+
+static struct bpf_program *program_of(const struct probes_bpf *object, enum probe_shape shape)
+{
+	struct bpf_program *programs[SHAPE_COUNT] = {
+		[SHAPE_CALL] = object->progs.on_call,
+		[SHAPE_METHOD] = object->progs.on_method,
+		[SHAPE_NAME] = object->progs.on_name,
+		[SHAPE_DECORATIONS] = object->progs.on_decorations,
+		[SHAPE_LINE] = object->progs.on_line,
+		[SHAPE_PIECE] = object->progs.on_piece,
+	};
+
+	return programs[shape];
+}
+
+static int take_record(void *context, void *record, size_t size)
+{
+	struct uprobes *uprobes = context;
+
+	(void)size;
+	uprobes->take(uprobes->context, record);
+	return 0;
+}
+
+static int load(struct uprobes *uprobes, const struct uprobes_options *options, bool multi)
+{
+	struct probes_bpf *object;
+	int status;
+
+	bpf_setup();
+	object = uprobes->object = probes_bpf__open();
+	if (!object)
+		return -errno;
+	object->rodata->gc_tag = options->gc_tag;
+	object->rodata->safepoint_tag = options->safepoint_tag;
+	bpf_map__set_max_entries(object->maps.records, options->ring_bytes);
+	for (enum probe_shape shape = 0; shape < SHAPE_COUNT; shape++) {
+		bpf_program__set_autoload(program_of(object, shape), false);
+		if (multi)
+			bpf_program__set_expected_attach_type(program_of(object, shape),
+							      ATTACH_UPROBE_MULTI);
+	}
+	arr_each (point, options->points)
+		bpf_program__set_autoload(program_of(object, point->shape), true);
+	status = probes_bpf__load(object);
+	if (status)
+		return status;
+	uprobes->ring = ring_buffer__new(uprobes__fd(uprobes), take_record, uprobes, NULL);
+	return uprobes->ring ? 0 : -errno;
+}
+
+static int link_multi(const struct bpf_program *program, int32_t pid, const char *path,
+		      const uint64_t *offsets, uint32_t count)
+{
+	struct multi_link_request request = { .program_fd = bpf_program__fd(program),
+					      .attach_type = ATTACH_UPROBE_MULTI,
+					      .path = (uintptr_t)path,
+					      .offsets = (uintptr_t)offsets,
+					      .count = count,
+					      .pid = pid };
+	int fd = syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
+
+	return fd < 0 ? -errno : fd;
+}
+
+/* One link for each program. */
+static int attach_multi(struct uprobes *uprobes, const struct uprobe_point *points, int32_t pid,
+			const char *path)
+{
+	int fd = 0;
+
+	/* At first the pid chose one thread. Kernels that take it as a process also refuse -1. */
+	if (link_multi(program_of(uprobes->object, points->shape), -1, "/", &points->offset, 1) !=
+	    -EINVAL)
+		return -EOPNOTSUPP;
+	for (enum probe_shape shape = 0; fd >= 0 && shape < SHAPE_COUNT; shape++) {
+		uint64_t *offsets = NULL;
+
+		for (ptrdiff_t i = 0; i < arrlen(points); i++)
+			if (points[i].shape == shape)
+				arrput(offsets, points[i].offset);
+		if (!offsets)
+			continue;
+		fd = link_multi(program_of(uprobes->object, shape), pid, path, offsets,
+				arrlen(offsets));
+		if (fd >= 0)
+			arrput(uprobes->links, fd);
+		arrfree(offsets);
+	}
+	return MIN(fd, 0);
+}
+
+static int attach_singly(struct uprobes *uprobes, const struct uprobe_point *points, int32_t pid,
+			 const char *path)
+{
+	for (ptrdiff_t i = 0; i < arrlen(points); i++) {
+		struct bpf_link *link =
+			bpf_program__attach_uprobe(program_of(uprobes->object, points[i].shape),
+						   false, pid, path, points[i].offset);
+
+		if (!link)
+			return -errno;
+		arrput(uprobes->single_links, link);
+	}
+	return 0;
+}
+
+/* Given a pid, the kernel sets breakpoints in that address space alone. */
+static int open_as(const struct probe_target *target, const struct uprobes_options *options,
+		   bool multi, struct uprobes **opened)
+{
+	struct uprobes *uprobes = xcalloc(1, sizeof(*uprobes));
+	char path[32];
+	int status;
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", jvm__libjvm_fd(target->jvm));
+	uprobes->take = options->take;
+	uprobes->context = options->context;
+	status = load(uprobes, options, multi);
+	if (!status)
+		status = (multi ? attach_multi : attach_singly)(uprobes, options->points,
+								target->pid, path);
+	/* Its pid may be another's by now. */
+	if (!status && process__has_exited(jvm__process(target->jvm)))
+		status = -ESRCH;
+	if (status) {
+		uprobes__free(uprobes);
+		return status;
+	}
+	/* Only now, so that no phase is seen to begin while its end has no probe. */
+	uprobes->object->bss->armed = true;
+	*opened = uprobes;
+	return 0;
+}
+
+int uprobes__open(const struct probe_target *target, const struct uprobes_options *options,
+		  struct uprobes **uprobes, struct error *error)
+{
+	int status = open_as(target, options, true, uprobes);
+
+	if (status && status != -ESRCH)
+		status = open_as(target, options, false, uprobes);
+	if (status)
+		return fail(error, -status, "the kernel refused a uprobe (%s)", strerror(-status));
+	return 0;
+}
+
+int uprobes__fd(const struct uprobes *uprobes)
+{
+	return bpf_map__fd(uprobes->object->maps.records);
+}
+
+void uprobes__drain(struct uprobes *uprobes)
+{
+	ring_buffer__consume(uprobes->ring);
+}
+
+static void *close_link(void *fd)
+{
+	close(*(int *)fd);
+	free(fd);
+	return NULL;
+}
+
+static void *destroy_links(void *array)
+{
+	struct bpf_link **links = array;
+
+	arr_each (link, links)
+		bpf_link__destroy(*link);
+	arrfree(links);
+	return NULL;
+}
+
+/* Each link takes the kernel up to 0.1 s to remove, which the report need not wait for. */
+void uprobes__free(struct uprobes *uprobes)
+{
+	if (!uprobes)
+		return;
+	arr_each (link, uprobes->links)
+		pthread_detach(
+			thread__start("gcwhy-detach", close_link,
+				      memcpy(xcalloc(1, sizeof(*link)), link, sizeof(*link))));
+	if (uprobes->single_links)
+		pthread_detach(thread__start("gcwhy-detach", destroy_links, uprobes->single_links));
+	arrfree(uprobes->links);
+	ring_buffer__free(uprobes->ring);
+	probes_bpf__destroy(uprobes->object);
+	free(uprobes);
+}

@@ -1,0 +1,184 @@
+/*
+ * A GC log on a pipe, socket or terminal, copied as libjvm hands it to its own output classes.
+ * The application's writes to the same stream never meet a probe.
+ */
+#include "capture/uprobes/probes_attach.h"
+#include "gclog/gclog.h"
+#include "host/clock.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define RING_BYTES (512 << 10)
+#define MAX_TAGS 1024
+
+enum {
+	TAG_NAMES,
+	DECORATIONS,
+	STREAM_WRITE,
+	FILE_WRITE,
+	OLD_STREAM_WRITE,
+	OLD_FILE_WRITE
+};
+
+static const char *const symbol_names[] = {
+	[TAG_NAMES] = "_ZN6LogTag5_nameE",
+	[DECORATIONS] = "_ZN14LogDecorationsC2EN8LogLevel4typeERK9LogTagSetRK13LogDecorators",
+	/* Virtual, so never inlined, and called by the logging thread even under -Xlog:async. */
+	[STREAM_WRITE] = "_ZN19LogFileStreamOutput5writeERK14LogDecorationsPKc",
+	[FILE_WRITE] = "_ZN13LogFileOutput5writeERK14LogDecorationsPKc",
+	[OLD_STREAM_WRITE] = "_ZN13defaultStream5writeEPKcm",
+	[OLD_FILE_WRITE] = "_ZN15gcLogFileStream5writeEPKcm",
+};
+
+struct tag_name {
+	char text[24];
+};
+
+struct log_probes {
+	struct probe_source source;
+	const struct probe_target *target;
+	struct uprobes *uprobes;
+	struct tag_name *tags; /* by number; none on JDK 8 */
+	struct gclog_filter *filter;
+	char *kept;
+	bool loss_noted;
+};
+
+static void take_text(struct log_probes *log, const struct probe_record *record, const char *text,
+		      size_t size)
+{
+	if (record->lost && !log->loss_noted) {
+		recorder__note(log->target->recorder, log->target->pid,
+			       "Its piped GC log came faster than it was copied, so phases may be "
+			       "missing. Log to a file, or at level info.");
+		log->loss_noted = true;
+	}
+	gclog_filter__feed(log->filter, text, size, &log->kept);
+}
+
+/* The line as -Xlog would print it with the decorators timenanos, level and tags. */
+static void take_line(void *context, const struct probe_record *record)
+{
+	static const char *const levels[] = { "off", "trace", "debug", "info", "warning", "error" };
+	struct log_probes *log = context;
+	const struct process *process = jvm__process(log->target->jvm);
+	char line[PROBE_LINE_BYTES + 64 + LOG_MAX_TAGS * sizeof(struct tag_name)], *end = line;
+
+	if (record->level >= COUNT_OF(levels))
+		return;
+	end += sprintf(end, "[%" PRId64 "ns][%s]",
+		       (int64_t)record->time_ns + process->monotonic_offset_ns,
+		       levels[record->level]);
+	for (int i = 0; i < LOG_MAX_TAGS && record->tags[i]; i++)
+		if (record->tags[i] < arrlenu(log->tags))
+			end += sprintf(end, "%c%s", i ? ',' : '[', log->tags[record->tags[i]].text);
+	end += sprintf(end, "] %.*s\n", (int)record->length, record->text);
+	take_text(log, record, line, end - line);
+}
+
+static void take_piece(void *context, const struct probe_record *record)
+{
+	take_text(context, record, record->text, record->length);
+}
+
+static void poll_log(struct probe_source *source)
+{
+	struct log_probes *log = (struct log_probes *)source;
+	Rec__LogText text = REC__LOG_TEXT__INIT;
+
+	uprobes__drain(log->uprobes);
+	if (!arrlen(log->kept))
+		return;
+	text.time_ns = host_time_ns();
+	text.pid = log->target->pid;
+	text.text = (ProtobufCBinaryData){ arrlenu(log->kept), (uint8_t *)log->kept };
+	RECORD_FACT(log->target->recorder, logs, &text);
+	arrfree(log->kept);
+}
+
+static void free_log(struct probe_source *source)
+{
+	struct log_probes *log = (struct log_probes *)source;
+
+	uprobes__free(log->uprobes);
+	gclog_filter__free(log->filter);
+	arrfree(log->tags);
+	arrfree(log->kept);
+	free(log);
+}
+
+/* The table is in memory, where it has been relocated; its strings may be only in the file. */
+static void read_tags(struct log_probes *log, const struct elf_file *file,
+		      const struct elf_symbol *table, struct uprobes_options *options)
+{
+	uint64_t bias = jvm__libjvm_bias(log->target->jvm), names[MAX_TAGS];
+	size_t count = MIN(table->size / sizeof(names[0]), MAX_TAGS);
+
+	if (!jvm__read(log->target->jvm, bias + table->address, names, count * sizeof(names[0])))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		struct tag_name *tag = arraddnptr(log->tags, 1);
+
+		elf_file__string(file, names[i] - bias, tag->text, sizeof(tag->text));
+		if (strcmp(tag->text, "gc") == 0)
+			options->gc_tag = i;
+		else if (strcmp(tag->text, "safepoint") == 0)
+			options->safepoint_tag = i;
+	}
+}
+
+static struct uprobe_point *choose_points(struct log_probes *log, struct elf_file *file,
+					  struct uprobes_options *options)
+{
+	struct elf_symbol symbols[COUNT_OF(symbol_names)];
+	struct uprobe_point *points = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(symbols); i++)
+		symbols[i].name = symbol_names[i];
+	elf_file__find(file, symbols, COUNT_OF(symbols));
+	if (symbols[OLD_FILE_WRITE].offset && symbols[OLD_STREAM_WRITE].offset) {
+		options->take = take_piece;
+		for (int i = OLD_STREAM_WRITE; i <= OLD_FILE_WRITE; i++)
+			arrput(points, ((struct uprobe_point){ SHAPE_PIECE, symbols[i].offset }));
+		return points;
+	}
+	read_tags(log, file, &symbols[TAG_NAMES], options);
+	if (!options->gc_tag || !symbols[DECORATIONS].offset || !symbols[STREAM_WRITE].offset ||
+	    !symbols[FILE_WRITE].offset)
+		return NULL;
+	options->take = take_line;
+	arrput(points, ((struct uprobe_point){ SHAPE_DECORATIONS, symbols[DECORATIONS].offset }));
+	for (int i = STREAM_WRITE; i <= FILE_WRITE; i++)
+		arrput(points, ((struct uprobe_point){ SHAPE_LINE, symbols[i].offset }));
+	return points;
+}
+
+struct probe_source *log_probes__open(const struct probe_target *target, struct error *error)
+{
+	struct uprobes_options options = { .ring_bytes = RING_BYTES };
+	struct uprobe_point *points;
+	struct log_probes *log;
+	struct elf_file *file;
+	int status;
+
+	if (probe_target__symbols(target, &file, error))
+		return NULL;
+	log = xcalloc(1, sizeof(*log));
+	log->target = target;
+	log->filter = gclog_filter__new();
+	options.context = log;
+	options.points = points = choose_points(log, file, &options);
+	elf_file__free(file);
+	status = points ? uprobes__open(target, &options, &log->uprobes, error)
+			: fail(error, ENOENT, "its libjvm lacks the usual logging functions");
+	arrfree(points);
+	if (status) {
+		free_log(&log->source);
+		return NULL;
+	}
+	log->source = (struct probe_source){ uprobes__fd(log->uprobes), UPROBES_INTERVAL_MS,
+					     poll_log, free_log };
+	return &log->source;
+}

@@ -1,0 +1,116 @@
+#include "host/cgroups.h"
+
+#include "host/procfs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static bool lists(const char *list, size_t length, const char *item)
+{
+	for (const char *end = list + length; list < end; list += strcspn(list, ",") + 1) {
+		size_t size = MIN(strcspn(list, ","), (size_t)(end - list));
+
+		if (size == strlen(item) && memcmp(list, item, size) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Lines are "ID:CONTROLLERS:PATH". That of v2 lists none, and has all that no other line does. */
+struct cgroup cgroup__of(const char *membership, const char *controller)
+{
+	struct cgroup cgroup = { 0 };
+
+	for (const char *line = membership; *line && cgroup.version != 1;) {
+		const char *end = strchrnul(line, '\n'), *list = memchr(line, ':', end - line);
+		const char *path = list ? memchr(list + 1, ':', end - list - 1) : NULL;
+
+		if (path && (path == list + 1 || lists(list + 1, path - list - 1, controller))) {
+			free(cgroup.path);
+			cgroup.version = path == list + 1 ? 2 : 1;
+			cgroup.path = xasprintf("%.*s", (int)(end - path - 1), path + 1);
+		}
+		line = end + (*end == '\n');
+	}
+	return cgroup;
+}
+
+/* mountinfo writes a space or a backslash as three octal digits. */
+static void unescape(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; to++) {
+		unsigned code;
+
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3 &&
+		    sscanf(from + 1, "%3o", &code) == 1) {
+			*to = (char)code;
+			from += 4;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+}
+
+struct search {
+	struct cgroup *cgroup;
+	const char *controller, *root;
+};
+
+/* "ID PARENT DEVICE TOP MOUNT_POINT ... - TYPE SOURCE OPTIONS". The mount that shows most wins. */
+static void try_mount(void *context, char *line)
+{
+	const struct search *search = context;
+	struct cgroup *cgroup = search->cgroup;
+	const char *type = strstr(line, cgroup->version == 1 ? " - cgroup " : " - cgroup2 ");
+	const char *options = type ? strrchr(type, ' ') + 1 : NULL;
+	char *fields[5];
+
+	if (!type || (cgroup->version == 1 && !lists(options, strlen(options), search->controller)))
+		return;
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		if (!(fields[i] = strsep(&line, " ")))
+			return;
+	unescape(fields[3]);
+	unescape(fields[4]);
+	const char *top = strcmp(fields[3], "/") ? fields[3] : "";
+	if (!starts_with(cgroup->path, top))
+		return;
+	const char *below = strcmp(cgroup->path, "/") ? cgroup->path + strlen(top) : "";
+	if ((*below && *below != '/') || starts_with(below, "/../") || strcmp(below, "/..") == 0)
+		return;
+	size_t depth = 0;
+	for (const char *at = below; *at; at++)
+		depth += *at == '/';
+	char *folder = xasprintf("%s%s%s", search->root, fields[4], below);
+
+	/* Another mount may cover this one. */
+	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK)) {
+		free(folder);
+		return;
+	}
+	free(cgroup->folder);
+	cgroup->folder = folder;
+	cgroup->depth = depth;
+}
+
+void cgroup__locate(struct cgroup *cgroup, const char *controller, const char *proc_folder,
+		    const char *root)
+{
+	char *mounts = xasprintf("%s/mountinfo", proc_folder);
+
+	if (cgroup->path)
+		procfs__each_line(AT_FDCWD, mounts, try_mount,
+				  &(struct search){ cgroup, controller, root });
+	free(mounts);
+}
+
+void cgroup__free(struct cgroup *cgroup)
+{
+	free(cgroup->path);
+	free(cgroup->folder);
+	*cgroup = (struct cgroup){ 0 };
+}

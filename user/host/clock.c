@@ -1,0 +1,57 @@
+#include "host/clock.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct clock_offsets own;
+static int64_t suspended_ns;
+static pthread_once_t own_once = PTHREAD_ONCE_INIT;
+
+struct clock_offsets clock_offsets__of(int proc_dir)
+{
+	char text[128] = "";
+	long long mono[2], boot[2];
+	int fd = openat(proc_dir, "timens_offsets", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return (struct clock_offsets){ 0 };
+	ssize_t size = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	if (size <= 0 || sscanf(text, "%*s %lld %lld %*s %lld %lld", &mono[0], &mono[1], &boot[0],
+				&boot[1]) != 4)
+		return (struct clock_offsets){ 0 };
+	return (struct clock_offsets){ mono[0] * SECOND + mono[1], boot[0] * SECOND + boot[1] };
+}
+
+static void read_own(void)
+{
+	int self = open("/proc/self", O_PATH | O_CLOEXEC);
+
+	if (self >= 0) {
+		own = clock_offsets__of(self);
+		close(self);
+	}
+	/* Taken once, and to the millisecond, so that one task always gets the same birth. */
+	int64_t boot_ns = clock_ns(CLOCK_BOOTTIME) - own.boottime_ns;
+	suspended_ns = MAX(boot_ns - (clock_ns(CLOCK_MONOTONIC) - own.monotonic_ns), 0);
+	suspended_ns -= suspended_ns % MSEC;
+}
+
+int64_t host_time_ns(void)
+{
+	pthread_once(&own_once, read_own);
+	return clock_ns(CLOCK_MONOTONIC) - own.monotonic_ns;
+}
+
+int64_t host_time_of_start(int64_t start_ticks)
+{
+	pthread_once(&own_once, read_own);
+	return start_ticks * (SECOND / sysconf(_SC_CLK_TCK)) - own.boottime_ns - suspended_ns;
+}
+
+int64_t epoch_of_host_time(int64_t host_ns)
+{
+	return host_ns == UNKNOWN ? UNKNOWN : host_ns + clock_ns(CLOCK_REALTIME) - host_time_ns();
+}

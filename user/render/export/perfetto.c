@@ -1,0 +1,309 @@
+/*
+ * A Perfetto trace of track events: each JVM's phases and heap above its threads' states, and who
+ * ran on each CPU. Perfetto's own scheduler events are not used, since it would work out thread
+ * states from them, and has no state for a throttled thread.
+ */
+#include "render/axis.h"
+#include "render/export/perfetto.pb-c.h"
+#include "render/render.h"
+
+#define SEQUENCE 1
+#define STATE_CLEARED 1
+#define NEEDS_STATE 2
+#define MAX_LANES 1024
+
+struct writer {
+	FILE *out;
+	uint8_t *packed;
+	uint64_t tracks; /* the last uuid given out */
+	struct {
+		char *key;
+		uint64_t value;
+	} * names;
+	Perfetto__Annotation *notes; /* for the next slice */
+};
+
+/* Slices on one track must not overlap, so phases that do get a further track of the same name. */
+struct lane {
+	uint64_t track;
+	int64_t busy_until_ns;
+};
+
+static void put(struct writer *writer, Perfetto__Packet *packet)
+{
+	Perfetto__Trace piece = PERFETTO__TRACE__INIT;
+
+	packet->trusted_packet_sequence_id = SEQUENCE;
+	piece.n_packet = 1;
+	piece.packet = &packet;
+	arrsetlen(writer->packed, perfetto__trace__get_packed_size(&piece));
+	fwrite_unlocked(writer->packed, 1, perfetto__trace__pack(&piece, writer->packed),
+			writer->out);
+}
+
+/* `track` may be NULL for a plain one; a `parent` of 0 is the top. */
+static uint64_t put_track(struct writer *writer, uint64_t parent, const char *name,
+			  Perfetto__Track *track)
+{
+	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+	Perfetto__Track plain = PERFETTO__TRACK__INIT;
+
+	packet.track_descriptor = track = track ?: &plain;
+	packet.has_sequence_flags = writer->tracks == 0;
+	packet.sequence_flags = STATE_CLEARED;
+	track->uuid = ++writer->tracks;
+	track->has_parent_uuid = parent != 0;
+	track->parent_uuid = parent;
+	track->name = (char *)name;
+	put(writer, &packet);
+	return track->uuid;
+}
+
+/* A name is sent once, and by its number afterwards. */
+static void put_event(struct writer *writer, int64_t time_ns, const char *name,
+		      Perfetto__Event *event)
+{
+	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
+	Perfetto__EventName entry = PERFETTO__EVENT_NAME__INIT, *entries = &entry;
+
+	if (name) {
+		event->has_name_iid = packet.has_sequence_flags = true;
+		event->name_iid = shget(writer->names, name);
+		packet.sequence_flags = NEEDS_STATE;
+	}
+	if (name && !event->name_iid) {
+		entry.iid = event->name_iid = shlenu(writer->names) + 1;
+		entry.name = (char *)name;
+		shput(writer->names, name, entry.iid);
+		interned.n_event_names = 1;
+		interned.event_names = &entries;
+		packet.interned_data = &interned;
+	}
+	packet.has_timestamp = true;
+	packet.timestamp = time_ns;
+	packet.track_event = event;
+	put(writer, &packet);
+}
+
+static Perfetto__Annotation *add_note(struct writer *writer, const char *name)
+{
+	Perfetto__Annotation *note = arraddnptr(writer->notes, 1);
+
+	perfetto__annotation__init(note);
+	note->name = (char *)name;
+	return note;
+}
+
+static void note_text(struct writer *writer, const char *name, const char *text)
+{
+	if (text)
+		add_note(writer, name)->string_value = (char *)text;
+}
+
+static void note_integer(struct writer *writer, const char *name, int64_t value)
+{
+	if (value == UNKNOWN)
+		return;
+	Perfetto__Annotation *note = add_note(writer, name);
+	note->has_int_value = true;
+	note->int_value = value;
+}
+
+static void note_ms(struct writer *writer, const char *name, int64_t ns)
+{
+	if (ns == UNKNOWN)
+		return;
+	Perfetto__Annotation *note = add_note(writer, name);
+	note->has_double_value = true;
+	note->double_value = to_ms(ns);
+}
+
+static void put_slice(struct writer *writer, uint64_t track, int64_t start_ns, int64_t end_ns,
+		      const char *name)
+{
+	Perfetto__Event begin = PERFETTO__EVENT__INIT, end = PERFETTO__EVENT__INIT;
+
+	arr_each (note, writer->notes)
+		arrput(begin.debug_annotations, note);
+	begin.n_debug_annotations = arrlenu(writer->notes);
+	begin.track_uuid = end.track_uuid = track;
+	begin.type = PERFETTO__EVENT__TYPE__SLICE_BEGIN;
+	end.type = PERFETTO__EVENT__TYPE__SLICE_END;
+	put_event(writer, start_ns, name ?: "?", &begin);
+	put_event(writer, end_ns, NULL, &end);
+	arrfree(begin.debug_annotations);
+	arrfree(writer->notes);
+}
+
+static void note_phase(struct writer *writer, const struct report_phase *phase)
+{
+	note_integer(writer, "gc_id", phase->gc_id);
+	note_text(writer, "trigger", phase->trigger);
+	note_text(writer, phase->account ? "cause" : "inferred_cause", cause__name(phase->cause));
+	note_ms(writer, "user_ms", phase->user_ns);
+	note_ms(writer, "sys_ms", phase->sys_ns);
+	note_ms(writer, "real_ms", phase->real_ns);
+	note_text(writer, "reading", phase->reading);
+	if (!phase->account)
+		return;
+	note_ms(writer, "undisturbed_ms", phase->account->undisturbed_ns);
+	for (enum cause part = 0; part < PART_COUNT; part++)
+		if (phase->account->parts[part])
+			note_ms(writer, part__name(part), phase->account->parts[part]);
+}
+
+static void put_phases(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
+		       const struct axis *axis, enum phase_kind kind)
+{
+	static const char *const titles[PHASE_KIND_COUNT] = { "GC pauses", "GC concurrent phases",
+							      "Safepoints", "Allocation stalls" };
+	struct lane *lanes = NULL;
+
+	arr_each (phase, jvm->phases) {
+		int64_t start_ns = axis->starts_ns[phase - jvm->phases];
+		ptrdiff_t at = 0;
+
+		if (phase->kind != kind)
+			continue;
+		while (at < arrlen(lanes) && lanes[at].busy_until_ns > start_ns)
+			at++;
+		if (at == MAX_LANES) { /* keeps the search short; the old tracks stay as they are */
+			arrfree(lanes);
+			at = 0;
+		}
+		if (at == arrlen(lanes))
+			arraddnptr(lanes, 1)->track = put_track(writer, parent, titles[kind], NULL);
+		lanes[at].busy_until_ns = start_ns + axis__length(phase);
+		note_phase(writer, phase);
+		put_slice(writer, lanes[at].track, start_ns, lanes[at].busy_until_ns, phase->name);
+	}
+	arrfree(lanes);
+}
+
+static void put_heap(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
+		     const struct axis *axis)
+{
+	Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
+	Perfetto__Track track = PERFETTO__TRACK__INIT;
+	Perfetto__Event event = PERFETTO__EVENT__INIT;
+
+	counter.unit = PERFETTO__COUNTER__UNIT__SIZE_BYTES;
+	track.counter = &counter;
+	event.type = PERFETTO__EVENT__TYPE__COUNTER;
+	event.has_counter_value = true;
+	arr_each (phase, jvm->phases) {
+		int64_t start_ns = axis->starts_ns[phase - jvm->phases];
+
+		if (phase->heap_before == UNKNOWN || phase->heap_after == UNKNOWN)
+			continue;
+		if (!event.track_uuid)
+			event.track_uuid = put_track(writer, parent, "Heap used", &track);
+		event.counter_value = phase->heap_before;
+		put_event(writer, start_ns, NULL, &event);
+		event.counter_value = phase->heap_after;
+		put_event(writer, start_ns + axis__length(phase), NULL, &event);
+	}
+}
+
+static uint64_t put_thread_track(struct writer *writer, const struct report_jvm *jvm,
+				 const struct report_thread *thread)
+{
+	Perfetto__Thread descriptor = PERFETTO__THREAD__INIT;
+	Perfetto__Track track = PERFETTO__TRACK__INIT;
+
+	descriptor.pid = (int32_t)jvm->pid;
+	descriptor.tid = thread->tid;
+	descriptor.thread_name = (char *)thread->name;
+	track.thread = &descriptor;
+	return put_track(writer, 0, NULL, &track);
+}
+
+static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
+{
+	uint64_t *tracks = xcalloc(arrlenu(jvm->threads), sizeof(*tracks));
+	Perfetto__Process process = PERFETTO__PROCESS__INIT;
+	Perfetto__Track track = PERFETTO__TRACK__INIT;
+
+	process.pid = (int32_t)jvm->pid;
+	process.process_name = (char *)jvm->name;
+	track.process = &process;
+	put_track(writer, 0, NULL, &track);
+	arr_each (span, jvm->timeline) {
+		if (!tracks[span->thread])
+			tracks[span->thread] =
+				put_thread_track(writer, jvm, &jvm->threads[span->thread]);
+		if (span->cpu >= 0)
+			note_integer(writer, "cpu", span->cpu);
+		if (span->cause != CAUSE_NONE)
+			note_text(writer, "cause", part__name(span->cause));
+		if (span->culprit != NOBODY) {
+			note_text(writer, "culprit", jvm->culprits[span->culprit].name);
+			note_integer(writer, "culprit_pid", jvm->culprits[span->culprit].pid);
+		}
+		put_slice(writer, tracks[span->thread], span->start_ns, span->end_ns,
+			  state__name(span->state));
+	}
+	free(tracks);
+}
+
+/* Phases get a group of their own: inside the process, Perfetto would sort them under its threads.
+ */
+static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int number)
+{
+	struct axis axis = axis__of(jvm);
+	char *name = xasprintf("GC of %s", jvm->name ?: "JVM");
+
+	if (jvm->traced)
+		text__append(&name, " %lld", (long long)jvm->pid);
+	else
+		text__append(&name, ", run %d", number);
+	if (axis.clock == AXIS_END_TO_END)
+		text__append(&name, " (no time stamps: laid end to end)");
+	uint64_t parent = put_track(writer, 0, name, NULL);
+
+	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
+		put_phases(writer, parent, jvm, &axis, kind);
+	put_heap(writer, parent, jvm, &axis);
+	if (jvm->traced)
+		put_timeline(writer, jvm);
+	arrfree(axis.starts_ns);
+	free(name);
+}
+
+static void put_cpus(struct writer *writer, const struct cpu_slice *slices)
+{
+	uint64_t parent = put_track(writer, 0, "CPUs", NULL);
+	struct {
+		int64_t key;
+		uint64_t value;
+	} *tracks = NULL;
+
+	arr_each (slice, slices) {
+		int64_t cpu = slice->cpu;
+
+		if (hmgeti(tracks, cpu) < 0) {
+			char name[24];
+
+			snprintf(name, sizeof(name), "CPU %d", slice->cpu);
+			hmput(tracks, cpu, put_track(writer, parent, name, NULL));
+		}
+		note_integer(writer, "pid", slice->pid);
+		note_integer(writer, "tid", slice->tid);
+		put_slice(writer, hmget(tracks, cpu), slice->start_ns, slice->end_ns, slice->name);
+	}
+	hmfree(tracks);
+}
+
+void render__perfetto(const struct report *report, const struct render_options *options, FILE *out)
+{
+	struct writer writer = { .out = out };
+
+	(void)options;
+	if (arrlen(report->cpu_slices))
+		put_cpus(&writer, report->cpu_slices);
+	arr_each (jvm, report->jvms)
+		put_jvm(&writer, jvm, (int)(jvm - report->jvms) + 1);
+	shfree(writer.names);
+	arrfree(writer.packed);
+}

@@ -1,0 +1,93 @@
+/* A comparison as JSON. docs/diff.md describes its fields. */
+#include "render/diff.h"
+#include "render/json/json.h"
+
+static void put_side(struct json *json, const char *key, const struct diff_side *side)
+{
+	json__row(json, key);
+	json__pauses(json, &side->times);
+	json__ms(json, "mean_ms", side->mean_ns);
+	json__real(json, "per_minute", side->per_minute);
+	if (side->accounted)
+		json__parts(json, "mean_by_cause_ms", side->mean_parts_ns);
+	json__end(json);
+}
+
+static void put_phase(struct json *json, const char *key, const struct diff_phase *phase)
+{
+	const struct diff_side *sides = phase->sides;
+
+	json__object(json, key);
+	json__string(json, "name", phase->name);
+	json__string(json, "kind", phase_kind__name(phase->kind));
+	json__string(json, "change", change__name(phase->change));
+	json__bool(json, "few_samples", phase->few_samples);
+	json__real(json, "p_value", phase->p);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		put_side(json, side__name(side), &sides[side]);
+	if (sides[BEFORE].accounted && sides[AFTER].accounted) {
+		int64_t shifts[PART_COUNT];
+
+		for (enum cause part = 0; part < PART_COUNT; part++)
+			shifts[part] = sides[AFTER].mean_parts_ns[part] -
+				       sides[BEFORE].mean_parts_ns[part];
+		json__parts(json, "shift_by_cause_ms", shifts);
+	}
+	json__end(json);
+}
+
+static void put_runs(struct json *json, const struct diff_jvm *jvm, enum side side)
+{
+	json__object(json, side__name(side));
+	json__ms(json, "span_ms", jvm->span_ns[side]);
+	json__array(json, "runs");
+	arr_each (entry, jvm->runs[side]) {
+		const struct report_jvm *run = *entry;
+
+		json__row(json, NULL);
+		json__jvm_identity(json, run);
+		if (arrlen(run->verdict.findings)) {
+			json__string(json, "cause", cause__name(run->verdict.findings->cause));
+			json__string(json, "summary", run->verdict.findings->summary);
+		}
+		json__end(json);
+	}
+	json__end(json);
+	json__end(json);
+}
+
+void json__diff(struct json *json, const struct diff *diff)
+{
+	json__schema(json);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		json__string(json, side__name(side), diff->reports[side]->input);
+	json__strings(json, "notes", diff->notes);
+	json__array(json, "jvms");
+	arr_each (jvm, diff->jvms) {
+		json__object(json, NULL);
+		json__string(json, "name", jvm->name);
+		json__string(json, "summary", jvm->summary);
+		json__real(json, "scale", jvm->scale);
+		json__string(json, "scaling", jvm->scaling);
+		put_runs(json, jvm, BEFORE);
+		put_runs(json, jvm, AFTER);
+		put_phase(json, "pauses", &jvm->pauses);
+		json__array(json, "phases");
+		arr_each (phase, jvm->phases)
+			put_phase(json, NULL, phase);
+		json__end(json);
+		json__end(json);
+	}
+	json__end(json);
+}
+
+void render_diff__json(const struct diff *diff, const struct render_options *options, FILE *out)
+{
+	struct json *json = json__new(out);
+
+	(void)options;
+	json__object(json, NULL);
+	json__diff(json, diff);
+	json__end(json);
+	json__finish(json);
+}

@@ -1,0 +1,196 @@
+#include "render/text/layout.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#define GROUP_NAME_COLUMNS 42
+
+static bool starts_character(char byte)
+{
+	return (byte & 0xc0) != 0x80;
+}
+
+static int width_of(const char *text, size_t bytes)
+{
+	int width = 0;
+
+	for (size_t i = 0; i < bytes; i++)
+		width += starts_character(text[i]);
+	return width;
+}
+
+int layout__width(const char *text)
+{
+	return width_of(text, strlen(text));
+}
+
+struct caption layout__fit(const char *text, int columns)
+{
+	struct caption fitted;
+	size_t room = sizeof(fitted.text) - sizeof("..."), bytes = strlen(text);
+	bool cut = bytes > room || width_of(text, bytes) > columns;
+
+	if (cut) {
+		bytes = MIN(bytes, room);
+		while (bytes &&
+		       (!starts_character(text[bytes]) || width_of(text, bytes) > columns - 3))
+			bytes--;
+	}
+	snprintf(fitted.text, sizeof(fitted.text), "%.*s%-*s", (int)bytes, text,
+		 MAX(columns - width_of(text, bytes), 0), cut ? "..." : "");
+	return fitted;
+}
+
+/* Runs of spaces are kept within a line, since they separate the items of a list. */
+static void wrap(FILE *out, int column, int indent, const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		return;
+	for (const char *at = text; *at;) {
+		int gap = (int)strspn(at, " "), bytes = (int)strcspn(at + gap, " ");
+		int width = width_of(at + gap, bytes);
+
+		if (!bytes)
+			break;
+		if (at > text && column + gap + width > TEXT_COLUMNS) {
+			fprintf(out, "\n%*s", indent, "");
+			column = indent;
+			at += gap;
+			gap = 0;
+		}
+		fwrite(at, 1, gap + bytes, out);
+		column += gap + width;
+		at += gap + bytes;
+	}
+	fputc('\n', out);
+	free(text);
+}
+
+static int put_label(const struct layout *layout, const char *label, int columns)
+{
+	bool bold = layout->colour && *label;
+	int width = layout__width(label), gap = width < columns ? columns - width : 2;
+
+	fprintf(layout->out, "%s%s%s%*s", bold ? "\033[1m" : "", label, bold ? "\033[0m" : "", gap,
+		"");
+	return width + gap;
+}
+
+void layout__paragraph(const struct layout *layout, const char *label, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	wrap(layout->out, put_label(layout, label, LABEL_COLUMNS), LABEL_COLUMNS, format, args);
+	va_end(args);
+}
+
+void layout__detail(const struct layout *layout, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	wrap(layout->out, put_label(layout, "", 2), 2, format, args);
+	va_end(args);
+}
+
+void layout__list(const struct layout *layout, const char *label, const char *const *sentences)
+{
+	for (ptrdiff_t i = 0; i < arrlen(sentences); i++)
+		layout__paragraph(layout, i ? "" : label, "%s", sentences[i]);
+}
+
+struct figure layout__bar(int64_t part, int64_t whole)
+{
+	struct figure bar = { "" };
+
+	if (part > 0 && whole > 0) {
+		int length = (int)(MIN((double)part / whole, 1) * BAR_COLUMNS + 0.5);
+
+		memset(bar.text, '#', MAX(length, 1));
+	}
+	return bar;
+}
+
+void layout__bar_row(const struct layout *layout, const char *title, int64_t ns, int64_t whole_ns,
+		     const char *remark)
+{
+	struct figure bar = layout__bar(ns, whole_ns);
+	int before_remark = 38 + BAR_COLUMNS + 2;
+
+	fprintf(layout->out, "  %s %9s  ", layout__fit(title, 24).text, duration(ns).text);
+	if (!remark || !*remark)
+		fprintf(layout->out, "%s\n", bar.text);
+	else if (before_remark + layout__width(remark) <= TEXT_COLUMNS)
+		fprintf(layout->out, "%-*s  %s\n", BAR_COLUMNS, bar.text, remark);
+	else if (40 + (int)strlen(bar.text) + layout__width(remark) <= TEXT_COLUMNS)
+		fprintf(layout->out, "%s  %s\n", bar.text, remark);
+	else {
+		fprintf(layout->out, "%s\n", bar.text);
+		layout__paragraph(layout, "", "%s", remark);
+	}
+}
+
+struct figure layout__time_of_day(const struct report_jvm *jvm, const struct report_phase *phase)
+{
+	struct figure time = { "" };
+
+	if (phase->epoch_ns != UNKNOWN) {
+		int64_t day = 86400000,
+			offset_s = jvm->utc_offset_s == UNKNOWN ? 0 : jvm->utc_offset_s;
+		int ms = (int)(((phase->epoch_ns / MSEC + offset_s * 1000) % day + day) % day);
+
+		snprintf(time.text, sizeof(time.text), "%02d:%02d:%02d.%03d%s", ms / 3600000,
+			 ms / 60000 % 60, ms / 1000 % 60, ms % 1000,
+			 jvm->utc_offset_s == UNKNOWN ? "Z" : "");
+	} else if (phase->uptime_ns != UNKNOWN) {
+		snprintf(time.text, sizeof(time.text), "%.3fs", (double)phase->uptime_ns / SECOND);
+	}
+	return time;
+}
+
+/* Long text is cut between characters. */
+static struct caption caption_of(char *text)
+{
+	struct caption caption = layout__fit(text, MIN(layout__width(text), TEXT_COLUMNS));
+
+	free(text);
+	return caption;
+}
+
+struct caption layout__phase_name(const struct report_phase *phase)
+{
+	if (phase->gc_id == UNKNOWN)
+		return caption_of(xstrdup(phase->name));
+	return caption_of(xasprintf("GC(%" PRId64 ") %s", phase->gc_id, phase->name));
+}
+
+struct caption layout__phase_title(const struct report_jvm *jvm, const struct report_phase *phase)
+{
+	struct figure time = layout__time_of_day(jvm, phase);
+
+	return caption_of(xasprintf("%s%s%s", time.text, *time.text ? "  " : "",
+				    layout__phase_name(phase).text));
+}
+
+void layout__groups(const struct layout *layout, const struct report_jvm *jvm, int limit)
+{
+	int count = (int)arrlen(jvm->groups);
+
+	if (!count)
+		return;
+	put_label(layout, "PHASES", 2 + GROUP_NAME_COLUMNS);
+	fprintf(layout->out, " %7s %9s %8s %8s %8s %9s\n", "count", "total", "p50", "p90", "p99",
+		"max");
+	for (const struct report_group *group = jvm->groups;
+	     group < jvm->groups + MIN(count, limit); group++)
+		fprintf(layout->out, "  %s %7" PRId64 " %9s %8s %8s %8s %9s\n",
+			layout__fit(group->name, GROUP_NAME_COLUMNS).text, group->count,
+			duration(group->total_ns).text, duration(group->p50_ns).text,
+			duration(group->p90_ns).text, duration(group->p99_ns).text,
+			duration(group->max_ns).text);
+	if (count > limit)
+		layout__detail(layout, "and %d more, which -f json lists", count - limit);
+}

@@ -1,0 +1,193 @@
+#include "render/text/profile.h"
+
+#define FUNCTION_ROWS 8 /* of each ranking */
+#define GROUP_ROWS 6
+#define NAME_COLUMNS 43
+
+/* "Own" is less what a function calls, or less a phase's sub-phases. */
+struct row {
+	const char *name;
+	int64_t ns[STATE_COUNT], own_cpu_ns;
+	int64_t real_ns, own_real_ns;
+};
+
+/* The longest kind of wait, which explains most of the gap between CPU and real time. */
+static struct caption waits(const struct row *row)
+{
+	static const char *const titles[STATE_COUNT] = {
+		[STATE_RUNQUEUE] = "queued", [STATE_THROTTLED] = "throttled",
+		[STATE_BLOCKED] = "blocked", [STATE_STEAL] = "stolen",
+		[STATE_UNKNOWN] = "unknown",
+	};
+	struct caption caption = { "" };
+	int longest = STATE_RUNQUEUE;
+
+	for (int state = longest; state < STATE_COUNT; state++)
+		if (row->ns[state] > row->ns[longest])
+			longest = state;
+	if (row->ns[longest] > 0)
+		snprintf(caption.text, sizeof(caption.text), "  %s %s", titles[longest],
+			 duration(row->ns[longest]).text);
+	return caption;
+}
+
+static void write_heading(const struct layout *layout, const char *title)
+{
+	fprintf(layout->out, "\n  %s %8s %8s %8s %8s  %s\n", layout__fit(title, NAME_COLUMNS).text,
+		"CPU", "self", "real", "self", "longest wait");
+}
+
+/* Template arguments would crowd out the method's own name. */
+static struct caption without_arguments(const char *name)
+{
+	struct caption caption = { "" };
+	size_t length = 0;
+	int depth = 0;
+
+	for (; *name && length < sizeof(caption.text) - 1; name++) {
+		depth -= *name == '>' && depth;
+		if (!depth)
+			caption.text[length++] = *name;
+		depth += *name == '<';
+	}
+	return caption;
+}
+
+static void write_row(const struct layout *layout, int indent, const struct row *row)
+{
+	fprintf(layout->out, "  %*s%s %8s %8s %8s %8s%s\n", indent, "",
+		layout__fit(without_arguments(row->name).text, NAME_COLUMNS - indent).text,
+		duration(row->ns[STATE_ON_CPU]).text, duration(row->own_cpu_ns).text,
+		duration(row->real_ns).text, duration(row->own_real_ns).text, waits(row).text);
+}
+
+static int by_own_cpu(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	int order = COMPARE(b->own_cpu_ns, a->own_cpu_ns);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static int by_own_real(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	int order = COMPARE(b->own_real_ns, a->own_real_ns);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static struct row row_of_function(const struct function_time *function)
+{
+	struct row row = { .name = function->name,
+			   .own_cpu_ns = function->exclusive_ns[STATE_ON_CPU] };
+
+	for (int state = 0; state < STATE_COUNT; state++) {
+		row.real_ns += row.ns[state] = function->inclusive_ns[state];
+		row.own_real_ns += function->exclusive_ns[state];
+	}
+	return row;
+}
+
+/* The functions that used the most CPU themselves, with the others that took the most real time. */
+static void write_functions(const struct layout *layout, const struct report_profile *profile)
+{
+	struct row *rows = NULL;
+
+	arr_each (function, profile->functions) {
+		struct row row = row_of_function(function);
+
+		if (row.own_real_ns > 0)
+			arrput(rows, row);
+	}
+	if (!rows)
+		return;
+	arr_sort(rows, by_own_cpu);
+	if (arrlen(rows) > 2 * FUNCTION_ROWS) {
+		qsort(rows + FUNCTION_ROWS, arrlen(rows) - FUNCTION_ROWS, sizeof(*rows),
+		      by_own_real);
+		arrsetlen(rows, 2 * FUNCTION_ROWS);
+	}
+	arr_sort(rows, by_own_real);
+	write_heading(layout, "function");
+	arr_each (row, rows)
+		write_row(layout, 0, row);
+	arrfree(rows);
+}
+
+static struct row row_of_phase(const char *name, const int64_t *crew_ns, int64_t wall_ns)
+{
+	struct row row = { name, { 0 }, crew_ns[STATE_ON_CPU], wall_ns, wall_ns };
+
+	memcpy(row.ns, crew_ns, sizeof(row.ns));
+	return row;
+}
+
+/* G1 logs its own time as a step. */
+static bool is_remainder(const struct report_step *step)
+{
+	return strcmp(step->name, "Other") == 0;
+}
+
+static void write_group(const struct layout *layout, const struct report_group *group)
+{
+	const int64_t *parts = group->account->parts;
+	struct row row = row_of_phase(group->name, group->account->crew_ns, group->total_ns);
+
+	/* The crew's own figure is mostly idle workers asleep, which holds nothing up. */
+	row.ns[STATE_BLOCKED] = parts[CAUSE_LOG_WRITE] + parts[CAUSE_DISK_IO] + parts[CAUSE_SWAP] +
+				parts[CAUSE_FROZEN];
+	arr_each (step, group->steps) {
+		if (is_remainder(step))
+			continue;
+		row.own_real_ns = MAX(row.own_real_ns - MAX(step->wall_ns, 0), 0);
+		if (step->crew_ns[STATE_ON_CPU] != UNKNOWN && row.own_cpu_ns != UNKNOWN)
+			row.own_cpu_ns = MAX(row.own_cpu_ns - step->crew_ns[STATE_ON_CPU], 0);
+		else
+			row.own_cpu_ns = UNKNOWN;
+	}
+	write_row(layout, 0, &row);
+	arr_each (step, group->steps) {
+		row = row_of_phase(step->name, step->crew_ns, step->wall_ns);
+		if (!is_remainder(step))
+			write_row(layout, 2, &row);
+	}
+}
+
+static void write_groups(const struct layout *layout, const struct report_jvm *jvm)
+{
+	int written = 0;
+
+	arr_each (group, jvm->groups) {
+		if (!group->account || group->kind == PHASE_STALL || written == GROUP_ROWS)
+			continue;
+		if (written++ == 0)
+			write_heading(layout, "phase (real is wall time)");
+		write_group(layout, group);
+	}
+}
+
+void text_profile__write(const struct layout *layout, const struct report_jvm *jvm)
+{
+	const struct report_profile *profile = jvm->profile;
+	double sampled_ns;
+
+	if (!profile)
+		return;
+	sampled_ns = profile->user_ns + profile->kernel_ns;
+	fputc('\n', layout->out);
+	if (sampled_ns > 0)
+		layout__paragraph(layout, "STACKS",
+				  "Of %s sampled on CPU, %s was in user code and %s in the kernel; "
+				  "%s was spinning for other workers to finish. Times are summed "
+				  "over threads.",
+				  duration(sampled_ns).text,
+				  percent(profile->user_ns / sampled_ns).text,
+				  percent(profile->kernel_ns / sampled_ns).text,
+				  percent(profile->spinning_ns / sampled_ns).text);
+	else
+		layout__paragraph(layout, "STACKS",
+				  "No sample fell inside a phase. Trace for longer.");
+	write_functions(layout, profile);
+	write_groups(layout, jvm);
+}

@@ -1,0 +1,86 @@
+/* The flame graph in text, root first: each frame is a run of cells under its parent's. */
+#include "render/text/terminal_flame.h"
+
+#include <math.h>
+
+#include "render/flame/flame.h"
+
+#define COLUMNS 98
+#define INDENT "  "
+#define MAX_ROWS 12
+
+static int column_of(const struct flame *flame, int64_t ns)
+{
+	return (int)lround((double)ns * COLUMNS / (double)flame->nodes->width_ns);
+}
+
+/* Fills exactly `width` cells. Only ASCII has a width that every terminal agrees on. */
+static void put_label(const struct flame_node *node, int width, char pad, FILE *out)
+{
+	struct figure time = duration(node->width_ns);
+	int used = 0;
+
+	for (const unsigned char *at = (const void *)node->title; *at && used < width; at++) {
+		if ((*at & 0xc0) == 0x80)
+			continue;
+		bool cut = ++used == width && at[1];
+		fputc(width < 3 ? pad : cut ? '~' : *at < 0x80 ? *at : '?', out);
+	}
+	if (used + 2 + (int)strlen(time.text) <= width)
+		used += fprintf(out, "  %s", time.text);
+	for (int cell = used; cell < width; cell++)
+		fputc(cell == used ? ' ' : pad, out);
+}
+
+static void put_frame(const struct flame_node *node, int width, bool colour, FILE *out)
+{
+	if (colour)
+		fputs(node->colour->fill, out);
+	fputc('|', out);
+	put_label(node, width - 1, colour ? ' ' : '-', out);
+	if (colour)
+		fputs(ANSI_RESET, out);
+}
+
+/* Returns whether any frame at this depth was wide enough to draw. */
+static bool put_row(const struct flame *flame, int depth, bool colour, FILE *out)
+{
+	int column = 0;
+
+	arr_each (node, flame->nodes) {
+		if (node->depth != depth)
+			continue;
+		int left = column_of(flame, node->left_ns);
+		int right = column_of(flame, node->left_ns + node->width_ns);
+
+		if (right - left < 2)
+			continue;
+		fprintf(out, "%s%*s", column ? "" : INDENT, left - column, "");
+		put_frame(node, right - left, colour, out);
+		column = right;
+	}
+	if (column)
+		fputc('\n', out);
+	return column;
+}
+
+void render__terminal_flame(const struct report_jvm *jvm, const struct render_options *options,
+			    FILE *out)
+{
+	struct flame *flame = flame__of_jvms(jvm, 1, options->flame);
+	/* The report above has named the JVM. */
+	int first = options->flame == FLAME_WALL ? 2 : 1, depth = first;
+
+	if (flame->nodes->width_ns) {
+		fprintf(out, "FLAME    %s: %s\n",
+			options->flame == FLAME_WALL && !jvm->traced ? "Wall time by phase"
+			: options->flame == FLAME_WALL ? "Wall time by phase, cause and culprit"
+						       : flame_view__levels(options->flame),
+			duration(flame->nodes->width_ns).text);
+		while (depth < first + MAX_ROWS && put_row(flame, depth, options->colour, out))
+			depth++;
+		if (depth == first + MAX_ROWS && depth <= flame->depth)
+			fputs(INDENT "(deeper frames: -o flame.svg)\n", out);
+	}
+	flame__free(flame);
+}

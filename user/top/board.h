@@ -1,0 +1,59 @@
+/* What `top` shows, kept up to date from a feed's reports. It holds copies, not pointers. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/report.h"
+
+#define BOARD_PHASES 300 /* of each JVM */
+#define BOARD_BLAMES 4
+#define SEVERAL_PIDS (-1) /* of a taker that stands for namesakes, such as a build's compilers */
+
+struct board_thread {
+	char name[32];
+	int64_t ns[STATE_COUNT];
+};
+
+/* A process that had a CPU, or what a phase waited for. */
+struct board_taker {
+	char name[96];
+	int64_t pid, ns;
+};
+
+struct board_phase {
+	int64_t serial; /* rises by one with each phase of its JVM */
+	int64_t end_ns, wall_ns, undisturbed_ns;
+	enum phase_kind kind;
+	enum cause cause;
+	struct figure time;
+	char name[64];
+	char *reading;
+	int64_t parts[PART_COUNT];
+	struct board_taker blames[BOARD_BLAMES]; /* largest first; unused ones have no time */
+	struct board_thread *threads;		 /* the busiest first */
+};
+
+struct board_jvm {
+	int64_t pid;
+	char name[64];
+	enum collector collector;
+	/* In the last interval. */
+	int64_t pauses, stopped_ns, longest_ns;
+	struct board_thread *threads; /* GC and VM threads, the busiest first */
+	/* In the last ten seconds. */
+	enum cause cause; /* of the phases that lost the most time */
+	struct board_taker *takers;
+	struct board_phase *phases; /* oldest first */
+};
+
+/* Starts zeroed. */
+struct board {
+	struct board_jvm *jvms;	     /* by pid */
+	struct board_taker *busiest; /* on the whole host in the last interval, if that is known */
+	int64_t interval_ns;
+};
+
+void board__update(struct board *board, const struct report *report);
+void board__release(struct board *board);
+/* A line for each JVM, for an output that is no terminal. */
+void board__print(const struct board *board, FILE *out);
