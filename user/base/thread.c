@@ -1,7 +1,9 @@
 #include "base/thread.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 pthread_t thread__start(const char *name, void *(*run)(void *), void *context)
@@ -31,4 +33,25 @@ bool thread__join(pthread_t thread, int64_t patience_ns)
 		return true;
 	pthread_detach(thread);
 	return false;
+}
+
+int wakeup__new(void)
+{
+	return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
+
+void wakeup__send(int wakeup)
+{
+	eventfd_write(wakeup, 1);
+}
+
+bool wakeup__wait(int wakeup, int fd, int64_t ns)
+{
+	struct pollfd fds[] = { { .fd = wakeup, .events = POLLIN },
+				{ .fd = fd, .events = POLLIN } };
+	struct timespec timeout = to_timespec(MAX(ns, 0));
+	eventfd_t count;
+
+	ppoll(fds, COUNT_OF(fds), &timeout, NULL);
+	return fds[0].revents && eventfd_read(wakeup, &count) == 0;
 }

@@ -1,6 +1,10 @@
+/*
+ * The drain thread shares no lock with a thread that can block. So it uses neither stdio's streams
+ * nor local time, which both have one, and it talks to other threads through atomics and mailboxes.
+ */
 #include "capture/capture.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -11,6 +15,7 @@
 #include "base/thread.h"
 #include "capture/targets/observer.h"
 #include "host/clock.h"
+#include "host/procfs.h"
 
 /* Events this young may still be unpublished on another CPU, so they wait for the next drain. */
 #define SETTLING_NS (2 * MSEC)
@@ -25,34 +30,37 @@ struct capture {
 
 	pthread_t thread;
 	sem_t stop;
-	pthread_mutex_t observer_lock; /* keeps a keyframe from meeting the observer's end */
-	_Atomic int64_t events, lost_events;
+	_Atomic int64_t events, lost_events, utc_offset_s;
 };
 
 /* The eighth figure of /proc/stat's first line. */
 static int64_t host_steal_ns(void)
 {
-	FILE *stat = fopen("/proc/stat", "re");
+	struct small_file stat;
 	long long ticks;
 
-	if (!stat)
+	small_file__read(&stat, AT_FDCWD, "/proc/stat");
+	if (sscanf(stat.text, "cpu %*u %*u %*u %*u %*u %*u %*u %lld", &ticks) != 1)
 		return UNKNOWN;
-	bool read = fscanf(stat, "cpu %*u %*u %*u %*u %*u %*u %*u %lld", &ticks) == 1;
-	fclose(stat);
-	return read ? ticks * (SECOND / sysconf(_SC_CLK_TCK)) : UNKNOWN;
+	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+static int64_t local_utc_offset_s(void)
+{
+	time_t now = time(NULL);
+	struct tm local;
+
+	return localtime_r(&now, &local) ? local.tm_gmtoff : UNKNOWN;
 }
 
 static void record_host(struct capture *capture)
 {
 	Rec__Host host = REC__HOST__INIT;
 	struct utsname system;
-	time_t now = time(NULL);
-	struct tm local;
 
 	if (uname(&system) == 0)
 		host.kernel = system.release;
-	if (localtime_r(&now, &local))
-		SET_FIELD(&host, utc_offset_s, local.tm_gmtoff);
+	SET_KNOWN(&host, utc_offset_s, capture->utc_offset_s);
 	SET_FIELD(&host, cpus, sysconf(_SC_NPROCESSORS_CONF));
 	SET_FIELD(&host, own_pid, getpid());
 	SET_FIELD(&host, sampled, !capture->scheduler);
@@ -68,7 +76,6 @@ static void record_host(struct capture *capture)
 static void record_tick(struct capture *capture, int64_t time_ns, bool with_steal)
 {
 	Rec__Tick tick = REC__TICK__INIT;
-	int64_t steal_ns = with_steal ? host_steal_ns() : UNKNOWN;
 	struct rusage usage;
 
 	tick.time_ns = time_ns;
@@ -78,19 +85,22 @@ static void record_tick(struct capture *capture, int64_t time_ns, bool with_stea
 		SET_FIELD(&tick, own_memory, usage.ru_maxrss * 1024);
 	if (capture->scheduler)
 		SET_FIELD(&tick, lost_details, scheduler__counts(capture->scheduler).lost_details);
-	if (steal_ns != UNKNOWN)
-		SET_FIELD(&tick, steal_ns, steal_ns);
+	if (with_steal)
+		SET_KNOWN(&tick, steal_ns, host_steal_ns());
 	RECORD_FACT(capture->recorder, ticks, &tick);
 }
 
-static void drain(struct capture *capture, int64_t until_ns)
+/* Returns how long to wait before the next. */
+static int64_t drain(struct capture *capture, int64_t until_ns)
 {
 	if (!capture->scheduler)
-		return;
-	scheduler__drain(capture->scheduler, until_ns);
+		return TICK_NS / 2;
+	int64_t interval = scheduler__drain(capture->scheduler, until_ns);
 	struct scheduler_counts counts = scheduler__counts(capture->scheduler);
+
 	capture->events = counts.events;
 	capture->lost_events = counts.lost_events;
+	return interval;
 }
 
 static void begin_part(struct capture *capture, int64_t time_ns)
@@ -107,10 +117,7 @@ static void keyframe(struct capture *capture, int64_t time_ns)
 	begin_part(capture, time_ns);
 	if (capture->scheduler)
 		scheduler__restate(capture->scheduler);
-	if (pthread_mutex_trylock(&capture->observer_lock) == 0) {
-		observer__restate(capture->observer);
-		pthread_mutex_unlock(&capture->observer_lock);
-	}
+	observer__restate(capture->observer);
 }
 
 static bool wait_for_stop(struct capture *capture, int64_t ns)
@@ -124,23 +131,26 @@ static void *run(void *context)
 {
 	struct capture *capture = context;
 	const struct capture_options *options = capture->options;
-	int64_t interval = TICK_NS / 2;
 	int64_t ticked = host_time_ns(), flushed = 0, keyframed = ticked;
 
 	/* This thread alone must outrun the hogs. It does the same work at any priority. */
 	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
-	for (int64_t pause = 0; !wait_for_stop(capture, pause); pause = interval) {
+	for (int64_t interval = 0; !wait_for_stop(capture, interval);) {
 		int64_t now = host_time_ns() - SETTLING_NS;
-		drain(capture, now);
-		if (capture->scheduler)
-			interval = scheduler__drain_interval(capture->scheduler);
+
+		interval = drain(capture, now);
 		bool flush = now + interval - flushed >= options->flush_ns;
-		if (options->keyframe_ns && now - keyframed >= options->keyframe_ns)
-			keyframe(capture, keyframed = ticked = flushed = now);
-		else if (now > ticked && (flush || now - ticked >= TICK_NS))
-			record_tick(capture, ticked = now, false);
-		if (flush)
-			recorder__flush(capture->recorder, flushed = now);
+		if (options->keyframe_ns && now - keyframed >= options->keyframe_ns) {
+			keyframe(capture, now);
+			keyframed = ticked = flushed = now;
+		} else if (now > ticked && (flush || now - ticked >= TICK_NS)) {
+			record_tick(capture, now, false);
+			ticked = now;
+		}
+		if (flush) {
+			recorder__flush(capture->recorder, now);
+			flushed = now;
+		}
 	}
 	return NULL;
 }
@@ -158,7 +168,7 @@ int capture__start(const struct capture_options *options, const struct chunk_sin
 	capture->observer = observer;
 	capture->recorder = recorder__new(sink);
 	sem_init(&capture->stop, 0, 0);
-	pthread_mutex_init(&capture->observer_lock, NULL);
+	capture->utc_offset_s = local_utc_offset_s();
 	scheduler__open(options->launched, capture->recorder, &capture->scheduler,
 			&capture->refusal);
 
@@ -177,18 +187,18 @@ struct capture_progress capture__progress(struct capture *capture)
 		.bpf_refusal = capture->scheduler ? NULL : capture->refusal.message,
 	};
 
+	/* Summer time may begin during a long capture, and the drain thread may not ask. */
+	capture->utc_offset_s = local_utc_offset_s();
 	observer__count(capture->observer, &progress);
 	return progress;
 }
 
 void capture__stop(struct capture *capture)
 {
-	pthread_mutex_lock(&capture->observer_lock);
 	bool all_ended = observer__stop(capture->observer);
 
 	sem_post(&capture->stop);
 	pthread_join(capture->thread, NULL);
-	pthread_mutex_unlock(&capture->observer_lock);
 
 	int64_t end_ns = host_time_ns();
 	drain(capture, end_ns);
@@ -199,6 +209,7 @@ void capture__stop(struct capture *capture)
 		scheduler__finish(capture->scheduler);
 	recorder__end(capture->recorder, end_ns);
 	if (all_ended) {
+		observer__free(capture->observer);
 		scheduler__free(capture->scheduler);
 		recorder__free(capture->recorder);
 	}

@@ -23,6 +23,13 @@ void recorder__add_facts(struct recorder *recorder, const Rec__Facts *facts);
 
 /* Sets an optional number: SET_FIELD(&tick, epoch_ns, now). */
 #define SET_FIELD(message, field, value) ((message)->has_##field = 1, (message)->field = (value))
+/* The same, unless the value is UNKNOWN. */
+#define SET_KNOWN(message, field, value)                                                           \
+	do {                                                                                       \
+		int64_t known = (value);                                                           \
+		if (known != UNKNOWN)                                                              \
+			SET_FIELD(message, field, known);                                          \
+	} while (0)
 
 /* Records a sentence for the report: about one JVM, or with pid 0 about the whole trace. */
 void recorder__note(struct recorder *recorder, uint32_t pid, const char *format, ...)

@@ -11,6 +11,7 @@
 #include "capture/sched/details.h"
 #include "capture/sched/lanes.h"
 #include "host/clock.h"
+#include "host/procfs.h"
 
 #include "scheduler.skel.h"
 
@@ -26,7 +27,6 @@ struct scheduler {
 	struct lanes lanes;
 	struct details *details;
 	atomic_bool snapshot_due;
-	bool quiet; /* the last drain found the lanes nearly empty */
 	int64_t drained_until_ns, handed_over_ns;
 	uint64_t lost_without_lane;
 	int64_t dropped_details;
@@ -105,21 +105,24 @@ static int load(struct scheduler *scheduler, bool follow_forks)
 	return scheduler->ring ? scheduler_bpf__attach(bpf) : -errno;
 }
 
+/* A read may end inside a record, so the buffer is passed on only when it is full. */
 static void take_snapshot(struct scheduler *scheduler)
 {
-	/* A read may end inside a record, so only whole buffers are passed on. */
+	int fd = bpf_iter_create(bpf_link__fd(scheduler->bpf->links.snapshot));
 	struct values_record buffer[512];
-	FILE *stream = fdopen(bpf_iter_create(bpf_link__fd(scheduler->bpf->links.snapshot)), "r");
+	size_t used = 0;
+	ssize_t size;
 
-	while (stream && !feof(stream)) {
-		size_t size = fread(buffer, 1, sizeof(buffer), stream);
-
-		lanes__add(&scheduler->lanes, buffer, size);
-		if (ferror(stream) && errno != EAGAIN)
-			break;
-	}
-	if (stream)
-		fclose(stream);
+	do {
+		size = read(fd, (char *)buffer + used, sizeof(buffer) - used);
+		used += MAX(size, 0);
+		if (used == sizeof(buffer)) {
+			lanes__add(&scheduler->lanes, buffer, used);
+			used = 0;
+		}
+	} while (size > 0 || (size < 0 && errno == EAGAIN));
+	lanes__add(&scheduler->lanes, buffer, used);
+	close_fd(&fd);
 }
 
 int scheduler__open(bool follow_forks, struct recorder *recorder, struct scheduler **result,
@@ -235,16 +238,7 @@ void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host)
 		  bpf_program__autoload(bpf->progs.mm_vmscan_direct_reclaim_begin));
 }
 
-int64_t scheduler__drain_interval(const struct scheduler *scheduler)
-{
-	int64_t ns = (int64_t)scheduler->lanes.ring_bytes * SECOND / PLANNED_BYTES_PER_SECOND;
-
-	/* On a quiet host the wakeups are most of the cost. A sudden flood still fits twice over.
-	 */
-	return scheduler->quiet ? 2 * ns : ns;
-}
-
-void scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
+int64_t scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 {
 	struct lanes *lanes = &scheduler->lanes;
 	uint64_t laneless = scheduler->bpf->bss->lost_without_lane;
@@ -258,14 +252,17 @@ void scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 
 	ring_buffer__consume(scheduler->ring);
 	lanes__drain(lanes, until_ns);
-	scheduler->quiet = (size_t)(lanes->events - events_before) * sizeof(struct record) <
-			   lanes->ring_bytes / 16;
 	if (atomic_exchange(&scheduler->snapshot_due, false) || lanes->lost_events > lost_before)
 		take_snapshot(scheduler);
 	if (until_ns - scheduler->handed_over_ns >= HAND_OVER_NS) {
 		hand_over_details(scheduler);
 		scheduler->handed_over_ns = until_ns;
 	}
+
+	size_t drained_bytes = (lanes->events - events_before) * sizeof(struct record);
+	int64_t interval = (int64_t)lanes->ring_bytes * SECOND / PLANNED_BYTES_PER_SECOND;
+	/* On a quiet host the wakeups are most of the cost. A sudden flood still fits. */
+	return drained_bytes < lanes->ring_bytes / 16 ? 2 * interval : interval;
 }
 
 void scheduler__restate(struct scheduler *scheduler)

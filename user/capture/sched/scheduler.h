@@ -23,10 +23,11 @@ void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host);
 
 /* The rest is for the draining thread. */
 
-/* How often to drain, so that the buffers outlast the highest rate of switches. */
-int64_t scheduler__drain_interval(const struct scheduler *scheduler);
-/* Records all events up to `until_ns`, and takes any snapshot that is due. */
-void scheduler__drain(struct scheduler *scheduler, int64_t until_ns);
+/*
+ * Records all events up to `until_ns`, and takes any snapshot that is due. Returns how long the
+ * next call may wait, so that the buffers outlast the highest rate of switches.
+ */
+int64_t scheduler__drain(struct scheduler *scheduler, int64_t until_ns);
 /* Has every name and state recorded again, after a keyframe. */
 void scheduler__restate(struct scheduler *scheduler);
 /* Detaches, and waits until all that was drained has reached the recorder. */

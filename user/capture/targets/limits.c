@@ -13,13 +13,6 @@
 /* cgroup v1 writes "no limit" as nearly 2^63. */
 #define NO_LIMIT_V1 (1LL << 62)
 
-#define SET_KNOWN(message, field, value)                                                           \
-	do {                                                                                       \
-		int64_t known = (value);                                                           \
-		if (known != UNKNOWN)                                                              \
-			SET_FIELD(message, field, known);                                          \
-	} while (0)
-
 /* A cgroup, and then each of its ancestors. */
 struct level {
 	char *path, *folder;

@@ -5,7 +5,6 @@
 #include "host/procfs.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -58,17 +57,12 @@ static bool is_known(const struct observer *observer, int32_t pid)
 
 static void free_finished(struct observer *observer)
 {
-	bool was_jvm = false;
-
 	for (ptrdiff_t i = arrlen(observer->targets) - 1; i >= 0; i--) {
-		if (!observer->targets[i]->finished)
-			continue;
-		was_jvm |= observer->targets[i]->followed_ns != 0;
-		target__free(observer->targets[i]);
-		arrdel(observer->targets, i);
+		if (observer->targets[i]->finished) {
+			target__free(observer->targets[i]);
+			arrdel(observer->targets, i);
+		}
 	}
-	if (was_jvm && !observer->shared.stopping)
-		malloc_trim(0);
 }
 
 void observer__discover(struct observer *observer)
@@ -104,7 +98,7 @@ static void see_exits(struct observer *observer)
 		if (observer->shared.scheduler)
 			scheduler__unfollow(observer->shared.scheduler, target->process.pid);
 		observer->alive--;
-		wake_up(target->wake);
+		wakeup__send(target->wake);
 	}
 }
 
@@ -126,6 +120,18 @@ static void follow_new(struct observer *observer)
 		observer->alive++;
 		observer->seen++;
 		pthread_cond_broadcast(&observer->shared.changed);
+	}
+}
+
+/* The drain thread may not take the lock that guards the targets, so they are woken from here. */
+static void wake_to_restate(struct observer *observer)
+{
+	if (!atomic_exchange(&observer->restate_due, false))
+		return;
+	observer->shared.restatements++;
+	arr_each (target, observer->targets) {
+		wakeup__send((*target)->wake);
+		wakeup__send((*target)->log_wake);
 	}
 }
 
@@ -181,6 +187,7 @@ static void *find(void *context)
 				MAX_TARGETS);
 		told = observer->turned_away;
 		if (wait_for_news(observer, due - host_time_ns()) && !shared->stopping) {
+			wake_to_restate(observer);
 			see_exits(observer);
 			follow_new(observer);
 			free_finished(observer);
@@ -213,13 +220,8 @@ void observer__start(struct observer *observer, struct recorder *recorder,
 
 void observer__restate(struct observer *observer)
 {
-	pthread_mutex_lock(&observer->shared.lock);
-	observer->shared.restatements++;
-	arr_each (target, observer->targets) {
-		wake_up((*target)->wake);
-		wake_up((*target)->log_wake);
-	}
-	pthread_mutex_unlock(&observer->shared.lock);
+	observer->restate_due = true;
+	wakeup__send(observer->shared.finder_wake);
 }
 
 void observer__count(struct observer *observer, struct capture_progress *progress)
@@ -300,7 +302,7 @@ bool observer__end(struct observer *observer)
 	shared->stopping = true;
 	pthread_cond_broadcast(&shared->changed);
 	arr_each (target, observer->targets)
-		wake_up((*target)->wake);
+		wakeup__send((*target)->wake);
 	wait_for_targets(observer);
 	if (shared->recorder)
 		arr_each (target, observer->targets)
@@ -310,21 +312,23 @@ bool observer__end(struct observer *observer)
 		stacks_in_use |= (*target)->followed_ns && !(*target)->ending;
 	pthread_mutex_unlock(&shared->lock);
 
-	/* A thread that was left behind may yet wake and use any of it. */
-	if (stacks_in_use || !stacks__stop(shared->stacks) || !all_ended)
-		return false;
+	/* A thread that was left behind may yet wake and use the stacks. */
+	return !stacks_in_use && stacks__stop(shared->stacks) && all_ended;
+}
+
+void observer__free(struct observer *observer)
+{
 	discovery__free(observer->discovery);
-	close_fd(&shared->finder_wake);
+	close_fd(&observer->shared.finder_wake);
 	arrfree(observer->targets);
-	free(shared->named_log);
+	free(observer->shared.named_log);
 	free(observer);
-	return true;
 }
 
 bool observer__stop(struct observer *observer)
 {
 	observer->shared.stopping = true;
-	wake_up(observer->shared.finder_wake);
+	wakeup__send(observer->shared.finder_wake);
 	pthread_join(observer->finder, NULL);
 	return observer__end(observer);
 }

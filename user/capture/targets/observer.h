@@ -16,11 +16,12 @@ int observer__open(const struct capture_options *options, struct observer **obse
 /* With no `scheduler` (BPF was refused) it records Tasks and ThreadSamples from /proc as well. */
 void observer__start(struct observer *observer, struct recorder *recorder,
 		     struct scheduler *scheduler);
-/* Asks, without waiting, that all facts which still hold be recorded again, after a keyframe. */
+/* Asks that all facts which still hold be recorded again, after a keyframe. It takes no lock. */
 void observer__restate(struct observer *observer);
 void observer__count(struct observer *observer, struct capture_progress *progress);
 /*
- * Reads the logs to their ends, takes a last sample, and frees. Returns false if a stuck thread
- * was left behind: the recorder and the scheduler must then stay allocated.
+ * Reads the logs to their ends, and takes a last sample. Returns false if a stuck thread was left
+ * behind: the observer, the recorder and the scheduler must then stay allocated.
  */
 bool observer__stop(struct observer *observer);
+void observer__free(struct observer *observer);

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -193,7 +192,7 @@ int observer__open(const struct capture_options *options, struct observer **open
 
 	pthread_mutex_init(&shared->lock, NULL);
 	pthread_cond_init(&shared->changed, NULL);
-	shared->finder_wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	shared->finder_wake = wakeup__new();
 	shared->named_log = options->log ? xstrdup(options->log) : NULL;
 	shared->past = options->past;
 	shared->launched = options->launched;
@@ -211,8 +210,8 @@ int observer__open(const struct capture_options *options, struct observer **open
 	if (!status && options->log)
 		status = check_named_log(observer, error);
 	pthread_mutex_unlock(&shared->lock);
-	if (status && !observer->left_behind)
-		observer__end(observer);
+	if (status && !observer->left_behind && observer__end(observer))
+		observer__free(observer);
 	*opened = status ? NULL : observer;
 	return status;
 }

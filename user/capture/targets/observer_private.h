@@ -12,6 +12,7 @@ struct observer {
 	bool wants_stacks, left_behind;
 	int64_t started_ns;
 	pthread_t finder;
+	atomic_bool restate_due;
 
 	/* Under the lock. */
 	struct target **targets;
@@ -27,5 +28,5 @@ void observer__discover(struct observer *observer);
 bool observer__wait(struct observer *observer, int64_t deadline_ns);
 int observer__pending(const struct observer *observer);
 
-/* Ends all threads, and frees unless one is stuck. Returns whether all ended. */
+/* Ends the targets' threads. Returns false if one is stuck. */
 bool observer__end(struct observer *observer);

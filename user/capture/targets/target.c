@@ -8,10 +8,8 @@
 #include "jvm/discovery.h"
 
 #include <inttypes.h>
-#include <poll.h>
+#include <malloc.h>
 #include <stdio.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #define ROUND_NS SECOND
 #define FIRST_ROUND_NS (4 * MSEC)
@@ -38,20 +36,6 @@ struct watcher {
 	unsigned restatements;
 	int64_t began_ns, limits_due_ns, threads_due_ns;
 };
-
-void wake_up(int event_fd)
-{
-	eventfd_write(event_fd, 1);
-}
-
-void doze(int event_fd, int64_t ns)
-{
-	struct timespec timeout = to_timespec(MAX(ns, 0));
-	eventfd_t count;
-
-	if (ppoll(&(struct pollfd){ .fd = event_fd, .events = POLLIN }, 1, &timeout, NULL) > 0)
-		eventfd_read(event_fd, &count);
-}
 
 static void record_jvm(const struct watcher *watcher)
 {
@@ -261,7 +245,7 @@ static void watch(struct watcher *watcher)
 			record_limits(watcher);
 		int64_t pause =
 			MIN(watcher->threads_due_ns, watcher->limits_due_ns) - host_time_ns();
-		doze(target->wake, shared->scheduler ? pause : MIN(pause, SAMPLE_NS));
+		wakeup__wait(target->wake, -1, shared->scheduler ? pause : MIN(pause, SAMPLE_NS));
 	} while (!shared->stopping && !target->exited_ns);
 }
 
@@ -274,7 +258,7 @@ static void finish(struct watcher *watcher)
 		start_log(watcher);
 	}
 	target->ending = true;
-	wake_up(target->log_wake);
+	wakeup__send(target->log_wake);
 	record_limits(watcher);
 	record_jvm(watcher);
 	if (!target->shared->scheduler) {
@@ -326,7 +310,7 @@ static enum target_state examine(struct target *target)
 			return TARGET_JVM;
 		if (!young || !target->patient || target->shared->stopping)
 			return TARGET_NO_JVM;
-		doze(target->wake, FIRST_ROUND_NS);
+		wakeup__wait(target->wake, -1, FIRST_ROUND_NS);
 	}
 	return TARGET_GONE;
 }
@@ -340,7 +324,7 @@ static void *run(void *context)
 	pthread_mutex_lock(&shared->lock);
 	target->state = state;
 	pthread_cond_broadcast(&shared->changed);
-	wake_up(shared->finder_wake);
+	wakeup__send(shared->finder_wake);
 	while (state == TARGET_JVM && !target->followed_ns && !target->dismissed &&
 	       !shared->stopping)
 		pthread_cond_wait(&shared->changed, &shared->lock);
@@ -348,11 +332,15 @@ static void *run(void *context)
 
 	if (target->followed_ns)
 		observe(target);
+	/* Closing libjvm waits for its disk, so it is done here and not in target__free(). */
+	jvm__free(target->jvm);
+	if (target->followed_ns && !shared->stopping)
+		malloc_trim(0);
 
 	pthread_mutex_lock(&shared->lock);
 	target->finished = true;
 	pthread_cond_broadcast(&shared->changed);
-	wake_up(shared->finder_wake);
+	wakeup__send(shared->finder_wake);
 	pthread_mutex_unlock(&shared->lock);
 	return NULL;
 }
@@ -364,17 +352,15 @@ struct target *target__new(struct observation *shared, int32_t id, bool patient)
 	target->shared = shared;
 	target->id = id;
 	target->patient = patient;
-	target->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	target->log_wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	target->thread = thread__start(TARGET_THREAD, run, target);
+	target->wake = wakeup__new();
+	target->log_wake = wakeup__new();
+	pthread_detach(thread__start(TARGET_THREAD, run, target));
 	return target;
 }
 
 void target__free(struct target *target)
 {
-	pthread_join(target->thread, NULL);
 	description__free(&target->first_description);
-	jvm__free(target->jvm);
 	process__close(&target->process);
 	close_fd(&target->wake);
 	close_fd(&target->log_wake);

@@ -23,7 +23,7 @@ struct observation {
 	pthread_cond_t changed;
 	char *named_log; /* --log */
 	bool past, launched;
-	int finder_wake; /* an eventfd */
+	int finder_wake;
 
 	/* Set before any target is followed. */
 	struct recorder *recorder;
@@ -46,8 +46,7 @@ struct target {
 	struct observation *shared;
 	int32_t id;
 	bool patient; /* it may be about to become a JVM */
-	pthread_t thread;
-	int wake, log_wake; /* eventfds */
+	int wake, log_wake;
 
 	/* Under the lock. `process` and `jvm` are fixed once the state is TARGET_JVM. */
 	enum target_state state;
@@ -70,7 +69,7 @@ struct target {
 
 /* Starts its thread, which examines the process and, if it is a JVM, waits to be followed. */
 struct target *target__new(struct observation *shared, int32_t id, bool patient);
-/* Once it is `finished`. */
+/* Call it once the target is `finished`. It does not block. */
 void target__free(struct target *target);
 
 /* The body of the log's thread. */
@@ -82,7 +81,3 @@ void target__record_source(struct target *target, Rec__Source__Kind kind, const 
 void target__record_task(const struct target *target, const struct jvm_thread *thread);
 void target__sample_threads(const struct target *target, const struct jvm_threads *threads,
 			    bool all);
-
-void wake_up(int event_fd);
-/* Returns early if woken. */
-void doze(int event_fd, int64_t ns);

@@ -105,7 +105,7 @@ static void follow_file(struct follower *follower, struct log_file *file)
 	for (follower->live_from_ns = host_time_ns();
 	     !ending && host_time_ns() - follower->live_from_ns < UNHELD_NS;) {
 		target->reading_log = false;
-		doze(target->log_wake, target->ending ? 0 : interval);
+		wakeup__wait(target->log_wake, -1, target->ending ? 0 : interval);
 		target->reading_log = true;
 		ending = target->ending;
 		if (must_restate(follower))
@@ -137,7 +137,7 @@ static void use_probes(struct follower *follower, bool piped)
 
 	target__record_source(target, probes__source(probes), NULL);
 	while (!target->ending) {
-		doze(target->log_wake, 60 * SECOND);
+		wakeup__wait(target->log_wake, -1, 60 * SECOND);
 		if (must_restate(follower))
 			target__record_source(target, probes__source(probes), NULL);
 	}
