@@ -99,7 +99,7 @@ struct safepoint_record {
 struct safepoint_watch {
 	__u64 address;
 	__u32 state; /* when last read */
-	__u32 pid;   /* filled in by the first reading */
+	__u32 pid;   /* another process may get the tid before the watch is removed */
 };
 
 #define NO_SAFEPOINT_STATE 3

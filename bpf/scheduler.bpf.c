@@ -274,12 +274,11 @@ static __always_inline void check_safepoint(struct burst *burst, __u32 tid, __u3
 	struct safepoint_watch *watch = bpf_map_lookup_elem(&safepoint_watches, &tid);
 	__u32 state;
 
-	if (!watch || (watch->pid && watch->pid != pid) ||
+	if (!watch || watch->pid != pid ||
 	    bpf_probe_read_user(&state, sizeof(state), (void *)watch->address) ||
 	    state == watch->state || state >= NO_SAFEPOINT_STATE)
 		return;
 	watch->state = state;
-	watch->pid = pid;
 
 	struct safepoint_record *record = burst__reserve(burst, sizeof(*record));
 	fill_head(&record->head, burst->now, RECORD_SAFEPOINT, tid, pid, state);

@@ -206,7 +206,7 @@ void capture__stop(struct capture *capture)
 	drain(capture, host_time_ns());
 	record_tick(capture, end_ns, true);
 	if (capture->scheduler)
-		scheduler__finish(capture->scheduler);
+		all_ended &= scheduler__finish(capture->scheduler);
 	recorder__end(capture->recorder, end_ns);
 	if (all_ended) {
 		observer__free(capture->observer);

@@ -54,6 +54,8 @@ static void check_bpf(const struct layout *layout)
 	doctor__line(layout, scheduler, "the BPF programs load and attach", error.message);
 	if (scheduler) {
 		scheduler__describe(scheduler, &host);
+		/* Nothing was drained, so its thread has nothing to be stuck on. */
+		scheduler__finish(scheduler);
 		scheduler__free(scheduler);
 		check_measures(layout, &host);
 	} else {

@@ -11,14 +11,15 @@
 #include "base/thread.h"
 #include "capture/bpf_setup.h"
 #include "capture/sched/lanes.h"
+#include "host/procfs.h"
 #include "symbols/kernel.h"
 
 #define MOST_WAITING_BYTES (16 << 20)
 #define MOST_REMEMBERED_TASKS 100000
 #define FILEID_KERNFS 0xfe
 
-/* Letters that are not records. */
-static char restate_letter, finish_letter;
+/* Their addresses are posted in place of records. */
+static char restate_request, finish_request;
 
 struct details {
 	struct recorder *recorder;
@@ -164,18 +165,18 @@ static void *work(void *context)
 	struct details *details = context;
 
 	for (bool finished = false; !finished;) {
-		void **letters = mailbox__wait(&details->mailbox);
+		void **messages = mailbox__wait(&details->mailbox);
 
-		arr_each (letter, letters) {
-			finished = *letter == &finish_letter;
-			if (finished || *letter == &restate_letter) {
+		arr_each (message, messages) {
+			finished = *message == &finish_request;
+			if (finished || *message == &restate_request) {
 				hmfree(details->tasks);
 				hmfree(details->cgroups);
 			} else {
-				record_all(details, *letter);
+				record_all(details, *message);
 			}
 		}
-		arrfree(letters);
+		arrfree(messages);
 	}
 	return NULL;
 }
@@ -207,18 +208,21 @@ bool details__add(struct details *details, uint8_t *records)
 
 void details__restate(struct details *details)
 {
-	mailbox__post(&details->mailbox, &restate_letter);
+	mailbox__post(&details->mailbox, &restate_request);
 }
 
-void details__finish(struct details *details)
+bool details__finish(struct details *details, int64_t patience_ns)
 {
-	if (!details)
-		return;
-	mailbox__post(&details->mailbox, &finish_letter);
-	pthread_join(details->thread, NULL);
-	if (details->cgroup_mount_fd >= 0)
-		close(details->cgroup_mount_fd);
+	mailbox__post(&details->mailbox, &finish_request);
+	if (!thread__join(details->thread, patience_ns)) {
+		recorder__note(
+			details->recorder, 0,
+			"Looking up names stalled, so some tasks, cgroups and blocks have none.");
+		return false;
+	}
+	close_fd(&details->cgroup_mount_fd);
 	kernel_symbols__free(details->symbols);
 	free(details->cgroup_mount);
 	free(details);
+	return true;
 }

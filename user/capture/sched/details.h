@@ -10,5 +10,8 @@ struct details *details__new(struct recorder *recorder);
 bool details__add(struct details *details, uint8_t *records);
 /* Forgets which tasks and cgroups it has recorded. */
 void details__restate(struct details *details);
-/* Records what is waiting, and frees. */
-void details__finish(struct details *details);
+/*
+ * Records what is waiting, and frees. Returns false if the thread was left behind: the recorder
+ * must then stay allocated.
+ */
+bool details__finish(struct details *details, int64_t patience_ns);

@@ -20,6 +20,7 @@
 #define PLANNED_BYTES_PER_SECOND (64 << 20)
 /* Waking the thread that names things costs more than its work, so it gets batches. */
 #define HAND_OVER_NS (150 * MSEC)
+#define NAMING_PATIENCE_NS (5 * SECOND)
 
 struct scheduler {
 	struct scheduler_bpf *bpf;
@@ -163,21 +164,17 @@ static void hand_over_details(struct scheduler *scheduler)
 	lanes->details = NULL;
 }
 
-void scheduler__finish(struct scheduler *scheduler)
+bool scheduler__finish(struct scheduler *scheduler)
 {
-	if (scheduler->details)
-		hand_over_details(scheduler);
-	if (scheduler->bpf)
-		scheduler_bpf__detach(scheduler->bpf);
-	details__finish(scheduler->details);
-	scheduler->details = NULL;
+	hand_over_details(scheduler);
+	scheduler_bpf__detach(scheduler->bpf);
+	return details__finish(scheduler->details, NAMING_PATIENCE_NS);
 }
 
 void scheduler__free(struct scheduler *scheduler)
 {
 	if (!scheduler)
 		return;
-	scheduler__finish(scheduler);
 	if (scheduler->lanes.memory)
 		munmap(scheduler->lanes.memory, scheduler->lanes.count * scheduler->lanes.stride);
 	lanes__release(&scheduler->lanes);
@@ -200,32 +197,33 @@ int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid)
 	return now_ns;
 }
 
-void scheduler__unfollow(struct scheduler *scheduler, int32_t pid)
+/* The programs look for a watch only where the filter's count for the thread is not zero. */
+static __u8 *watch_count(struct scheduler *scheduler, int32_t vm_tid)
 {
-	int watches = bpf_map__fd(scheduler->bpf->maps.safepoint_watches);
-	struct safepoint_watch watch;
-	uint32_t tid;
-
-	__atomic_fetch_and(followed_word(scheduler, pid), ~(1ULL << pid % 64), __ATOMIC_SEQ_CST);
-	for (void *after = NULL; !bpf_map_get_next_key(watches, after, &tid); after = &tid) {
-		if (!bpf_map_lookup_elem(watches, &tid, &watch) && watch.pid == (uint32_t)pid) {
-			__atomic_fetch_sub(
-				&scheduler->bpf->bss->watch_filter[tid % WATCH_FILTER_SIZE], 1,
-				__ATOMIC_SEQ_CST);
-			bpf_map_delete_elem(watches, &tid);
-			return;
-		}
-	}
+	return &scheduler->bpf->bss->watch_filter[vm_tid % WATCH_FILTER_SIZE];
 }
 
-void scheduler__watch_safepoints(struct scheduler *scheduler, int32_t vm_tid, uint64_t address)
+void scheduler__unfollow(struct scheduler *scheduler, int32_t pid, int32_t vm_tid)
 {
-	struct safepoint_watch watch = { .address = address, .state = NO_SAFEPOINT_STATE };
+	int watches = bpf_map__fd(scheduler->bpf->maps.safepoint_watches);
 
-	if (!bpf_map_update_elem(bpf_map__fd(scheduler->bpf->maps.safepoint_watches), &vm_tid,
-				 &watch, BPF_NOEXIST))
-		__atomic_fetch_add(&scheduler->bpf->bss->watch_filter[vm_tid % WATCH_FILTER_SIZE],
-				   1, __ATOMIC_SEQ_CST);
+	__atomic_fetch_and(followed_word(scheduler, pid), ~(1ULL << pid % 64), __ATOMIC_SEQ_CST);
+	if (bpf_map_delete_elem(watches, &vm_tid) == 0)
+		__atomic_fetch_sub(watch_count(scheduler, vm_tid), 1, __ATOMIC_SEQ_CST);
+}
+
+bool scheduler__watch_safepoints(struct scheduler *scheduler, int32_t pid, int32_t vm_tid,
+				 uint64_t address)
+{
+	struct safepoint_watch watch = { .address = address,
+					 .state = NO_SAFEPOINT_STATE,
+					 .pid = pid };
+	int watches = bpf_map__fd(scheduler->bpf->maps.safepoint_watches);
+
+	if (bpf_map_update_elem(watches, &vm_tid, &watch, BPF_NOEXIST))
+		return false;
+	__atomic_fetch_add(watch_count(scheduler, vm_tid), 1, __ATOMIC_SEQ_CST);
+	return true;
 }
 
 void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host)

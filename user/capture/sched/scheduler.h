@@ -8,15 +8,18 @@ struct scheduler;
 /* Loads and attaches. With `follow_forks`, a followed process's children are followed too. */
 int scheduler__open(bool follow_forks, struct recorder *recorder, struct scheduler **scheduler,
 		    struct error *error);
+/* Call it after scheduler__finish(). */
 void scheduler__free(struct scheduler *scheduler);
 
 /* Any thread may call these three. */
 
 /* Returns the time from which all the process's events are recorded. */
 int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid);
-void scheduler__unfollow(struct scheduler *scheduler, int32_t pid);
 /* Reads SafepointSynchronize::_state, at `address`, whenever the VM thread leaves a CPU. */
-void scheduler__watch_safepoints(struct scheduler *scheduler, int32_t vm_tid, uint64_t address);
+bool scheduler__watch_safepoints(struct scheduler *scheduler, int32_t pid, int32_t vm_tid,
+				 uint64_t address);
+/* `vm_tid` is the thread whose watch ends with it, or 0. */
+void scheduler__unfollow(struct scheduler *scheduler, int32_t pid, int32_t vm_tid);
 
 /* Says what this kernel lets the programs measure. */
 void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host);
@@ -30,8 +33,11 @@ void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host);
 int64_t scheduler__drain(struct scheduler *scheduler, int64_t until_ns);
 /* Has every name and state recorded again, after a keyframe. */
 void scheduler__restate(struct scheduler *scheduler);
-/* Detaches, and waits until all that was drained has reached the recorder. */
-void scheduler__finish(struct scheduler *scheduler);
+/*
+ * Detaches, and waits for all that was drained to reach the recorder. Returns false if a stuck
+ * thread was left behind: the recorder must then stay allocated.
+ */
+bool scheduler__finish(struct scheduler *scheduler);
 
 struct scheduler_counts {
 	int64_t events, lost_events, lost_details;

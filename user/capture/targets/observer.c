@@ -96,7 +96,8 @@ static void see_exits(struct observer *observer)
 			continue;
 		target->exited_ns = host_time_ns();
 		if (observer->shared.scheduler)
-			scheduler__unfollow(observer->shared.scheduler, target->process.pid);
+			scheduler__unfollow(observer->shared.scheduler, target->process.pid,
+					    target->watched_tid);
 		observer->alive--;
 		wakeup__send(target->wake);
 	}

@@ -126,11 +126,13 @@ static void watch_safepoints(const struct watcher *watcher)
 	struct target *target = watcher->target;
 	struct observation *shared = target->shared;
 	uint64_t address = jvm__layout(target->jvm)->safepoint_state;
+	int32_t vm_tid = watcher->threads.vm_tid;
 
 	/* Under the lock, so that it cannot come after the JVM was unfollowed. */
 	pthread_mutex_lock(&shared->lock);
-	if (shared->scheduler && address && !target->exited_ns)
-		scheduler__watch_safepoints(shared->scheduler, watcher->threads.vm_tid, address);
+	if (shared->scheduler && address && !target->exited_ns &&
+	    scheduler__watch_safepoints(shared->scheduler, target->process.pid, vm_tid, address))
+		target->watched_tid = vm_tid;
 	pthread_mutex_unlock(&shared->lock);
 }
 

@@ -51,6 +51,7 @@ struct target {
 	/* Under the lock. `process` and `jvm` are fixed once the state is TARGET_JVM. */
 	enum target_state state;
 	bool dismissed, finished;
+	int32_t watched_tid; /* its VM thread, if BPF reads the safepoint state there */
 	struct process process;
 	struct jvm *jvm;
 	char name[64];
