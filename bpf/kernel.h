@@ -75,7 +75,7 @@ static __noinline __u32 contained_id(struct pid *pid, __u32 host_id)
 		if (BPF_CORE_READ(id, ns, ns.inum) == settings.pid_namespace)
 			return BPF_CORE_READ(id, nr);
 	}
-	return host_id ? host_id | FOREIGN_ID : 0;
+	return host_id ? host_id | FOREIGN_TASK : 0;
 }
 
 /* An exiting thread gives up its ids in all namespaces before it last leaves a CPU. */

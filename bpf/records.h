@@ -1,4 +1,6 @@
-/* What the scheduler programs hand to user space. Recordings store the kinds and flags as they are.
+/*
+ * What the scheduler programs hand to user space. Events are copied into recordings untranslated,
+ * so user/capture/sched/lanes.c asserts that their numbers are those of the file format.
  */
 #pragma once
 
@@ -6,50 +8,50 @@
 #include <linux/types.h>
 #endif
 
-/* Ids are those of gcwhy's pid namespace. A task outside it has its host id plus FOREIGN_ID. */
-#define FOREIGN_ID (1U << 22)
-#define ID_LIMIT (FOREIGN_ID << 1)
+/* Ids are those of gcwhy's pid namespace. A task outside it has its host id plus FOREIGN_TASK. */
+#define FOREIGN_TASK (1U << 22)
+#define TASK_ID_LIMIT (FOREIGN_TASK << 1)
 
-enum event_kind {
-	EVENT_SWITCH, /* any task */
-	EVENT_WAKEUP, /* this and the next five: threads of followed processes */
-	EVENT_MIGRATE,
-	EVENT_THROTTLED, /* before the switch or migration that ends a wait; 1 value: ns held */
-	EVENT_RUN,	 /* before the switch that ends a long run; values: enum run_value */
-	EVENT_STATE, /* from a snapshot, which also has every task on a CPU; values as for a run */
-	EVENT_LOSS_BEGIN, /* these two are made by user space */
-	EVENT_LOSS_END,	  /* 1 value: the events lost */
-	EVENT_KIND_COUNT,
+enum record_kind {
+	RECORD_SWITCH, /* any task */
+	RECORD_WAKEUP, /* this and the next five: threads of followed processes */
+	RECORD_MIGRATE,
+	RECORD_THROTTLED, /* before the switch or migration that ends a wait; 1 value: ns held */
+	RECORD_RUN,	  /* before the switch that ends a long run; values: enum run_counter */
+	RECORD_STATE, /* from a snapshot, which also has every task on a CPU; values as for a run */
+	RECORD_LOSS_BEGIN, /* these two are made by user space */
+	RECORD_LOSS_END,   /* 1 value: the events lost */
+	RECORD_EVENT_KINDS,
 	/* These become facts, not events. */
 	RECORD_TASK = 16,
 	RECORD_BLOCK,
 	RECORD_SAFEPOINT,
 };
 
-enum run_value {
-	RUN_SYSTEM_NS, /* the first three are the thread's totals since its birth */
-	RUN_MINOR_FAULTS,
-	RUN_MAJOR_FAULTS,
-	RUN_STEAL_NS,
-	RUN_RECLAIM_NS,
-	EVENT_MAX_VALUES,
+enum run_counter {
+	COUNTER_SYSTEM_NS, /* the first three are the thread's totals since its birth */
+	COUNTER_MINOR_FAULTS,
+	COUNTER_MAJOR_FAULTS,
+	COUNTER_STEAL_NS,
+	COUNTER_RECLAIM_NS,
+	COUNTER_COUNT,
 };
 
 /* How a task left its CPU: one state, and for a blocked one any of the flags. */
-enum leave {
-	LEAVE_RUNNABLE,
-	LEAVE_THROTTLED,
-	LEAVE_SLEEPING,
-	LEAVE_UNINTERRUPTIBLE,
-	LEAVE_STOPPED,
-	LEAVE_FROZEN,
-	LEAVE_DEAD,
-	LEAVE_STILL_RUNNING, /* in snapshots only */
-	LEAVE_STATE_MASK = 7,
-	LEAVE_IOWAIT = 1 << 3,
-	LEAVE_MEMSTALL = 1 << 4,
-	LEAVE_IN_WRITE = 1 << 5,
-	LEAVE_IN_FAULT = 1 << 6,
+enum off_cpu {
+	OFF_CPU_RUNNABLE,
+	OFF_CPU_THROTTLED,
+	OFF_CPU_SLEEPING,
+	OFF_CPU_UNINTERRUPTIBLE,
+	OFF_CPU_STOPPED,
+	OFF_CPU_FROZEN,
+	OFF_CPU_DEAD,
+	OFF_CPU_STILL_RUNNING, /* in snapshots only */
+	OFF_CPU_STATE_MASK = 7,
+	OFF_CPU_IOWAIT = 1 << 3,
+	OFF_CPU_MEMSTALL = 1 << 4,
+	OFF_CPU_IN_WRITE = 1 << 5,
+	OFF_CPU_IN_FAULT = 1 << 6,
 };
 
 enum task_flag {
@@ -69,7 +71,7 @@ struct record {
 
 struct values_record {
 	struct record head;
-	__u64 values[EVENT_MAX_VALUES + 1];
+	__u64 values[COUNTER_COUNT + 1];
 };
 
 struct task_record {

@@ -33,7 +33,7 @@ struct thread {
 } __attribute__((aligned(64)));
 
 /* Set by user space, and only read on the hot path. */
-__u64 followed[FOREIGN_ID / 64];
+__u64 followed[FOREIGN_TASK / 64];
 __u8 watch_filter[WATCH_FILTER_SIZE];
 __u32 epoch; /* a new value makes every name be sent again */
 
@@ -66,12 +66,12 @@ static __always_inline __u64 *followed_word(__u32 pid)
 {
 	/* Keeps the compiler from dropping the mask, which the verifier needs to see. */
 	barrier_var(pid);
-	return &followed[pid % FOREIGN_ID / 64];
+	return &followed[pid % FOREIGN_TASK / 64];
 }
 
 static __always_inline bool is_followed(__u32 pid)
 {
-	return pid < FOREIGN_ID && *followed_word(pid) >> pid % 64 & 1;
+	return pid < FOREIGN_TASK && *followed_word(pid) >> pid % 64 & 1;
 }
 
 static __always_inline struct thread *thread_of(__u32 tid)
@@ -179,9 +179,9 @@ static __always_inline void introduce(struct burst *burst, struct task_struct *t
 static __always_inline void fill_counters(struct values_record *record, struct task_struct *task)
 {
 	__builtin_memset(record->values, 0, sizeof(record->values));
-	record->values[RUN_SYSTEM_NS] = task->stime;
-	record->values[RUN_MINOR_FAULTS] = task->min_flt;
-	record->values[RUN_MAJOR_FAULTS] = task->maj_flt;
+	record->values[COUNTER_SYSTEM_NS] = task->stime;
+	record->values[COUNTER_MINOR_FAULTS] = task->min_flt;
+	record->values[COUNTER_MAJOR_FAULTS] = task->maj_flt;
 }
 
 static __always_inline bool is_write(int call)
@@ -193,21 +193,21 @@ static __always_inline bool is_write(int call)
 static __always_inline __u32 how_it_stands(struct task_struct *task, __u32 state)
 {
 	if (!state)
-		return task_is_throttled(task) ? LEAVE_THROTTLED : LEAVE_RUNNABLE;
+		return task_is_throttled(task) ? OFF_CPU_THROTTLED : OFF_CPU_RUNNABLE;
 	if (state & TASK_DEAD)
-		return LEAVE_DEAD;
+		return OFF_CPU_DEAD;
 	if (state & TASK_STOPPED_OR_TRACED)
-		return LEAVE_STOPPED;
+		return OFF_CPU_STOPPED;
 	if (state & TASK_FROZEN || task->flags & PF_FROZEN || task_frozen(task))
-		return LEAVE_FROZEN;
+		return OFF_CPU_FROZEN;
 	if (state & TASK_FREEZABLE && !(state & TASK_UNINTERRUPTIBLE))
-		return LEAVE_SLEEPING;
+		return OFF_CPU_SLEEPING;
 
 	int call = syscall_number(task);
-	return (state & TASK_UNINTERRUPTIBLE ? LEAVE_UNINTERRUPTIBLE : LEAVE_SLEEPING) |
-	       (task_in_iowait(task) ? LEAVE_IOWAIT : 0) |
-	       (task_in_memstall(task) ? LEAVE_MEMSTALL : 0) |
-	       (is_write(call) ? LEAVE_IN_WRITE : 0) | (call < 0 ? LEAVE_IN_FAULT : 0);
+	return (state & TASK_UNINTERRUPTIBLE ? OFF_CPU_UNINTERRUPTIBLE : OFF_CPU_SLEEPING) |
+	       (task_in_iowait(task) ? OFF_CPU_IOWAIT : 0) |
+	       (task_in_memstall(task) ? OFF_CPU_MEMSTALL : 0) |
+	       (is_write(call) ? OFF_CPU_IN_WRITE : 0) | (call < 0 ? OFF_CPU_IN_FAULT : 0);
 }
 
 static __always_inline void start_throttle_timing(struct thread *thread, __u64 clock)
@@ -231,7 +231,7 @@ static __always_inline void end_throttle_timing(struct burst *burst, struct thre
 	if (held <= 0)
 		return;
 	struct values_record *record = burst__reserve(burst, sizeof(*record));
-	fill_head(&record->head, burst->now, EVENT_THROTTLED, tid, task_cpu(task), 0);
+	fill_head(&record->head, burst->now, RECORD_THROTTLED, tid, task_cpu(task), 0);
 	record->values[0] = held;
 }
 
@@ -254,9 +254,9 @@ static __always_inline void end_run(struct burst *burst, struct thread *thread,
 		return;
 
 	struct values_record *record = burst__reserve(burst, sizeof(*record));
-	fill_head(&record->head, burst->now, EVENT_RUN, tid, task_cpu(task), 0);
+	fill_head(&record->head, burst->now, RECORD_RUN, tid, task_cpu(task), 0);
 	fill_counters(record, task);
-	record->values[RUN_RECLAIM_NS] = thread->reclaimed_ns;
+	record->values[COUNTER_RECLAIM_NS] = thread->reclaimed_ns;
 	thread->reclaimed_ns = 0;
 
 	/* The run's uncharged time is steal only as far as the hypervisor has owned up to it. */
@@ -265,7 +265,7 @@ static __always_inline void end_run(struct burst *burst, struct thread *thread,
 	__s64 stolen = steal - lane->steal_ns;
 	lane->steal_ns = steal;
 	if (lane->running == tid && uncharged > 0)
-		record->values[RUN_STEAL_NS] = stolen < uncharged ? stolen : uncharged;
+		record->values[COUNTER_STEAL_NS] = stolen < uncharged ? stolen : uncharged;
 }
 
 /* The VM thread is still current, so its process's memory can be read. */
@@ -294,15 +294,15 @@ static __always_inline __u32 leave_cpu(struct burst *burst, struct task_struct *
 	end_run(burst, thread, task, tid);
 	if (watch_filter[tid % WATCH_FILTER_SIZE])
 		check_safepoint(burst, tid, pid);
-	if (how == LEAVE_SLEEPING)
+	if (how == OFF_CPU_SLEEPING)
 		return how;
-	if (how == LEAVE_THROTTLED ||
-	    (how == LEAVE_RUNNABLE && can_throttle() && !throttles_single_tasks())) {
+	if (how == OFF_CPU_THROTTLED ||
+	    (how == OFF_CPU_RUNNABLE && can_throttle() && !throttles_single_tasks())) {
 		start_throttle_timing(thread, throttle_clock(task));
-	} else if (how == LEAVE_UNINTERRUPTIBLE || how > LEAVE_STATE_MASK) {
+	} else if (how == OFF_CPU_UNINTERRUPTIBLE || how > OFF_CPU_STATE_MASK) {
 		thread->blocked_since_ns = burst->now;
 		/* in_memstall is never set while PSI is off. */
-		how |= thread->reclaiming_since_ns ? LEAVE_MEMSTALL : 0;
+		how |= thread->reclaiming_since_ns ? OFF_CPU_MEMSTALL : 0;
 	}
 	return how;
 }
@@ -316,11 +316,11 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 		return 0;
 	struct lane *lane = burst.lane;
 	__u32 from = task_id(prev), pid = process_id(prev), to = task_id(next);
-	__u32 state = preempt ? 0 : task_state(prev), how = LEAVE_RUNNABLE;
+	__u32 state = preempt ? 0 : task_state(prev), how = OFF_CPU_RUNNABLE;
 
 	if (has_lost_its_id(prev)) {
 		from = lane->running;
-		how = LEAVE_DEAD;
+		how = OFF_CPU_DEAD;
 	}
 	if (is_followed(pid))
 		how = leave_cpu(&burst, prev, from, pid, state);
@@ -329,7 +329,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 		end_throttle_timing(&burst, thread_of(to), next, to);
 		lane->run_time_ns = next->se.sum_exec_runtime;
 	}
-	burst__add(&burst, EVENT_SWITCH, to, from, how);
+	burst__add(&burst, RECORD_SWITCH, to, from, how);
 	lane->running = to;
 	lane->switched_ns = burst.now;
 	burst__end(&burst);
@@ -384,7 +384,7 @@ static __always_inline void add_wakeup(struct burst *burst, struct task_struct *
 		end_block(burst, thread, task, tid);
 	if (can_throttle() && !throttles_single_tasks())
 		start_throttle_timing(thread, throttle_clock(task));
-	burst__add(burst, EVENT_WAKEUP, tid, task_cpu(task), 0);
+	burst__add(burst, RECORD_WAKEUP, tid, task_cpu(task), 0);
 }
 
 SEC("tp_btf/sched_wakeup")
@@ -406,7 +406,7 @@ int BPF_PROG(on_birth, struct task_struct *task)
 	struct burst burst;
 
 	/* A new process may have the pid of one that was followed. */
-	if (tid == pid && pid < FOREIGN_ID) {
+	if (tid == pid && pid < FOREIGN_TASK) {
 		__s64 wanted = follow_forks && is_followed(process_id(task->real_parent));
 
 		if (wanted != is_followed(pid))
@@ -438,7 +438,7 @@ int BPF_PROG(on_migration, struct task_struct *task, int cpu)
 	end_throttle_timing(&burst, thread, task, tid);
 	if (can_throttle() && !throttles_single_tasks())
 		start_throttle_timing(thread, throttle_clock_on(task, cpu));
-	burst__add(&burst, EVENT_MIGRATE, tid, cpu, 0);
+	burst__add(&burst, RECORD_MIGRATE, tid, cpu, 0);
 	burst__end(&burst);
 	return 0;
 }
@@ -514,8 +514,8 @@ int snapshot(struct bpf_iter__task *context)
 	__u64 now = bpf_ktime_get_ns();
 	__u32 tid = task_id(task);
 	fill_task(&records.task, now, task, tid);
-	fill_head(&records.state.head, now, EVENT_STATE, tid, task_cpu(task),
-		  running ? LEAVE_STILL_RUNNING : how_it_stands(task, task_state(task)));
+	fill_head(&records.state.head, now, RECORD_STATE, tid, task_cpu(task),
+		  running ? OFF_CPU_STILL_RUNNING : how_it_stands(task, task_state(task)));
 	fill_counters(&records.state, task);
 	bpf_seq_write(context->meta->seq, &records, sizeof(records));
 	return 0;

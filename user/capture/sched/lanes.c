@@ -2,6 +2,26 @@
 
 #include "host/clock.h"
 
+/* emit() copies these numbers into the recording. If BPF must change one, translate it there. */
+#define SAME(bpf, format) ((int)(bpf) == (int)(format))
+#define KIND(name) SAME(RECORD_##name, EVENT_##name)
+#define VALUE(name) SAME(COUNTER_##name, RUN_##name)
+#define HOW(name) SAME(OFF_CPU_##name, LEAVE_##name)
+
+_Static_assert(KIND(SWITCH) && KIND(WAKEUP) && KIND(MIGRATE) && KIND(THROTTLED) && KIND(RUN) &&
+		       KIND(STATE) && KIND(LOSS_BEGIN) && KIND(LOSS_END) &&
+		       SAME(RECORD_EVENT_KINDS, EVENT_KIND_COUNT),
+	       "kinds differ from the format's");
+_Static_assert(VALUE(SYSTEM_NS) && VALUE(MINOR_FAULTS) && VALUE(MAJOR_FAULTS) && VALUE(STEAL_NS) &&
+		       VALUE(RECLAIM_NS) && SAME(COUNTER_COUNT, EVENT_MAX_VALUES),
+	       "values differ from the format's");
+_Static_assert(HOW(RUNNABLE) && HOW(THROTTLED) && HOW(SLEEPING) && HOW(UNINTERRUPTIBLE) &&
+		       HOW(STOPPED) && HOW(FROZEN) && HOW(DEAD) && HOW(STILL_RUNNING) &&
+		       HOW(STATE_MASK) && HOW(IOWAIT) && HOW(MEMSTALL) && HOW(IN_WRITE) &&
+		       HOW(IN_FAULT),
+	       "states differ from the format's");
+_Static_assert(SAME(FOREIGN_TASK, FOREIGN_ID), "ids differ from the format's");
+
 /* A place in one lane, or among the extras. */
 struct cursor {
 	int64_t time_ns; /* of the record there */
@@ -14,9 +34,9 @@ struct cursor {
 size_t record__size(const struct record *record)
 {
 	switch (record__kind(record)) {
-	case EVENT_SWITCH:
-	case EVENT_WAKEUP:
-	case EVENT_MIGRATE:
+	case RECORD_SWITCH:
+	case RECORD_WAKEUP:
+	case RECORD_MIGRATE:
 		return sizeof(struct record);
 	case RECORD_TASK:
 		return sizeof(struct task_record);
@@ -44,7 +64,7 @@ void lanes__add(struct lanes *lanes, const void *records, size_t size)
 		at += record__size(record);
 		if (at > size)
 			break;
-		if (record__kind(record) < EVENT_KIND_COUNT)
+		if (record__kind(record) < RECORD_EVENT_KINDS)
 			arrput(lanes->extras, *(const struct values_record *)record);
 		else
 			keep_detail(lanes, record);
@@ -54,8 +74,8 @@ void lanes__add(struct lanes *lanes, const void *records, size_t size)
 void lanes__add_loss(struct lanes *lanes, int64_t from_ns, int64_t to_ns, int64_t count)
 {
 	const struct values_record edges[] = {
-		{ .head = { from_ns, EVENT_LOSS_BEGIN << RECORD_ID_BITS, 0 } },
-		{ .head = { MAX(to_ns, from_ns + 1), EVENT_LOSS_END << RECORD_ID_BITS, 0 },
+		{ .head = { from_ns, RECORD_LOSS_BEGIN << RECORD_ID_BITS, 0 } },
+		{ .head = { MAX(to_ns, from_ns + 1), RECORD_LOSS_END << RECORD_ID_BITS, 0 },
 		  .values = { count } },
 	};
 
@@ -68,7 +88,7 @@ static void emit(struct lanes *lanes, const struct record *record, uint16_t cpu)
 	struct event event;
 
 	event.kind = record__kind(record);
-	if (event.kind >= EVENT_KIND_COUNT) {
+	if (event.kind >= RECORD_EVENT_KINDS) {
 		keep_detail(lanes, record);
 		return;
 	}

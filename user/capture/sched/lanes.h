@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recording/recorder.h"
+#include "records.h"
 
 struct lanes {
 	uint8_t *memory;

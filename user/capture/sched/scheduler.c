@@ -185,7 +185,7 @@ void scheduler__free(struct scheduler *scheduler)
 
 static __u64 *followed_word(struct scheduler *scheduler, int32_t pid)
 {
-	return &scheduler->bpf->bss->followed[(uint32_t)pid % FOREIGN_ID / 64];
+	return &scheduler->bpf->bss->followed[(uint32_t)pid % FOREIGN_TASK / 64];
 }
 
 int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid)
@@ -266,7 +266,7 @@ int64_t scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 void scheduler__restate(struct scheduler *scheduler)
 {
 	details__restate(scheduler->details);
-	scheduler->bpf->bss->epoch += ID_LIMIT;
+	scheduler->bpf->bss->epoch += TASK_ID_LIMIT;
 	take_snapshot(scheduler);
 }
 
