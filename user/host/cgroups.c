@@ -55,28 +55,51 @@ static void unescape(char *text)
 	*to = '\0';
 }
 
+struct mount {
+	int version;
+	const char *top; /* the cgroup that is mounted */
+	const char *point;
+};
+
+/*
+ * Takes apart "ID PARENT DEVICE TOP MOUNT_POINT ... - TYPE SOURCE OPTIONS". Returns false unless
+ * it mounts the v2 hierarchy, or the controller's v1 hierarchy.
+ */
+static bool parse_mount(char *line, const char *controller, struct mount *mount)
+{
+	bool v1 = strstr(line, " - cgroup ");
+	char *fields[5];
+
+	if (!v1 && !strstr(line, " - cgroup2 "))
+		return false;
+	const char *options = strrchr(line, ' ') + 1;
+	if (v1 && !lists(options, strlen(options), controller))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		fields[i] = strsep(&line, " ");
+		if (!fields[i])
+			return false;
+		unescape(fields[i]);
+	}
+	*mount = (struct mount){ v1 ? 1 : 2, fields[3], fields[4] };
+	return true;
+}
+
 struct search {
 	struct cgroup *cgroup;
 	const char *controller, *root;
 };
 
-/* "ID PARENT DEVICE TOP MOUNT_POINT ... - TYPE SOURCE OPTIONS". The mount that shows most wins. */
+/* The mount that shows most wins. */
 static void try_mount(void *context, char *line)
 {
 	const struct search *search = context;
 	struct cgroup *cgroup = search->cgroup;
-	const char *type = strstr(line, cgroup->version == 1 ? " - cgroup " : " - cgroup2 ");
-	const char *options = type ? strrchr(type, ' ') + 1 : NULL;
-	char *fields[5];
+	struct mount mount;
 
-	if (!type || (cgroup->version == 1 && !lists(options, strlen(options), search->controller)))
+	if (!parse_mount(line, search->controller, &mount) || mount.version != cgroup->version)
 		return;
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		if (!(fields[i] = strsep(&line, " ")))
-			return;
-	unescape(fields[3]);
-	unescape(fields[4]);
-	const char *top = strcmp(fields[3], "/") ? fields[3] : "";
+	const char *top = strcmp(mount.top, "/") ? mount.top : "";
 	if (!starts_with(cgroup->path, top))
 		return;
 	const char *below = strcmp(cgroup->path, "/") ? cgroup->path + strlen(top) : "";
@@ -85,7 +108,7 @@ static void try_mount(void *context, char *line)
 	size_t depth = 0;
 	for (const char *at = below; *at; at++)
 		depth += *at == '/';
-	char *folder = xasprintf("%s%s%s", search->root, fields[4], below);
+	char *folder = xasprintf("%s%s%s", search->root, mount.point, below);
 
 	/* Another mount may cover this one. */
 	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK)) {
@@ -106,6 +129,29 @@ void cgroup__locate(struct cgroup *cgroup, const char *controller, const char *p
 		procfs__each_line(AT_FDCWD, mounts, try_mount,
 				  &(struct search){ cgroup, controller, root });
 	free(mounts);
+}
+
+/* The first mount wins, but a controller that is on v1 is not on v2. */
+static void try_hierarchy(void *context, char *line)
+{
+	const struct search *search = context;
+	struct cgroup *top = search->cgroup;
+	struct mount mount;
+
+	if (parse_mount(line, search->controller, &mount) &&
+	    (!top->version || mount.version < top->version)) {
+		free(top->folder);
+		*top = (struct cgroup){ .version = mount.version, .folder = xstrdup(mount.point) };
+	}
+}
+
+struct cgroup cgroup__hierarchy(const char *controller)
+{
+	struct cgroup top = { 0 };
+
+	procfs__each_line(AT_FDCWD, "/proc/self/mountinfo", try_hierarchy,
+			  &(struct search){ &top, controller });
+	return top;
 }
 
 void cgroup__free(struct cgroup *cgroup)

@@ -15,4 +15,6 @@ struct cgroup cgroup__of(const char *membership, const char *controller);
 /* Looks for its folder among the mounts of a /proc folder, whose paths start from `root`. */
 void cgroup__locate(struct cgroup *cgroup, const char *controller, const char *proc_folder,
 		    const char *root);
+/* The version of the controller's hierarchy, and where we have it mounted. It has no `path`. */
+struct cgroup cgroup__hierarchy(const char *controller);
 void cgroup__free(struct cgroup *cgroup);

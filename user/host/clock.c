@@ -1,5 +1,7 @@
 #include "host/clock.h"
 
+#include "host/procfs.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -11,16 +13,12 @@ static pthread_once_t own_once = PTHREAD_ONCE_INIT;
 
 struct clock_offsets clock_offsets__of(int proc_dir)
 {
-	char text[128] = "";
+	struct small_file file;
 	long long mono[2], boot[2];
-	int fd = openat(proc_dir, "timens_offsets", O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0)
-		return (struct clock_offsets){ 0 };
-	ssize_t size = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	if (size <= 0 || sscanf(text, "%*s %lld %lld %*s %lld %lld", &mono[0], &mono[1], &boot[0],
-				&boot[1]) != 4)
+	small_file__read(&file, proc_dir, "timens_offsets");
+	if (sscanf(file.text, "%*s %lld %lld %*s %lld %lld", &mono[0], &mono[1], &boot[0],
+		   &boot[1]) != 4)
 		return (struct clock_offsets){ 0 };
 	return (struct clock_offsets){ mono[0] * SECOND + mono[1], boot[0] * SECOND + boot[1] };
 }
@@ -29,10 +27,8 @@ static void read_own(void)
 {
 	int self = open("/proc/self", O_PATH | O_CLOEXEC);
 
-	if (self >= 0) {
-		own = clock_offsets__of(self);
-		close(self);
-	}
+	own = clock_offsets__of(self);
+	close_fd(&self);
 	/* Taken once, and to the millisecond, so that one task always gets the same birth. */
 	int64_t boot_ns = clock_ns(CLOCK_BOOTTIME) - own.boottime_ns;
 	suspended_ns = MAX(boot_ns - (clock_ns(CLOCK_MONOTONIC) - own.monotonic_ns), 0);

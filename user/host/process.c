@@ -30,8 +30,7 @@ int process__open(int32_t id, struct process *process)
 	snprintf(path, sizeof(path), "/proc/%d", process->pid);
 	process->dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	process->pidfd = syscall(SYS_pidfd_open, process->pid, 0);
-	/* The folder goes dead with its process: reading it now proves that the pidfd is its own.
-	 */
+	/* The folder dies with its process, so a good read proves that the pidfd is its own. */
 	if (!task_stat__read(&stat, process->dir, process->pid) ||
 	    !small_file__read(&status, process->dir, "status")) {
 		process__close(process);
@@ -57,11 +56,6 @@ bool process__has_exited(const struct process *process)
 	if (process->pidfd >= 0)
 		return poll(&(struct pollfd){ .fd = process->pidfd, .events = POLLIN }, 1, 0) > 0;
 	return !task_stat__read(&stat, process->dir, 0) || (stat.exiting && stat.threads <= 1);
-}
-
-int32_t *process__threads(const struct process *process)
-{
-	return procfs__numbers(process->dir, "task");
 }
 
 struct mapping_visitor {

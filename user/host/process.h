@@ -20,8 +20,6 @@ struct process {
 int process__open(int32_t id, struct process *process);
 void process__close(struct process *process);
 bool process__has_exited(const struct process *process);
-/* An stb_ds array of its thread ids, oldest first. */
-int32_t *process__threads(const struct process *process);
 
 struct mapping {
 	uint64_t start, end, offset, device, inode;

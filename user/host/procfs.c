@@ -3,7 +3,6 @@
 #include "host/clock.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -52,7 +51,10 @@ int64_t small_file__number(const struct small_file *file, const char *key)
 {
 	const char *value = small_file__after(file, key);
 
-	return value && isdigit((uint8_t)value[*value == '-']) ? strtoll(value, NULL, 10) : UNKNOWN;
+	if (!value)
+		return UNKNOWN;
+	const char *digits = *value == '-' ? value + 1 : value;
+	return isdigit((uint8_t)*digits) ? strtoll(value, NULL, 10) : UNKNOWN;
 }
 
 int32_t status__inner_id(const struct small_file *status, int32_t outer_id)
@@ -92,16 +94,23 @@ bool task_stat__read(struct task_stat *stat, int dir, int32_t tid)
 	return true;
 }
 
-int32_t *procfs__numbers(int dir, const char *path)
+DIR *open_folder(int dir, const char *path)
 {
 	int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!folder)
+		close_fd(&fd);
+	return folder;
+}
+
+int32_t *procfs__numbers(int dir, const char *path)
+{
+	DIR *folder = open_folder(dir, path);
 	int32_t *numbers = NULL;
 
-	if (!folder) {
-		close_fd(&fd);
+	if (!folder)
 		return NULL;
-	}
 	for (const struct dirent *entry; (entry = readdir(folder));)
 		if (isdigit((uint8_t)entry->d_name[0]))
 			arrput(numbers, atoi(entry->d_name));

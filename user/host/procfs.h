@@ -3,6 +3,8 @@
 
 #include "base/base.h"
 
+#include <dirent.h>
+
 struct small_file {
 	char text[4096]; /* empty if it could not be read */
 };
@@ -27,7 +29,9 @@ struct task_stat {
 /* Of the process whose /proc folder is `dir` or, with a `tid`, of one of its threads. */
 bool task_stat__read(struct task_stat *stat, int dir, int32_t tid);
 
-/* An stb_ds array of the entries of a folder that are numbers. */
+/* opendir(), relative to the folder `dir`. */
+DIR *open_folder(int dir, const char *path);
+/* An stb_ds array of the entries of a folder that are numbers. Threads come oldest first. */
 int32_t *procfs__numbers(int dir, const char *path);
 
 /* Calls `visit` for each line of a file of any length, without its newline. Returns 0 or -errno. */

@@ -98,7 +98,7 @@ static void note_mapping(void *context, const struct mapping *mapping)
 /* Names are all that anyone may read. The VM thread is among the oldest, after the GC's. */
 static bool has_names_of_a_jvm(const struct process *process)
 {
-	int32_t *tids = process__threads(process);
+	int32_t *tids = procfs__numbers(process->dir, "task");
 	struct small_file name;
 	bool found = false;
 

@@ -110,7 +110,7 @@ static void free_thread(struct jvm_thread *thread)
 static void list_threads(struct jvm_threads *threads, const struct jvm *jvm)
 {
 	const struct process *process = jvm__process(jvm);
-	int32_t *tids = process__threads(process);
+	int32_t *tids = procfs__numbers(process->dir, "task");
 	struct task_stat leader;
 
 	if (!tids || !task_stat__read(&leader, process->dir, process->pid)) {

@@ -4,7 +4,6 @@
 #include "host/procfs.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -38,19 +37,16 @@ static bool parse_index(const char *suffix, long *index)
 
 static struct log_relative *read_folder(int folder, const char *name, uid_t owner)
 {
-	int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+	DIR *entries = open_folder(folder, ".");
 	struct log_relative *all = NULL, one = { .index = 0 };
 
-	if (!entries) {
-		close_fd(&fd);
+	if (!entries)
 		return NULL;
-	}
 	for (const struct dirent *entry;
 	     (entry = readdir(entries)) && arrlen(all) < MAX_RELATIVES;) {
 		if (!starts_with(entry->d_name, name) ||
 		    !parse_index(entry->d_name + strlen(name), &one.index) ||
-		    fstatat(fd, entry->d_name, &one.about, AT_SYMLINK_NOFOLLOW) ||
+		    fstatat(dirfd(entries), entry->d_name, &one.about, AT_SYMLINK_NOFOLLOW) ||
 		    !S_ISREG(one.about.st_mode) || one.about.st_uid != owner)
 			continue;
 		snprintf(one.name, sizeof(one.name), "%s", entry->d_name);

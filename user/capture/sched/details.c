@@ -1,16 +1,14 @@
 #include "capture/sched/details.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/mailbox.h"
 #include "base/thread.h"
-#include "capture/bpf_setup.h"
 #include "capture/sched/lanes.h"
+#include "host/cgroups.h"
 #include "host/procfs.h"
 #include "symbols/kernel.h"
 
@@ -48,7 +46,6 @@ static void record_cgroup(struct details *details, uint64_t id)
 		struct file_handle handle;
 		char room[sizeof(struct file_handle) + sizeof(id)];
 	} name = { .handle = { sizeof(id), FILEID_KERNFS } };
-	char link[64], path[PATH_MAX] = "";
 
 	if (details->cgroup_mount_fd < 0 || hmgeti(details->cgroups, id) >= 0)
 		return;
@@ -57,9 +54,8 @@ static void record_cgroup(struct details *details, uint64_t id)
 	int fd = open_by_handle_at(details->cgroup_mount_fd, &name.handle, O_PATH | O_CLOEXEC);
 	if (fd < 0)
 		return;
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	if (readlink(link, path, sizeof(path) - 1) > 0 &&
-	    starts_with(path, details->cgroup_mount)) {
+	char *path = procfs__link(AT_FDCWD, "/proc/self/fd/%d", fd);
+	if (path && starts_with(path, details->cgroup_mount)) {
 		Rec__Cgroup cgroup = REC__CGROUP__INIT;
 		char *inside = path + strlen(details->cgroup_mount);
 
@@ -67,6 +63,7 @@ static void record_cgroup(struct details *details, uint64_t id)
 		cgroup.path = *inside ? inside : "/";
 		RECORD_FACT(details->recorder, cgroups, &cgroup);
 	}
+	free(path);
 	close(fd);
 }
 
@@ -76,7 +73,8 @@ static void record_task(struct details *details, const struct task_record *recor
 	uint64_t tid = record__tid(&record->head);
 
 	task.head.time_ns = 0;
-	task.name[sizeof(task.name) - 1] = task.process_name[sizeof(task.process_name) - 1] = '\0';
+	task.name[sizeof(task.name) - 1] = '\0';
+	task.process_name[sizeof(task.process_name) - 1] = '\0';
 	size_t digest = stbds_hash_bytes(&task, sizeof(task), 0);
 	if (hmlen(details->tasks) > MOST_REMEMBERED_TASKS)
 		hmfree(details->tasks);
@@ -93,8 +91,10 @@ static void record_task(struct details *details, const struct task_record *recor
 	fact.name = task.name;
 	fact.process_name = task.process_name;
 	SET_FIELD(&fact, cgroup_id, task.cgroup_id);
-	fact.has_kernel = fact.kernel = !!(record__how(&task.head) & TASK_IS_KERNEL);
-	fact.has_realtime = fact.realtime = !!(record__how(&task.head) & TASK_IS_REALTIME);
+	if (record__how(&task.head) & TASK_IS_KERNEL)
+		SET_FIELD(&fact, kernel, true);
+	if (record__how(&task.head) & TASK_IS_REALTIME)
+		SET_FIELD(&fact, realtime, true);
 	RECORD_FACT(details->recorder, tasks, &fact);
 }
 
@@ -184,10 +184,9 @@ static void *work(void *context)
 struct details *details__new(struct recorder *recorder)
 {
 	struct details *details = xcalloc(1, sizeof(*details));
-	bool is_v1;
 
 	details->recorder = recorder;
-	details->cgroup_mount = cpu_cgroup_mount(&is_v1);
+	details->cgroup_mount = cgroup__hierarchy("cpu").folder;
 	details->cgroup_mount_fd =
 		details->cgroup_mount ? open(details->cgroup_mount, O_RDONLY | O_CLOEXEC) : -1;
 	mailbox__init(&details->mailbox);
