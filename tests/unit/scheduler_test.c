@@ -8,10 +8,11 @@
 #include "symbols/kernel.h"
 
 /* These three replace the real ones, with a load that never returns. */
-struct kernel_symbols *kernel_symbols__load(void)
+struct kernel_symbols *kernel_symbols__read(const char *path)
 {
 	sem_t never;
 
+	(void)path;
 	sem_init(&never, 0, 0);
 	sem_wait(&never);
 	return NULL;

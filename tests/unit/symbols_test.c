@@ -1,9 +1,9 @@
 #include "support/unit.h"
 
 #include "symbols/code_map.h"
+#include "symbols/elf.h"
 #include "symbols/kernel.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -35,12 +35,13 @@ TEST(symbols_are_found_by_name_and_by_address)
 					{ .name = "_ZN9G1ParTask4work" } };
 	int fd = copy_of_self();
 	struct elf_file *file;
-	struct error error;
 	uint64_t address;
 	char code[4];
 
-	assert_int_equal(elf_file__open(fd, &file, &error), 0);
-	assert_int_equal(elf_file__find(file, symbols, COUNT_OF(symbols)), 2);
+	file = elf_file__open(fd);
+	assert_non_null(file);
+	elf_file__find(file, symbols, COUNT_OF(symbols));
+	assert_int_not_equal(symbols[0].address, 0);
 	assert_int_equal(symbols[1].address, symbols[0].address);
 	assert_int_equal(symbols[2].address, 0);
 	assert_int_equal(pread(fd, code, sizeof(code), symbols[0].offset), sizeof(code));
@@ -58,20 +59,15 @@ TEST(a_file_that_shrinks_has_no_symbols)
 	struct elf_symbol symbol = { .name = "main" };
 	int fd = copy_of_self();
 	struct elf_file *file;
-	struct error error;
 
-	assert_int_equal(elf_file__open(fd, &file, &error), 0);
+	file = elf_file__open(fd);
+	assert_non_null(file);
 	assert_int_equal(ftruncate(fd, 10), 0);
-	assert_int_equal(elf_file__find(file, &symbol, 1), 0);
+	elf_file__find(file, &symbol, 1);
+	assert_int_equal(symbol.address, 0);
 	elf_file__free(file);
-	assert_int_equal(elf_file__open(fd, &file, &error), -ENOEXEC);
+	assert_null(elf_file__open(fd));
 	close(fd);
-}
-
-static int open_nothing(void *context, const char *path)
-{
-	(void)context, (void)path;
-	return -ENOENT;
 }
 
 /* The section headers are the file's last bytes. */
@@ -86,12 +82,12 @@ TEST(damaged_headers_are_survived)
 		off_t at = round % 4 ? size - 1 - rand_r(&seed) % 256 : rand_r(&seed) % 512;
 		uint8_t before = bytes[at];
 		struct elf_file *file;
-		struct error error;
 
 		bytes[at] = rand_r(&seed);
-		if (elf_file__open(fd, &file, &error) == 0) {
+		file = elf_file__open(fd);
+		if (file) {
 			opened++;
-			elf_file__find_debug(file, "/a/b", open_nothing, NULL);
+			elf_file__find_debug(file, "/a/b", &(struct process){ .dir = -1 });
 			elf_file__name(file, 0x100000);
 			elf_file__free(file);
 		}

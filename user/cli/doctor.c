@@ -24,7 +24,7 @@ static void discard(void *context, struct chunk *chunk)
 
 static void check_measures(const struct layout *layout, const Rec__Host *host)
 {
-	struct kernel_symbols *symbols = kernel_symbols__load();
+	struct kernel_symbols *symbols = kernel_symbols__read(KALLSYMS);
 
 	doctor__line(layout, host->measures_throttling,
 		     "CPU quota throttling is told from queueing",

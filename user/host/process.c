@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -76,8 +75,7 @@ static void parse_mapping(void *context, char *line)
 	mapping.executable = line[3] == 'x';
 	mapping.shared = line[4] == 's';
 	mapping.offset = strtoull(line + 5, &line, 16);
-	unsigned major = strtoul(line, &line, 16);
-	mapping.device = makedev(major, strtoul(line + 1, &line, 16));
+	line = strchrnul(line + strspn(line, " "), ' '); /* past the device */
 	mapping.inode = strtoull(line, &line, 10);
 	line += strspn(line, " ");
 	mapping.path = *line == '/' ? line : NULL;
@@ -170,19 +168,19 @@ int process__open_file(const struct process *process, const char *path)
 	return reopen_regular(pin_in_root(process, path, 0));
 }
 
-int process__open_mapping(const struct process *process, uint64_t start, uint64_t end,
-			  uint64_t inode, const char *path)
+int process__open_mapping(const struct process *process, const struct mapping *mapping)
 {
 	struct stat about;
 	char name[64];
 
-	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, start, end);
+	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
+		 mapping->end);
 	int fd = reopen_regular(pin(process->dir, name, 0));
 	if (fd >= 0)
 		return fd;
 	/* map_files is for CAP_SYS_ADMIN. By name, an upgrade may have replaced the file. */
-	fd = process__open_file(process, inside_root(process, path));
-	if (fd < 0 || (fstat(fd, &about) == 0 && about.st_ino == inode))
+	fd = process__open_file(process, inside_root(process, mapping->path));
+	if (fd < 0 || (fstat(fd, &about) == 0 && about.st_ino == mapping->inode))
 		return fd;
 	close(fd);
 	return -ESTALE;

@@ -22,7 +22,7 @@ void process__close(struct process *process);
 bool process__has_exited(const struct process *process);
 
 struct mapping {
-	uint64_t start, end, offset, device, inode;
+	uint64_t start, end, offset, inode;
 	bool writable, executable, shared;
 	const char *path; /* a file's, as /proc shows it, or NULL; valid during the visit */
 };
@@ -35,9 +35,8 @@ int process__each_mapping(const struct process *process,
 
 /* Resolves `path`, and any symlink on the way, inside the process's root. */
 int process__open_file(const struct process *process, const char *path);
-/* The file that it has mapped at [start, end) from `path`, even if since deleted or replaced. */
-int process__open_mapping(const struct process *process, uint64_t start, uint64_t end,
-			  uint64_t inode, const char *path);
+/* The file of one of its mappings, even if since deleted or replaced. */
+int process__open_mapping(const struct process *process, const struct mapping *mapping);
 /* The file behind one of its descriptors. */
 int process__open_descriptor(const struct process *process, int fd);
 /* `name` in the folder `dir`, unless it is a symlink. */

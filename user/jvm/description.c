@@ -9,51 +9,43 @@
 #define MAX_COMMAND_LINE (1 << 20)
 #define MAX_NAME 200
 
-#define BOOLEAN(flag)                                                                              \
-	{                                                                                          \
-		.name = (flag), .size = 1                                                          \
-	}
-#define NUMBER(flag)                                                                               \
-	{                                                                                          \
-		.name = (flag), .size = 4                                                          \
-	}
-#define BYTES(flag)                                                                                \
-	{                                                                                          \
-		.name = (flag), .size = 8                                                          \
-	}
+/* How many bytes of a flag are read. */
+#define BOOLEAN 1
+#define NUMBER 4
+#define BYTES 8
 
 /* All that may reach a recording. */
 static const struct vm_flag wanted[] = {
-	NUMBER("ParallelGCThreads"),
-	NUMBER("ConcGCThreads"),
-	NUMBER("ActiveProcessorCount"),
-	NUMBER("CICompilerCount"),
-	NUMBER("TieredStopAtLevel"),
-	NUMBER("MinHeapFreeRatio"),
-	NUMBER("MaxHeapFreeRatio"),
-	BYTES("InitialHeapSize"),
-	BYTES("MinHeapSize"),
-	BYTES("MaxHeapSize"),
-	BOOLEAN("AlwaysPreTouch"),
-	BOOLEAN("PerfDisableSharedMem"),
-	BOOLEAN("UsePerfData"),
-	BOOLEAN("UseTransparentHugePages"),
-	BOOLEAN("UseCountedLoopSafepoints"),
-	BOOLEAN("UseDynamicNumberOfGCThreads"),
-	BOOLEAN("ZUncommit"),
-	BOOLEAN("ZGenerational"),
-	BOOLEAN("ShenandoahUncommit"),
-	BOOLEAN("PrintGC"),
-	BOOLEAN("PrintGCDetails"),
-	BOOLEAN("PrintGCTimeStamps"),
-	BOOLEAN("PrintGCDateStamps"),
-	BOOLEAN("UseSerialGC"),
-	BOOLEAN("UseParallelGC"),
-	BOOLEAN("UseParallelOldGC"),
-	BOOLEAN("UseConcMarkSweepGC"),
-	BOOLEAN("UseG1GC"),
-	BOOLEAN("UseZGC"),
-	BOOLEAN("UseShenandoahGC"),
+	{ "ParallelGCThreads", NUMBER },
+	{ "ConcGCThreads", NUMBER },
+	{ "ActiveProcessorCount", NUMBER },
+	{ "CICompilerCount", NUMBER },
+	{ "TieredStopAtLevel", NUMBER },
+	{ "MinHeapFreeRatio", NUMBER },
+	{ "MaxHeapFreeRatio", NUMBER },
+	{ "InitialHeapSize", BYTES },
+	{ "MinHeapSize", BYTES },
+	{ "MaxHeapSize", BYTES },
+	{ "AlwaysPreTouch", BOOLEAN },
+	{ "PerfDisableSharedMem", BOOLEAN },
+	{ "UsePerfData", BOOLEAN },
+	{ "UseTransparentHugePages", BOOLEAN },
+	{ "UseCountedLoopSafepoints", BOOLEAN },
+	{ "UseDynamicNumberOfGCThreads", BOOLEAN },
+	{ "ZUncommit", BOOLEAN },
+	{ "ZGenerational", BOOLEAN },
+	{ "ShenandoahUncommit", BOOLEAN },
+	{ "PrintGC", BOOLEAN },
+	{ "PrintGCDetails", BOOLEAN },
+	{ "PrintGCTimeStamps", BOOLEAN },
+	{ "PrintGCDateStamps", BOOLEAN },
+	{ "UseSerialGC", BOOLEAN },
+	{ "UseParallelGC", BOOLEAN },
+	{ "UseParallelOldGC", BOOLEAN },
+	{ "UseConcMarkSweepGC", BOOLEAN },
+	{ "UseG1GC", BOOLEAN },
+	{ "UseZGC", BOOLEAN },
+	{ "UseShenandoahGC", BOOLEAN },
 };
 
 static const struct {
@@ -150,29 +142,30 @@ static int64_t parse_size(const char *text)
 	int64_t value = strtoll(text, &end, 10);
 	const char *unit = *end ? strchr(units, tolower((uint8_t)*end)) : NULL;
 
-	if (end == text || end[unit != NULL] ||
-	    (unit && __builtin_mul_overflow(value, 1LL << 10 * (unit - units + 1), &value)))
+	if (end == text || (unit ? end[1] : end[0]))
 		return UNKNOWN;
-	return value;
+	int64_t factor = unit ? 1LL << 10 * (unit - units + 1) : 1;
+	return __builtin_mul_overflow(value, factor, &value) ? UNKNOWN : value;
 }
 
 /* JDK 8 forgets who set a flag once it has rounded the value, so the options count as well. */
-static void give_flag(struct description *description, const char *name, size_t length,
-		      int64_t value)
+static void give_flag(struct description *description, const char *name, int64_t value)
 {
+	size_t length = strcspn(name, "=");
+
 	for (const struct vm_flag *kind = wanted; kind < wanted + COUNT_OF(wanted); kind++) {
 		if (value == UNKNOWN || strncmp(kind->name, name, length) || kind->name[length])
 			continue;
 		struct vm_flag *flag = find_flag(description->flags, kind->name);
+		struct vm_flag typed = { kind->name, kind->size, .known = true, .given = true,
+					 .value = value };
 
-		if (!description->exact) {
-			if (!flag)
-				*(flag = arraddnptr(description->flags, 1)) = *kind;
-			flag->known = true;
-			flag->value = value;
-		}
-		if (flag)
+		if (flag && description->exact)
 			flag->given = true;
+		else if (flag)
+			*flag = typed;
+		else if (!description->exact)
+			arrput(description->flags, typed);
 	}
 }
 
@@ -181,15 +174,13 @@ static void add_option(struct description *description, const char *option)
 	const char *value = strchr(option, '=');
 
 	if (starts_with(option, "-Xmx"))
-		give_flag(description, "MaxHeapSize", strlen("MaxHeapSize"),
-			  parse_size(option + 4));
+		give_flag(description, "MaxHeapSize", parse_size(option + 4));
 	else if (starts_with(option, "-Xms"))
-		give_flag(description, "InitialHeapSize", strlen("InitialHeapSize"),
-			  parse_size(option + 4));
-	else if (starts_with(option, "-XX:+") || starts_with(option, "-XX:-"))
-		give_flag(description, option + 5, strlen(option + 5), option[4] == '+');
+		give_flag(description, "InitialHeapSize", parse_size(option + 4));
+	else if (!value && (starts_with(option, "-XX:+") || starts_with(option, "-XX:-")))
+		give_flag(description, option + 5, option[4] == '+');
 	else if (starts_with(option, "-XX:") && value)
-		give_flag(description, option + 4, value - option - 4, parse_size(value + 1));
+		give_flag(description, option + 4, parse_size(value + 1));
 }
 
 void description__add_options(struct description *description, char *const *options)
@@ -261,16 +252,10 @@ static char *read_text(const struct jvm *jvm, const char *type, const char *fiel
 {
 	char *text = vmstructs__text(jvm__layout(jvm)->vm, type, field);
 
-	if (text)
-		return text;
-	struct perfdata counters = jvm__counters(jvm);
-	text = perfdata__text(&counters, counter);
-	free(counters.bytes);
-	return text;
+	return text ? text : jvm__counter_text(jvm, counter);
 }
 
-/* The JVM knows "MAIN ARGUMENTS..." as one string, so a jar's path with spaces needs the launcher.
- */
+/* The JVM has "MAIN ARGUMENTS..." as one string, which is unclear if a jar's path has spaces. */
 static char *read_name(const struct jvm *jvm, char *const *words, char ***options)
 {
 	char *command = read_text(jvm, "Arguments", "_java_command", "sun.rt.javaCommand");

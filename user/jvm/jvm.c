@@ -1,6 +1,7 @@
 #include "jvm/jvm.h"
 
 #include "host/procfs.h"
+#include "jvm/perfdata.h"
 #include "jvm/vmstructs.h"
 #include "symbols/elf.h"
 
@@ -38,10 +39,8 @@ struct jvm {
 	const struct process *process;
 	struct jvm_layout layout;
 	struct mapping first; /* of libjvm */
-	int libjvm_fd, memory_fd;
-	bool symbols_loaded;
-	uint64_t bias, symbols[SYMBOL_COUNT];
-	struct vmstructs *vm;
+	int memory_fd;
+	uint64_t symbols[SYMBOL_COUNT];
 };
 
 static bool is_library(const char *path, const char *name)
@@ -62,9 +61,12 @@ static void note_libjvm(struct jvm *jvm, const struct mapping *mapping)
 		free(layout->libjvm_path);
 		layout->libjvm_path = xstrdup(mapping->path);
 		jvm->first = *mapping;
+		jvm->first.path = layout->libjvm_path;
 	}
 	if (mapping->inode != jvm->first.inode || layout->statics_start)
 		return;
+	if (mapping->executable && !layout->code_start)
+		layout->code_start = mapping->start;
 	if (mapping->executable)
 		layout->data_start = mapping->end;
 	if (mapping->writable && layout->data_start)
@@ -115,7 +117,7 @@ int jvm__open(const struct process *process, struct jvm **opened)
 {
 	struct jvm *jvm = xcalloc(1, sizeof(*jvm));
 
-	*jvm = (struct jvm){ .process = process, .libjvm_fd = -1, .memory_fd = -1 };
+	*jvm = (struct jvm){ .process = process, .layout.libjvm_fd = -1, .memory_fd = -1 };
 	int status = process__each_mapping(process, note_mapping, jvm);
 	jvm->layout.mappings_hidden = status == -EACCES || status == -EPERM;
 	/* A program that only reads libjvm, as a debugger does, maps no code of it. */
@@ -132,47 +134,33 @@ void jvm__free(struct jvm *jvm)
 {
 	if (!jvm)
 		return;
-	vmstructs__free(jvm->vm);
-	close_fd(&jvm->libjvm_fd);
+	vmstructs__free(jvm->layout.vm);
+	close_fd(&jvm->layout.libjvm_fd);
 	close_fd(&jvm->memory_fd);
 	free(jvm->layout.libjvm_path);
 	free(jvm->layout.hsperfdata_path);
 	free(jvm);
 }
 
-static int open_in_root(void *process, const char *path)
-{
-	return process__open_file(process, path);
-}
-
-/*
- * Turns each symbol's address into one in the JVM's memory. Returns whether libjvm has a full
- * table. That is several MB, so it is not kept, and JVMs take turns unless one's disk is stuck.
- */
-static bool find_symbols(const struct jvm *jvm, struct elf_symbol *symbols, size_t count,
-			 uint64_t *bias)
+/* The table is several MB, so it is not kept, and JVMs take turns unless one's disk is stuck. */
+static void find_symbols(struct jvm *jvm, struct elf_symbol symbols[SYMBOL_COUNT])
 {
 	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 	struct timespec deadline = { .tv_sec = time(NULL) + 2 };
-	struct elf_file *file;
-	struct error ignored;
+	struct jvm_layout *layout = &jvm->layout;
+	struct elf_file *file = elf_file__open(layout->libjvm_fd);
 	uint64_t first_address = 0;
 
-	if (jvm->libjvm_fd < 0 || elf_file__open(jvm->libjvm_fd, &file, &ignored))
-		return false;
-	bool full = elf_file__find_debug(file, jvm->layout.libjvm_path, open_in_root,
-					 (void *)jvm->process);
+	layout->stripped = !file || !elf_file__find_debug(file, layout->libjvm_path, jvm->process);
+	if (!file)
+		return;
 	bool locked = pthread_mutex_timedlock(&turn, &deadline) == 0;
 	if (elf_file__address_of(file, jvm->first.offset, &first_address))
-		elf_file__find(file, symbols, count);
+		elf_file__find(file, symbols, SYMBOL_COUNT);
 	elf_file__free(file);
 	if (locked)
 		pthread_mutex_unlock(&turn);
-	*bias = jvm->first.start - first_address;
-	for (size_t i = 0; i < count; i++)
-		if (symbols[i].address)
-			symbols[i].address += *bias;
-	return full;
+	layout->bias = jvm->first.start - first_address;
 }
 
 static void load_symbols(struct jvm *jvm)
@@ -181,21 +169,14 @@ static void load_symbols(struct jvm *jvm)
 		[SYMBOL_INITIAL_TIME].name = "_ZL18initial_time_count",
 		[SYMBOL_SAFEPOINT_STATE].name = "_ZN20SafepointSynchronize6_stateE",
 	};
-	const struct mapping *first = &jvm->first;
 
 	for (size_t i = 0; i < ROOT_COUNT; i++)
 		symbols[i].name = vm_root_symbols[i];
 	for (size_t i = 0; i < COUNT_OF(classes); i++)
 		symbols[SYMBOL_CLASSES + i].name = classes[i].vtable;
-	if (jvm->layout.libjvm_path)
-		jvm->libjvm_fd = process__open_mapping(jvm->process, first->start, first->end,
-						       first->inode, jvm->layout.libjvm_path);
-	jvm->libjvm_fd = MAX(jvm->libjvm_fd, -1);
-	jvm->layout.stripped = !find_symbols(jvm, symbols, SYMBOL_COUNT, &jvm->bias);
+	find_symbols(jvm, symbols);
 	for (size_t i = 0; i < SYMBOL_COUNT; i++)
-		jvm->symbols[i] = symbols[i].address;
-	jvm->layout.initial_time = jvm->symbols[SYMBOL_INITIAL_TIME];
-	jvm->layout.safepoint_state = jvm->symbols[SYMBOL_SAFEPOINT_STATE];
+		jvm->symbols[i] = symbols[i].address ? symbols[i].address + jvm->layout.bias : 0;
 }
 
 static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t size)
@@ -205,17 +186,17 @@ static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t 
 
 void jvm__load(struct jvm *jvm)
 {
-	if (!jvm->symbols_loaded) {
-		jvm->symbols_loaded = true;
-		/* Unlike a pid, this stays tied to the address space that it was opened on. */
-		jvm->memory_fd = openat(jvm->process->dir, "mem", O_RDONLY | O_CLOEXEC);
-		jvm->layout.memory_hidden =
-			jvm->memory_fd < 0 && (errno == EACCES || errno == EPERM);
-		load_symbols(jvm);
-	}
-	if (!jvm->vm)
-		jvm->vm = vmstructs__read((struct memory){ read_memory, jvm }, jvm->symbols);
-	jvm->layout.vm = jvm->vm;
+	struct jvm_layout *layout = &jvm->layout;
+
+	/* Unlike a pid, this stays tied to the address space that it was opened on. */
+	jvm->memory_fd = openat(jvm->process->dir, "mem", O_RDONLY | O_CLOEXEC);
+	layout->memory_hidden = jvm->memory_fd < 0 && (errno == EACCES || errno == EPERM);
+	if (layout->libjvm_path)
+		layout->libjvm_fd = process__open_mapping(jvm->process, &jvm->first);
+	load_symbols(jvm);
+	layout->initial_time = jvm->symbols[SYMBOL_INITIAL_TIME];
+	layout->safepoint_state = jvm->symbols[SYMBOL_SAFEPOINT_STATE];
+	layout->vm = vmstructs__read((struct memory){ read_memory, jvm }, jvm->symbols);
 }
 
 const struct process *jvm__process(const struct jvm *jvm)
@@ -232,40 +213,6 @@ bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t siz
 {
 	return address <= INT64_MAX &&
 	       pread(jvm->memory_fd, buffer, size, (off_t)address) == (ssize_t)size;
-}
-
-int jvm__libjvm_fd(const struct jvm *jvm)
-{
-	return jvm->libjvm_fd;
-}
-
-const char *jvm__libjvm_path(const struct jvm *jvm)
-{
-	return jvm->layout.libjvm_path;
-}
-
-uint64_t jvm__libjvm_bias(const struct jvm *jvm)
-{
-	return jvm->bias;
-}
-
-uint64_t jvm__symbol(const struct jvm *jvm, const char *name)
-{
-	struct elf_symbol symbol = { .name = name };
-	uint64_t bias;
-
-	find_symbols(jvm, &symbol, 1, &bias);
-	return symbol.address;
-}
-
-int64_t jvm__field_offset(const struct jvm *jvm, const char *type, const char *field)
-{
-	return vmstructs__offset(jvm->vm, type, field);
-}
-
-uint64_t jvm__static_field(const struct jvm *jvm, const char *type, const char *field)
-{
-	return vmstructs__address(jvm->vm, type, field);
 }
 
 const char *jvm__name_of_class(const struct jvm *jvm, uint64_t vtable)
@@ -290,9 +237,10 @@ static struct perfdata read_counters(int fd, uint64_t start)
 	return data;
 }
 
-struct perfdata jvm__counters(const struct jvm *jvm)
+/* It is empty if there are none. The caller frees its bytes. */
+static struct perfdata copy_counters(const struct jvm *jvm)
 {
-	uint64_t start = vmstructs__word(jvm->vm, "PerfMemory", "_start");
+	uint64_t start = vmstructs__word(jvm->layout.vm, "PerfMemory", "_start");
 
 	if (start)
 		return read_counters(jvm->memory_fd, start);
@@ -306,10 +254,28 @@ struct perfdata jvm__counters(const struct jvm *jvm)
 
 uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
 {
-	uint64_t start = vmstructs__word(jvm->vm, "PerfMemory", "_start");
-	struct perfdata data = jvm__counters(jvm);
+	uint64_t start = vmstructs__word(jvm->layout.vm, "PerfMemory", "_start");
+	struct perfdata data = copy_counters(jvm);
 	size_t offset = perfdata__offset(&data, name);
 
 	free(data.bytes);
 	return start && offset ? start + offset : 0;
+}
+
+int64_t jvm__counter(const struct jvm *jvm, const char *name)
+{
+	struct perfdata data = copy_counters(jvm);
+	int64_t value = perfdata__number(&data, name);
+
+	free(data.bytes);
+	return value;
+}
+
+char *jvm__counter_text(const struct jvm *jvm, const char *name)
+{
+	struct perfdata data = copy_counters(jvm);
+	char *text = perfdata__text(&data, name);
+
+	free(data.bytes);
+	return text;
 }

@@ -6,17 +6,13 @@
 #pragma once
 
 #include "host/process.h"
-#include "jvm/perfdata.h"
 
 struct jvm;
 struct vmstructs;
 
 /* Fails with -ENOEXEC where the process has no libjvm mapped. `process` must outlive the jvm. */
 int jvm__open(const struct process *process, struct jvm **jvm);
-/*
- * Loads libjvm's symbols and tables, in some milliseconds: the rest knows nothing before. A JVM
- * that is still starting has no tables yet, so it may be called again.
- */
+/* Loads libjvm's symbols and tables, in some milliseconds. The calls below need that done. */
 void jvm__load(struct jvm *jvm);
 void jvm__free(struct jvm *jvm);
 
@@ -25,35 +21,27 @@ const struct process *jvm__process(const struct jvm *jvm);
 /* All of `size` bytes of its memory, or false. */
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size);
 
-/* A read-only descriptor of the libjvm that it runs, owned by the jvm; -1 if out of reach. */
-int jvm__libjvm_fd(const struct jvm *jvm);
-/* Its path as /proc shows it, or NULL; and what to add to its addresses to get those in memory. */
-const char *jvm__libjvm_path(const struct jvm *jvm);
-uint64_t jvm__libjvm_bias(const struct jvm *jvm);
-/* Where a libjvm symbol, by its mangled name, is in the JVM's memory; 0 if unknown. Takes ms. */
-uint64_t jvm__symbol(const struct jvm *jvm, const char *name);
-
-/* From vmStructs: the offset of a field, or -1; the address of a static field, or 0. */
-int64_t jvm__field_offset(const struct jvm *jvm, const char *type, const char *field);
-uint64_t jvm__static_field(const struct jvm *jvm, const char *type, const char *field);
-
 /*
  * Where a perf counter such as "sun.gc.collector.0.lastEntryTime" is in the JVM's memory, for
  * jvm__read() of an int64_t; 0 if there is none. It works under -XX:+PerfDisableSharedMem too.
  */
 uint64_t jvm__counter_address(const struct jvm *jvm, const char *name);
-/* A copy of all counters, which is empty if there are none. The caller frees its bytes. */
-struct perfdata jvm__counters(const struct jvm *jvm);
+/* A counter's value, or UNKNOWN; and an allocated copy of a text counter, or NULL. */
+int64_t jvm__counter(const struct jvm *jvm, const char *name);
+char *jvm__counter_text(const struct jvm *jvm, const char *name);
 
 /* What its mappings and symbols say. Addresses are in its memory, and 0 where unknown. */
 struct jvm_layout {
 	char *libjvm_path, *hsperfdata_path; /* as /proc shows them, or NULL */
+	int libjvm_fd; /* read-only, and owned by the jvm; negative if out of reach */
+	uint64_t bias; /* turns an address in the file libjvm into one in memory */
 	bool openj9;
 	bool mappings_hidden, memory_hidden; /* we lack the privilege */
 	bool stripped;			     /* libjvm has no full symbol table, nor a debug file */
+	uint64_t code_start;		     /* libjvm's code runs from here to `data_start` */
 	uint64_t data_start, statics_start, data_end; /* libjvm's data; the writable part of it */
 	uint64_t initial_time, safepoint_state;
-	const struct vmstructs *vm;
+	struct vmstructs *vm;
 };
 
 const struct jvm_layout *jvm__layout(const struct jvm *jvm);

@@ -7,20 +7,20 @@
 /* sun.rt.createVmBeginTime is cut to a millisecond, and was taken within 1 ms of uptime zero. */
 #define WALL_CLOCK_ERROR_NS (2 * MSEC)
 
-struct window {
+struct bounds {
 	int64_t from, to;
 };
 
-static bool holds(struct window window, int64_t ns)
+static bool holds(struct bounds bounds, int64_t ns)
 {
-	return ns >= window.from && ns <= window.to;
+	return ns >= bounds.from && ns <= bounds.to;
 }
 
-static struct uptime_zero middle(struct window window)
+static struct uptime_zero middle(struct bounds bounds)
 {
-	int64_t half = (window.to - window.from + 1) / 2;
+	int64_t half = (bounds.to - bounds.from + 1) / 2;
 
-	return (struct uptime_zero){ window.from + half, half };
+	return (struct uptime_zero){ bounds.from + half, half };
 }
 
 static int64_t to_host_time(const struct jvm *jvm, uint64_t own_ns)
@@ -28,30 +28,28 @@ static int64_t to_host_time(const struct jvm *jvm, uint64_t own_ns)
 	return (int64_t)(own_ns - (uint64_t)jvm__process(jvm)->monotonic_offset_ns);
 }
 
-/* A wall clock that has stepped since is caught by falling outside the window. */
-static struct window narrow_by_wall_clock(const struct jvm *jvm, struct window window)
+/* A wall clock that has stepped since is caught by falling outside the bounds. */
+static struct bounds narrow_by_wall_clock(const struct jvm *jvm, struct bounds bounds)
 {
-	struct perfdata counters = jvm__counters(jvm);
-	int64_t epoch_ms = perfdata__number(&counters, "sun.rt.createVmBeginTime");
+	int64_t epoch_ms = jvm__counter(jvm, "sun.rt.createVmBeginTime");
 
-	free(counters.bytes);
 	if (epoch_ms <= 0 || epoch_ms > INT64_MAX / MSEC)
-		return window;
+		return bounds;
 	int64_t ns = epoch_ms * MSEC - epoch_of_host_time(0);
-	if (!holds(window, ns))
-		return window;
-	return (struct window){ ns - WALL_CLOCK_ERROR_NS, ns + WALL_CLOCK_ERROR_NS };
+	if (!holds(bounds, ns))
+		return bounds;
+	return (struct bounds){ ns - WALL_CLOCK_ERROR_NS, ns + WALL_CLOCK_ERROR_NS };
 }
 
 /*
  * Without its symbol, initial_time_count is still among libjvm's statics, as one of the words whose
- * values lie in the window. From JDK 8 to 25 it is the earliest; the error covers the others.
+ * values lie in the bounds. From JDK 8 to 25 it is the earliest; the error covers the others.
  */
-static bool find_among_statics(const struct jvm *jvm, struct window window,
+static bool find_among_statics(const struct jvm *jvm, struct bounds bounds,
 			       struct uptime_zero *zero)
 {
 	const struct jvm_layout *layout = jvm__layout(jvm);
-	struct window found = { INT64_MAX, INT64_MIN };
+	struct bounds found = { INT64_MAX, INT64_MIN };
 	uint64_t words[512];
 
 	if (!layout->vm)
@@ -62,8 +60,8 @@ static bool find_among_statics(const struct jvm *jvm, struct window window,
 		for (size_t i = 0; i < COUNT_OF(words); i++) {
 			int64_t ns = to_host_time(jvm, words[i]);
 
-			if (holds(window, ns))
-				found = (struct window){ MIN(found.from, ns), MAX(found.to, ns) };
+			if (holds(bounds, ns))
+				found = (struct bounds){ MIN(found.from, ns), MAX(found.to, ns) };
 		}
 	}
 	if (found.from > found.to)
@@ -79,14 +77,14 @@ struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thr
 	struct uptime_zero zero = { UNKNOWN, UNKNOWN };
 
 	if (address && jvm__read(jvm, address, &value, sizeof(value)) && value &&
-	    holds((struct window){ 1, host_time_ns() }, to_host_time(jvm, value)))
+	    holds((struct bounds){ 1, host_time_ns() }, to_host_time(jvm, value)))
 		return (struct uptime_zero){ to_host_time(jvm, value), 0 };
 	if (first_gc_thread_ns == UNKNOWN)
 		return zero;
 
 	/* HotSpot starts its clock before any thread of its own. */
-	struct window coarse = { jvm__process(jvm)->born_ns, first_gc_thread_ns + tick };
-	struct window fine = narrow_by_wall_clock(jvm, coarse);
+	struct bounds coarse = { jvm__process(jvm)->born_ns, first_gc_thread_ns + tick };
+	struct bounds fine = narrow_by_wall_clock(jvm, coarse);
 
 	if (find_among_statics(jvm, fine, &zero) || find_among_statics(jvm, coarse, &zero))
 		return zero;

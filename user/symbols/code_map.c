@@ -1,6 +1,7 @@
 #include "symbols/code_map.h"
 
-#include <unistd.h>
+#include "host/procfs.h"
+#include "symbols/elf.h"
 
 /* A JVM has a few dozen. Each holds a descriptor, and the process chooses how many it maps. */
 #define MAX_FILES 64
@@ -8,30 +9,16 @@
 
 struct region {
 	uint64_t start, end, offset;
-	char *path, *label;
+	char *label;
 	int fd;
 	struct elf_file *file;
 };
 
 struct code_map {
-	struct region *regions; /* by address */
-};
-
-struct reading {
-	struct code_map *map;
-	const struct process *process;
+	struct region *regions;	       /* by address */
+	const struct process *process; /* only while it is being read */
 	int files;
 };
-
-static int open_in_root(void *process, const char *path)
-{
-	return process__open_file(process, path);
-}
-
-bool elf_file__find_debug_in(struct elf_file *file, const char *path, const struct process *process)
-{
-	return elf_file__find_debug(file, path, open_in_root, (void *)process);
-}
 
 /* What GC threads run. These are opened however many others there are. */
 static bool is_essential(const char *name)
@@ -41,45 +28,43 @@ static bool is_essential(const char *name)
 	       starts_with(name, "ld-musl");
 }
 
-static void open_region(struct reading *reading, struct region *region,
-			const struct mapping *mapping)
+static void open_region(struct code_map *map, struct region *region, const struct mapping *mapping)
 {
 	const char *name = basename(mapping->path);
-	struct error ignored;
 
-	region->path = xstrdup(mapping->path);
 	region->label = xasprintf("[%.64s]", name);
-	if (reading->files >= (is_essential(name) ? MAX_FILES : MAX_FILES / 2))
+	if (map->files >= (is_essential(name) ? MAX_FILES : MAX_FILES / 2))
 		return;
-	reading->files++;
-	region->fd = process__open_mapping(reading->process, mapping->start, mapping->end,
-					   mapping->inode, mapping->path);
-	if (region->fd >= 0 && elf_file__open(region->fd, &region->file, &ignored) == 0)
-		elf_file__find_debug_in(region->file, mapping->path, reading->process);
+	map->files++;
+	region->fd = process__open_mapping(map->process, mapping);
+	region->file = elf_file__open(region->fd);
+	if (region->file)
+		elf_file__find_debug(region->file, mapping->path, map->process);
 }
 
 static void add_region(void *context, const struct mapping *mapping)
 {
-	struct reading *reading = context;
+	struct code_map *map = context;
 	struct region region = {
 		.start = mapping->start, .end = mapping->end, .offset = mapping->offset, .fd = -1
 	};
 
-	if (!mapping->executable || arrlen(reading->map->regions) == MAX_REGIONS)
+	if (!mapping->executable || arrlen(map->regions) == MAX_REGIONS)
 		return;
 	if (mapping->path)
-		open_region(reading, &region, mapping);
+		open_region(map, &region, mapping);
 	else
 		region.label = xstrdup("[generated code]");
-	arrput(reading->map->regions, region);
+	arrput(map->regions, region);
 }
 
 struct code_map *code_map__read(const struct process *process)
 {
-	struct reading reading = { xcalloc(1, sizeof(struct code_map)), process, 0 };
+	struct code_map *map = xcalloc(1, sizeof(*map));
 
-	process__each_mapping(process, add_region, &reading);
-	return reading.map;
+	map->process = process;
+	process__each_mapping(process, add_region, map);
+	return map;
 }
 
 void code_map__free(struct code_map *map)
@@ -88,48 +73,20 @@ void code_map__free(struct code_map *map)
 		return;
 	arr_each (region, map->regions) {
 		elf_file__free(region->file);
-		if (region->fd >= 0)
-			close(region->fd);
-		free(region->path);
+		close_fd(&region->fd);
 		free(region->label);
 	}
 	arrfree(map->regions);
 	free(map);
 }
 
-bool code_map__range_of(const struct code_map *map, const char *path, uint64_t *start,
-			uint64_t *end)
-{
-	bool found = false;
-
-	arr_each (region, map->regions) {
-		if (!region->path || !path || strcmp(region->path, path) != 0)
-			continue;
-		if (!found)
-			*start = region->start;
-		*end = region->end;
-		found = true;
-	}
-	return found;
-}
-
-static int compare_to_region(const void *key, const void *element)
-{
-	const struct region *region = element;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < region->start ? -1 : address >= region->end;
-}
-
 const char *code_map__name(struct code_map *map, uint64_t address)
 {
-	const struct region *region = NULL;
+	ptrdiff_t below = arr_count_leading(each, map->regions, each->start <= address);
+	const struct region *region = below ? &map->regions[below - 1] : NULL;
 	const char *name = NULL;
 
-	if (map->regions)
-		region = bsearch(&address, map->regions, arrlenu(map->regions), sizeof(*region),
-				 compare_to_region);
-	if (!region)
+	if (!region || address >= region->end)
 		return NULL;
 	if (region->file &&
 	    elf_file__address_of(region->file, address - region->start + region->offset, &address))

@@ -1,6 +1,7 @@
 #include "symbols/elf.h"
 
-#include <errno.h>
+#include "host/procfs.h"
+
 #include <gelf.h>
 #include <libgen.h>
 #include <setjmp.h>
@@ -23,19 +24,17 @@ struct range {
 	uint64_t address;
 	const char *name;
 	uint32_t size;
-	bool demangled;
+	bool demangled; /* `name` is then allocated */
 };
 
 struct elf_file {
 	Elf *elf;
 	int fd;
-	bool owns_fd; /* a debug file does */
 	Elf64_Phdr *segments;
 	Elf_Scn *full_table, *dynamic_table;
-	struct elf_file *debug;
-	struct range *ranges; /* by address; made on first need */
+	struct elf_file *debug; /* its descriptor is ours to close */
+	struct range *ranges;	/* by address; made on first need */
 	bool indexed;
-	char **demangled;
 };
 
 /* libelf allocates by the counts in the header, so they are checked before it sees them. */
@@ -77,16 +76,15 @@ static Elf_Scn *section_named(const struct elf_file *file, const char *name)
 	return NULL;
 }
 
-int elf_file__open(int fd, struct elf_file **opened, struct error *error)
+struct elf_file *elf_file__open(int fd)
 {
-	struct elf_file *file;
 	Elf64_Phdr segment;
-	Elf *elf;
 
 	elf_version(EV_CURRENT);
-	if (!header_is_sane(fd) || !(elf = elf_begin(fd, ELF_C_READ, NULL)))
-		return fail(error, ENOEXEC, "not a 64-bit ELF file");
-	file = xcalloc(1, sizeof(*file));
+	Elf *elf = header_is_sane(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	if (!elf)
+		return NULL;
+	struct elf_file *file = xcalloc(1, sizeof(*file));
 	file->elf = elf;
 	file->fd = fd;
 	for (int i = 0; i < MAX_HEADERS && gelf_getphdr(elf, i, &segment); i++)
@@ -100,21 +98,20 @@ int elf_file__open(int fd, struct elf_file **opened, struct error *error)
 		else if (header && header->sh_type == SHT_DYNSYM)
 			file->dynamic_table = section;
 	}
-	*opened = file;
-	return 0;
+	return file;
 }
 
 void elf_file__free(struct elf_file *file)
 {
 	if (!file)
 		return;
+	if (file->debug)
+		close(file->debug->fd);
 	elf_file__free(file->debug);
 	elf_end(file->elf);
-	if (file->owns_fd)
-		close(file->fd);
-	arr_each (name, file->demangled)
-		free(*name);
-	arrfree(file->demangled);
+	arr_each (range, file->ranges)
+		if (range->demangled)
+			free((char *)range->name);
 	arrfree(file->segments);
 	arrfree(file->ranges);
 	free(file);
@@ -152,21 +149,14 @@ static bool same_build(const struct elf_file *file, const struct elf_file *debug
 
 static void adopt_debug(struct elf_file *file, int fd)
 {
-	struct elf_file *debug = NULL;
-	struct error ignored;
+	struct elf_file *debug = elf_file__open(fd);
 
-	if (fd < 0)
-		return;
-	elf_file__open(fd, &debug, &ignored);
-	if (!debug) {
-		close(fd);
+	if (debug && debug->full_table && same_build(file, debug)) {
+		file->debug = debug;
 		return;
 	}
-	debug->owns_fd = true;
-	if (debug->full_table && same_build(file, debug))
-		file->debug = debug;
-	else
-		elf_file__free(debug);
+	elf_file__free(debug);
+	close_fd(&fd);
 }
 
 /* Where gdb would look. */
@@ -191,17 +181,14 @@ static char **debug_paths(const struct elf_file *file, const char *path)
 	return paths;
 }
 
-bool elf_file__find_debug(struct elf_file *file, const char *path, elf_opener open_file,
-			  void *context)
+bool elf_file__find_debug(struct elf_file *file, const char *path, const struct process *process)
 {
-	char **paths;
-
 	if (file->full_table)
 		return true;
-	paths = debug_paths(file, path);
+	char **paths = debug_paths(file, path);
 	arr_each (candidate, paths) {
 		if (!file->debug)
-			adopt_debug(file, open_file(context, *candidate));
+			adopt_debug(file, process__open_file(process, *candidate));
 		free(*candidate);
 	}
 	arrfree(paths);
@@ -227,13 +214,12 @@ bool elf_file__address_of(const struct elf_file *file, uint64_t offset, uint64_t
 	return false;
 }
 
-bool elf_file__string(const struct elf_file *file, uint64_t address, char *text, size_t size)
+void elf_file__string(const struct elf_file *file, uint64_t address, char *text, size_t size)
 {
 	uint64_t offset = offset_of(file, address);
 	ssize_t length = offset ? pread(file->fd, text, size - 1, offset) : 0;
 
 	text[MAX(length, 0)] = '\0';
-	return length > 0;
 }
 
 void elf_file__each(struct elf_file *file, void (*visit)(void *context, const struct elf_symbol *),
@@ -268,8 +254,10 @@ void elf_file__each(struct elf_file *file, void (*visit)(void *context, const st
 /* A '.' marks a piece that the compiler split off or specialised, such as "f.cold". */
 static bool name_matches(const char *pattern, const char *name)
 {
-	while (*pattern && *pattern == *name)
-		pattern++, name++;
+	while (*pattern && *pattern == *name) {
+		pattern++;
+		name++;
+	}
 	if (*pattern != '*')
 		return *pattern == *name;
 	return strnlen(name, MAX_NAME) < MAX_NAME && !strchr(name, '.');
@@ -277,7 +265,7 @@ static bool name_matches(const char *pattern, const char *name)
 
 struct search {
 	struct elf_symbol *wanted;
-	size_t count, found;
+	size_t count;
 };
 
 static void match_symbol(void *context, const struct elf_symbol *symbol)
@@ -292,18 +280,16 @@ static void match_symbol(void *context, const struct elf_symbol *symbol)
 		wanted->address = symbol->address;
 		wanted->offset = symbol->offset;
 		wanted->size = symbol->size;
-		search->found++;
 	}
 }
 
-size_t elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t count)
+void elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t count)
 {
 	struct search search = { .wanted = symbols, .count = count };
 
 	for (size_t i = 0; i < count; i++)
 		symbols[i] = (struct elf_symbol){ .name = symbols[i].name };
 	elf_file__each(file, match_symbol, &search);
-	return search.found;
 }
 
 static void add_range(void *context, const struct elf_symbol *symbol)
@@ -363,28 +349,17 @@ static char *demangle(const char *name)
 
 const char *elf_file__name(struct elf_file *file, uint64_t address)
 {
-	ptrdiff_t low = 0, high;
-	struct range *range;
-
 	if (!file->indexed) {
 		elf_file__each(file, add_range, file);
 		arr_sort(file->ranges, by_address);
 		file->indexed = true;
 	}
-	for (high = arrlen(file->ranges); low < high;) {
-		ptrdiff_t middle = (low + high) / 2;
-
-		if (file->ranges[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	range = low ? &file->ranges[low - 1] : NULL;
+	ptrdiff_t below = arr_count_leading(each, file->ranges, each->address <= address);
+	struct range *range = below ? &file->ranges[below - 1] : NULL;
 	if (!range || address - range->address >= range->size)
 		return NULL;
 	if (!range->demangled) {
-		arrput(file->demangled, demangle(range->name));
-		range->name = arrlast(file->demangled);
+		range->name = demangle(range->name);
 		range->demangled = true;
 	}
 	return range->name;

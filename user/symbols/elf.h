@@ -5,24 +5,23 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "host/process.h"
 
 struct elf_file;
 
-/* Reads the headers only. `fd` stays the caller's, and must stay open until elf_file__free(). */
-int elf_file__open(int fd, struct elf_file **file, struct error *error);
+/*
+ * Reads the headers only. Returns NULL unless it is a 64-bit ELF file. `fd` stays the caller's,
+ * and must stay open until elf_file__free().
+ */
+struct elf_file *elf_file__open(int fd);
 void elf_file__free(struct elf_file *file);
-
-/* Opens a regular file for reading by its absolute path, or returns a negative number. */
-typedef int (*elf_opener)(void *context, const char *path);
 
 /*
  * If the file is stripped, takes symbols from its debug file, found by build id or by debug link.
- * `path` is the file's own, as `open_file` would name it. Returns whether there is now a full
- * symbol table. Call it before any look-up.
+ * That is looked for inside the root of the process, which has the file at `path`. Returns whether
+ * there is now a full symbol table. Call it before any look-up.
  */
-bool elf_file__find_debug(struct elf_file *file, const char *path, elf_opener open_file,
-			  void *context);
+bool elf_file__find_debug(struct elf_file *file, const char *path, const struct process *process);
 
 struct elf_symbol {
 	const char *name; /* mangled; a final '*' stands for any ending without a '.' */
@@ -31,8 +30,8 @@ struct elf_symbol {
 	uint64_t size;
 };
 
-/* Fills in each symbol from its name, in one pass of a few ms. Returns how many were found. */
-size_t elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t count);
+/* Fills in each symbol from its name, in one pass of a few ms. */
+void elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t count);
 
 /* Visits every defined function and object. Names are mangled, and last as long as the file. */
 void elf_file__each(struct elf_file *file, void (*visit)(void *context, const struct elf_symbol *),
@@ -41,8 +40,8 @@ void elf_file__each(struct elf_file *file, void (*visit)(void *context, const st
 /* The address at which a file offset is loaded. A mapping's load bias is its start less this. */
 bool elf_file__address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
-/* Copies the string constant at an address, cut to fit. False if the file has nothing there. */
-bool elf_file__string(const struct elf_file *file, uint64_t address, char *text, size_t size);
+/* Copies the string constant at an address, cut to fit. It is empty if the file has none there. */
+void elf_file__string(const struct elf_file *file, uint64_t address, char *text, size_t size);
 
 /*
  * The function or object that holds an address, demangled and without parameters, or NULL:

@@ -1,6 +1,8 @@
 #include "symbols/kernel.h"
 
-#include <stdio.h>
+#include "host/procfs.h"
+
+#include <fcntl.h>
 
 /* kallsyms gives no sizes. Past this, an address belongs to code that it does not list. */
 #define MAX_FUNCTION_BYTES (1 << 17)
@@ -16,8 +18,9 @@ struct kernel_symbols {
 };
 
 /* Code only, without the padding symbol that newer kernels put before each function. */
-static void add_line(struct kernel_symbols *symbols, const char *line)
+static void add_line(void *context, char *line)
 {
+	struct kernel_symbols *symbols = context;
 	char *rest;
 	struct function function = { strtoull(line, &rest, 16), arrlen(symbols->names) };
 	size_t length;
@@ -28,7 +31,7 @@ static void add_line(struct kernel_symbols *symbols, const char *line)
 	if (starts_with(rest, "__pfx_") || starts_with(rest, "__cfi_"))
 		return;
 	/* "f.isra.0" and "f.cold" are f to a reader. */
-	length = strcspn(rest, ". \t\n");
+	length = strcspn(rest, ". \t");
 	if (!length)
 		return;
 	memcpy(arraddnptr(symbols->names, length), rest, length);
@@ -45,16 +48,9 @@ static int by_address(const void *left, const void *right)
 
 struct kernel_symbols *kernel_symbols__read(const char *path)
 {
-	FILE *file = fopen(path, "re");
-	struct kernel_symbols *symbols;
-	char line[1024];
+	struct kernel_symbols *symbols = xcalloc(1, sizeof(*symbols));
 
-	if (!file)
-		return NULL;
-	symbols = xcalloc(1, sizeof(*symbols));
-	while (fgets(line, sizeof(line), file))
-		add_line(symbols, line);
-	fclose(file);
+	procfs__each_line(AT_FDCWD, path, add_line, symbols);
 	if (!symbols->functions) {
 		kernel_symbols__free(symbols);
 		return NULL;
@@ -63,26 +59,14 @@ struct kernel_symbols *kernel_symbols__read(const char *path)
 	return symbols;
 }
 
-struct kernel_symbols *kernel_symbols__load(void)
-{
-	return kernel_symbols__read("/proc/kallsyms");
-}
-
 const char *kernel_symbols__name(const struct kernel_symbols *symbols, uint64_t address)
 {
-	ptrdiff_t low = 0, high = symbols ? arrlen(symbols->functions) : 0;
-
-	while (low < high) {
-		ptrdiff_t middle = (low + high) / 2;
-
-		if (symbols->functions[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || address - symbols->functions[low - 1].address >= MAX_FUNCTION_BYTES)
+	if (!symbols)
 		return NULL;
-	return symbols->names + symbols->functions[low - 1].name;
+	ptrdiff_t below = arr_count_leading(each, symbols->functions, each->address <= address);
+	if (!below || address - symbols->functions[below - 1].address >= MAX_FUNCTION_BYTES)
+		return NULL;
+	return symbols->names + symbols->functions[below - 1].name;
 }
 
 void kernel_symbols__free(struct kernel_symbols *symbols)

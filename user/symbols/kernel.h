@@ -3,11 +3,11 @@
 
 #include "base/base.h"
 
+#define KALLSYMS "/proc/kallsyms"
+
 struct kernel_symbols;
 
-/* Slow: load once, on first need, never on the draining thread. NULL if addresses are hidden. */
-struct kernel_symbols *kernel_symbols__load(void);
-/* The same from any file in that format. */
+/* It is slow, so never call it on the drain thread. Returns NULL if addresses are hidden. */
 struct kernel_symbols *kernel_symbols__read(const char *path);
 /* NULL where the address is in no function, or `symbols` is NULL. */
 const char *kernel_symbols__name(const struct kernel_symbols *symbols, uint64_t address);

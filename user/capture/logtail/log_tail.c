@@ -325,11 +325,6 @@ enum log_poll log_tail__poll(struct log_tail *tail)
 	return result;
 }
 
-const char *log_tail__path(const struct log_tail *tail)
-{
-	return tail->file.path;
-}
-
 void log_tail__free(struct log_tail *tail)
 {
 	if (!tail)

@@ -32,5 +32,4 @@ enum log_poll {
 
 /* Reads what has been written since the last call. */
 enum log_poll log_tail__poll(struct log_tail *tail);
-const char *log_tail__path(const struct log_tail *tail);
 void log_tail__free(struct log_tail *tail);

@@ -116,7 +116,7 @@ static void record_block(struct details *details, const struct block_record *rec
 	Rec__Block fact = REC__BLOCK__INIT;
 
 	if (!details->tried_symbols)
-		details->symbols = kernel_symbols__load();
+		details->symbols = kernel_symbols__read(KALLSYMS);
 	details->tried_symbols = true;
 	for (int i = 0; i < BLOCK_FRAMES && record->frames[i]; i++) {
 		const char *frame = kernel_symbols__name(details->symbols, record->frames[i] - 1);

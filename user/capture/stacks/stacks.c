@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "capture/bpf_setup.h"
+#include "host/procfs.h"
 #include "stacks_records.h"
 #include "symbols/code_map.h"
 #include "symbols/kernel.h"
@@ -13,13 +14,12 @@
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <stacks.skel.h>
-#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* Not a whole millisecond, so that it does not beat with the kernel's tick. */
 #define PERIOD_NS 1003000
-#define INTERVAL_MS 50
+#define INTERVAL_NS (50 * MSEC)
 #define STOP_PATIENCE_NS (2 * SECOND)
 #define RING_BYTES_PER_CPU (256 << 10)
 #define MIN_RING_BYTES (2 << 20)
@@ -178,8 +178,7 @@ static int take_record(void *context, void *data, size_t size)
 static void release_jvm(struct sampled_jvm *jvm)
 {
 	code_map__free(jvm->code);
-	if (jvm->pidfd >= 0)
-		close(jvm->pidfd);
+	close_fd(&jvm->pidfd);
 }
 
 /* A JVM's files and symbols go once it has exited and its last records have names. */
@@ -207,16 +206,13 @@ static void name_waiting_stacks(struct stacks *stacks)
 static void *name_stacks(void *context)
 {
 	struct stacks *stacks = context;
-	struct pollfd waits[] = {
-		{ .fd = stacks->stop_fd, .events = POLLIN },
-		{ .fd = bpf_map__fd(stacks->object->maps.records), .events = POLLIN },
-	};
+	int records = bpf_map__fd(stacks->object->maps.records);
 
-	stacks->kernel = kernel_symbols__load();
-	do {
-		poll(waits, COUNT_OF(waits), INTERVAL_MS);
+	stacks->kernel = kernel_symbols__read(KALLSYMS);
+	for (bool stop = false; !stop;) {
+		stop = wakeup__wait(stacks->stop_fd, records, INTERVAL_NS);
 		name_waiting_stacks(stacks);
-	} while (!waits[0].revents);
+	}
 	return NULL;
 }
 
@@ -298,7 +294,7 @@ int stacks__open(struct recorder *recorder, struct stacks **opened, struct error
 
 	stacks->recorder = recorder;
 	pthread_mutex_init(&stacks->lock, NULL);
-	stacks->stop_fd = eventfd(0, EFD_CLOEXEC);
+	stacks->stop_fd = wakeup__new();
 	status = stacks->stop_fd < 0 ? -errno : load(stacks);
 	if (status) {
 		free_stacks(stacks);
@@ -314,17 +310,19 @@ int stacks__open(struct recorder *recorder, struct stacks **opened, struct error
 
 void stacks__add_jvm(struct stacks *stacks, const struct jvm *jvm)
 {
-	struct sampled_jvm added = { .thread.pid = jvm__process(jvm)->pid };
-	uint64_t start = 0, end = 0;
+	const struct process *process = jvm__process(jvm);
+	const struct jvm_layout *layout = jvm__layout(jvm);
 
 	if (!stacks)
 		return;
-	added.pidfd = fcntl(jvm__process(jvm)->pidfd, F_DUPFD_CLOEXEC, 0);
-	added.code = code_map__read(jvm__process(jvm));
-	code_map__range_of(added.code, jvm__libjvm_path(jvm), &start, &end);
-	added.thread.code_start = start;
-	added.thread.code_end = end;
-	if (jvm__layout(jvm)->stripped)
+	struct sampled_jvm added = {
+		.thread = { .pid = process->pid,
+			    .code_start = layout->code_start,
+			    .code_end = layout->data_start },
+		.code = code_map__read(process),
+		.pidfd = fcntl(process->pidfd, F_DUPFD_CLOEXEC, 0),
+	};
+	if (layout->stripped)
 		recorder__note(stacks->recorder, added.thread.pid,
 			       "Its libjvm has no symbols, so stacks show no function names. "
 			       "Install the JDK's debug package.");
@@ -335,11 +333,9 @@ void stacks__add_jvm(struct stacks *stacks, const struct jvm *jvm)
 
 void stacks__add_thread(struct stacks *stacks, int32_t pid, int32_t tid)
 {
-	struct sampled_jvm jvm;
-
 	if (!stacks)
 		return;
-	jvm = find_jvm(stacks, pid);
+	struct sampled_jvm jvm = find_jvm(stacks, pid);
 	if (jvm.code)
 		bpf_map_update_elem(bpf_map__fd(stacks->object->maps.threads), &tid, &jvm.thread,
 				    BPF_NOEXIST);
@@ -354,7 +350,7 @@ bool stacks__stop(struct stacks *stacks)
 		recorder__note(stacks->recorder, 0,
 			       "%" PRIu64 " stacks found no room, so the profile is less exact.",
 			       (uint64_t)stacks->object->bss->lost);
-	eventfd_write(stacks->stop_fd, 1);
+	wakeup__send(stacks->stop_fd);
 	if (!thread__join(stacks->thread, STOP_PATIENCE_NS)) {
 		recorder__note(stacks->recorder, 0,
 			       "Reading symbols stalled, so the last stacks are missing.");

@@ -2,7 +2,6 @@
 
 #include "base/thread.h"
 #include "capture/bpf_setup.h"
-#include "symbols/code_map.h"
 
 #include <errno.h>
 #include <probes.skel.h>
@@ -28,17 +27,17 @@ struct uprobes {
 	void *context;
 };
 
-int probe_target__symbols(const struct probe_target *target, struct elf_file **file,
-			  struct error *error)
+struct elf_file *probe_target__symbols(const struct probe_target *target, struct error *error)
 {
-	const struct jvm *jvm = target->jvm;
+	const struct jvm_layout *layout = jvm__layout(target->jvm);
+	struct elf_file *file = elf_file__open(layout->libjvm_fd);
 
-	if (elf_file__open(jvm__libjvm_fd(jvm), file, error))
-		return fail(error, ENOENT, "its libjvm cannot be read");
-	if (elf_file__find_debug_in(*file, jvm__libjvm_path(jvm), jvm__process(jvm)))
-		return 0;
-	elf_file__free(*file);
-	return fail(error, ENOENT, "its libjvm has no symbols; install the JDK's debug package");
+	if (file && elf_file__find_debug(file, layout->libjvm_path, jvm__process(target->jvm)))
+		return file;
+	fail(error, ENOENT, "its libjvm %s",
+	     file ? "has no symbols; install the JDK's debug package" : "cannot be read");
+	elf_file__free(file);
+	return NULL;
 }
 
 static struct bpf_program *program_of(const struct probes_bpf *object, enum probe_shape shape)
@@ -155,7 +154,7 @@ static int open_as(const struct probe_target *target, const struct uprobes_optio
 	char path[32];
 	int status;
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", jvm__libjvm_fd(target->jvm));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", jvm__layout(target->jvm)->libjvm_fd);
 	uprobes->take = options->take;
 	uprobes->context = options->context;
 	status = load(uprobes, options, multi);

@@ -44,6 +44,5 @@ int uprobes__fd(const struct uprobes *uprobes);
 void uprobes__drain(struct uprobes *uprobes);
 void uprobes__free(struct uprobes *uprobes);
 
-/* The JVM's libjvm, with a full symbol table. */
-int probe_target__symbols(const struct probe_target *target, struct elf_file **file,
-			  struct error *error);
+/* The JVM's libjvm with a full symbol table, or NULL. */
+struct elf_file *probe_target__symbols(const struct probe_target *target, struct error *error);

@@ -35,10 +35,8 @@ static int64_t read_number(const struct jvm *jvm, uint64_t address)
 /* Allocated, or NULL. */
 static char *read_text(const struct jvm *jvm, const char *name)
 {
-	struct perfdata data = jvm__counters(jvm);
-	char *text = perfdata__text(&data, name);
+	char *text = jvm__counter_text(jvm, name);
 
-	free(data.bytes);
 	if (text && strlen(text) > MAX_TEXT)
 		text[MAX_TEXT] = '\0';
 	return text;

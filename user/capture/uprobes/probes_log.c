@@ -113,7 +113,7 @@ static void free_log(struct probe_source *source)
 static void read_tags(struct log_probes *log, const struct elf_file *file,
 		      const struct elf_symbol *table, struct uprobes_options *options)
 {
-	uint64_t bias = jvm__libjvm_bias(log->target->jvm), names[MAX_TAGS];
+	uint64_t bias = jvm__layout(log->target->jvm)->bias, names[MAX_TAGS];
 	size_t count = MIN(table->size / sizeof(names[0]), MAX_TAGS);
 
 	if (!jvm__read(log->target->jvm, bias + table->address, names, count * sizeof(names[0])))
@@ -160,10 +160,10 @@ struct probe_source *log_probes__open(const struct probe_target *target, struct 
 	struct uprobes_options options = { .ring_bytes = RING_BYTES };
 	struct uprobe_point *points;
 	struct log_probes *log;
-	struct elf_file *file;
+	struct elf_file *file = probe_target__symbols(target, error);
 	int status;
 
-	if (probe_target__symbols(target, &file, error))
+	if (!file)
 		return NULL;
 	log = xcalloc(1, sizeof(*log));
 	log->target = target;

@@ -162,7 +162,7 @@ static const char *name_of(struct phase_probes *phases, const struct point *poin
 	if (point->shape != SHAPE_NAME)
 		return point->name;
 	/* With logging off nothing reads the constant, so its page may never have been loaded. */
-	if (!text[0])
+	if (!text[0] && phases->libjvm)
 		elf_file__string(phases->libjvm, record->argument - phases->bias, text,
 				 PROBE_NAME_BYTES);
 	return text[0] ? text : NULL;
@@ -287,21 +287,20 @@ struct probe_source *phase_probes__open(const struct probe_target *target, struc
 	struct uprobes_options options = { .ring_bytes = RING_BYTES, .take = take_call };
 	struct uprobe_point *chosen = NULL;
 	struct phase_probes *phases;
-	struct elf_file *file;
+	struct elf_file *file = probe_target__symbols(target, error);
 	int status;
 
-	if (probe_target__symbols(target, &file, error))
+	if (!file)
 		return NULL;
 	phases = xcalloc(1, sizeof(*phases));
 	phases->target = target;
-	phases->bias = jvm__libjvm_bias(target->jvm);
+	phases->bias = jvm__layout(target->jvm)->bias;
+	phases->libjvm = elf_file__open(jvm__layout(target->jvm)->libjvm_fd);
 	status = choose_points(phases, file, &chosen, error);
 	options.points = chosen;
 	options.context = phases;
 	if (!status)
 		status = uprobes__open(target, &options, &phases->uprobes, error);
-	if (!status)
-		status = elf_file__open(jvm__libjvm_fd(target->jvm), &phases->libjvm, error);
 	if (!status)
 		elf_file__each(file, keep_name, phases);
 	elf_file__free(file);
