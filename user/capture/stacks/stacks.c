@@ -247,14 +247,14 @@ static int start_timer(struct stacks *stacks, int cpu)
 					 .sample_period = PERIOD_NS,
 					 .disabled = 1,
 					 .exclude_idle = 1 };
-	int fd = syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC), status;
-	struct bpf_link *link;
+	int fd = syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0)
 		return errno == ENODEV ? 0 : -errno; /* ENODEV: it is offline */
-	link = bpf_program__attach_perf_event(stacks->object->progs.on_tick, fd);
+	struct bpf_link *link = bpf_program__attach_perf_event(stacks->object->progs.on_tick, fd);
 	if (!link) {
-		status = -errno;
+		int status = -errno;
+
 		close(fd);
 		return status;
 	}

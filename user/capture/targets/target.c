@@ -91,13 +91,47 @@ static void record_limits(struct watcher *watcher)
 	watcher->limits_due_ns = fact->time_ns + ROUND_NS;
 }
 
+/* Without BPF, /proc stands in for the task records that the programs would send. */
+static void record_task(const struct target *target, const struct jvm_thread *thread)
+{
+	Rec__Task task = REC__TASK__INIT;
+
+	task.time_ns = host_time_ns();
+	task.tid = thread->key;
+	task.pid = target->process.pid;
+	task.born_ns = thread->born_ns;
+	task.name = (char *)thread->kernel_name;
+	task.process_name = (char *)target->name;
+	RECORD_FACT(target->shared->recorder, tasks, &task);
+}
+
+/* Without BPF, schedstat gives a coarse account of the GC and VM threads, or of all. */
+static void sample_threads(const struct watcher *watcher, bool all)
+{
+	struct small_file file;
+
+	for (ptrdiff_t i = 0; i < hmlen(watcher->threads.all); i++) {
+		const struct jvm_thread *thread = &watcher->threads.all[i];
+		Rec__ThreadSample sample = REC__THREAD_SAMPLE__INIT;
+
+		if (!all && !role__is_gc_or_vm(thread->role))
+			continue;
+		small_file__read(&file, watcher->target->process.dir, "task/%d/schedstat",
+				 thread->key);
+		sample.time_ns = host_time_ns();
+		sample.tid = thread->key;
+		if (sscanf(file.text, "%" SCNd64 " %" SCNd64, &sample.run_ns, &sample.wait_ns) == 2)
+			RECORD_FACT(watcher->recorder, thread_samples, &sample);
+	}
+}
+
 static void record_thread(const struct watcher *watcher, const struct jvm_thread *thread)
 {
 	const struct target *target = watcher->target;
 	Rec__Thread fact = REC__THREAD__INIT;
 
 	if (!target->shared->scheduler)
-		target__record_task(target, thread);
+		record_task(target, thread);
 	if (role__is_gc_or_vm(thread->role))
 		stacks__add_thread(target->shared->stacks, target->process.pid, thread->key);
 	else if (!thread->full_name)
@@ -119,6 +153,14 @@ static void record_threads(struct watcher *watcher, bool all)
 			record_thread(watcher, thread);
 		thread->changed = false;
 	}
+}
+
+static void update_threads(struct watcher *watcher)
+{
+	jvm_threads__scan(&watcher->threads, watcher->target->jvm);
+	record_threads(watcher, false);
+	if (!watcher->target->shared->scheduler)
+		sample_threads(watcher, true);
 }
 
 static void watch_safepoints(const struct watcher *watcher)
@@ -180,10 +222,7 @@ static void scan(struct watcher *watcher)
 	int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	bool had_vm_thread = watcher->threads.vm_tid;
 
-	jvm_threads__scan(&watcher->threads, target->jvm);
-	record_threads(watcher, false);
-	if (!target->shared->scheduler)
-		target__sample_threads(target, &watcher->threads, true);
+	update_threads(watcher);
 	int64_t now = host_time_ns(), age = now - target->process.born_ns;
 	int64_t pause = MIN(MAX(age / 2, FIRST_ROUND_NS), ROUND_NS);
 	int64_t cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
@@ -195,13 +234,14 @@ static void scan(struct watcher *watcher)
 	watcher->threads_due_ns = now + pause;
 
 	bool ready = watcher->threads.first_gc_thread_ns != UNKNOWN || age > STARTING_NS;
-	if (!had_vm_thread && watcher->threads.vm_tid) {
+	bool log_is_due = ready && !watcher->log_started;
+	bool found_vm_thread = !had_vm_thread && watcher->threads.vm_tid;
+
+	if (found_vm_thread)
 		watch_safepoints(watcher);
+	if (found_vm_thread || log_is_due)
 		describe(watcher);
-	} else if (ready && !watcher->log_started) {
-		describe(watcher);
-	}
-	if (ready && !watcher->log_started)
+	if (log_is_due)
 		start_log(watcher);
 }
 
@@ -239,7 +279,7 @@ static void watch(struct watcher *watcher)
 		if (host_time_ns() >= watcher->threads_due_ns)
 			scan(watcher);
 		else if (!shared->scheduler)
-			target__sample_threads(target, &watcher->threads, false);
+			sample_threads(watcher, false);
 		if (watcher->restatements != shared->restatements)
 			restate(watcher);
 		/* A little early, to share the wakeup. */
@@ -263,11 +303,9 @@ static void finish(struct watcher *watcher)
 	wakeup__send(target->log_wake);
 	record_limits(watcher);
 	record_jvm(watcher);
-	if (!target->shared->scheduler) {
-		jvm_threads__scan(&watcher->threads, target->jvm);
-		record_threads(watcher, false);
-		target__sample_threads(target, &watcher->threads, true);
-	}
+	if (!target->shared->scheduler)
+		update_threads(watcher);
+	/* If the log is stuck, the observer leaves both threads behind. */
 	pthread_join(watcher->log_thread, NULL);
 }
 

@@ -77,8 +77,3 @@ void target__free(struct target *target);
 void *target__follow_log(void *target);
 void target__note_stuck_log(const struct target *target);
 void target__record_source(struct target *target, Rec__Source__Kind kind, const char *path);
-
-/* Without BPF: Tasks, and the schedstat of GC and VM threads or of all. */
-void target__record_task(const struct target *target, const struct jvm_thread *thread);
-void target__sample_threads(const struct target *target, const struct jvm_threads *threads,
-			    bool all);

@@ -128,20 +128,30 @@ static void follow_file(struct follower *follower, struct log_file *file)
 static void use_probes(struct follower *follower, bool piped)
 {
 	struct target *target = follower->target;
-	struct probe_request request = {
+	struct probe_target probed = {
+		.jvm = target->jvm,
+		.pid = target->process.pid,
 		.collector = target->first_description.collector,
+		.recorder = follower->recorder,
 		.piped_log = piped,
-		.no_uprobes = !target->shared->scheduler,
+		.has_bpf = target->shared->scheduler != NULL,
 	};
-	struct probes *probes = probes__start(target->jvm, &request, follower->recorder);
+	struct probe_source *source = probes__open(&probed);
+	Rec__Source__Kind kind = source ? source->kind : REC__SOURCE__KIND__THREAD_ACTIVITY;
 
-	target__record_source(target, probes__source(probes), NULL);
+	target__record_source(target, kind, NULL);
 	while (!target->ending) {
-		wakeup__wait(target->log_wake, -1, 60 * SECOND);
+		if (source)
+			source->poll(source);
+		wakeup__wait(target->log_wake, source ? source->fd : -1,
+			     source ? source->interval_ns : 60 * SECOND);
 		if (must_restate(follower))
-			target__record_source(target, probes__source(probes), NULL);
+			target__record_source(target, kind, NULL);
 	}
-	probes__stop(probes);
+	if (source) {
+		source->poll(source);
+		source->free(source);
+	}
 }
 
 /* It belongs to the JVM that writes it or, if it comes by way of a pipe, to the first that logs. */

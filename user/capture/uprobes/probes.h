@@ -1,6 +1,7 @@
 /*
  * Phases for a JVM with no log file to follow: the lines of a piped log or the edges of phases,
  * both from uprobes, or else the JVM's perf counters. It records LogText, Mark and Note facts.
+ * Every call may block as the jvm calls do.
  */
 #pragma once
 
@@ -8,25 +9,32 @@
 #include "model/terms.h"
 #include "recording/recorder.h"
 
-struct probes;
-
-struct probe_request {
+struct probe_target {
+	const struct jvm *jvm; /* loaded */
+	int32_t pid;
 	enum collector collector; /* may be unknown; knowing it saves probes */
+	struct recorder *recorder;
 	/*
 	 * It writes a log that shows its phases to a pipe, socket or terminal. Unified lines need
 	 * no stamps of their own; those of JDK 8 do.
 	 */
 	bool piped_log;
-	bool no_uprobes; /* BPF was refused */
+	bool has_bpf;
 };
 
-/*
- * Takes the best source that works, and at worst THREAD_ACTIVITY, which needs nothing here.
- * Call it after jvm__load(), from the JVM's own thread: it may block as the jvm calls do.
- */
-struct probes *probes__start(const struct jvm *jvm, const struct probe_request *request,
-			     struct recorder *recorder);
-/* For the Source fact, which is the caller's to record. */
-Rec__Source__Kind probes__source(const struct probes *probes);
-/* Records what is pending, detaches, and frees. Call it before jvm__free(). It may block. */
-void probes__stop(struct probes *probes);
+/* One way to learn a JVM's phases. Each source's own state starts with this. */
+struct probe_source {
+	Rec__Source__Kind kind;
+	int fd; /* readable when a poll cannot wait for the interval; or -1 */
+	int64_t interval_ns;
+	void (*poll)(struct probe_source *source);
+	void (*free)(struct probe_source *source);
+};
+
+/* Opens the best source that works, or returns NULL. The target must outlive it. */
+struct probe_source *probes__open(const struct probe_target *target);
+
+/* The sources that it tries. Each gives NULL and the reason if something is lacking. */
+struct probe_source *log_probes__open(const struct probe_target *target, struct error *error);
+struct probe_source *phase_probes__open(const struct probe_target *target, struct error *error);
+struct probe_source *counters__open(const struct probe_target *target, struct error *error);

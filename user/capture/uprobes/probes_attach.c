@@ -65,11 +65,10 @@ static int take_record(void *context, void *record, size_t size)
 
 static int load(struct uprobes *uprobes, const struct uprobes_options *options, bool multi)
 {
-	struct probes_bpf *object;
-	int status;
-
 	bpf_setup();
-	object = uprobes->object = probes_bpf__open();
+	struct probes_bpf *object = probes_bpf__open();
+
+	uprobes->object = object;
 	if (!object)
 		return -errno;
 	object->rodata->gc_tag = options->gc_tag;
@@ -83,7 +82,7 @@ static int load(struct uprobes *uprobes, const struct uprobes_options *options, 
 	}
 	arr_each (point, options->points)
 		bpf_program__set_autoload(program_of(object, point->shape), true);
-	status = probes_bpf__load(object);
+	int status = probes_bpf__load(object);
 	if (status)
 		return status;
 	uprobes->ring = ring_buffer__new(uprobes__fd(uprobes), take_record, uprobes, NULL);
@@ -110,7 +109,7 @@ static int attach_multi(struct uprobes *uprobes, const struct uprobe_point *poin
 {
 	int fd = 0;
 
-	/* At first the pid chose one thread. Kernels that take it as a process also refuse -1. */
+	/* Early kernels took the pid for one thread. Those with the fix also refuse -1. */
 	if (link_multi(program_of(uprobes->object, points->shape), -1, "/", &points->offset, 1) !=
 	    -EINVAL)
 		return -EOPNOTSUPP;
@@ -147,43 +146,41 @@ static int attach_singly(struct uprobes *uprobes, const struct uprobe_point *poi
 }
 
 /* Given a pid, the kernel sets breakpoints in that address space alone. */
-static int open_as(const struct probe_target *target, const struct uprobes_options *options,
-		   bool multi, struct uprobes **opened)
+static int attach(struct uprobes *uprobes, const struct probe_target *target,
+		  const struct uprobes_options *options, bool multi)
 {
-	struct uprobes *uprobes = xcalloc(1, sizeof(*uprobes));
+	int status = load(uprobes, options, multi);
 	char path[32];
-	int status;
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", jvm__layout(target->jvm)->libjvm_fd);
-	uprobes->take = options->take;
-	uprobes->context = options->context;
-	status = load(uprobes, options, multi);
-	if (!status)
-		status = (multi ? attach_multi : attach_singly)(uprobes, options->points,
-								target->pid, path);
-	/* Its pid may be another's by now. */
-	if (!status && process__has_exited(jvm__process(target->jvm)))
-		status = -ESRCH;
-	if (status) {
-		uprobes__free(uprobes);
+	if (status)
 		return status;
-	}
-	/* Only now, so that no phase is seen to begin while its end has no probe. */
-	uprobes->object->bss->armed = true;
-	*opened = uprobes;
-	return 0;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", jvm__layout(target->jvm)->libjvm_fd);
+	status = multi ? attach_multi(uprobes, options->points, target->pid, path)
+		       : attach_singly(uprobes, options->points, target->pid, path);
+	/* Its pid may be another's by now. */
+	return !status && process__has_exited(jvm__process(target->jvm)) ? -ESRCH : status;
 }
 
-int uprobes__open(const struct probe_target *target, const struct uprobes_options *options,
-		  struct uprobes **uprobes, struct error *error)
+struct uprobes *uprobes__open(const struct probe_target *target,
+			      const struct uprobes_options *options, struct error *error)
 {
-	int status = open_as(target, options, true, uprobes);
+	int status = 0;
 
-	if (status && status != -ESRCH)
-		status = open_as(target, options, false, uprobes);
-	if (status)
-		return fail(error, -status, "the kernel refused a uprobe (%s)", strerror(-status));
-	return 0;
+	/* The first attempt is with the link for many uprobes, and the second without. */
+	for (int attempt = 0; attempt < 2 && status != -ESRCH; attempt++) {
+		struct uprobes *uprobes = xcalloc(1, sizeof(*uprobes));
+
+		*uprobes = (struct uprobes){ .take = options->take, .context = options->context };
+		status = attach(uprobes, target, options, attempt == 0);
+		if (!status) {
+			/* Arming comes last, so that no phase begins while its end has no probe. */
+			uprobes->object->bss->armed = true;
+			return uprobes;
+		}
+		uprobes__free(uprobes);
+	}
+	fail(error, -status, "the kernel refused a uprobe (%s)", strerror(-status));
+	return NULL;
 }
 
 int uprobes__fd(const struct uprobes *uprobes)
@@ -218,10 +215,12 @@ void uprobes__free(struct uprobes *uprobes)
 {
 	if (!uprobes)
 		return;
-	arr_each (link, uprobes->links)
-		pthread_detach(
-			thread__start("gcwhy-detach", close_link,
-				      memcpy(xcalloc(1, sizeof(*link)), link, sizeof(*link))));
+	arr_each (link, uprobes->links) {
+		int *fd = xcalloc(1, sizeof(*fd));
+
+		*fd = *link;
+		pthread_detach(thread__start("gcwhy-detach", close_link, fd));
+	}
 	if (uprobes->single_links)
 		pthread_detach(thread__start("gcwhy-detach", destroy_links, uprobes->single_links));
 	arrfree(uprobes->links);

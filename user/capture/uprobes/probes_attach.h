@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "capture/uprobes/probes_source.h"
+#include "capture/uprobes/probes.h"
 #include "symbols/elf.h"
 
 #include "probes_records.h"
@@ -26,19 +26,20 @@ struct uprobe_point {
 };
 
 struct uprobes_options {
-	const struct uprobe_point *points; /* an stb_ds array */
+	struct uprobe_point *points; /* an stb_ds array */
 	uint32_t ring_bytes;
 	uint32_t gc_tag, safepoint_tag;
 	void (*take)(void *context, const struct probe_record *record);
 	void *context;
 };
 
-#define UPROBES_INTERVAL_MS 50
+#define UPROBES_INTERVAL_NS (50 * MSEC)
 
 struct uprobes;
 
-int uprobes__open(const struct probe_target *target, const struct uprobes_options *options,
-		  struct uprobes **uprobes, struct error *error);
+/* Returns NULL, with the reason, if the kernel refuses. */
+struct uprobes *uprobes__open(const struct probe_target *target,
+			      const struct uprobes_options *options, struct error *error);
 int uprobes__fd(const struct uprobes *uprobes);
 /* Hands the waiting records to `take`. */
 void uprobes__drain(struct uprobes *uprobes);

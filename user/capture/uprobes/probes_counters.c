@@ -1,12 +1,12 @@
 /* Pauses from the JVM's perf counters, which hold the start and end of each kind's latest. */
-#include "capture/uprobes/probes_source.h"
+#include "capture/uprobes/probes.h"
 #include "host/clock.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#define INTERVAL_MS 10
+#define INTERVAL_NS (10 * MSEC)
 #define MAX_COLLECTORS 4
 #define MAX_TEXT 63
 #define MAX_UPTIME_NS 1e18
@@ -123,18 +123,18 @@ static void await_counters(const struct jvm *jvm)
 
 	while (!jvm__counter_address(jvm, "sun.rt.vmInitDoneTime") &&
 	       host_time_ns() < process->born_ns + STARTUP_NS && !process__has_exited(process))
-		usleep(INTERVAL_MS * 1000);
+		usleep(INTERVAL_NS / USEC);
 }
 
 struct probe_source *counters__open(const struct probe_target *target, struct error *error)
 {
 	struct counters *counters = xcalloc(1, sizeof(*counters));
 	const struct jvm *jvm = target->jvm;
-	int64_t frequency;
 
 	await_counters(jvm);
-	frequency = read_number(jvm, jvm__counter_address(jvm, "sun.os.hrt.frequency"));
-	counters->source = (struct probe_source){ -1, INTERVAL_MS, poll_counters, free_counters };
+	int64_t frequency = read_number(jvm, jvm__counter_address(jvm, "sun.os.hrt.frequency"));
+	counters->source = (struct probe_source){ REC__SOURCE__KIND__COUNTERS, -1, INTERVAL_NS,
+						  poll_counters, free_counters };
 	counters->target = target;
 	counters->ns_per_tick = frequency > 0 ? (double)SECOND / frequency : 1;
 	for (int i = 0; i < MAX_COLLECTORS; i++)

@@ -129,11 +129,11 @@ static void read_tags(struct log_probes *log, const struct elf_file *file,
 	}
 }
 
-static struct uprobe_point *choose_points(struct log_probes *log, struct elf_file *file,
-					  struct uprobes_options *options)
+/* Leaves `options` without points if libjvm lacks a function. */
+static void choose_points(struct log_probes *log, struct elf_file *file,
+			  struct uprobes_options *options)
 {
 	struct elf_symbol symbols[COUNT_OF(symbol_names)];
-	struct uprobe_point *points = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(symbols); i++)
 		symbols[i].name = symbol_names[i];
@@ -141,44 +141,45 @@ static struct uprobe_point *choose_points(struct log_probes *log, struct elf_fil
 	if (symbols[OLD_FILE_WRITE].offset && symbols[OLD_STREAM_WRITE].offset) {
 		options->take = take_piece;
 		for (int i = OLD_STREAM_WRITE; i <= OLD_FILE_WRITE; i++)
-			arrput(points, ((struct uprobe_point){ SHAPE_PIECE, symbols[i].offset }));
-		return points;
+			arrput(options->points,
+			       ((struct uprobe_point){ SHAPE_PIECE, symbols[i].offset }));
+		return;
 	}
 	read_tags(log, file, &symbols[TAG_NAMES], options);
 	if (!options->gc_tag || !symbols[DECORATIONS].offset || !symbols[STREAM_WRITE].offset ||
 	    !symbols[FILE_WRITE].offset)
-		return NULL;
+		return;
 	options->take = take_line;
-	arrput(points, ((struct uprobe_point){ SHAPE_DECORATIONS, symbols[DECORATIONS].offset }));
+	arrput(options->points,
+	       ((struct uprobe_point){ SHAPE_DECORATIONS, symbols[DECORATIONS].offset }));
 	for (int i = STREAM_WRITE; i <= FILE_WRITE; i++)
-		arrput(points, ((struct uprobe_point){ SHAPE_LINE, symbols[i].offset }));
-	return points;
+		arrput(options->points, ((struct uprobe_point){ SHAPE_LINE, symbols[i].offset }));
 }
 
 struct probe_source *log_probes__open(const struct probe_target *target, struct error *error)
 {
-	struct uprobes_options options = { .ring_bytes = RING_BYTES };
-	struct uprobe_point *points;
-	struct log_probes *log;
 	struct elf_file *file = probe_target__symbols(target, error);
-	int status;
 
 	if (!file)
 		return NULL;
-	log = xcalloc(1, sizeof(*log));
+	struct log_probes *log = xcalloc(1, sizeof(*log));
+	struct uprobes_options options = { .ring_bytes = RING_BYTES, .context = log };
+
 	log->target = target;
 	log->filter = gclog_filter__new();
-	options.context = log;
-	options.points = points = choose_points(log, file, &options);
+	choose_points(log, file, &options);
 	elf_file__free(file);
-	status = points ? uprobes__open(target, &options, &log->uprobes, error)
-			: fail(error, ENOENT, "its libjvm lacks the usual logging functions");
-	arrfree(points);
-	if (status) {
+	if (options.points)
+		log->uprobes = uprobes__open(target, &options, error);
+	else
+		fail(error, ENOENT, "its libjvm lacks the usual logging functions");
+	arrfree(options.points);
+	if (!log->uprobes) {
 		free_log(&log->source);
 		return NULL;
 	}
-	log->source = (struct probe_source){ uprobes__fd(log->uprobes), UPROBES_INTERVAL_MS,
-					     poll_log, free_log };
+	log->source =
+		(struct probe_source){ REC__SOURCE__KIND__LOG_PROBE, uprobes__fd(log->uprobes),
+				       UPROBES_INTERVAL_NS, poll_log, free_log };
 	return &log->source;
 }

@@ -109,8 +109,7 @@ static const struct point points[] = {
 };
 
 struct static_name {
-	uint64_t
-		key; /* an address in the JVM: of a static object, or what a vtable pointer holds */
+	uint64_t key; /* in the JVM: the address of a static object, or a vtable pointer */
 	char *value;
 };
 
@@ -123,7 +122,9 @@ struct phase_probes {
 	struct elf_file *libjvm; /* for its strings: it holds no symbols */
 	struct uprobes *uprobes;
 	uint64_t lost;
-	uint32_t *busy_threads; /* those in a concurrent phase */
+	struct {
+		uint32_t key;
+	} * busy_threads; /* those in a concurrent phase */
 };
 
 /* Keeps the few names that marks need, so that no symbol table stays in memory. */
@@ -168,23 +169,6 @@ static const char *name_of(struct phase_probes *phases, const struct point *poin
 	return text[0] ? text : NULL;
 }
 
-/* Returns whether the thread was in a concurrent phase. */
-static bool set_busy(struct phase_probes *phases, uint32_t thread, bool busy)
-{
-	ptrdiff_t i = 0;
-
-	while (i < arrlen(phases->busy_threads) && phases->busy_threads[i] != thread)
-		i++;
-	if (i < arrlen(phases->busy_threads)) {
-		if (!busy)
-			arrdelswap(phases->busy_threads, i);
-		return true;
-	}
-	if (busy && i < MAX_NAMES)
-		arrput(phases->busy_threads, thread);
-	return false;
-}
-
 static void record_mark(const struct phase_probes *phases, Rec__Mark *mark, Rec__Mark__Kind kind)
 {
 	mark->pid = phases->target->pid;
@@ -219,12 +203,12 @@ static void take_call(void *context, const struct probe_record *record)
 	mark.time_ns = record->time_ns;
 	SET_FIELD(&mark, thread, record->thread);
 	if ((point->kind == MARK(CONCURRENT_END) || (point->flags & ENDS_PREVIOUS)) &&
-	    set_busy(phases, record->thread, false))
+	    hmdel(phases->busy_threads, record->thread))
 		record_mark(phases, &mark, MARK(CONCURRENT_END));
 	if (point->kind == MARK(CONCURRENT_END))
 		return;
-	if (point->kind == MARK(CONCURRENT_BEGIN))
-		set_busy(phases, record->thread, true);
+	if (point->kind == MARK(CONCURRENT_BEGIN) && hmlen(phases->busy_threads) < MAX_NAMES)
+		hmputs(phases->busy_threads, (typeof(*phases->busy_threads)){ record->thread });
 	snprintf(text, sizeof(text), "%.*s", (int)record->length, record->text);
 	mark.name = (char *)name_of(phases, point, record, text);
 	if (point->kind == MARK(COLLECTION_BEGIN))
@@ -250,7 +234,7 @@ static void free_phases(struct probe_source *source)
 	for (ptrdiff_t i = 0; i < hmlen(phases->names); i++)
 		free(phases->names[i].value);
 	hmfree(phases->names);
-	arrfree(phases->busy_threads);
+	hmfree(phases->busy_threads);
 	free(phases);
 }
 
@@ -284,32 +268,29 @@ static int choose_points(struct phase_probes *phases, struct elf_file *file,
 
 struct probe_source *phase_probes__open(const struct probe_target *target, struct error *error)
 {
-	struct uprobes_options options = { .ring_bytes = RING_BYTES, .take = take_call };
-	struct uprobe_point *chosen = NULL;
-	struct phase_probes *phases;
 	struct elf_file *file = probe_target__symbols(target, error);
-	int status;
 
 	if (!file)
 		return NULL;
-	phases = xcalloc(1, sizeof(*phases));
+	struct phase_probes *phases = xcalloc(1, sizeof(*phases));
+	struct uprobes_options options = { .ring_bytes = RING_BYTES,
+					   .take = take_call,
+					   .context = phases };
+
 	phases->target = target;
 	phases->bias = jvm__layout(target->jvm)->bias;
 	phases->libjvm = elf_file__open(jvm__layout(target->jvm)->libjvm_fd);
-	status = choose_points(phases, file, &chosen, error);
-	options.points = chosen;
-	options.context = phases;
-	if (!status)
-		status = uprobes__open(target, &options, &phases->uprobes, error);
-	if (!status)
-		elf_file__each(file, keep_name, phases);
+	if (choose_points(phases, file, &options.points, error) == 0)
+		phases->uprobes = uprobes__open(target, &options, error);
+	elf_file__each(file, keep_name, phases);
 	elf_file__free(file);
-	arrfree(chosen);
-	if (status) {
+	arrfree(options.points);
+	if (!phases->uprobes) {
 		free_phases(&phases->source);
 		return NULL;
 	}
-	phases->source = (struct probe_source){ uprobes__fd(phases->uprobes), UPROBES_INTERVAL_MS,
+	phases->source = (struct probe_source){ REC__SOURCE__KIND__SYMBOL_PROBES,
+						uprobes__fd(phases->uprobes), UPROBES_INTERVAL_NS,
 						poll_phases, free_phases };
 	return &phases->source;
 }
