@@ -115,8 +115,7 @@ static __always_inline __u64 task_cgroup_id(struct task_struct *task)
 	return BPF_CORE_READ(cpu, cgroup, kn, id);
 }
 
-/* The registers saved on entry to the kernel. Before 5.15 they are found at the top of the stack.
- */
+/* The registers saved on entry to the kernel. Before 5.15 they are found atop the stack. */
 static __always_inline struct pt_regs *user_registers(struct task_struct *task)
 {
 	if (has_helper(task_pt_regs))

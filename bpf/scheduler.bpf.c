@@ -20,8 +20,7 @@ char LICENSE[] SEC("license") = "GPL";
 const volatile __u64 lane_bytes = 4096;
 const volatile bool follow_forks;
 
-/* What a followed thread's next event needs to know. Threads whose tids collide lose only detail.
- */
+/* State between a followed thread's events. Threads whose tids collide lose only detail. */
 struct thread {
 	__u32 tid;
 	bool timing_throttle;
@@ -407,11 +406,12 @@ int BPF_PROG(on_birth, struct task_struct *task)
 
 	/* A new process may have the pid of one that was followed. */
 	if (tid == pid && pid < FOREIGN_TASK) {
-		__s64 wanted = follow_forks && is_followed(process_id(task->real_parent));
+		bool wanted = follow_forks && is_followed(process_id(task->real_parent));
+		__u64 bit = 1ULL << pid % 64;
 
+		/* Before Linux 5.12 addition is the only atomic operation. */
 		if (wanted != is_followed(pid))
-			__sync_fetch_and_add(followed_word(pid), (__u64)(2 * wanted - 1)
-									 << pid % 64);
+			__sync_fetch_and_add(followed_word(pid), wanted ? bit : -bit);
 	}
 	if (!burst__begin(&burst))
 		return 0;

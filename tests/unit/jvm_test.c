@@ -259,7 +259,7 @@ static void controllers_are_found_in_either_hierarchy(void **state)
 
 static void v2_limits_come_from_every_ancestor_and_outlive_the_cgroup(void **state)
 {
-	struct limits limits = { .fact = REC__LIMITS__INIT };
+	struct limits_reader limits = { .fact = REC__LIMITS__INIT };
 	const Rec__Limits *fact = &limits.fact;
 
 	(void)state;
@@ -280,9 +280,9 @@ static void v2_limits_come_from_every_ancestor_and_outlive_the_cgroup(void **sta
 	limits.memory = cgroup__of("0::/top/pod/c\n", "memory");
 	cgroup__locate(&limits.cpu, "cpu", ".", ".");
 	cgroup__locate(&limits.memory, "memory", ".", ".");
-	limits__read_cgroups(&limits);
+	limits_reader__read_cgroups(&limits);
 	assert_int_equal(rename("a b", "gone"), 0);
-	limits__read_cgroups(&limits);
+	limits_reader__read_cgroups(&limits);
 
 	assert_int_equal(fact->n_cpu_groups, 3);
 	assert_false(fact->cpu_groups[0]->has_quota_us);
@@ -296,7 +296,7 @@ static void v2_limits_come_from_every_ancestor_and_outlive_the_cgroup(void **sta
 	assert_int_equal(fact->memory_high, 4000);
 	assert_int_equal(fact->memory_max, 9000);
 	assert_int_equal(fact->memory_high_events, 5);
-	limits__free(&limits);
+	limits_reader__free(&limits);
 }
 
 int main(void)

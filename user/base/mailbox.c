@@ -2,8 +2,8 @@
 
 #include <stdatomic.h>
 
-struct letter {
-	struct letter *older;
+struct mailbox_node {
+	struct mailbox_node *older;
 	void *item;
 };
 
@@ -15,30 +15,30 @@ void mailbox__init(struct mailbox *mailbox)
 
 void mailbox__post(struct mailbox *mailbox, void *item)
 {
-	struct letter *letter = xcalloc(1, sizeof(*letter)), *older = NULL;
+	struct mailbox_node *node = xcalloc(1, sizeof(*node)), *older = NULL;
 
-	letter->item = item;
-	while (!atomic_compare_exchange_weak(&mailbox->newest, &older, letter))
-		letter->older = older;
+	node->item = item;
+	while (!atomic_compare_exchange_weak(&mailbox->newest, &older, node))
+		node->older = older;
 	if (!older)
 		sem_post(&mailbox->posted);
 }
 
 void **mailbox__take(struct mailbox *mailbox)
 {
-	struct letter *letter = atomic_exchange(&mailbox->newest, NULL);
+	struct mailbox_node *node = atomic_exchange(&mailbox->newest, NULL);
 	void **items = NULL;
 	size_t count = 0;
 
-	for (const struct letter *each = letter; each; each = each->older)
+	for (const struct mailbox_node *each = node; each; each = each->older)
 		count++;
 	arrsetlen(items, count);
-	while (letter) {
-		struct letter *older = letter->older;
+	while (node) {
+		struct mailbox_node *older = node->older;
 
-		items[--count] = letter->item;
-		free(letter);
-		letter = older;
+		items[--count] = node->item;
+		free(node);
+		node = older;
 	}
 	return items;
 }

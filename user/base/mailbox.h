@@ -9,7 +9,7 @@
 #include "base/base.h"
 
 struct mailbox {
-	struct letter *_Atomic newest;
+	struct mailbox_node *_Atomic newest;
 	sem_t posted;
 };
 

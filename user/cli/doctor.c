@@ -1,6 +1,5 @@
 /* gcwhy doctor: tries each thing that a trace needs, and says how to get what is missing. */
 #include "base/text.h"
-#include "base/thread.h"
 #include "capture/sched/scheduler.h"
 #include "capture/targets/limits.h"
 #include "cli/arguments.h"
@@ -13,8 +12,6 @@
 #include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-#define PATIENCE_NS (3 * SECOND)
 
 static void discard(void *context, struct chunk *chunk)
 {
@@ -69,17 +66,17 @@ static void check_bpf(const struct layout *layout)
 
 static void check_cgroups(const struct layout *layout)
 {
-	struct limits limits = { 0 };
+	struct limits_reader limits = { 0 };
 	struct process self;
 
 	if (process__open(getpid(), &self))
 		return;
-	limits__sample(&limits, &self, true);
+	limits_reader__sample(&limits, &self, true);
 	doctor__line(layout, limits.cpu.folder,
 		     limits.cpu.version == 1 ? "CPU limits are read from cgroup v1"
 					     : "CPU limits are read from cgroup v2",
 		     "CPU limits are unknown: mount the host's /sys/fs/cgroup here, read-only");
-	limits__free(&limits);
+	limits_reader__free(&limits);
 	process__close(&self);
 }
 
@@ -95,43 +92,6 @@ static void check_host(const struct layout *layout)
 	doctor__line(layout, discovery__sees_host(), "every process on the host is visible",
 		     "only this container's processes are visible: to trace other JVMs, "
 		     "share the host's pids (--pid=host, hostPID: true)");
-}
-
-/* Each has a thread, which is left behind with its examination if the process is stuck. */
-static int check_jvms(const int32_t *pids, bool named)
-{
-	struct examination **all = NULL;
-	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-	int found = 0;
-
-	arr_each (pid, pids) {
-		struct examination *one = xcalloc(1, sizeof(*one));
-
-		one->pid = *pid;
-		one->thread = thread__start("gcwhy-doctor", doctor__examine, one);
-		arrput(all, one);
-	}
-	arr_each (each, all) {
-		struct examination *one = *each;
-
-		if (!thread__join(one->thread, MAX(deadline - clock_ns(CLOCK_MONOTONIC), 0))) {
-			printf("\npid %d does not answer: its memory or a filesystem that it uses "
-			       "is "
-			       "stuck. A trace goes on without what is stuck.\n",
-			       one->pid);
-			found++;
-			continue;
-		}
-		if (one->text)
-			printf("\n%s", one->text);
-		else if (named)
-			printf("\npid %d is not a running JVM.\n", one->pid);
-		found += one->text != NULL;
-		free(one->text);
-		free(one);
-	}
-	arrfree(all);
-	return found;
 }
 
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -152,8 +112,7 @@ int command__doctor(int argc, char **argv)
 		.options = options,
 		.parser = parse,
 		.doc = "Lists what this kernel and its JVMs allow, and how to get the rest. It "
-		       "works "
-		       "without root, and then tells what a trace without root could do.",
+		       "works without root, and then tells what a trace without root could do.",
 	};
 	int32_t *pids = NULL;
 	struct error error;
@@ -172,7 +131,7 @@ int command__doctor(int argc, char **argv)
 		pids = discovery__scan(discovery);
 		discovery__free(discovery);
 	}
-	if (!check_jvms(pids, named) && !named)
+	if (!doctor__check_jvms(pids, named) && !named)
 		puts("\nNo JVM is running here. `gcwhy trace -- java ...` traces one from its "
 		     "start.");
 	arrfree(pids);

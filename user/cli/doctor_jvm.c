@@ -1,6 +1,7 @@
 #include "cli/doctor_jvm.h"
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "capture/targets/limits.h"
 #include "host/clock.h"
 #include "jvm/log_files.h"
@@ -8,8 +9,15 @@
 #include "jvm/uptime.h"
 #include "model/owner.h"
 
+#define PATIENCE_NS (3 * SECOND)
 #define UNIFIED_FLAGS "-Xlog:gc*,safepoint:file=gc.log"
 #define LEGACY_FLAGS "-Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCApplicationStoppedTime"
+
+struct examination {
+	int32_t pid;
+	pthread_t thread;
+	char *text; /* what to print; NULL if it is no JVM */
+};
 
 struct checkup {
 	struct layout layout;
@@ -30,10 +38,10 @@ static void print_title(struct checkup *checkup)
 	const struct description *description = &checkup->description;
 	const struct process *process = jvm__process(checkup->jvm);
 	enum collector collector = description->collector ?: checkup->threads.collector;
-	struct limits limits = { 0 };
+	struct limits_reader limits = { 0 };
 	char *title = xasprintf("pid %d %s", process->pid, description->name ?: "");
 
-	limits__sample(&limits, process, true);
+	limits_reader__sample(&limits, process, true);
 	char *owner = cgroup__owner(limits.cpu.path);
 	if (description->jdk)
 		text__append(&title, "   JDK %s", description->jdk);
@@ -46,7 +54,7 @@ static void print_title(struct checkup *checkup)
 	fprintf(checkup->layout.out, "%s\n", strings__add(&checkup->strings, title));
 	free(owner);
 	free(title);
-	limits__free(&limits);
+	limits_reader__free(&limits);
 }
 
 static void check_reading(struct checkup *checkup)
@@ -124,7 +132,7 @@ static void check_jvm(struct jvm *jvm, FILE *out)
 	strings__free(&checkup.strings);
 }
 
-void *doctor__examine(void *context)
+static void *examine(void *context)
 {
 	struct examination *examination = context;
 	struct process process;
@@ -142,4 +150,40 @@ void *doctor__examine(void *context)
 	jvm__free(jvm);
 	process__close(&process);
 	return NULL;
+}
+
+/* Each has a thread, which is left behind with its examination if the process is stuck. */
+int doctor__check_jvms(const int32_t *pids, bool named)
+{
+	struct examination **all = NULL;
+	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	int found = 0;
+
+	arr_each (pid, pids) {
+		struct examination *one = xcalloc(1, sizeof(*one));
+
+		one->pid = *pid;
+		one->thread = thread__start("gcwhy-doctor", examine, one);
+		arrput(all, one);
+	}
+	arr_each (each, all) {
+		struct examination *one = *each;
+
+		if (!thread__join(one->thread, MAX(deadline - clock_ns(CLOCK_MONOTONIC), 0))) {
+			printf("\npid %d does not answer: its memory or a filesystem that it uses "
+			       "is stuck. A trace goes on without what is stuck.\n",
+			       one->pid);
+			found++;
+			continue;
+		}
+		if (one->text)
+			printf("\n%s", one->text);
+		else if (named)
+			printf("\npid %d is not a running JVM.\n", one->pid);
+		found += one->text != NULL;
+		free(one->text);
+		free(one);
+	}
+	arrfree(all);
+	return found;
 }

@@ -1,18 +1,10 @@
-/* The part of gcwhy doctor that looks at one process. */
+/* The part of gcwhy doctor that looks at processes. */
 #pragma once
-
-#include <pthread.h>
 
 #include "render/text/layout.h"
 
-struct examination {
-	int32_t pid;
-	pthread_t thread;
-	char *text; /* what to print; NULL if it is no JVM */
-};
-
-/* The body of its thread. */
-void *doctor__examine(void *examination);
+/* Prints what can be read of each process in an stb_ds array. Returns how many are JVMs. */
+int doctor__check_jvms(const int32_t *pids, bool named);
 
 /* One finding: "ok" and `good`, or "no" and `bad`. */
 void doctor__line(const struct layout *layout, bool ok, const char *good, const char *bad);

@@ -7,8 +7,7 @@
 
 struct launch {
 	pid_t pid;
-	int gate; /* a socket: a byte lets the child go, and an errno comes back if its exec fails
-		   */
+	int gate; /* a socket: a byte starts the child, and a failed exec sends back its errno */
 };
 
 /* With `keep_stdout`, the command's standard output goes to standard error instead. */

@@ -20,7 +20,8 @@
 /* A path, which may be an archive of many logs. */
 struct input {
 	char *path;
-	struct source *pipe; /* stays open, since it cannot be opened again */
+	struct source *source; /* NULL while it is closed */
+	bool is_pipe;	       /* stays open, since it cannot be opened again */
 };
 
 struct member {
@@ -33,90 +34,74 @@ struct member {
 	bool read;
 };
 
-struct reading {
+struct file_set {
 	struct input *inputs;
 	struct member *members;
-	struct source *source;
-	size_t open_input;
+	struct input *current; /* the only regular file that may be open */
 	struct gclog *log;
 	struct error *error;
 };
 
-static int add_directory(struct reading *reading, const char *path)
+static int add_directory(struct file_set *set, const char *path)
 {
 	FTS *walk = fts_open((char *[]){ (char *)path, NULL },
 			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
 	int status =
-		walk ? 0 : fail(reading->error, errno, "cannot read %s: %s", path, strerror(errno));
+		walk ? 0 : fail(set->error, errno, "cannot read %s: %s", path, strerror(errno));
 
 	for (FTSENT *entry; !status && (entry = fts_read(walk));) {
 		struct stat target;
 
 		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-			status = fail(reading->error, entry->fts_errno, "cannot read %s: %s",
+			status = fail(set->error, entry->fts_errno, "cannot read %s: %s",
 				      entry->fts_path, strerror(entry->fts_errno));
-		else if (arrlen(reading->inputs) > MAX_FILES)
+		else if (arrlen(set->inputs) > MAX_FILES)
 			break;
 		else if (stat(entry->fts_path, &target) == 0 && S_ISREG(target.st_mode))
-			arrput(reading->inputs,
-			       ((struct input){ .path = xstrdup(entry->fts_path) }));
+			arrput(set->inputs, ((struct input){ .path = xstrdup(entry->fts_path) }));
 	}
 	if (walk)
 		fts_close(walk);
 	return status;
 }
 
-static int add_path(struct reading *reading, const char *path)
+static int open_source(struct input *input, bool is_stdin, struct error *error)
+{
+	int fd = is_stdin ? dup(STDIN_FILENO) : open(input->path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return fail(error, errno, "cannot open %s: %s", input->path, strerror(errno));
+	input->source = source__new(fd, input->path);
+	return 0;
+}
+
+static int add_path(struct file_set *set, const char *path)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
 	struct stat status;
 
 	if (!is_stdin && stat(path, &status) != 0)
-		return fail(reading->error, errno, "cannot open %s: %s", path, strerror(errno));
+		return fail(set->error, errno, "cannot open %s: %s", path, strerror(errno));
 	if (!is_stdin && S_ISDIR(status.st_mode))
-		return add_directory(reading, path);
+		return add_directory(set, path);
 
-	struct input input = { xstrdup(is_stdin ? "standard input" : path), NULL };
+	struct input input = { .path = xstrdup(is_stdin ? "standard input" : path),
+			       .is_pipe = is_stdin || !S_ISREG(status.st_mode) };
 
-	arrput(reading->inputs, input);
-	if (!is_stdin && S_ISREG(status.st_mode))
-		return 0;
-
-	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return fail(reading->error, errno, "cannot open %s: %s", input.path,
-			    strerror(errno));
-	arrlast(reading->inputs).pipe = source__new(fd, input.path);
-	return 0;
+	arrput(set->inputs, input);
+	return input.is_pipe ? open_source(&arrlast(set->inputs), is_stdin, set->error) : 0;
 }
 
-static void close_input(struct reading *reading)
+static int open_input(struct file_set *set, size_t index)
 {
-	if (reading->source && !reading->inputs[reading->open_input].pipe)
-		source__free(reading->source);
-	reading->source = NULL;
-}
+	struct input *before = set->current, *input = &set->inputs[index];
 
-static int open_input(struct reading *reading, size_t index)
-{
-	const struct input *input = &reading->inputs[index];
-
-	if (reading->source && reading->open_input == index)
-		return 0;
-	close_input(reading);
-	reading->open_input = index;
-	reading->source = input->pipe;
-	if (reading->source)
-		return 0;
-
-	int fd = open(input->path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return fail(reading->error, errno, "cannot open %s: %s", input->path,
-			    strerror(errno));
-	reading->source = source__new(fd, input->path);
-	return 0;
+	if (before && before != input && !before->is_pipe) {
+		source__free(before->source);
+		before->source = NULL;
+	}
+	set->current = input;
+	return input->source ? 0 : open_source(input, false, set->error);
 }
 
 /* What the files of a rotated set share: their name without numbers and endings. */
@@ -156,12 +141,11 @@ static bool is_binary(struct span text)
 {
 	while (text.at < text.end && !*text.at)
 		text.at++;
-	text.end = text.at + MIN(span__size(text), 512);
-	return span__find(text, 0);
+	return span__find(span__first(text, 512), 0);
 }
 
 /* Returns 1 if the file is worth reading. */
-static int sample(struct reading *reading, struct member *member)
+static int sample(struct file_set *set, struct member *member)
 {
 	struct gclog *log = gclog__new(&(struct gclog_sink){ member, .phase = sample_phase });
 	struct span text = { 0 };
@@ -173,7 +157,7 @@ static int sample(struct reading *reading, struct member *member)
 		if (member->sampled == SAMPLE_PHASES && position__has_time(&log->run.first))
 			break;
 		if (text.at == text.end &&
-		    (status = source__read(reading->source, &text, reading->error)) <= 0)
+		    (status = source__read(set->current->source, &text, set->error)) <= 0)
 			break;
 
 		size_t size = MIN(span__size(text), SAMPLE_STEP);
@@ -193,29 +177,29 @@ static int sample(struct reading *reading, struct member *member)
 	return status < 0 ? status : !binary || member->sampled;
 }
 
-static int list_members(struct reading *reading, size_t input)
+static int list_members(struct file_set *set, size_t input)
 {
-	int status = open_input(reading, input);
+	int status = open_input(set, input);
 	const char *name;
 
 	if (!status)
-		status = source__make_seekable(reading->source, reading->error);
+		status = source__make_seekable(set->current->source, set->error);
 	for (size_t index = 0; status >= 0; index++) {
 		struct member member = { .input = input, .index = index };
 
-		if ((status = source__seek(reading->source, index, &name, reading->error)) <= 0)
+		if ((status = source__seek(set->current->source, index, &name, set->error)) <= 0)
 			break;
-		if (arrlen(reading->members) == MAX_FILES)
-			return fail(reading->error, E2BIG,
+		if (arrlen(set->members) == MAX_FILES)
+			return fail(set->error, E2BIG,
 				    "more than %d files to read; name the GC logs among them",
 				    MAX_FILES);
 
-		bool is_whole_input = name == reading->inputs[input].path;
+		bool is_whole_input = name == set->inputs[input].path;
 
 		member.name = xstrdup(name);
-		if ((status = sample(reading, &member)) > 0) {
+		if ((status = sample(set, &member)) > 0) {
 			member.family = family_of(member.name);
-			arrput(reading->members, member);
+			arrput(set->members, member);
 		} else {
 			free(member.name);
 		}
@@ -250,6 +234,11 @@ static int64_t birth_gap(const struct position *a, const struct position *b)
 	       (MSEC / 2);
 }
 
+static bool same_birth(const struct position *a, const struct position *b)
+{
+	return birth_gap(a, b) != UNKNOWN && birth_gap(a, b) <= 2;
+}
+
 static int compare_members(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
@@ -280,7 +269,7 @@ static enum relation relate(const struct run *run, const struct member *last,
 		return UNRELATED;
 	if (gap != UNKNOWN && gap < -MSEC) {
 		/* JVMs are often started together, so only the very same birth shows a copy. */
-		if ((uint64_t)birth_ms <= 2 || (uint64_t)birth_gap(&last->first, &next->first) <= 2)
+		if (same_birth(&run->last, &next->first) || same_birth(&last->first, &next->first))
 			return OVERLAPS;
 		if (gap < -20 * MSEC)
 			return UNRELATED;
@@ -293,22 +282,22 @@ static enum relation relate(const struct run *run, const struct member *last,
 }
 
 /* Chooses the file to read after `last`, and prepares the run for it. */
-static struct member *choose_next(struct reading *reading, const struct member *last,
+static struct member *choose_next(struct file_set *set, const struct member *last,
 				  int64_t last_phases)
 {
-	struct run *run = &reading->log->run;
+	struct run *run = &set->log->run;
 	struct member *earliest = NULL;
 	bool rival = false;
 
 	run->replay = (struct replay){ 0 };
-	arr_each (next, reading->members) {
+	arr_each (next, set->members) {
 		if (!next->read && next->sampled && next->fingerprint == last->fingerprint) {
 			run__flush(run);
 			run->replay.phases = last_phases;
 			return next;
 		}
 	}
-	arr_each (next, reading->members) {
+	arr_each (next, set->members) {
 		if (next->read)
 			continue;
 
@@ -325,107 +314,106 @@ static struct member *choose_next(struct reading *reading, const struct member *
 	}
 	if (earliest) {
 		run__restart(run);
-		reading->log->legacy.depth = 0;
+		set->log->legacy.depth = 0;
 	}
 	return earliest;
 }
 
-static int read_whole(struct reading *reading, size_t input, size_t index)
+static int read_whole(struct file_set *set, size_t input, size_t index)
 {
 	struct span text;
 	const char *name;
-	int status = open_input(reading, input)
-			     ?: source__seek(reading->source, index, &name, reading->error);
+	int status = open_input(set, input)
+			     ?: source__seek(set->current->source, index, &name, set->error);
 
-	while (status > 0 && (status = source__read(reading->source, &text, reading->error)) > 0)
-		gclog__feed(reading->log, text.at, span__size(text));
-	scanner__end_file(reading->log);
+	while (status > 0 && (status = source__read(set->current->source, &text, set->error)) > 0)
+		gclog__feed(set->log, text.at, span__size(text));
+	scanner__end_file(set->log);
 	return status;
 }
 
-static int read_in_order(struct reading *reading)
+static int read_in_order(struct file_set *set)
 {
-	struct run *run = &reading->log->run;
+	struct run *run = &set->log->run;
 	int status = 0;
 
-	for (size_t i = 0; i < arrlenu(reading->inputs) && !status; i++)
-		status = list_members(reading, i);
-	arr_sort(reading->members, compare_members);
-	for (struct member *member = reading->members; member && !status;) {
+	for (size_t i = 0; i < arrlenu(set->inputs) && !status; i++)
+		status = list_members(set, i);
+	arr_sort(set->members, compare_members);
+	for (struct member *member = set->members; member && !status;) {
 		int64_t before = run__phase_count(run);
 
-		status = read_whole(reading, member->input, member->index);
+		status = read_whole(set, member->input, member->index);
 		member->read = true;
 		if (run__is_replaying(run))
 			run__flush(run);
 		/* What is left of a replay shows that an earlier copy was longer. */
-		member = choose_next(reading, member,
+		member = choose_next(set, member,
 				     run__phase_count(run) - before + run->replay.phases);
 	}
 	return status;
 }
 
-static int explain_emptiness(const struct reading *reading, const char *const *paths, size_t count)
+static int explain_emptiness(const struct file_set *set, const char *const *paths, size_t count)
 {
-	const struct gclog_run *facts = &reading->log->run.facts;
+	const struct gclog_run *facts = &set->log->run.facts;
 	const char *name = count != 1		   ? "these files"
 			   : strcmp(paths[0], "-") ? paths[0]
 						   : "standard input";
 
 	if (facts->overlong_lines)
-		return fail(reading->error, ENODATA,
+		return fail(set->error, ENODATA,
 			    "no GC records in %s: lines longer than %d MB were skipped", name,
 			    GCLOG_MAX_LINE >> 20);
 	return fail(
-		reading->error, ENODATA,
+		set->error, ENODATA,
 		"no GC records in %s%s%.100s%s; start the JVM with -Xlog:gc*,safepoint:file=gc.log "
 		"(JDK 8: -Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps)",
 		name,
 		facts->unread_lines ? " (not understood: "
 		: facts->collector  ? " that show a duration"
 				    : "",
-		facts->unread_lines ? reading->log->run.first_unread : "",
+		facts->unread_lines ? set->log->run.first_unread : "",
 		facts->unread_lines ? ")" : "");
 }
 
-static void free_reading(struct reading *reading)
+static void free_set(struct file_set *set)
 {
-	close_input(reading);
-	arr_each (input, reading->inputs) {
-		source__free(input->pipe);
+	arr_each (input, set->inputs) {
+		source__free(input->source);
 		free(input->path);
 	}
-	arr_each (member, reading->members) {
+	arr_each (member, set->members) {
 		free(member->name);
 		free(member->family);
 	}
-	arrfree(reading->inputs);
-	arrfree(reading->members);
-	scanner__free(reading->log);
+	arrfree(set->inputs);
+	arrfree(set->members);
+	scanner__free(set->log);
 }
 
 int gclog__read_files(const char *const *paths, size_t count, const struct gclog_sink *sink,
 		      struct error *error)
 {
-	struct reading reading = { .log = gclog__new(sink), .error = error };
-	struct run *run = &reading.log->run;
+	struct file_set set = { .log = gclog__new(sink), .error = error };
+	struct run *run = &set.log->run;
 	int status = 0;
 
 	for (size_t i = 0; i < count && !status; i++)
-		status = add_path(&reading, paths[i]);
+		status = add_path(&set, paths[i]);
 
-	bool alone = arrlen(reading.inputs) == 1;
+	bool alone = arrlen(set.inputs) == 1;
 
 	if (!status && alone)
-		status = open_input(&reading, 0);
+		status = open_input(&set, 0);
 	if (!status)
-		status = alone && !source__is_archive(reading.source) ? read_whole(&reading, 0, 0)
-								      : read_in_order(&reading);
+		status = alone && !source__is_archive(set.current->source) ? read_whole(&set, 0, 0)
+									   : read_in_order(&set);
 	if (!status && !run__phase_count(run))
-		status = explain_emptiness(&reading, paths, count);
+		status = explain_emptiness(&set, paths, count);
 	/* Even after an error, so that a sink's last phases are followed by their run. */
 	if (run__phase_count(run))
 		run__finish(run);
-	free_reading(&reading);
+	free_set(&set);
 	return status;
 }

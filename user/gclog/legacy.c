@@ -138,8 +138,8 @@ static bool take_head(struct scan *scan)
 	if (span__take(&rest, "GC")) {
 		if (span__starts(rest, " Worker") || span__starts(rest, " ref-proc"))
 			return false;
-		(void)(span__take(&rest, " pause") || span__take(&rest, " remark") ||
-		       span__take(&rest, " cleanup"));
+		if (!span__take(&rest, " pause") && !span__take(&rest, " remark"))
+			span__take(&rest, " cleanup");
 	} else if (!span__take(&rest, "Full GC") && !span__take(&rest, "Inc GC")) {
 		/* With no details, old releases name the young collector in place of "GC". */
 		if (scan->log->legacy.depth || !span__take(&rest, "ParNew"))
@@ -151,11 +151,10 @@ static bool take_head(struct scan *scan)
 			return false;
 	}
 
-	char next = span__peek(rest, span__starts(rest, " "));
+	char next = span__peek(rest, span__starts(rest, " ") ? 1 : 0);
 
 	if (next != '(' && next != '[' && !is_digit(next)) {
-		struct span near = { rest.at, rest.at + MIN(span__size(rest), MAX_CARRIED) };
-		struct span inside = { rest.at, span__find(near, ']') };
+		struct span inside = { rest.at, span__find(span__first(rest, MAX_CARRIED), ']') };
 
 		if (inside.end && !span__find(inside, '[') && !span__ends(inside, "secs"))
 			return false;
@@ -185,7 +184,7 @@ static bool is_cut(struct span text, const char *whole)
 /* "[B" and "[Ljava.lang.Object;", as a class histogram lists them. */
 static bool is_array_class(struct span text)
 {
-	text.end = text.at + MIN(span__size(text), MAX_CARRIED);
+	text = span__first(text, MAX_CARRIED);
 
 	struct span word = span__take_word(&text);
 
@@ -341,7 +340,7 @@ static void read_sizes(struct scan *scan)
 static void read_parenthesis(struct scan *scan)
 {
 	struct gclog *log = scan->log;
-	struct span near = { scan->rest.at, scan->rest.at + MIN(span__size(scan->rest), 32) };
+	struct span near = span__first(scan->rest, 32);
 
 	if (is_digit(span__peek(near, 0))) {
 		if (log->legacy.depth == 1)
@@ -373,8 +372,7 @@ static const char *next_token(const struct scan *scan)
 	return at < scan->rest.end ? at : NULL;
 }
 
-/* A line may end in the stamps or the duration of a bracket on the next, or before a paced thread.
- */
+/* A line may end in the next one's stamps or duration, or before a paced thread's name. */
 static void carry_tail(struct scan *scan)
 {
 	struct span tail = scan->rest;

@@ -4,8 +4,7 @@
 /* Takes the rest of a bracket that has none inside. Carries it if the line ends first. */
 static bool take_leaf(struct scan *scan, struct span *inside)
 {
-	struct span near = { scan->rest.at,
-			     scan->rest.at + MIN(span__size(scan->rest), MAX_CARRIED) };
+	struct span near = span__first(scan->rest, MAX_CARRIED);
 
 	*inside = (struct span){ near.at, span__find(near, ']') };
 	if (!inside->end) {

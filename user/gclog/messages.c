@@ -148,9 +148,9 @@ bool message__workers(struct gclog *log, struct span text)
 	} else if (span__is(text, " workers")) {
 		log->unified.workers[GENERATION_ANY] = count;
 	} else if (span__take(&text, " Workers for ")) {
-		log->unified
-			.workers[span__starts(text, "Old") ? GENERATION_OLD : GENERATION_YOUNG] =
-			count;
+		bool old = span__starts(text, "Old");
+
+		log->unified.workers[old ? GENERATION_OLD : GENERATION_YOUNG] = count;
 	} else {
 		return false;
 	}
@@ -336,7 +336,7 @@ static void add_flag(struct run *run, struct span flag)
 static void read_flags(struct gclog *log, struct span text)
 {
 	scanner__keep(log, span__of("CommandLine flags:"));
-	while (span__skip_spaces(&text), span__size(text)) {
+	for (span__skip_spaces(&text); span__size(text); span__skip_spaces(&text)) {
 		struct span flag = span__take_word(&text);
 
 		if (span__size(flag) > 100 || !is_plain_flag(flag))

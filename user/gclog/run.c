@@ -95,7 +95,7 @@ void phase__take_sizes_back(struct gclog_phase *phase, struct span *text)
 		return;
 	}
 
-	char unit = span__peek_back(*text, span__ends(*text, ")"));
+	char unit = span__peek_back(*text, span__ends(*text, ")") ? 1 : 0);
 
 	if (unit != '%' && unit_shift(unit) < 0)
 		return;
@@ -188,7 +188,7 @@ static void deliver(struct run *run, struct gclog_phase *phase)
 	run->all_phases++;
 	if (is_replayed(run, phase))
 		return;
-	if (phase->kind <= PHASE_CONCURRENT) {
+	if (phase->kind == PHASE_PAUSE || phase->kind == PHASE_CONCURRENT) {
 		if (phase->gc_id == UNKNOWN)
 			phase->gc_id = run->next_id;
 		run->next_id = MAX(run->next_id, phase->gc_id + 1);
@@ -460,10 +460,13 @@ void run__add(struct run *run, struct gclog_phase *phase)
 
 void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, int64_t real)
 {
-	struct draft *order[] = { run->last_pause, run->last_concurrent };
+	struct draft *latest_first[] = {
+		run->concurrent_is_later ? run->last_concurrent : run->last_pause,
+		run->concurrent_is_later ? run->last_pause : run->last_concurrent,
+	};
 
 	for (size_t i = 0; i < 2; i++) {
-		struct draft *draft = order[i ^ run->concurrent_is_later];
+		struct draft *draft = latest_first[i];
 
 		if (!draft->held || (gc_id != UNKNOWN && draft->phase.gc_id != gc_id))
 			continue;

@@ -107,11 +107,6 @@ static la_ssize_t read_member(struct archive *reader, void *context, const void 
 	return -1;
 }
 
-static bool is_seekable(const struct source *source)
-{
-	return lseek(source->fd, 0, SEEK_CUR) >= 0;
-}
-
 /* Fills the block with the file's first bytes. */
 static void peek(struct source *source)
 {
@@ -152,7 +147,7 @@ bool source__is_archive(struct source *source)
 
 int source__make_seekable(struct source *source, struct error *error)
 {
-	if (is_seekable(source))
+	if (lseek(source->fd, 0, SEEK_CUR) >= 0)
 		return 0;
 
 	FILE *copy = tmpfile();

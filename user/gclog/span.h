@@ -35,6 +35,11 @@ HOT size_t span__size(struct span text)
 	return text.end - text.at;
 }
 
+HOT struct span span__first(struct span text, size_t most)
+{
+	return (struct span){ text.at, text.at + MIN(span__size(text), most) };
+}
+
 /* The byte at `index`, or 0 past the end. */
 HOT char span__peek(struct span text, size_t index)
 {

@@ -26,8 +26,8 @@ static bool read_minute(struct clocks *clocks, const char *at)
 		.tm_min = two_digits(at + 14),
 	};
 
-	if ((year | date.tm_mon | date.tm_mday | date.tm_hour | date.tm_min) < 0 ||
-	    date.tm_year < 70 || date.tm_year > 199)
+	if (year < 0 || date.tm_mon < 0 || date.tm_mday < 0 || date.tm_hour < 0 ||
+	    date.tm_min < 0 || date.tm_year < 70 || date.tm_year > 199)
 		return false;
 	clocks->minute_s = timegm(&date);
 	memcpy(clocks->minute, at, sizeof(clocks->minute));
@@ -51,7 +51,7 @@ static int64_t take_zone(struct span *text)
 
 	int hours = two_digits(text->at + 1), minutes = two_digits(text->at + size - 2);
 
-	if ((hours | minutes) < 0)
+	if (hours < 0 || minutes < 0)
 		return UNKNOWN;
 	text->at += size;
 	return (sign == '-' ? -60 : 60) * (hours * 60 + minutes);
@@ -180,8 +180,10 @@ static void place_nanos(struct clocks *clocks, const int64_t *nanos, size_t coun
 		clocks->lone_nanos =
 			nanos[0] - uptime < 2 * SECOND ? NANOS_UPTIME : NANOS_MONOTONIC;
 	}
-	*(clocks->lone_nanos == NANOS_UPTIME ? &stamp->uptime : &stamp->monotonic) =
-		(struct gclog_time){ nanos[0], 0 };
+	if (clocks->lone_nanos == NANOS_UPTIME)
+		stamp->uptime = (struct gclog_time){ nanos[0], 0 };
+	else
+		stamp->monotonic = (struct gclog_time){ nanos[0], 0 };
 }
 
 static void place_millis(int64_t millis, struct gclog_stamp *stamp)

@@ -524,8 +524,10 @@ static bool continues(const struct unified *unified, struct span held, struct sp
 	if (!span__size(next) || span__size(held) + span__size(next) >= MAX_JOINED ||
 	    *next.at == '[')
 		return false;
-	if (ends_in_decorator(held))
-		return span__skip_spaces(&next), span__starts(next, "]");
+	if (ends_in_decorator(held)) {
+		span__skip_spaces(&next);
+		return span__starts(next, "]");
+	}
 
 	struct span message = { decorators__find(held).end, held.end };
 

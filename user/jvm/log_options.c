@@ -74,7 +74,10 @@ static struct log_output *output_named(struct log_options *logs, const char *nam
 {
 	if (starts_with(name, "file="))
 		name += strlen("file=");
-	name = !*name || !strcmp(name, "#0") ? "stdout" : !strcmp(name, "#1") ? "stderr" : name;
+	if (!*name || strcmp(name, "#0") == 0)
+		name = "stdout";
+	else if (strcmp(name, "#1") == 0)
+		name = "stderr";
 	arr_each (output, logs->outputs)
 		if (strcmp(output->name, name) == 0)
 			return output;
@@ -158,8 +161,9 @@ int log_output__worth(const struct log_output *output, enum collector collector)
 
 	if (!(content & (collector == COLLECTOR_ZGC ? LOG_PHASES : LOG_GC)))
 		return 0;
-	return 1 + output->precise + 2 * !!(content & LOG_CPU) + 4 * !!(content & LOG_SAFEPOINTS) +
-	       8 * !!(content & LOG_PHASES);
+	/* Each feature outweighs all those below it. */
+	return 1 + (content & LOG_PHASES ? 8 : 0) + (content & LOG_SAFEPOINTS ? 4 : 0) +
+	       (content & LOG_CPU ? 2 : 0) + (output->precise ? 1 : 0);
 }
 
 int log_output__descriptor(const struct log_output *output)

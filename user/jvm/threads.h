@@ -28,8 +28,7 @@ struct jvm_threads {
 };
 
 void jvm_threads__init(struct jvm_threads *threads);
-/* Looks for new threads, and for changes of affinity. It is cheap while their number is the same.
- */
+/* Looks for new threads and changes of affinity. It is cheap while their number is the same. */
 void jvm_threads__scan(struct jvm_threads *threads, const struct jvm *jvm);
 void jvm_threads__free(struct jvm_threads *threads);
 

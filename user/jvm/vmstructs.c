@@ -118,35 +118,6 @@ static void read_fields(struct vmstructs *vm)
 	}
 }
 
-struct vmstructs *vmstructs__read(struct memory memory, const uint64_t roots[ROOT_COUNT])
-{
-	struct vmstructs *vm = xcalloc(1, sizeof(*vm));
-
-	vm->memory = memory;
-	for (int i = 0; i < ROOT_COUNT; i++)
-		vm->roots[i] = read_number(vm, roots[i], 8);
-	read_fields(vm);
-	if (!vm->fields) {
-		free(vm);
-		return NULL;
-	}
-	vm->osthread_at = MAX(vmstructs__offset(vm, "JavaThread", "_osthread"),
-			      vmstructs__offset(vm, "Thread", "_osthread"));
-	vm->thread_id_at = vmstructs__offset(vm, "OSThread", "_thread_id");
-	vm->thread_name_at = vmstructs__offset(vm, "NamedThread", "_name");
-	return vm;
-}
-
-void vmstructs__free(struct vmstructs *vm)
-{
-	if (!vm)
-		return;
-	arr_each (field, vm->fields)
-		free(field->key);
-	arrfree(vm->fields);
-	free(vm);
-}
-
 static const struct field *find_field(const struct vmstructs *vm, const char *type,
 				      const char *name, bool is_static)
 {
@@ -161,23 +132,52 @@ static const struct field *find_field(const struct vmstructs *vm, const char *ty
 	return NULL;
 }
 
-int64_t vmstructs__offset(const struct vmstructs *vm, const char *type, const char *name)
+static int64_t field_offset(const struct vmstructs *vm, const char *type, const char *name)
 {
 	const struct field *field = find_field(vm, type, name, false);
 
 	return field && field->place <= INT32_MAX ? (int64_t)field->place : -1;
 }
 
-uint64_t vmstructs__address(const struct vmstructs *vm, const char *type, const char *name)
+static uint64_t static_address(const struct vmstructs *vm, const char *type, const char *name)
 {
 	const struct field *field = find_field(vm, type, name, true);
 
 	return field ? field->place : 0;
 }
 
+struct vmstructs *vmstructs__read(struct memory memory, const uint64_t roots[ROOT_COUNT])
+{
+	struct vmstructs *vm = xcalloc(1, sizeof(*vm));
+
+	vm->memory = memory;
+	for (int i = 0; i < ROOT_COUNT; i++)
+		vm->roots[i] = read_number(vm, roots[i], 8);
+	read_fields(vm);
+	if (!vm->fields) {
+		free(vm);
+		return NULL;
+	}
+	vm->osthread_at = MAX(field_offset(vm, "JavaThread", "_osthread"),
+			      field_offset(vm, "Thread", "_osthread"));
+	vm->thread_id_at = field_offset(vm, "OSThread", "_thread_id");
+	vm->thread_name_at = field_offset(vm, "NamedThread", "_name");
+	return vm;
+}
+
+void vmstructs__free(struct vmstructs *vm)
+{
+	if (!vm)
+		return;
+	arr_each (field, vm->fields)
+		free(field->key);
+	arrfree(vm->fields);
+	free(vm);
+}
+
 uint64_t vmstructs__word(const struct vmstructs *vm, const char *type, const char *name)
 {
-	return vm ? read_number(vm, vmstructs__address(vm, type, name), 8) : 0;
+	return read_number(vm, static_address(vm, type, name), 8);
 }
 
 char *vmstructs__text(const struct vmstructs *vm, const char *type, const char *name)
@@ -191,7 +191,7 @@ char *vmstructs__text(const struct vmstructs *vm, const char *type, const char *
 
 bool vmstructs__arguments(const struct vmstructs *vm, char ***arguments)
 {
-	uint64_t count_at = vmstructs__address(vm, "Arguments", "_num_jvm_args");
+	uint64_t count_at = static_address(vm, "Arguments", "_num_jvm_args");
 	uint64_t array = vmstructs__word(vm, "Arguments", "_jvm_args_array");
 	char text[MAX_TEXT];
 	uint32_t count;
@@ -231,12 +231,12 @@ static void read_flag(const struct vmstructs *vm, struct vm_flag *flag, uint64_t
 
 bool vmstructs__flags(const struct vmstructs *vm, struct vm_flag *flags, size_t count)
 {
-	const char *type = vmstructs__address(vm, "JVMFlag", "flags") ? "JVMFlag" : "Flag";
+	const char *type = static_address(vm, "JVMFlag", "flags") ? "JVMFlag" : "Flag";
 	uint64_t table = vmstructs__word(vm, type, "flags");
 	uint64_t rows = vmstructs__word(vm, type, "numFlags");
-	int64_t name_at = vmstructs__offset(vm, type, "_name");
-	int64_t value_at = vmstructs__offset(vm, type, "_addr");
-	int64_t bits_at = vmstructs__offset(vm, type, "_flags");
+	int64_t name_at = field_offset(vm, type, "_name");
+	int64_t value_at = field_offset(vm, type, "_addr");
+	int64_t bits_at = field_offset(vm, type, "_flags");
 	char name[MAX_NAME];
 	struct row row;
 	bool any = false;

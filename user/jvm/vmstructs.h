@@ -37,8 +37,6 @@ struct vmstructs *vmstructs__read(struct memory memory, const uint64_t roots[ROO
 void vmstructs__free(struct vmstructs *vm);
 
 /* All of these take a NULL `vm`, and then know nothing. */
-int64_t vmstructs__offset(const struct vmstructs *vm, const char *type, const char *field);
-uint64_t vmstructs__address(const struct vmstructs *vm, const char *type, const char *field);
 /* The word that a static field holds, or 0. */
 uint64_t vmstructs__word(const struct vmstructs *vm, const char *type, const char *field);
 /* An allocated copy of the string that a static field points to, or NULL. */

@@ -46,7 +46,8 @@ bool encoder__add(struct encoder *encoder, const struct event *event)
 
 	if (event->cpu != context->cpu) {
 		tag |= TAG_HAS_CPU;
-		out = put_number(out, context->cpu = event->cpu);
+		context->cpu = event->cpu;
+		out = put_number(out, event->cpu);
 	}
 	if (event->kind == EVENT_SWITCH) {
 		if (event->prev != context->running[event->cpu]) {
@@ -120,9 +121,12 @@ size_t decoder__read(struct decoder *decoder, struct event *events, size_t room)
 			*running = tid;
 		}
 		event->how = tag & TAG_HAS_HOW ? *in++ : tag & TAG_SLEEPING ? LEAVE_SLEEPING : 0;
-		for (int i = 0; i < event__value_count(kind); i++)
-			values |= event->values[i] = get_number(&in);
+		for (int i = 0; i < event__value_count(kind); i++) {
+			event->values[i] = get_number(&in);
+			values |= event->values[i];
+		}
 		time += step;
+		/* The limits are powers of two, so one test serves for several numbers. */
 		if (kind >= EVENT_KIND_COUNT || (tid | prev) >= ID_LIMIT || cpu >= CPU_LIMIT ||
 		    (time | step | values) >= TIME_LIMIT || in > decoder->shapes_end ||
 		    times > decoder->times_end) {

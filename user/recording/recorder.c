@@ -65,16 +65,13 @@ void recorder__note(struct recorder *recorder, uint32_t pid, const char *format,
 static void emit(struct recorder *recorder, enum chunk_kind kind, const void *payload, size_t size,
 		 int64_t time_ns)
 {
-	size_t room = size ? ZSTD_compressBound(size) : 0;
+	size_t room = ZSTD_compressBound(size);
 	struct chunk *chunk = xrealloc(chunk__new_empty(kind, time_ns), sizeof(*chunk) + room);
 
-	if (size) {
-		size = ZSTD_compress2(recorder->zstd, chunk->data, room, payload, size);
-		/* Only a lack of memory fails here. The reader reports the empty chunk as damage.
-		 */
-		chunk->size = ZSTD_isError(size) ? 0 : size;
-		chunk->check = chunk__check(chunk);
-	}
+	size = ZSTD_compress2(recorder->zstd, chunk->data, room, payload, size);
+	/* Only a lack of memory fails here. The reader reports the empty chunk as damage. */
+	chunk->size = ZSTD_isError(size) ? 0 : size;
+	chunk->check = chunk__check(chunk);
 	recorder->sink.take(recorder->sink.context, xrealloc(chunk, chunk__bytes(chunk)));
 }
 
@@ -92,8 +89,7 @@ static void flush_facts(struct recorder *recorder, int64_t time_ns)
 	uint8_t **messages = (uint8_t **)mailbox__take(&recorder->facts), *joined = NULL;
 
 	arr_each (message, messages) {
-		if (*message)
-			memcpy(arraddnptr(joined, arrlen(*message)), *message, arrlen(*message));
+		memcpy(arraddnptr(joined, arrlen(*message)), *message, arrlen(*message));
 		arrfree(*message);
 		if (arrlen(joined) >= FACTS_CHUNK_BYTES || message == &arrlast(messages)) {
 			emit(recorder, CHUNK_FACTS, joined, arrlen(joined), time_ns);
@@ -129,14 +125,14 @@ void recorder__flush(struct recorder *recorder, int64_t time_ns)
 void recorder__keyframe(struct recorder *recorder, int64_t time_ns)
 {
 	recorder__flush(recorder, time_ns);
-	emit(recorder, CHUNK_KEYFRAME, NULL, 0, time_ns);
+	recorder->sink.take(recorder->sink.context, chunk__new_empty(CHUNK_KEYFRAME, time_ns));
 }
 
 void recorder__end(struct recorder *recorder, int64_t time_ns)
 {
 	recorder->ended = true;
 	recorder__flush(recorder, time_ns);
-	emit(recorder, CHUNK_END, NULL, 0, time_ns);
+	recorder->sink.take(recorder->sink.context, chunk__new_empty(CHUNK_END, time_ns));
 }
 
 void recorder__free(struct recorder *recorder)

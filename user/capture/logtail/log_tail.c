@@ -47,7 +47,7 @@ static char *sift(struct log_tail *tail, const char *bytes, size_t size)
 	return kept;
 }
 
-/* In pieces, so that no one fact is large. */
+/* The text goes in pieces, so that no one fact is large. */
 static void pass_on(const struct log_tail *tail, const char *text, const char *end, bool past)
 {
 	for (const char *next; text < end; text = next) {
@@ -90,7 +90,7 @@ static bool seam_holds(const struct log_tail *tail)
 	       memcmp(now, tail->seam, size) == 0;
 }
 
-/* Beyond where a rewinding JVM writes lies its last round's text. */
+/* A JVM that has rewound the file leaves old text after the place where it now writes. */
 static off_t written_end(struct log_tail *tail)
 {
 	struct small_file info;
@@ -233,8 +233,11 @@ static void read_history(struct log_tail *tail, const struct log_start *start)
 	tail->offset = written;
 	prepend_older(tail, buffer, capacity, &size, start->zero_epoch_ns);
 	text = end - size;
-	if (size == capacity)
-		text = (text = memchr(buffer, '\n', capacity)) ? text + 1 : end;
+	if (size == capacity) {
+		const char *newline = memchr(buffer, '\n', capacity);
+
+		text = newline ? newline + 1 : end;
+	}
 	char *records = sift(tail, text, end - text);
 
 	free(buffer);

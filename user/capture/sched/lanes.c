@@ -109,7 +109,7 @@ static const struct record *record_at(const struct cursor *cursor)
 	return (const void *)(cursor->data + (cursor->at & cursor->mask));
 }
 
-/* Reads the time at the cursor. One that has nothing more before `until_ns` sinks for good. */
+/* A cursor with nothing more before `until_ns` gets INT64_MAX, and so stays last in the heap. */
 static void peek(struct cursor *cursor, int64_t until_ns)
 {
 	cursor->time_ns =
@@ -121,7 +121,8 @@ static void peek(struct cursor *cursor, int64_t until_ns)
 static void sift_down(struct cursor *heap, size_t count, size_t at)
 {
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && heap[child + 1].time_ns < heap[child].time_ns;
+		if (child + 1 < count && heap[child + 1].time_ns < heap[child].time_ns)
+			child++;
 		if (heap[at].time_ns <= heap[child].time_ns)
 			break;
 		struct cursor parent = heap[at];

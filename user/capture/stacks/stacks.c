@@ -85,8 +85,8 @@ static void name_kernel_frames(const struct stacks *stacks, const struct stack_r
 			       struct named_stack *stack)
 {
 	for (int i = record->kernel_count - 1; i >= 0; i--) {
-		const char *name =
-			kernel_symbols__name(stacks->kernel, record->frames[i] - (i > 0));
+		uint64_t address = i > 0 ? record->frames[i] - 1 : record->frames[i];
+		const char *name = kernel_symbols__name(stacks->kernel, address);
 
 		if (name && is_tracing(name) && !record->on_cpu)
 			break;

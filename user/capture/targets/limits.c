@@ -36,7 +36,10 @@ static void next_level(struct level *level)
 		return;
 	}
 	char *slash = strrchr(level->path, '/');
-	slash[slash == level->path] = '\0';
+	/* The root's path keeps its slash. */
+	if (slash == level->path)
+		slash++;
+	*slash = '\0';
 	*strrchr(level->folder, '/') = '\0';
 }
 
@@ -105,14 +108,13 @@ static void free_groups(Rec__CpuGroup **groups)
 	arrfree(groups);
 }
 
-/* Asked after reading, since a container's cgroup is removed moments after its last process ends.
- */
+/* Ask after reading, since a container's cgroup is removed soon after its last process ends. */
 static bool still_exists(const struct cgroup *cgroup)
 {
 	return cgroup->folder && access(cgroup->folder, F_OK) == 0;
 }
 
-static void read_cpu(struct limits *limits)
+static void read_cpu(struct limits_reader *limits)
 {
 	Rec__CpuGroup **groups = NULL;
 
@@ -135,7 +137,7 @@ static int64_t read_limit(const struct level *level, const char *name)
 	return bytes < 0 || bytes >= NO_LIMIT_V1 ? INT64_MAX : bytes;
 }
 
-static void read_memory(struct limits *limits)
+static void read_memory(struct limits_reader *limits)
 {
 	int64_t high = INT64_MAX, max = INT64_MAX, events = UNKNOWN;
 	bool v1 = limits->memory.version == 1;
@@ -161,12 +163,15 @@ static void read_memory(struct limits *limits)
 	}
 	free(fact->memory_cgroup);
 	fact->memory_cgroup = tightest;
-	fact->has_memory_high = (fact->memory_high = high) != INT64_MAX;
-	fact->has_memory_max = (fact->memory_max = max) != INT64_MAX;
-	fact->has_memory_high_events = (fact->memory_high_events = events) != UNKNOWN;
+	fact->has_memory_high = high != INT64_MAX;
+	fact->memory_high = high;
+	fact->has_memory_max = max != INT64_MAX;
+	fact->memory_max = max;
+	fact->has_memory_high_events = events != UNKNOWN;
+	fact->memory_high_events = events;
 }
 
-void limits__read_cgroups(struct limits *limits)
+void limits_reader__read_cgroups(struct limits_reader *limits)
 {
 	read_cpu(limits);
 	read_memory(limits);
@@ -193,7 +198,7 @@ static void read_membership(struct small_file *file, const struct process *proce
 	close_fd(&outer);
 }
 
-static void read_process(struct limits *limits, const struct process *process, bool last)
+static void read_process(struct limits_reader *limits, const struct process *process, bool last)
 {
 	struct small_file status, membership;
 	Rec__Limits *fact = &limits->fact;
@@ -206,7 +211,7 @@ static void read_process(struct limits *limits, const struct process *process, b
 	int64_t spacing = 1 + MAX(small_file__number(&status, "Threads:"), 0) / THREADS_PER_SAMPLE;
 	bool whole = limits->samples++ % spacing == 0 || last;
 
-	/* Asked last: once it is exiting, it shows no memory and the root cgroup. */
+	/* This is checked last, since an exiting process shows no memory and the root cgroup. */
 	if (!task_stat__read(&stat, process->dir, whole ? 0 : process->pid) || stat.exiting) {
 		arrfree(cpus);
 		return;
@@ -227,15 +232,15 @@ static void read_process(struct limits *limits, const struct process *process, b
 	locate(&limits->memory, membership.text, "memory");
 }
 
-void limits__sample(struct limits *limits, const struct process *process, bool last)
+void limits_reader__sample(struct limits_reader *limits, const struct process *process, bool last)
 {
 	if (!limits->fact.base.descriptor)
 		rec__limits__init(&limits->fact);
 	read_process(limits, process, last);
-	limits__read_cgroups(limits);
+	limits_reader__read_cgroups(limits);
 }
 
-void limits__free(struct limits *limits)
+void limits_reader__free(struct limits_reader *limits)
 {
 	arrfree(limits->fact.cpus);
 	free_groups(limits->fact.cpu_groups);

@@ -6,7 +6,7 @@
 #include "recording/facts.pb-c.h"
 
 /* Starts zeroed. */
-struct limits {
+struct limits_reader {
 	Rec__Limits fact; /* the last good values; time and pid are the caller's to set */
 	char *membership;
 	int64_t samples;
@@ -17,7 +17,7 @@ struct limits {
  * Updates what can still be read, and keeps the rest. In a container, the calling thread may join
  * the host's cgroup namespace, so it is always the same thread.
  */
-void limits__sample(struct limits *limits, const struct process *process, bool last);
+void limits_reader__sample(struct limits_reader *limits, const struct process *process, bool last);
 /* The part of that which reads the folders of `cpu` and `memory`. */
-void limits__read_cgroups(struct limits *limits);
-void limits__free(struct limits *limits);
+void limits_reader__read_cgroups(struct limits_reader *limits);
+void limits_reader__free(struct limits_reader *limits);

@@ -13,7 +13,7 @@
 #define LAUNCH_SCAN_NS (2 * MSEC)
 #define FAMILY_SCAN_NS (20 * MSEC)
 #define MAX_TARGETS 512
-/* So many are examined at once, unless they are stuck. */
+/* At most this many processes are examined at once, not counting stuck ones. */
 #define MAX_PENDING 8
 #define PENDING_PATIENCE_NS (50 * MSEC)
 /* How long the end waits for threads that may be stuck, and for those that are only slow. */
@@ -80,7 +80,7 @@ void observer__discover(struct observer *observer)
 				stuck = observer__pending(observer);
 		free_finished(observer);
 		if (arrlen(observer->targets) >= MAX_TARGETS)
-			observer->turned_away = true;
+			observer->over_limit = true;
 		else if (!is_known(observer, *pid))
 			arrput(observer->targets, target__new(&observer->shared, *pid, false));
 	}
@@ -103,7 +103,7 @@ static void see_exits(struct observer *observer)
 	}
 }
 
-/* After see_exits(), since a new JVM may have the pid of one that has just gone. */
+/* Call it after see_exits(), since a new JVM may have the pid of one that has just gone. */
 static void follow_new(struct observer *observer)
 {
 	arr_each (each, observer->targets) {
@@ -149,7 +149,7 @@ static bool wait_for_news(struct observer *observer, int64_t ns)
 {
 	struct timespec timeout = to_timespec(MAX(ns, 0));
 	struct pollfd *fds = NULL;
-	bool blind = false;
+	bool lacks_pidfd = false;
 	eventfd_t count;
 
 	arrput(fds, ((struct pollfd){ .fd = observer->shared.finder_wake, .events = POLLIN }));
@@ -157,7 +157,7 @@ static bool wait_for_news(struct observer *observer, int64_t ns)
 		if (!is_alive(*target))
 			continue;
 		arrput(fds, ((struct pollfd){ .fd = (*target)->process.pidfd, .events = POLLIN }));
-		blind |= (*target)->process.pidfd < 0;
+		lacks_pidfd |= (*target)->process.pidfd < 0;
 	}
 	pthread_mutex_unlock(&observer->shared.lock);
 	int ready = ppoll(fds, arrlen(fds), &timeout, NULL);
@@ -165,14 +165,14 @@ static bool wait_for_news(struct observer *observer, int64_t ns)
 		eventfd_read(fds[0].fd, &count);
 	pthread_mutex_lock(&observer->shared.lock);
 	arrfree(fds);
-	return ready || blind;
+	return ready || lacks_pidfd;
 }
 
 static void *find(void *context)
 {
 	struct observer *observer = context;
 	struct observation *shared = &observer->shared;
-	bool told = false;
+	bool noted_limit = false;
 
 	pthread_mutex_lock(&shared->lock);
 	for (int64_t due = 0; !shared->stopping;) {
@@ -181,12 +181,13 @@ static void *find(void *context)
 				observer__discover(observer);
 			due = host_time_ns() + scan_interval(observer);
 		}
-		if (observer->turned_away && !told)
+		if (observer->over_limit && !noted_limit) {
 			recorder__note(
 				shared->recorder, 0,
 				"Only %d JVMs are traced at once: choose among them with -p.",
 				MAX_TARGETS);
-		told = observer->turned_away;
+			noted_limit = true;
+		}
 		if (wait_for_news(observer, due - host_time_ns()) && !shared->stopping) {
 			wake_to_restate(observer);
 			see_exits(observer);
@@ -256,7 +257,7 @@ static void note_stuck(const struct observer *observer, struct target *target)
 		target__record_source(target, REC__SOURCE__KIND__THREAD_ACTIVITY, NULL);
 }
 
-static bool is_any_at_work(void)
+static bool is_any_thread_runnable(void)
 {
 	int self = open("/proc/self", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int32_t *tids = procfs__numbers(self, "task");
@@ -271,14 +272,13 @@ static bool is_any_at_work(void)
 	return any;
 }
 
-/* A thread that is detaching probes, or starved of CPU, will end. One that waits for a disk may
- * not. */
+/* A thread that is detaching probes or is starved will end. One that waits for a disk may not. */
 static bool is_only_slow(const struct observer *observer)
 {
 	arr_each (target, observer->targets)
 		if ((*target)->has_source && !(*target)->reading_log)
 			return true;
-	return is_any_at_work();
+	return is_any_thread_runnable();
 }
 
 static void wait_for_targets(struct observer *observer)

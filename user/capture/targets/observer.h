@@ -9,8 +9,7 @@
 
 struct observer;
 
-/* Finds the JVMs and checks their logs. It fails with the cause and the cure, before any tracing.
- */
+/* Finds the JVMs and checks their logs before any tracing. A failure gives cause and cure. */
 int observer__open(const struct capture_options *options, struct observer **observer,
 		   struct error *error);
 /* With no `scheduler` (BPF was refused) it records Tasks and ThreadSamples from /proc as well. */

@@ -26,7 +26,7 @@ static int count_jvms(const struct observer *observer)
 	return count;
 }
 
-static void await_verdicts(struct observer *observer, int64_t patience_ns)
+static void await_examinations(struct observer *observer, int64_t patience_ns)
 {
 	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience_ns;
 
@@ -64,7 +64,7 @@ static int examine_named(struct observer *observer, const struct capture_options
 		if (!repeated)
 			arrput(observer->targets, target__new(&observer->shared, pid, true));
 	}
-	await_verdicts(observer, PATIENCE_NS);
+	await_examinations(observer, PATIENCE_NS);
 	arr_each (target, observer->targets)
 		if (check_named(*target, error))
 			return -ESRCH;
@@ -75,10 +75,10 @@ static int examine_all(struct observer *observer, bool keep_finding, struct erro
 {
 	observer->discovery = discovery__new(0);
 	observer__discover(observer);
-	await_verdicts(observer, observer->shared.named_log ? PATIENCE_NS : LATECOMER_NS);
+	await_examinations(observer, observer->shared.named_log ? PATIENCE_NS : LATECOMER_NS);
 	if (keep_finding || count_jvms(observer))
 		return 0;
-	await_verdicts(observer, PATIENCE_NS);
+	await_examinations(observer, PATIENCE_NS);
 	if (count_jvms(observer))
 		return 0;
 	return fail(error, ESRCH, "no JVM is running here: %s",

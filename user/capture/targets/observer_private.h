@@ -17,7 +17,7 @@ struct observer {
 	/* Under the lock. */
 	struct target **targets;
 	int alive, seen;
-	bool turned_away;
+	bool over_limit; /* a JVM was left out for MAX_TARGETS */
 };
 
 /* These are called with the lock held, and may release it for a while. */

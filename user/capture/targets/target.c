@@ -15,32 +15,31 @@
 #define FIRST_ROUND_NS (4 * MSEC)
 #define SAMPLE_NS (20 * MSEC)
 /* `java ... & gcwhy -p $!` names a process that is not a JVM yet. */
-#define BECOMING_NS SECOND
+#define EXEC_PATIENCE_NS SECOND
 /* How long to wait for a starting JVM's first GC thread, by when its log is open. */
 #define STARTING_NS (2 * SECOND)
-/* Rounds that cost much, with thousands of threads, are spaced out to this many times their cost.
- */
-#define THRIFT 1000
+/* Scans of thousands of threads are spaced out, to this many times their CPU time. */
+#define PAUSE_PER_COST 1000
 #define STUCK_LOG_NS (5 * SECOND)
 
-/* What only this thread touches. */
-struct watcher {
+/* Only the JVM's thread touches this. */
+struct jvm_poller {
 	struct target *target;
 	struct recorder *recorder;
 	struct description description;
 	struct uptime_zero zero;
 	struct jvm_threads threads;
-	struct limits limits;
+	struct limits_reader limits;
 	pthread_t log_thread;
 	bool log_started;
 	unsigned restatements;
 	int64_t began_ns, limits_due_ns, threads_due_ns;
 };
 
-static void record_jvm(const struct watcher *watcher)
+static void record_jvm(const struct jvm_poller *poller)
 {
-	const struct description *description = &watcher->description;
-	const struct target *target = watcher->target;
+	const struct description *description = &poller->description;
+	const struct target *target = poller->target;
 	Rec__Jvm fact = REC__JVM__INIT;
 	Rec__Flag *flags = NULL;
 
@@ -64,31 +63,31 @@ static void record_jvm(const struct watcher *watcher)
 		fact.collector = (char *)collector__name(description->collector);
 	if (description->jdk_major)
 		SET_FIELD(&fact, jdk_major, description->jdk_major);
-	if (watcher->zero.ns != UNKNOWN) {
-		SET_FIELD(&fact, uptime_zero_ns, watcher->zero.ns);
-		SET_FIELD(&fact, uptime_zero_error_ns, watcher->zero.error_ns);
+	if (poller->zero.ns != UNKNOWN) {
+		SET_FIELD(&fact, uptime_zero_ns, poller->zero.ns);
+		SET_FIELD(&fact, uptime_zero_error_ns, poller->zero.error_ns);
 	}
 	SET_FIELD(&fact, born_ns, target->process.born_ns);
 	SET_FIELD(&fact, monotonic_offset_ns, target->process.monotonic_offset_ns);
 	SET_FIELD(&fact, followed_ns, target->followed_ns);
 	if (target->exited_ns)
 		SET_FIELD(&fact, exited_ns, target->exited_ns);
-	RECORD_FACT(watcher->recorder, jvms, &fact);
+	RECORD_FACT(poller->recorder, jvms, &fact);
 	arr_each (flag, flags)
 		free(flag->value);
 	arrfree(flags);
 	arrfree(fact.flags);
 }
 
-static void record_limits(struct watcher *watcher)
+static void record_limits(struct jvm_poller *poller)
 {
-	Rec__Limits *fact = &watcher->limits.fact;
+	Rec__Limits *fact = &poller->limits.fact;
 
-	limits__sample(&watcher->limits, &watcher->target->process, watcher->target->ending);
+	limits_reader__sample(&poller->limits, &poller->target->process, poller->target->ending);
 	fact->time_ns = host_time_ns();
-	fact->pid = watcher->target->process.pid;
-	RECORD_FACT(watcher->recorder, limits, fact);
-	watcher->limits_due_ns = fact->time_ns + ROUND_NS;
+	fact->pid = poller->target->process.pid;
+	RECORD_FACT(poller->recorder, limits, fact);
+	poller->limits_due_ns = fact->time_ns + ROUND_NS;
 }
 
 /* Without BPF, /proc stands in for the task records that the programs would send. */
@@ -106,28 +105,28 @@ static void record_task(const struct target *target, const struct jvm_thread *th
 }
 
 /* Without BPF, schedstat gives a coarse account of the GC and VM threads, or of all. */
-static void sample_threads(const struct watcher *watcher, bool all)
+static void sample_threads(const struct jvm_poller *poller, bool all)
 {
 	struct small_file file;
 
-	for (ptrdiff_t i = 0; i < hmlen(watcher->threads.all); i++) {
-		const struct jvm_thread *thread = &watcher->threads.all[i];
+	for (ptrdiff_t i = 0; i < hmlen(poller->threads.all); i++) {
+		const struct jvm_thread *thread = &poller->threads.all[i];
 		Rec__ThreadSample sample = REC__THREAD_SAMPLE__INIT;
 
 		if (!all && !role__is_gc_or_vm(thread->role))
 			continue;
-		small_file__read(&file, watcher->target->process.dir, "task/%d/schedstat",
+		small_file__read(&file, poller->target->process.dir, "task/%d/schedstat",
 				 thread->key);
 		sample.time_ns = host_time_ns();
 		sample.tid = thread->key;
 		if (sscanf(file.text, "%" SCNd64 " %" SCNd64, &sample.run_ns, &sample.wait_ns) == 2)
-			RECORD_FACT(watcher->recorder, thread_samples, &sample);
+			RECORD_FACT(poller->recorder, thread_samples, &sample);
 	}
 }
 
-static void record_thread(const struct watcher *watcher, const struct jvm_thread *thread)
+static void record_thread(const struct jvm_poller *poller, const struct jvm_thread *thread)
 {
-	const struct target *target = watcher->target;
+	const struct target *target = poller->target;
 	Rec__Thread fact = REC__THREAD__INIT;
 
 	if (!target->shared->scheduler)
@@ -141,34 +140,34 @@ static void record_thread(const struct watcher *watcher, const struct jvm_thread
 	fact.name = thread->full_name;
 	fact.cpus = thread->cpus;
 	fact.n_cpus = arrlen(thread->cpus);
-	RECORD_FACT(watcher->recorder, threads, &fact);
+	RECORD_FACT(poller->recorder, threads, &fact);
 }
 
-static void record_threads(struct watcher *watcher, bool all)
+static void record_threads(struct jvm_poller *poller, bool all)
 {
-	for (ptrdiff_t i = 0; i < hmlen(watcher->threads.all); i++) {
-		struct jvm_thread *thread = &watcher->threads.all[i];
+	for (ptrdiff_t i = 0; i < hmlen(poller->threads.all); i++) {
+		struct jvm_thread *thread = &poller->threads.all[i];
 
 		if (all || thread->changed)
-			record_thread(watcher, thread);
+			record_thread(poller, thread);
 		thread->changed = false;
 	}
 }
 
-static void update_threads(struct watcher *watcher)
+static void update_threads(struct jvm_poller *poller)
 {
-	jvm_threads__scan(&watcher->threads, watcher->target->jvm);
-	record_threads(watcher, false);
-	if (!watcher->target->shared->scheduler)
-		sample_threads(watcher, true);
+	jvm_threads__scan(&poller->threads, poller->target->jvm);
+	record_threads(poller, false);
+	if (!poller->target->shared->scheduler)
+		sample_threads(poller, true);
 }
 
-static void watch_safepoints(const struct watcher *watcher)
+static void watch_safepoints(const struct jvm_poller *poller)
 {
-	struct target *target = watcher->target;
+	struct target *target = poller->target;
 	struct observation *shared = target->shared;
 	uint64_t address = jvm__layout(target->jvm)->safepoint_state;
-	int32_t vm_tid = watcher->threads.vm_tid;
+	int32_t vm_tid = poller->threads.vm_tid;
 
 	/* Under the lock, so that it cannot come after the JVM was unfollowed. */
 	pthread_mutex_lock(&shared->lock);
@@ -178,71 +177,71 @@ static void watch_safepoints(const struct watcher *watcher)
 	pthread_mutex_unlock(&shared->lock);
 }
 
-static void describe(struct watcher *watcher)
+static void describe(struct jvm_poller *poller)
 {
-	const struct target *target = watcher->target;
+	const struct target *target = poller->target;
 	struct description fresh;
 
 	description__read(&fresh, target->jvm);
 	if (!fresh.collector)
-		fresh.collector = watcher->threads.collector;
+		fresh.collector = poller->threads.collector;
 	/* A JVM that is exiting tells less than it did. */
-	if (fresh.exact || !watcher->description.exact) {
-		description__free(&watcher->description);
-		watcher->description = fresh;
+	if (fresh.exact || !poller->description.exact) {
+		description__free(&poller->description);
+		poller->description = fresh;
 	} else {
 		description__free(&fresh);
 	}
-	if (watcher->zero.ns == UNKNOWN)
-		watcher->zero = uptime_zero__find(target->jvm, watcher->threads.first_gc_thread_ns);
-	record_jvm(watcher);
+	if (poller->zero.ns == UNKNOWN)
+		poller->zero = uptime_zero__find(target->jvm, poller->threads.first_gc_thread_ns);
+	record_jvm(poller);
 }
 
-static void start_log(struct watcher *watcher)
+static void start_log(struct jvm_poller *poller)
 {
-	struct target *target = watcher->target;
+	struct target *target = poller->target;
 	struct description *copy = &target->first_description;
 
 	*copy = (struct description){
-		.collector = watcher->description.collector,
-		.exact = watcher->description.exact,
-		.logs = watcher->description.logs,
+		.collector = poller->description.collector,
+		.exact = poller->description.exact,
+		.logs = poller->description.logs,
 	};
-	watcher->description.logs = (struct log_options){ 0 };
-	target->first_zero = watcher->zero;
+	poller->description.logs = (struct log_options){ 0 };
+	target->first_zero = poller->zero;
 	target->log_read_ns = host_time_ns();
-	watcher->log_thread = thread__start(LOG_THREAD, target__follow_log, target);
-	watcher->log_started = true;
+	poller->log_thread = thread__start(LOG_THREAD, target__follow_log, target);
+	poller->log_started = true;
 }
 
 /* A starting JVM is looked at often, and less as it ages. Its flags are final by its VM thread. */
-static void scan(struct watcher *watcher)
+static void scan(struct jvm_poller *poller)
 {
-	struct target *target = watcher->target;
+	struct target *target = poller->target;
 	int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	bool had_vm_thread = watcher->threads.vm_tid;
+	bool had_vm_thread = poller->threads.vm_tid;
 
-	update_threads(watcher);
+	update_threads(poller);
 	int64_t now = host_time_ns(), age = now - target->process.born_ns;
 	int64_t pause = MIN(MAX(age / 2, FIRST_ROUND_NS), ROUND_NS);
 	int64_t cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 
-	if (!watcher->threads.vm_tid && now - watcher->began_ns < STARTING_NS)
-		pause = MAX(FIRST_ROUND_NS, (now - watcher->began_ns) / 4);
+	if (!poller->threads.vm_tid && now - poller->began_ns < STARTING_NS)
+		pause = MAX(FIRST_ROUND_NS, (now - poller->began_ns) / 4);
 	else if (age > STARTING_NS)
-		pause = MAX(pause, MIN(cost * THRIFT, 30 * SECOND));
-	watcher->threads_due_ns = now + pause;
+		pause = MAX(pause, MIN(cost * PAUSE_PER_COST, 30 * SECOND));
+	poller->threads_due_ns = now + pause;
 
-	bool ready = watcher->threads.first_gc_thread_ns != UNKNOWN || age > STARTING_NS;
-	bool log_is_due = ready && !watcher->log_started;
-	bool found_vm_thread = !had_vm_thread && watcher->threads.vm_tid;
+	bool ready = poller->threads.first_gc_thread_ns != UNKNOWN || age > STARTING_NS;
+	bool log_is_due = ready && !poller->log_started;
+	bool found_vm_thread = !had_vm_thread && poller->threads.vm_tid;
 
 	if (found_vm_thread)
-		watch_safepoints(watcher);
+		watch_safepoints(poller);
 	if (found_vm_thread || log_is_due)
-		describe(watcher);
+		describe(poller);
 	if (log_is_due)
-		start_log(watcher);
+		start_log(poller);
 }
 
 static void note_what_is_hidden(const struct target *target)
@@ -258,60 +257,59 @@ static void note_what_is_hidden(const struct target *target)
 			layout->mappings_hidden ? " or find its GC log (name it with --log)" : "");
 }
 
-static void restate(struct watcher *watcher)
+static void restate(struct jvm_poller *poller)
 {
-	watcher->restatements = watcher->target->shared->restatements;
-	record_jvm(watcher);
-	record_threads(watcher, true);
-	record_limits(watcher);
-	note_what_is_hidden(watcher->target);
-	if (watcher->target->reading_log &&
-	    host_time_ns() - watcher->target->log_read_ns > STUCK_LOG_NS)
-		target__note_stuck_log(watcher->target);
+	poller->restatements = poller->target->shared->restatements;
+	record_jvm(poller);
+	record_threads(poller, true);
+	record_limits(poller);
+	note_what_is_hidden(poller->target);
+	if (poller->target->reading_log &&
+	    host_time_ns() - poller->target->log_read_ns > STUCK_LOG_NS)
+		target__note_stuck_log(poller->target);
 }
 
-static void watch(struct watcher *watcher)
+static void poll_until_end(struct jvm_poller *poller)
 {
-	struct target *target = watcher->target;
+	struct target *target = poller->target;
 	const struct observation *shared = target->shared;
 
 	do {
-		if (host_time_ns() >= watcher->threads_due_ns)
-			scan(watcher);
+		if (host_time_ns() >= poller->threads_due_ns)
+			scan(poller);
 		else if (!shared->scheduler)
-			sample_threads(watcher, false);
-		if (watcher->restatements != shared->restatements)
-			restate(watcher);
-		/* A little early, to share the wakeup. */
-		if (host_time_ns() >= watcher->limits_due_ns - ROUND_NS / 8)
-			record_limits(watcher);
-		int64_t pause =
-			MIN(watcher->threads_due_ns, watcher->limits_due_ns) - host_time_ns();
+			sample_threads(poller, false);
+		if (poller->restatements != shared->restatements)
+			restate(poller);
+		/* Limits are read a little early if that saves a wakeup. */
+		if (host_time_ns() >= poller->limits_due_ns - ROUND_NS / 8)
+			record_limits(poller);
+		int64_t pause = MIN(poller->threads_due_ns, poller->limits_due_ns) - host_time_ns();
 		wakeup__wait(target->wake, -1, shared->scheduler ? pause : MIN(pause, SAMPLE_NS));
 	} while (!shared->stopping && !target->exited_ns);
 }
 
-static void finish(struct watcher *watcher)
+static void finish(struct jvm_poller *poller)
 {
-	struct target *target = watcher->target;
+	struct target *target = poller->target;
 
-	if (!watcher->log_started) {
-		describe(watcher);
-		start_log(watcher);
+	if (!poller->log_started) {
+		describe(poller);
+		start_log(poller);
 	}
 	target->ending = true;
 	wakeup__send(target->log_wake);
-	record_limits(watcher);
-	record_jvm(watcher);
+	record_limits(poller);
+	record_jvm(poller);
 	if (!target->shared->scheduler)
-		update_threads(watcher);
+		update_threads(poller);
 	/* If the log is stuck, the observer leaves both threads behind. */
-	pthread_join(watcher->log_thread, NULL);
+	pthread_join(poller->log_thread, NULL);
 }
 
 static void observe(struct target *target)
 {
-	struct watcher watcher = {
+	struct jvm_poller poller = {
 		.target = target,
 		.recorder = target->shared->recorder,
 		.zero = { UNKNOWN, UNKNOWN },
@@ -320,18 +318,18 @@ static void observe(struct target *target)
 	};
 
 	/* What cannot block comes first, so that even a JVM stuck for good is reported. */
-	record_jvm(&watcher);
-	record_limits(&watcher);
-	jvm_threads__init(&watcher.threads);
+	record_jvm(&poller);
+	record_limits(&poller);
+	jvm_threads__init(&poller.threads);
 	jvm__load(target->jvm);
 	note_what_is_hidden(target);
 	if (target->shared->stacks)
 		stacks__add_jvm(target->shared->stacks, target->jvm);
-	watch(&watcher);
-	finish(&watcher);
-	description__free(&watcher.description);
-	jvm_threads__free(&watcher.threads);
-	limits__free(&watcher.limits);
+	poll_until_end(&poller);
+	finish(&poller);
+	description__free(&poller.description);
+	jvm_threads__free(&poller.threads);
+	limits_reader__free(&poller.limits);
 }
 
 static enum target_state examine(struct target *target)
@@ -342,13 +340,13 @@ static enum target_state examine(struct target *target)
 		return TARGET_GONE;
 	while (task_stat__read(&stat, target->process.dir, target->process.pid) &&
 	       !process__has_exited(&target->process)) {
-		bool young = host_time_ns() - target->process.born_ns < BECOMING_NS;
+		bool young = host_time_ns() - target->process.born_ns < EXEC_PATIENCE_NS;
 
 		memcpy(target->name, stat.name, sizeof(target->name));
 		if ((!young || stat.threads >= JVM_MIN_THREADS) &&
 		    jvm__open(&target->process, &target->jvm) == 0)
 			return TARGET_JVM;
-		if (!young || !target->patient || target->shared->stopping)
+		if (!young || !target->may_exec || target->shared->stopping)
 			return TARGET_NO_JVM;
 		wakeup__wait(target->wake, -1, FIRST_ROUND_NS);
 	}
@@ -385,13 +383,13 @@ static void *run(void *context)
 	return NULL;
 }
 
-struct target *target__new(struct observation *shared, int32_t id, bool patient)
+struct target *target__new(struct observation *shared, int32_t id, bool may_exec)
 {
 	struct target *target = xcalloc(1, sizeof(*target));
 
 	target->shared = shared;
 	target->id = id;
-	target->patient = patient;
+	target->may_exec = may_exec;
 	target->wake = wakeup__new();
 	target->log_wake = wakeup__new();
 	pthread_detach(thread__start(TARGET_THREAD, run, target));

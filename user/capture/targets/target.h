@@ -1,5 +1,5 @@
 /*
- * One process under observation, as the parts of the observer share it. Each has a thread that
+ * One traced process, as the parts of the observer share it. Each such target has a thread that
  * reads the process (target.c) and one that reads its log (target_log.c), so that whatever blocks
  * holds up nothing else. The observer's own thread finds targets and sees them exit.
  */
@@ -45,7 +45,7 @@ enum target_state {
 struct target {
 	struct observation *shared;
 	int32_t id;
-	bool patient; /* it may be about to become a JVM */
+	bool may_exec; /* it may be about to become a JVM */
 	int wake, log_wake;
 
 	/* Under the lock. `process` and `jvm` are fixed once the state is TARGET_JVM. */
@@ -69,7 +69,7 @@ struct target {
 };
 
 /* Starts its thread, which examines the process and, if it is a JVM, waits to be followed. */
-struct target *target__new(struct observation *shared, int32_t id, bool patient);
+struct target *target__new(struct observation *shared, int32_t id, bool may_exec);
 /* Call it once the target is `finished`. It does not block. */
 void target__free(struct target *target);
 

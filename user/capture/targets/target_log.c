@@ -12,7 +12,7 @@
 /* Stamps are rounded. */
 #define STAMP_SLACK_NS (2 * MSEC)
 
-struct follower {
+struct log_poller {
 	struct target *target;
 	struct recorder *recorder;
 	unsigned restatements;
@@ -41,98 +41,98 @@ void target__note_stuck_log(const struct target *target)
 		       "The GC log's filesystem stopped answering, so phases may be missing.");
 }
 
-static bool must_restate(struct follower *follower)
+static bool must_restate(struct log_poller *poller)
 {
-	unsigned before = follower->restatements;
+	unsigned before = poller->restatements;
 
-	follower->restatements = follower->target->shared->restatements;
-	return follower->restatements != before;
+	poller->restatements = poller->target->shared->restatements;
+	return poller->restatements != before;
 }
 
 static void record_text(void *context, const char *bytes, size_t size, bool past)
 {
-	struct follower *follower = context;
+	struct log_poller *poller = context;
 	Rec__LogText log = REC__LOG_TEXT__INIT;
 
-	log.time_ns = past ? follower->target->followed_ns - 1 : host_time_ns();
-	log.pid = follower->target->process.pid;
+	log.time_ns = past ? poller->target->followed_ns - 1 : host_time_ns();
+	log.pid = poller->target->process.pid;
 	log.text = (ProtobufCBinaryData){ size, (uint8_t *)bytes };
-	RECORD_FACT(follower->recorder, logs, &log);
-	follower->has_text |= !past;
+	RECORD_FACT(poller->recorder, logs, &log);
+	poller->has_text |= !past;
 }
 
 static void record_loss(void *context, const char *how)
 {
-	struct follower *follower = context;
+	struct log_poller *poller = context;
 
-	if (how == follower->last_loss && host_time_ns() - follower->loss_ns < 60 * SECOND)
+	if (how == poller->last_loss && host_time_ns() - poller->loss_ns < 60 * SECOND)
 		return;
-	follower->last_loss = how;
-	follower->loss_ns = host_time_ns();
-	recorder__note(follower->recorder, follower->target->process.pid,
-		       "The GC log %s %s, so some of its records may be missing.", follower->path,
+	poller->last_loss = how;
+	poller->loss_ns = host_time_ns();
+	recorder__note(poller->recorder, poller->target->process.pid,
+		       "The GC log %s %s, so some of its records may be missing.", poller->path,
 		       how);
 }
 
-static struct log_start start_of(const struct follower *follower)
+static struct log_start start_of(const struct log_poller *poller)
 {
-	const struct target *target = follower->target;
+	const struct target *target = poller->target;
 	struct uptime_zero zero = target->first_zero;
 
 	if (zero.ns == UNKNOWN)
 		zero = (struct uptime_zero){ target->process.born_ns, 0 };
 	return (struct log_start){
-		.uptime_ns = follower->live_from_ns - zero.ns - zero.error_ns - STAMP_SLACK_NS,
+		.uptime_ns = poller->live_from_ns - zero.ns - zero.error_ns - STAMP_SLACK_NS,
 		.uptime_now_ns = host_time_ns() - zero.ns + zero.error_ns + STAMP_SLACK_NS,
 		.zero_epoch_ns = epoch_of_host_time(zero.ns),
-		.past = follower->past,
+		.past = poller->past,
 	};
 }
 
-/* Until the end, or until the JVM has given the file up. */
-static void follow_file(struct follower *follower, struct log_file *file)
+/* Returns at the end of the trace, or once the JVM has closed the file for good. */
+static void follow_file(struct log_poller *poller, struct log_file *file)
 {
-	struct target *target = follower->target;
-	struct log_sink sink = { follower, record_text, record_loss };
-	struct log_start start = start_of(follower);
+	struct target *target = poller->target;
+	struct log_sink sink = { poller, record_text, record_loss };
+	struct log_start start = start_of(poller);
 	int64_t interval = QUICK_POLL_NS;
 	bool ending = false;
 
-	follower->path = file->path;
-	follower->past = false;
+	poller->path = file->path;
+	poller->past = false;
 	struct log_tail *tail = log_tail__new(&target->process, file, &start, &sink);
-	target__record_source(target, REC__SOURCE__KIND__LOG_FILE, follower->path);
-	for (follower->live_from_ns = host_time_ns();
-	     !ending && host_time_ns() - follower->live_from_ns < UNHELD_NS;) {
+	target__record_source(target, REC__SOURCE__KIND__LOG_FILE, poller->path);
+	for (poller->live_from_ns = host_time_ns();
+	     !ending && host_time_ns() - poller->live_from_ns < UNHELD_NS;) {
 		target->reading_log = false;
 		wakeup__wait(target->log_wake, -1, target->ending ? 0 : interval);
 		target->reading_log = true;
 		ending = target->ending;
-		if (must_restate(follower))
-			target__record_source(target, REC__SOURCE__KIND__LOG_FILE, follower->path);
+		if (must_restate(poller))
+			target__record_source(target, REC__SOURCE__KIND__LOG_FILE, poller->path);
 		enum log_poll result = log_tail__poll(tail);
 
 		target->log_read_ns = host_time_ns();
 		if (result != LOG_UNHELD)
-			follower->live_from_ns = target->log_read_ns;
+			poller->live_from_ns = target->log_read_ns;
 		interval = result == LOG_ROTATED ? QUICK_POLL_NS : MIN(interval * 5 / 4, POLL_NS);
 	}
-	if (file->descriptor < 0 && !follower->has_text)
-		recorder__note(follower->recorder, target->process.pid,
+	if (file->descriptor < 0 && !poller->has_text)
+		recorder__note(poller->recorder, target->process.pid,
 			       "No GC record was added to %s, and the JVM was not seen to have it "
 			       "open: check that --log names its current log.",
-			       follower->path);
+			       poller->path);
 	log_tail__free(tail);
 }
 
-static void use_probes(struct follower *follower, bool piped)
+static void use_probes(struct log_poller *poller, bool piped)
 {
-	struct target *target = follower->target;
+	struct target *target = poller->target;
 	struct probe_target probed = {
 		.jvm = target->jvm,
 		.pid = target->process.pid,
 		.collector = target->first_description.collector,
-		.recorder = follower->recorder,
+		.recorder = poller->recorder,
 		.piped_log = piped,
 		.has_bpf = target->shared->scheduler != NULL,
 	};
@@ -145,7 +145,7 @@ static void use_probes(struct follower *follower, bool piped)
 			source->poll(source);
 		wakeup__wait(target->log_wake, source ? source->fd : -1,
 			     source ? source->interval_ns : 60 * SECOND);
-		if (must_restate(follower))
+		if (must_restate(poller))
 			target__record_source(target, kind, NULL);
 	}
 	if (source) {
@@ -154,7 +154,7 @@ static void use_probes(struct follower *follower, bool piped)
 	}
 }
 
-/* It belongs to the JVM that writes it or, if it comes by way of a pipe, to the first that logs. */
+/* --log is for the JVM that writes it. If a pipe feeds it, the first JVM with a log claims it. */
 static struct log_search open_named_log(const struct target *target)
 {
 	const struct description *description = &target->first_description;
@@ -183,7 +183,7 @@ static struct log_search find_log(const struct target *target)
 void *target__follow_log(void *context)
 {
 	struct target *target = context;
-	struct follower follower = {
+	struct log_poller poller = {
 		.target = target,
 		.recorder = target->shared->recorder,
 		.live_from_ns = target->followed_ns,
@@ -195,18 +195,18 @@ void *target__follow_log(void *context)
 		struct log_search search = find_log(target);
 
 		if (search.file.fd >= 0) {
-			follow_file(&follower, &search.file);
+			follow_file(&poller, &search.file);
 			continue;
 		}
 		target->reading_log = false;
 		if (search.why.message[0])
-			recorder__note(follower.recorder, target->process.pid, "%s",
+			recorder__note(poller.recorder, target->process.pid, "%s",
 				       search.why.message);
 		if (!target->has_source) {
-			use_probes(&follower, search.piped);
+			use_probes(&poller, search.piped);
 		} else if (!target->ending && !process__has_exited(&target->process)) {
 			recorder__note(
-				follower.recorder, target->process.pid,
+				poller.recorder, target->process.pid,
 				"The JVM closed its GC log during the trace, so later phases "
 				"are missing.");
 			break;
