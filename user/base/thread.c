@@ -25,14 +25,22 @@ pthread_t thread__start(const char *name, void *(*run)(void *), void *context)
 	return thread;
 }
 
+/*
+ * It polls, since pthread_timedjoin_np() follows steps of the wall clock, and ThreadSanitizer does
+ * not know that pthread_clockjoin_np() is a join.
+ */
 bool thread__join(pthread_t thread, int64_t patience_ns)
 {
-	struct timespec deadline = to_timespec(clock_ns(CLOCK_MONOTONIC) + patience_ns);
+	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience_ns;
 
-	if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0)
-		return true;
-	pthread_detach(thread);
-	return false;
+	while (pthread_tryjoin_np(thread, NULL)) {
+		if (clock_ns(CLOCK_MONOTONIC) >= deadline) {
+			pthread_detach(thread);
+			return false;
+		}
+		usleep(1000);
+	}
+	return true;
 }
 
 int wakeup__new(void)
