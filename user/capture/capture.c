@@ -79,7 +79,7 @@ static void record_tick(struct capture *capture, int64_t time_ns, bool with_stea
 	struct rusage usage;
 
 	tick.time_ns = time_ns;
-	SET_FIELD(&tick, epoch_ns, clock_ns(CLOCK_REALTIME) - (host_time_ns() - time_ns));
+	SET_FIELD(&tick, epoch_ns, epoch_of_host_time(time_ns));
 	SET_FIELD(&tick, own_cpu_ns, clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 	if (getrusage(RUSAGE_SELF, &usage) == 0)
 		SET_FIELD(&tick, own_memory, usage.ru_maxrss * 1024);

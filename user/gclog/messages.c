@@ -203,7 +203,7 @@ bool message__compilation(struct gclog *log, struct span text, int64_t uptime_ns
 static const struct {
 	const char *banner, *flag;
 	enum collector collector;
-} collectors[] = {
+} collector_names[] = {
 	{ "Serial", "-XX:+UseSerialGC", COLLECTOR_SERIAL },
 	{ "Parallel", "-XX:+UseParallelGC", COLLECTOR_PARALLEL },
 	{ "Parallel", "-XX:+UseParallelOldGC", COLLECTOR_PARALLEL },
@@ -275,10 +275,10 @@ bool message__unified_header(struct gclog *log, struct span text)
 	struct run *run = &log->run;
 
 	if (span__take(&text, "Using ")) {
-		for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-			if (span__is(text, collectors[i].banner)) {
+		for (size_t i = 0; i < COUNT_OF(collector_names); i++) {
+			if (span__is(text, collector_names[i].banner)) {
 				run__header(run);
-				run->facts.collector = collectors[i].collector;
+				run->facts.collector = collector_names[i].collector;
 				return true;
 			}
 		}
@@ -318,9 +318,9 @@ static void add_flag(struct run *run, struct span flag)
 	else if (span__take(&flag, "-XX:ConcGCThreads=") ||
 		 span__take(&flag, "-XX:ParallelCMSThreads="))
 		run->facts.concurrent_workers = span__take_integer(&flag);
-	for (size_t i = 0; i < COUNT_OF(collectors); i++)
-		if (span__is(flag, collectors[i].flag))
-			run->facts.collector = collectors[i].collector;
+	for (size_t i = 0; i < COUNT_OF(collector_names); i++)
+		if (span__is(flag, collector_names[i].flag))
+			run->facts.collector = collector_names[i].collector;
 
 	/* Each file of a rotated set repeats them. */
 	bool wanted = arrlen(run->flags) < MAX_FLAGS;

@@ -1,126 +1,98 @@
 /*
- * A table per collector. A row is needed only where a title must be renamed, has another shape
- * than its first word says, or gives the collector away.
+ * A title needs a row only where it must be renamed, has another shape than its first word says,
+ * or gives the collector away. The first row that matches wins.
  */
 #include "gclog/titles.h"
 
-struct row {
+static const struct row {
 	const char *text; /* a trailing '*' matches any ending */
-	const char *name; /* if not the text */
 	enum shape shape;
-	unsigned traits;
-};
-
-static const struct row common_rows[] = {
-	{ "GC", "Pause Young", SHAPE_PAUSE, 0 },
-	{ "Inc GC", "Pause Young", SHAPE_PAUSE, 0 },
-	{ "Full GC", "Pause Full", SHAPE_PAUSE, TRAIT_FULL },
-	{ "Pause Full*", NULL, SHAPE_PAUSE, TRAIT_FULL },
-	{ "Concurrent String Deduplication*", NULL, SHAPE_IGNORED, 0 },
-	{ 0 },
-};
-
-static const struct row cms_rows[] = {
-	{ "ParNew", "Pause Young", SHAPE_PAUSE, 0 },
-	{ "CMS-concurrent-mark", "Concurrent Mark", SHAPE_CONCURRENT, 0 },
-	{ "CMS-concurrent-preclean", "Concurrent Preclean", SHAPE_CONCURRENT, 0 },
-	{ "CMS-concurrent-abortable-preclean", "Concurrent Abortable Preclean", SHAPE_CONCURRENT,
-	  0 },
-	{ "CMS-concurrent-sweep", "Concurrent Sweep", SHAPE_CONCURRENT, 0 },
-	{ "CMS-concurrent-reset", "Concurrent Reset", SHAPE_CONCURRENT, 0 },
-	{ "CMS-concurrent-*", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent Abortable Preclean", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent Sweep", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent Reset", NULL, SHAPE_CONCURRENT, 0 },
-	{ 0 },
-};
-
-static const struct row g1_rows[] = {
-	{ "GC pause", "Pause Young", SHAPE_PAUSE, 0 },
-	{ "GC remark", "Pause Remark", SHAPE_PAUSE, 0 },
-	{ "GC cleanup", "Pause Cleanup", SHAPE_PAUSE, 0 },
-	{ "GC concurrent-root-region-scan", "Concurrent Scan Root Regions", SHAPE_CONCURRENT, 0 },
-	{ "GC concurrent-mark", "Concurrent Mark", SHAPE_CONCURRENT, 0 },
-	{ "GC concurrent-count", "Concurrent Count", SHAPE_CONCURRENT, 0 },
-	{ "GC concurrent-cleanup", "Concurrent Cleanup", SHAPE_CONCURRENT, 0 },
-	{ "GC concurrent-string-deduplication", NULL, SHAPE_IGNORED, 0 },
-	{ "GC concurrent-*", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Pause Mixed", "Pause Young (Mixed)", SHAPE_PAUSE, 0 },
-	{ "Pause Cleanup", NULL, SHAPE_PAUSE, 0 },
-	{ "Concurrent Cycle", NULL, SHAPE_CYCLE, 0 },
-	{ "Concurrent Mark Cycle", NULL, SHAPE_CYCLE, 0 },
-	{ "Concurrent Undo Cycle", NULL, SHAPE_CYCLE, 0 },
-	{ "Concurrent Mark Abort", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Mark reset for overflow", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Mark Restart*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Mark From Roots", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent Scan Root Regions", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent Clear Claimed Marks", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent Cleanup for Next Mark", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent Rebuild Remembered Sets*", NULL, SHAPE_CONCURRENT, 0 },
-	{ 0 },
-};
-
-static const struct row zgc_rows[] = {
-	{ "Garbage Collection", NULL, SHAPE_CYCLE, 0 },
-	{ "Minor Collection", NULL, SHAPE_CYCLE, 0 },
-	{ "Major Collection", NULL, SHAPE_CYCLE, 0 },
-	{ "Young Generation", NULL, SHAPE_IGNORED, 0 },
-	{ "Old Generation", NULL, SHAPE_IGNORED, 0 },
-	{ "Pause Mark Start", NULL, SHAPE_PAUSE, 0 },
-	{ "Pause Mark End", NULL, SHAPE_PAUSE, 0 },
-	{ "Pause Relocate Start", NULL, SHAPE_PAUSE, 0 },
-	{ "Concurrent Relocate", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Allocation Stall", NULL, SHAPE_STALL, 0 },
-	{ "Relocation Stall", NULL, SHAPE_STALL, 0 },
-	/* Debug-level parts, for logs without the level decorator. */
-	{ "Pause Roots*", NULL, SHAPE_IGNORED, 0 },
-	{ "Pause Weak Roots*", NULL, SHAPE_IGNORED, 0 },
-	{ "Pause Mark Try*", NULL, SHAPE_IGNORED, 0 },
-	{ "Pause Retire*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Relocate Remset*", NULL, SHAPE_IGNORED, 0 },
-	{ "Pause Remap*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Roots*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Weak Roots*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Classes*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent References*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Mark Try*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Mark Root*", NULL, SHAPE_IGNORED, 0 },
-	{ "Concurrent Mark Follow", NULL, SHAPE_IGNORED, 0 },
-	{ 0 },
-};
-
-static const struct row shenandoah_rows[] = {
-	{ "Pause Degenerated GC", NULL, SHAPE_PAUSE, TRAIT_DEGENERATED },
-	{ "Pause Init *", NULL, SHAPE_PAUSE, 0 },
-	{ "Pause Final *", NULL, SHAPE_PAUSE, 0 },
-	{ "Concurrent reset*", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent marking*", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent evacuation", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent cleanup", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent uncommit", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent update *", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Concurrent remembered set scanning", NULL, SHAPE_CONCURRENT, 0 },
-	{ "Coalescing and filling*", NULL, SHAPE_CONCURRENT, 0 },
-	{ 0 },
-};
-
-static const struct row last_rows[] = {
-	{ "Pause *", NULL, SHAPE_PAUSE, 0 },
-	{ "Concurrent *", NULL, SHAPE_CONCURRENT, 0 },
-	{ 0 },
-};
-
-static const struct {
 	enum collector collector;
-	const struct row *rows;
-} tables[] = {
-	{ COLLECTOR_UNKNOWN, common_rows },
-	{ COLLECTOR_CMS, cms_rows },
-	{ COLLECTOR_G1, g1_rows },
-	{ COLLECTOR_ZGC, zgc_rows },
-	{ COLLECTOR_SHENANDOAH, shenandoah_rows },
-	{ COLLECTOR_UNKNOWN, last_rows },
+	const char *name; /* if not the text */
+	unsigned traits;
+} rows[] = {
+	{ "GC", SHAPE_PAUSE, COLLECTOR_UNKNOWN, "Pause Young" },
+	{ "Inc GC", SHAPE_PAUSE, COLLECTOR_UNKNOWN, "Pause Young" },
+	{ "Full GC", SHAPE_PAUSE, COLLECTOR_UNKNOWN, "Pause Full", TRAIT_FULL },
+	{ "Pause Full*", SHAPE_PAUSE, COLLECTOR_UNKNOWN, NULL, TRAIT_FULL },
+	{ "Concurrent String Deduplication*", SHAPE_IGNORED },
+
+	{ "ParNew", SHAPE_PAUSE, COLLECTOR_CMS, "Pause Young" },
+	{ "CMS-concurrent-mark", SHAPE_CONCURRENT, COLLECTOR_CMS, "Concurrent Mark" },
+	{ "CMS-concurrent-preclean", SHAPE_CONCURRENT, COLLECTOR_CMS, "Concurrent Preclean" },
+	{ "CMS-concurrent-abortable-preclean", SHAPE_CONCURRENT, COLLECTOR_CMS,
+	  "Concurrent Abortable Preclean" },
+	{ "CMS-concurrent-sweep", SHAPE_CONCURRENT, COLLECTOR_CMS, "Concurrent Sweep" },
+	{ "CMS-concurrent-reset", SHAPE_CONCURRENT, COLLECTOR_CMS, "Concurrent Reset" },
+	{ "CMS-concurrent-*", SHAPE_CONCURRENT, COLLECTOR_CMS },
+	{ "Concurrent Abortable Preclean", SHAPE_CONCURRENT, COLLECTOR_CMS },
+	{ "Concurrent Sweep", SHAPE_CONCURRENT, COLLECTOR_CMS },
+	{ "Concurrent Reset", SHAPE_CONCURRENT, COLLECTOR_CMS },
+
+	{ "GC pause", SHAPE_PAUSE, COLLECTOR_G1, "Pause Young" },
+	{ "GC remark", SHAPE_PAUSE, COLLECTOR_G1, "Pause Remark" },
+	{ "GC cleanup", SHAPE_PAUSE, COLLECTOR_G1, "Pause Cleanup" },
+	{ "GC concurrent-root-region-scan", SHAPE_CONCURRENT, COLLECTOR_G1,
+	  "Concurrent Scan Root Regions" },
+	{ "GC concurrent-mark", SHAPE_CONCURRENT, COLLECTOR_G1, "Concurrent Mark" },
+	{ "GC concurrent-count", SHAPE_CONCURRENT, COLLECTOR_G1, "Concurrent Count" },
+	{ "GC concurrent-cleanup", SHAPE_CONCURRENT, COLLECTOR_G1, "Concurrent Cleanup" },
+	{ "GC concurrent-string-deduplication", SHAPE_IGNORED, COLLECTOR_G1 },
+	{ "GC concurrent-*", SHAPE_CONCURRENT, COLLECTOR_G1 },
+	{ "Pause Mixed", SHAPE_PAUSE, COLLECTOR_G1, "Pause Young (Mixed)" },
+	{ "Pause Cleanup", SHAPE_PAUSE, COLLECTOR_G1 },
+	{ "Concurrent Cycle", SHAPE_CYCLE, COLLECTOR_G1 },
+	{ "Concurrent Mark Cycle", SHAPE_CYCLE, COLLECTOR_G1 },
+	{ "Concurrent Undo Cycle", SHAPE_CYCLE, COLLECTOR_G1 },
+	{ "Concurrent Mark Abort", SHAPE_IGNORED, COLLECTOR_G1 },
+	{ "Concurrent Mark reset for overflow", SHAPE_IGNORED, COLLECTOR_G1 },
+	{ "Concurrent Mark Restart*", SHAPE_IGNORED, COLLECTOR_G1 },
+	{ "Concurrent Mark From Roots", SHAPE_CONCURRENT, COLLECTOR_G1 },
+	{ "Concurrent Scan Root Regions", SHAPE_CONCURRENT, COLLECTOR_G1 },
+	{ "Concurrent Clear Claimed Marks", SHAPE_CONCURRENT, COLLECTOR_G1 },
+	{ "Concurrent Cleanup for Next Mark", SHAPE_CONCURRENT, COLLECTOR_G1 },
+	{ "Concurrent Rebuild Remembered Sets*", SHAPE_CONCURRENT, COLLECTOR_G1 },
+
+	{ "Garbage Collection", SHAPE_CYCLE, COLLECTOR_ZGC },
+	{ "Minor Collection", SHAPE_CYCLE, COLLECTOR_ZGC },
+	{ "Major Collection", SHAPE_CYCLE, COLLECTOR_ZGC },
+	{ "Young Generation", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Old Generation", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Pause Mark Start", SHAPE_PAUSE, COLLECTOR_ZGC },
+	{ "Pause Mark End", SHAPE_PAUSE, COLLECTOR_ZGC },
+	{ "Pause Relocate Start", SHAPE_PAUSE, COLLECTOR_ZGC },
+	{ "Concurrent Relocate", SHAPE_CONCURRENT, COLLECTOR_ZGC },
+	{ "Allocation Stall", SHAPE_STALL, COLLECTOR_ZGC },
+	{ "Relocation Stall", SHAPE_STALL, COLLECTOR_ZGC },
+	/* Debug-level parts, for logs without the level decorator. */
+	{ "Pause Roots*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Pause Weak Roots*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Pause Mark Try*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Pause Retire*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent Relocate Remset*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Pause Remap*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent Roots*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent Weak Roots*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent Classes*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent References*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent Mark Try*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent Mark Root*", SHAPE_IGNORED, COLLECTOR_ZGC },
+	{ "Concurrent Mark Follow", SHAPE_IGNORED, COLLECTOR_ZGC },
+
+	{ "Pause Degenerated GC", SHAPE_PAUSE, COLLECTOR_SHENANDOAH, NULL, TRAIT_DEGENERATED },
+	{ "Pause Init *", SHAPE_PAUSE, COLLECTOR_SHENANDOAH },
+	{ "Pause Final *", SHAPE_PAUSE, COLLECTOR_SHENANDOAH },
+	{ "Concurrent reset*", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Concurrent marking*", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Concurrent evacuation", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Concurrent cleanup", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Concurrent uncommit", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Concurrent update *", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Concurrent remembered set scanning", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Coalescing and filling*", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+
+	{ "Pause *", SHAPE_PAUSE },
+	{ "Concurrent *", SHAPE_CONCURRENT },
 };
 
 /* Words in parentheses that are not the cause of the collection. */
@@ -200,17 +172,15 @@ bool title__qualify(struct title *title, struct span text)
 static void look_up(struct title *title, struct span stem)
 {
 	span__copy(stem, title->name, sizeof(title->name));
-	for (size_t i = 0; i < COUNT_OF(tables); i++) {
-		for (const struct row *row = tables[i].rows; row->text; row++) {
-			if (!matches(stem, row->text))
-				continue;
-			if (row->name)
-				title__rename(title, row->name);
-			title->shape = row->shape;
-			title->traits = row->traits;
-			title->collector = tables[i].collector;
-			return;
-		}
+	for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+		if (!matches(stem, row->text))
+			continue;
+		if (row->name)
+			title__rename(title, row->name);
+		title->shape = row->shape;
+		title->traits = row->traits;
+		title->collector = row->collector;
+		return;
 	}
 }
 

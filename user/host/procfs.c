@@ -39,7 +39,8 @@ bool small_file__read(struct small_file *file, int dir, const char *format, ...)
 	return size > 0;
 }
 
-const char *small_file__after(const struct small_file *file, const char *key)
+/* What follows `key` and any blanks on the line that starts with it, or NULL. */
+static const char *after_key(const struct small_file *file, const char *key)
 {
 	for (const char *at = file->text; (at = strstr(at, key)); at++)
 		if (at == file->text || at[-1] == '\n')
@@ -49,7 +50,7 @@ const char *small_file__after(const struct small_file *file, const char *key)
 
 int64_t small_file__number(const struct small_file *file, const char *key)
 {
-	const char *value = small_file__after(file, key);
+	const char *value = after_key(file, key);
 
 	if (!value)
 		return UNKNOWN;
@@ -59,7 +60,7 @@ int64_t small_file__number(const struct small_file *file, const char *key)
 
 int32_t status__inner_id(const struct small_file *status, int32_t outer_id)
 {
-	const char *ids = small_file__after(status, "NSpid:");
+	const char *ids = after_key(status, "NSpid:");
 	int32_t id = outer_id;
 
 	for (char *end; ids && isdigit((uint8_t)*ids); ids = end + (*end == '\t'))

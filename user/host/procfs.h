@@ -11,9 +11,7 @@ struct small_file {
 
 /* Reads the start of a file, named relative to the folder `dir`. */
 bool small_file__read(struct small_file *file, int dir, const char *format, ...) PRINTF_LIKE(3);
-/* What follows `key` and any blanks on the line that starts with it, or NULL. */
-const char *small_file__after(const struct small_file *file, const char *key);
-/* The number there, or UNKNOWN. An empty key is the start of the file. */
+/* The number after a `key` that starts a line, or UNKNOWN. An empty key is the file's start. */
 int64_t small_file__number(const struct small_file *file, const char *key);
 
 /* Of a status file: the task's id in its own pid namespace. */

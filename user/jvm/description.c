@@ -51,7 +51,7 @@ static const struct vm_flag wanted[] = {
 static const struct {
 	const char *flag;
 	enum collector collector;
-} collectors[] = {
+} collector_flags[] = {
 	{ "UseSerialGC", COLLECTOR_SERIAL },
 	{ "UseParallelGC", COLLECTOR_PARALLEL },
 	{ "UseParallelOldGC", COLLECTOR_PARALLEL },
@@ -187,9 +187,9 @@ void description__add_options(struct description *description, char *const *opti
 {
 	arr_each (option, options)
 		add_option(description, *option);
-	for (size_t i = 0; i < COUNT_OF(collectors); i++)
-		if (is_on(description, collectors[i].flag))
-			description->collector = collectors[i].collector;
+	for (size_t i = 0; i < COUNT_OF(collector_flags); i++)
+		if (is_on(description, collector_flags[i].flag))
+			description->collector = collector_flags[i].collector;
 	/* JDK 8 sets no flag where it settles on Serial by itself. */
 	if (!description->collector && description->exact && description->jdk_major <= 8)
 		description->collector = COLLECTOR_SERIAL;

@@ -62,9 +62,11 @@ static void write_next(struct recording_file *file)
 	int result =
 		chunk ? recording__write_chunk(file->fd, chunk) : recording__write_header(file->fd);
 	pthread_mutex_lock(&file->lock);
-	if (result || file->trouble) {
-		file->trouble = file->trouble ? file->trouble : -result;
-	} else if (!chunk) {
+	if (!file->trouble)
+		file->trouble = -result;
+	if (file->trouble)
+		return;
+	if (!chunk) {
 		file->written_bytes = sizeof(struct recording_header);
 	} else {
 		file->written_bytes += (off_t)chunk__bytes(chunk);

@@ -110,7 +110,6 @@ static void name_user_frames(const struct sampled_jvm *jvm, const struct stack_r
 {
 	const __u64 *frames = record->frames + record->kernel_count;
 	int outermost = record->user_count - 1;
-	const char *leaf, *caller;
 
 	if (!record->user_count)
 		return;
@@ -120,8 +119,8 @@ static void name_user_frames(const struct sampled_jvm *jvm, const struct stack_r
 			outermost = i;
 	for (int i = outermost; i > 0; i--)
 		add_user_frame(stack, code_map__name(jvm->code, frames[i] - 1));
-	leaf = code_map__name(jvm->code, frames[0]);
-	caller = code_map__name(jvm->code, record->leaf_caller - 1);
+	const char *leaf = code_map__name(jvm->code, frames[0]);
+	const char *caller = code_map__name(jvm->code, record->leaf_caller - 1);
 	/* sched_yield and SpinPause make no frame, which would hide the function that spins. */
 	if (in_libjvm(jvm, record->leaf_caller) && caller != leaf &&
 	    (record->user_count < 2 || frames[1] != record->leaf_caller) &&
@@ -184,7 +183,6 @@ static void release_jvm(struct sampled_jvm *jvm)
 /* A JVM's files and symbols go once it has exited and its last records have names. */
 static void name_waiting_stacks(struct stacks *stacks)
 {
-	struct sampled_jvm gone;
 	ptrdiff_t exited = -1;
 
 	pthread_mutex_lock(&stacks->lock);
@@ -196,7 +194,7 @@ static void name_waiting_stacks(struct stacks *stacks)
 	if (exited < 0)
 		return;
 	pthread_mutex_lock(&stacks->lock);
-	gone = stacks->jvms[exited];
+	struct sampled_jvm gone = stacks->jvms[exited];
 	arrdel(stacks->jvms, exited);
 	pthread_mutex_unlock(&stacks->lock);
 	release_jvm(&gone);

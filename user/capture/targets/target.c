@@ -41,20 +41,18 @@ static void record_jvm(const struct jvm_poller *poller)
 	const struct description *description = &poller->description;
 	const struct target *target = poller->target;
 	Rec__Jvm fact = REC__JVM__INIT;
-	Rec__Flag *flags = NULL;
+	Rec__Flag *flags = xcalloc(arrlenu(description->flags), sizeof(*flags));
 
 	arr_each (flag, description->flags) {
-		Rec__Flag one = REC__FLAG__INIT;
+		Rec__Flag *one = &flags[fact.n_flags++];
 
-		one.name = (char *)flag->name;
-		one.value = flag->size == 1 ? xstrdup(flag->value ? "true" : "false")
-					    : xasprintf("%" PRId64, flag->value);
-		SET_FIELD(&one, given, flag->given);
-		arrput(flags, one);
+		rec__flag__init(one);
+		one->name = (char *)flag->name;
+		one->value = flag->size == 1 ? xstrdup(flag->value ? "true" : "false")
+					     : xasprintf("%" PRId64, flag->value);
+		SET_FIELD(one, given, flag->given);
+		arrput(fact.flags, one);
 	}
-	arr_each (flag, flags)
-		arrput(fact.flags, flag);
-	fact.n_flags = arrlen(flags);
 	fact.pid = target->process.pid;
 	fact.name = description->name ? description->name : (char *)target->name;
 	fact.jdk = description->jdk;
@@ -73,9 +71,9 @@ static void record_jvm(const struct jvm_poller *poller)
 	if (target->exited_ns)
 		SET_FIELD(&fact, exited_ns, target->exited_ns);
 	RECORD_FACT(poller->recorder, jvms, &fact);
-	arr_each (flag, flags)
-		free(flag->value);
-	arrfree(flags);
+	arr_each (flag, fact.flags)
+		free((*flag)->value);
+	free(flags);
 	arrfree(fact.flags);
 }
 

@@ -242,7 +242,7 @@ static int choose_points(struct phase_probes *phases, struct elf_file *file,
 			 struct uprobe_point **chosen, struct error *error)
 {
 	enum collector collector = phases->target->collector;
-	unsigned collectors = collector == COLLECTOR_UNKNOWN ? ANY : 1U << collector;
+	unsigned wanted = collector == COLLECTOR_UNKNOWN ? ANY : 1U << collector;
 	struct elf_symbol symbols[COUNT_OF(points) + 1];
 	struct elf_symbol *timer = &symbols[COUNT_OF(points)];
 
@@ -253,7 +253,7 @@ static int choose_points(struct phase_probes *phases, struct elf_file *file,
 	for (size_t i = 0; i < COUNT_OF(points); i++) {
 		const struct point *point = &points[i];
 
-		if (!(point->collectors & collectors) ||
+		if (!(point->collectors & wanted) ||
 		    ((point->flags & JDK_8_ONLY) && timer->address))
 			continue;
 		if (!symbols[i].offset && (point->flags & REQUIRED))
