@@ -12,7 +12,7 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 GEN := $(BUILD)/gen
 C_OPTIONS := -std=gnu11 -D_GNU_SOURCE -DGCWHY_VERSION='"$(VERSION)"' -Iuser -Ibpf -isystem $(GEN)
 BPF_OPTIONS := -target bpf -mcpu=v3 -D__TARGET_ARCH_$(ARCH) -Ibpf -Ivmlinux -Ivmlinux/$(ARCH)
-LDLIBS ?= -lbpf -lelf -liberty -lzstd -larchive -lyajl -lprotobuf-c -lncursesw -ltinfo \
+LDLIBS ?= -lbpf -lelf -liberty -lzstd -larchive -ljson-c -lprotobuf-c -lncursesw -ltinfo \
 	-lmicrohttpd -lm -pthread
 
 SOURCES := $(wildcard user/*/*.c user/*/*/*.c)

@@ -25,7 +25,7 @@ triplet_amd64 := x86_64-linux-gnu
 triplet_arm64 := aarch64-linux-gnu
 bpf_arch_amd64 := x86
 bpf_arch_arm64 := arm64
-STATIC_LIBS := -lbpf -lelf -liberty -larchive -lzstd -llzma -lbz2 -llz4 -lz -lnettle -lacl -lyajl_s \
+STATIC_LIBS := -lbpf -lelf -liberty -larchive -lzstd -llzma -lbz2 -llz4 -lz -lnettle -lacl -ljson-c \
 	-lprotobuf-c -lncursesw -ltinfo -lmicrohttpd -lm -pthread
 STATIC_CFLAGS := -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -ffunction-sections -fdata-sections
 

@@ -1,6 +1,6 @@
 #include "gclog/lines.h"
 
-#include <yajl/yajl_tree.h>
+#include <json-c/json.h>
 
 #include "gclog/stamps.h"
 
@@ -105,33 +105,23 @@ static bool unwrap_cri(struct lines *lines, size_t depth, struct span line)
 	return true;
 }
 
-static const char *json_string(yajl_val object, const char *key)
+static const char *string_member(const struct json_object *object, const char *key)
 {
-	yajl_val value = yajl_tree_get(object, (const char *[]){ key, NULL }, yajl_t_string);
+	struct json_object *value = json_object_object_get(object, key);
 
-	return YAJL_GET_STRING(value);
-}
-
-/* yajl frees its tree recursively, and log records are flat. */
-static bool nests_deeply(struct span line)
-{
-	size_t openers = 0;
-
-	for (; line.at < line.end; line.at++)
-		openers += *line.at == '{' || *line.at == '[';
-	return openers > 1000;
+	return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
 }
 
 /* Docker's "log" ends in a newline unless it was cut, but log shippers and journald strip that. */
 static bool unwrap_json(struct lines *lines, size_t depth, struct span line)
 {
-	if (!span__starts(line, "{\"") || nests_deeply(line))
+	if (!span__starts(line, "{\""))
 		return false;
 
 	char *text = xcalloc(span__size(line) + 1, 1);
-	yajl_val object = yajl_tree_parse(memcpy(text, line.at, span__size(line)), NULL, 0);
-	const char *log = json_string(object, "log"), *stream = json_string(object, "stream");
-	const char *message = log ?: json_string(object, "MESSAGE");
+	struct json_object *object = json_tokener_parse(memcpy(text, line.at, span__size(line)));
+	const char *log = string_member(object, "log"), *stream = string_member(object, "stream");
+	const char *message = log ?: string_member(object, "MESSAGE");
 	bool is_stderr = stream && strcmp(stream, "stderr") == 0, unwrapped = message;
 
 	if (message) {
@@ -141,7 +131,7 @@ static bool unwrap_json(struct lines *lines, size_t depth, struct span line)
 		if (!log || (span__size(inner) < DOCKER_PIECE && !span__ends(inner, "\n")))
 			split(lines, depth + 1, is_stderr, span__of("\n"));
 	}
-	yajl_tree_free(object);
+	json_object_put(object);
 	free(text);
 	return unwrapped;
 }

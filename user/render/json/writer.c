@@ -1,137 +1,152 @@
 #include "render/json/writer.h"
 
+#include <json-c/json_object.h>
 #include <math.h>
-#include <yajl/yajl_gen.h>
 
 struct json {
-	yajl_gen gen;
 	FILE *out;
 	bool embedded;
-	int depth, row_depth; /* `row_depth` is 0 outside a row */
-	uint64_t arrays;      /* a bit for each open container, the innermost lowest */
-	size_t used, flushed;
-	char buffer[1 << 16]; /* yajl prints a few bytes at a time, which is slow through stdio */
+	bool one_line;	  /* when embedded, and inside a row */
+	bool has_members; /* of the innermost container */
+	char *closers;	  /* an stb_ds array of the brackets that end the open containers */
+	ptrdiff_t row_depth;
+	size_t size;
 };
 
-static void emit(struct json *json, const char *bytes, size_t size)
+static void put_char(struct json *json, char c)
 {
-	json->flushed += size;
+	json->size++;
 	if (json->out)
-		fwrite(bytes, 1, size, json->out);
+		putc_unlocked(c, json->out);
 }
 
-static void flush(struct json *json)
+static void put(struct json *json, const char *text)
 {
-	const char *at = json->buffer, *end = at + json->used, *bracket;
+	for (; *text; text++)
+		put_char(json, *text);
+}
 
-	while (json->embedded && (bracket = memchr(at, '<', end - at))) {
-		emit(json, at, bracket - at);
-		emit(json, "\\u003c", 6);
-		at = bracket + 1;
+/* Nearly all text needs no escapes, and json-c would allocate for each piece. */
+static void put_quoted(struct json *json, const char *text)
+{
+	const char *at = text;
+
+	while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\' && *at != '<')
+		at++;
+	if (!*at) {
+		put_char(json, '"');
+		put(json, text);
+		put_char(json, '"');
+		return;
 	}
-	emit(json, at, end - at);
-	json->used = 0;
+	struct json_object *string = json_object_new_string(text);
+
+	for (at = json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE); *at; at++)
+		if (*at == '<' && json->embedded)
+			put(json, "\\u003c");
+		else
+			put_char(json, *at);
+	json_object_put(string);
 }
 
-static void print(void *context, const char *text, size_t size)
+static void break_line(struct json *json)
 {
-	struct json *json = context;
+	if (json->one_line)
+		return;
+	put_char(json, '\n');
+	for (ptrdiff_t level = 0; level < arrlen(json->closers); level++)
+		put(json, "  ");
+}
 
-	for (size_t i = 0; i < size; i++) {
-		if (json->used == sizeof(json->buffer))
-			flush(json);
-		json->buffer[json->used++] = text[i];
+static void put_value(struct json *json, const char *key, const char *literal)
+{
+	if (json->has_members)
+		put_char(json, ',');
+	json->has_members = true;
+	if (arrlen(json->closers))
+		break_line(json);
+	if (key) {
+		put_quoted(json, key);
+		put(json, json->one_line ? ":" : ": ");
 	}
-}
-
-static struct json *start(FILE *out, bool embedded)
-{
-	struct json *json = xcalloc(1, sizeof(*json));
-
-	json->out = out;
-	json->embedded = embedded;
-	json->gen = yajl_gen_alloc(NULL);
-	yajl_gen_config(json->gen, yajl_gen_print_callback, print, json);
-	yajl_gen_config(json->gen, yajl_gen_indent_string, "  ");
-	yajl_gen_config(json->gen, yajl_gen_beautify, !embedded);
-	return json;
+	put(json, literal);
 }
 
 struct json *json__new(FILE *out)
 {
-	return start(out, false);
+	struct json *json = xcalloc(1, sizeof(*json));
+
+	json->out = out;
+	return json;
 }
 
 struct json *json__new_embedded(FILE *out)
 {
-	return start(out, true);
+	struct json *json = json__new(out);
+
+	json->embedded = json->one_line = true;
+	return json;
 }
 
 size_t json__size(const struct json *json)
 {
-	return json->flushed + json->used;
+	return json->size;
 }
 
 size_t json__finish(struct json *json)
 {
-	flush(json);
-	size_t size = json->flushed;
-	yajl_gen_free(json->gen);
+	size_t size = json->size;
+
+	arrfree(json->closers);
 	free(json);
 	return size;
 }
 
-static void put_text(struct json *json, const char *text)
+static void open_container(struct json *json, const char *key, const char *opener, char closer)
 {
-	if (text)
-		yajl_gen_string(json->gen, (const unsigned char *)text, strlen(text));
-}
-
-static void open_container(struct json *json, const char *key, bool array)
-{
-	put_text(json, key);
-	(array ? yajl_gen_array_open : yajl_gen_map_open)(json->gen);
-	json->arrays = json->arrays << 1 | array;
-	json->depth++;
+	put_value(json, key, opener);
+	arrput(json->closers, closer);
+	json->has_members = false;
 }
 
 void json__object(struct json *json, const char *key)
 {
-	open_container(json, key, false);
+	open_container(json, key, "{", '}');
 }
 
 void json__array(struct json *json, const char *key)
 {
-	open_container(json, key, true);
+	open_container(json, key, "[", ']');
 }
 
 void json__row(struct json *json, const char *key)
 {
-	open_container(json, key, false);
-	if (json->embedded || json->row_depth)
-		return;
-	json->used--; /* the newline that yajl put after the brace */
-	json->row_depth = json->depth;
-	yajl_gen_config(json->gen, yajl_gen_beautify, false);
+	json__object(json, key);
+	if (!json->one_line)
+		json->row_depth = arrlen(json->closers);
+	json->one_line = true;
 }
 
 void json__end(struct json *json)
 {
-	(json->arrays & 1 ? yajl_gen_array_close : yajl_gen_map_close)(json->gen);
-	json->arrays >>= 1;
-	if (json->depth-- == json->row_depth) {
-		json->row_depth = 0;
-		yajl_gen_config(json->gen, yajl_gen_beautify, true);
-	}
+	char closer = arrpop(json->closers);
+
+	if (!json->has_members && !json->one_line)
+		put_char(json, '\n');
+	json->has_members = true;
+	break_line(json);
+	put_char(json, closer);
+	if (!arrlen(json->closers))
+		break_line(json);
+	if (arrlen(json->closers) < json->row_depth)
+		json->one_line = false;
 }
 
 void json__string(struct json *json, const char *key, const char *text)
 {
-	put_text(json, key);
+	put_value(json, key, text ? "" : "null");
 	if (text)
-		put_text(json, text);
-	else
-		yajl_gen_null(json->gen);
+		put_quoted(json, text);
 }
 
 void json__strings(struct json *json, const char *key, const char **texts)
@@ -144,14 +159,13 @@ void json__strings(struct json *json, const char *key, const char **texts)
 
 void json__bool(struct json *json, const char *key, bool value)
 {
-	put_text(json, key);
-	yajl_gen_bool(json->gen, value);
+	put_value(json, key, value ? "true" : "false");
 }
 
 /* Writes value / 10^decimals. printf would take most of the time of a large report. */
 static void put_fixed(struct json *json, const char *key, int64_t value, int decimals)
 {
-	char digits[32], *end = digits + sizeof(digits), *at = end;
+	char digits[32] = "", *at = digits + sizeof(digits) - 1;
 
 	if (value == UNKNOWN) {
 		json__string(json, key, NULL);
@@ -168,8 +182,7 @@ static void put_fixed(struct json *json, const char *key, int64_t value, int dec
 	} while (rest || decimals >= 0);
 	if (value < 0)
 		*--at = '-';
-	put_text(json, key);
-	yajl_gen_number(json->gen, at, end - at);
+	put_value(json, key, at);
 }
 
 void json__integer(struct json *json, const char *key, int64_t value)
@@ -186,13 +199,8 @@ void json__real(struct json *json, const char *key, double value)
 {
 	char digits[32];
 
-	if (!isfinite(value)) {
-		json__string(json, key, NULL);
-		return;
-	}
-	int size = snprintf(digits, sizeof(digits), "%.6g", value);
-	put_text(json, key);
-	yajl_gen_number(json->gen, digits, size);
+	snprintf(digits, sizeof(digits), "%.6g", value);
+	put_value(json, key, isfinite(value) ? digits : "null");
 }
 
 void json__known_string(struct json *json, const char *key, const char *text)

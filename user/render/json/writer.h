@@ -1,6 +1,7 @@
 /*
- * Streams JSON through yajl. `key` is NULL for an element of an array. What is UNKNOWN or NULL is
- * written as null, except by the json__known_* forms, which leave the member out.
+ * Streams JSON in constant memory. `key` is NULL for an element of an array. What is UNKNOWN or
+ * NULL is written as null, except by the json__known_* forms, which leave the member out. The
+ * stream is not locked, so no other thread may use it until json__finish().
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct json;
 struct json *json__new(FILE *out);
 /* On one line, and safe inside an HTML <script> element. With no stream it only counts bytes. */
 struct json *json__new_embedded(FILE *out);
-/* About the bytes written so far. */
+/* The bytes written so far. */
 size_t json__size(const struct json *json);
 /* Returns the bytes written in all. */
 size_t json__finish(struct json *json);
