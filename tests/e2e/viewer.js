@@ -1,4 +1,5 @@
 // What formats.bats does in a page or an SVG file once it has loaded. It calls check(NAME).
+/* exported check */
 
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector) => Array.from(document.querySelectorAll(selector));

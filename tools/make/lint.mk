@@ -7,10 +7,14 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 # The analyser takes it that no system function frees memory, and libbpf's do.
 TIDY_OPTIONS = $(subst -isystem ,-I,$(C_OPTIONS)) $(WARNINGS) -Itests --no-system-header-prefix=bpf/
 
-.PHONY: lint lint-format lint-shell lint-tidy
+ESLINT := $(BUILD)/eslint
+LINT_SCRIPT = NODE_PATH=$(ESLINT)/node_modules tools/lint/javascript
+
+.PHONY: lint lint-format lint-shell lint-layers lint-javascript lint-tidy
 lint:
-	@tools/deps build lab test lint
-	@+$(SUBMAKE) -s --keep-going lint-format lint-shell lint-tidy lint-man lab
+	@tools/deps build lab test lint $(if $(shell command -v npm),,npm)
+	@+$(SUBMAKE) -s --keep-going lint-format lint-shell lint-layers lint-javascript lint-tidy \
+		lint-man lab
 	@echo "The linters found nothing"
 
 lint-format:
@@ -18,6 +22,21 @@ lint-format:
 
 lint-shell:
 	shellcheck --external-sources $(SCRIPTS)
+
+lint-layers:
+	tools/lint/layers
+
+# The page's script is read alone first, since a name that only the test uses is an unused one.
+lint-javascript: $(ESLINT)/installed
+	$(LINT_SCRIPT) $(VIEWER_SCRIPT)
+	$(LINT_SCRIPT) $(VIEWER_SCRIPT) tests/e2e/viewer.js
+	$(LINT_SCRIPT) $(VIEWER)/flame.js
+
+$(ESLINT)/installed: tools/lint/package.json tools/lint/package-lock.json
+	@mkdir -p $(@D)
+	cp $^ $(@D)
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+	@touch $@
 
 lint-tidy: $(TIDY_STAMPS)
 
