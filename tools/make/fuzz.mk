@@ -28,3 +28,10 @@ fuzz-gclog: $(BUILD)/fuzzers/gclog.seeds
 $(BUILD)/fuzzers/gclog.seeds: $(wildcard tests/logs/*.txt)
 	@rm -rf $@ && mkdir -p $@
 	@cat $^ | csplit -sz -f $@/ - "/^=== /" "{*}"
+
+fuzz-recording: FUZZ_SEEDS := -max_len=32768 $(BUILD)/fuzzers/recording.seeds
+fuzz-recording: $(BUILD)/fuzzers/recording.seeds
+
+$(BUILD)/fuzzers/recording.seeds: $(BUILD)/tests/fuzz_seeds
+	@rm -rf $@ && mkdir -p $@
+	@$< $@ || { rm -rf $@; false; }
