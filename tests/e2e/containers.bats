@@ -100,7 +100,8 @@ await_contained_trace() {
 	ln -s "$WORK/host/gc.log" "$PUBLIC/moved/gc.log.499"
 	ln -s "$WORK/host/gc.log" "$PUBLIC/moved/gc.log"
 	trace_jvm 0.2
-	refute_contains "$("$FACTS" trace.rec text)" "Host Secret"
+	run -0 "$FACTS" trace.rec text
+	refute_contains "$output" "Host Secret"
 	run -1 "$GCWHY" trace -p "$JVM" -d 0.2 --log /data/logs/gc.log
 	assert_contains "$output" "No such file"
 }
@@ -137,7 +138,7 @@ await_contained_trace() {
 	# shellcheck disable=SC2016
 	TRACE=("${IN_CGROUP[@]}" "$aside" unshare --cgroup --mount sh -c
 		'mount -t tmpfs none /sys/fs/cgroup && exec "$0" trace -d 0.2 --save trace.rec' "$GCWHY")
-	unshare -pf --mount-proc --kill-child bash -c "${JAVA_COMMAND[*]@Q} &
+	"${OWN_PIDS[@]}" bash -c "${JAVA_COMMAND[*]@Q} &
 		until [[ -e ready ]]; do sleep 0.02; done
 		${TRACE[*]@Q} || exit"
 	assert_facts ".limits[-1].cpu_groups[0] | .quota_us == 180000 and (.path | endswith(\"${limited##*/}\"))"

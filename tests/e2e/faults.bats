@@ -67,7 +67,7 @@ assert_pauses_reported() {
 		cat reuse
 	} >script
 	mkdir inner
-	WORK=$WORK/inner unshare -pf --mount-proc --kill-child bash script
+	WORK=$WORK/inner "${OWN_PIDS[@]}" bash script
 	[[ -s reused ]] || skip "another process took the pid first"
 	assert_facts "any(.jvms[]; .pid == $(<reused) and .exited_ns)"
 	assert_json report.json '(.jvms | length) == 2 and all(.jvms[].threads[]; .name != "impostor")'
@@ -160,8 +160,8 @@ assert_pauses_reported() {
 	echo precious >"gcwhy-$JVM.rec"
 	ln -s elsewhere link.rec
 	"$GCWHY" trace -p "$JVM" -d 0.1 >/dev/null
-	run "$GCWHY" trace -p "$JVM" -d 0.1 --save "gcwhy-$JVM.rec"
-	run "$GCWHY" trace -p "$JVM" -d 0.1 --save link.rec
+	run -1 "$GCWHY" trace -p "$JVM" -d 0.1 --save "gcwhy-$JVM.rec"
+	run -1 "$GCWHY" trace -p "$JVM" -d 0.1 --save link.rec
 	[[ $(<"gcwhy-$JVM.rec") == precious && ! -e elsewhere ]]
 }
 

@@ -110,7 +110,8 @@ browse() {
 	assert_json report.json "([.jvms[].phases[].wall_ms] | add) * 1000 - $weight | fabs < 2"
 	[[ -e $FLAMEGRAPH ]] || skip "flamegraph.pl (libdevel-nytprof-perl) is not installed"
 	for view in wall threads stacks; do
-		"$GCWHY" report "$REC" -f folded --flame "$view" | perl "$FLAMEGRAPH" >"$view.svg" 2>errors
+		"$GCWHY" report "$REC" -o "$view.folded" --flame "$view"
+		perl "$FLAMEGRAPH" "$view.folded" >"$view.svg" 2>errors
 		[[ ! -s errors ]]
 	done
 	grep -qF '\x3b\x0a\x1b[2J\xff 7 (pid ' wall.svg
@@ -132,7 +133,8 @@ browse() {
 
 @test "the Perfetto trace is protobuf with phases, states and CPUs, and every slice ends" {
 	need_recording
-	"$GCWHY" report "$REC" -f perfetto | protoc-c --decode_raw >trace.txt
+	"$GCWHY" report "$REC" -f perfetto >trace.pftrace
+	protoc-c --decode_raw <trace.pftrace >trace.txt
 	for name in "GC pauses" runqueue "CPU ${CPUS[0]}" "Heap used"; do
 		grep -qF "2: \"$name\"" trace.txt
 	done
@@ -165,8 +167,10 @@ browse() {
 	assert_contains "$output" "Pauses got faster"
 	"$GCWHY" diff before.log after.log -o diff.json
 	assert_json diff.json '.jvms[0].phases[0] | .change == "faster" and .after.p50_ms == 5.25'
-	"$GCWHY" diff before.log after.log -f folded | awk '{ exit !($(NF - 1) / $NF > 1.99) }'
-	"$GCWHY" diff before.log after.log -f svg | grep -qF -- -50%
+	"$GCWHY" diff before.log after.log -o diff.folded
+	awk '{ ratio = $(NF - 1) / $NF; exit } END { exit ratio <= 1.99 }' diff.folded
+	"$GCWHY" diff before.log after.log -o diff.svg
+	grep -qF -- -50% diff.svg
 	run -2 "$GCWHY" diff before.log after.log -f pprof
 	run -2 "$GCWHY" diff before.log
 	"$GCWHY" diff before.log after.log -o diff.html

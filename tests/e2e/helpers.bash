@@ -9,7 +9,7 @@
 #
 #   need_root, need_cpus N, need_command NAME..., need_shared PATH     skip, saying why
 #   need_jdk N          the same; selects 8.0.112, 8, 11, 17 (the default), 21 or 25; sets $JAVA
-#   installed_jdks, collectors_of N                                    print lists
+#   collectors_of N     prints a list
 #
 #   start_jvm [--gc NAME] [--log FILE|stdout|none] [--out FILE] [--cpus LIST] [--cgroup DIR]
 #             [-JVM_FLAG...] [NAME=VALUE...]
@@ -19,6 +19,7 @@
 #   java_command ...    the same arguments, but only sets ${JAVA_COMMAND[@]} and $GC_LOG
 #   start_hogs N CPUS [PREFIX...]   busy processes pinned to CPUS; adds their pids to ${HOGS[@]}
 #   spawn COMMAND...    runs it in the background, to be killed afterwards; sets $PID
+#   "${OWN_PIDS[@]}" COMMAND...     runs it where it sees no JVM but those that it starts
 #   adopt PID           has a process that was started otherwise killed afterwards
 #   defer COMMAND...    runs it afterwards; the last deferred runs first
 #   wait_until COMMAND...           polls for up to 30 s, as in `wait_until is_gone "$PID"`
@@ -37,6 +38,10 @@ bats_require_minimum_version 1.5.0
 
 # shellcheck source=tools/lab/lib.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../../tools/lab/lib.bash"
+
+# A JVM deletes the hsperfdata files of pids that it cannot see, so it gets a folder of its own.
+OWN_PIDS=(unshare --pid --fork --mount-proc --kill-child sh -c
+	'mkdir -p "$0" && mount -t tmpfs -o mode=755 none "$0" && exec "$@"' /tmp/hsperfdata_root)
 
 e2e_setup() {
 	WORK=$BATS_TEST_TMPDIR

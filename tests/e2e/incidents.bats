@@ -3,14 +3,12 @@
 
 load helpers
 
-# incident NAME JDK COLLECTOR: on JDK 17 where the JDK named is not installed.
+# incident NAME JDK COLLECTOR
 incident() {
-	local jdk=$2 gc=$3
 	need_root
 	need_cpus 2
-	find_java "$jdk" >/dev/null || jdk=17 gc=${gc/cms/g1}
-	need_jdk "$jdk"
-	run "$ROOT/tools/lab/incident" "$1" --jdk "$jdk" --gc "$gc" --check
+	need_jdk "$2"
+	run "$ROOT/tools/lab/incident" "$1" --jdk "$2" --gc "$3" --check
 	((status != 77)) || skip "$output"
 	((status == 0))
 }
@@ -135,6 +133,6 @@ incident() {
 	wait_until is_gone "$PID"
 	is_gone "$jvm"
 	[[ ! -d ${shelter%/*} ]]
-	run ! grep "$WORK" /proc/mounts
+	run -1 grep "$WORK" /proc/mounts
 	run ! compgen -G "$WORK/gcwhy-lab-*"
 }

@@ -16,21 +16,42 @@ true_uptime_zero() {
 	echo $((monotonic - uptime))
 }
 
-@test "every JDK gives its version, flags, clock and thread names" {
-	for jdk in $(installed_jdks); do
-		use_jdk "$jdk"
-		JAVA_TOOL_OPTIONS=-XX:ParallelGCThreads=3 start_jvm -XX:+PerfDisableSharedMem live=1
-		trace_jvm 0.3
-		kill "$JVM"
-		assert_facts --argjson major "${jdk%%.*}" --arg log "$GC_LOG" '
-			.sources[-1].path == $log and .notes == [] and
-			any(.threads[]; .name == "VM Thread" and .cpus != []) and
-			(.jvms[-1] | .jdk_major == $major and .name == "Workload" and .collector == "g1" and
-				.uptime_zero_error_ns == 0 and (.flags | INDEX(.name) |
-					.ParallelGCThreads.value == "3" and .ParallelGCThreads.given and
-					.MaxHeapSize.value == "134217728" and .MaxHeapSize.given and
-					.ConcGCThreads.value == "1" and (.ConcGCThreads.given | not)))'
-	done
+describes_itself() {
+	need_jdk "$1"
+	JAVA_TOOL_OPTIONS=-XX:ParallelGCThreads=3 start_jvm -XX:+PerfDisableSharedMem live=1
+	trace_jvm 0.3
+	assert_facts --argjson major "${1%%.*}" --arg log "$GC_LOG" '
+		.sources[-1].path == $log and .notes == [] and
+		any(.threads[]; .name == "VM Thread" and .cpus != []) and
+		(.jvms[-1] | .jdk_major == $major and .name == "Workload" and .collector == "g1" and
+			.uptime_zero_error_ns == 0 and (.flags | INDEX(.name) |
+				.ParallelGCThreads.value == "3" and .ParallelGCThreads.given and
+				.MaxHeapSize.value == "134217728" and .MaxHeapSize.given and
+				.ConcGCThreads.value == "1" and (.ConcGCThreads.given | not)))'
+}
+
+@test "JDK 8u112 gives its version, flags, clock and thread names" {
+	describes_itself 8.0.112
+}
+
+@test "JDK 8 gives its version, flags, clock and thread names" {
+	describes_itself 8
+}
+
+@test "JDK 11 gives its version, flags, clock and thread names" {
+	describes_itself 11
+}
+
+@test "JDK 17 gives its version, flags, clock and thread names" {
+	describes_itself 17
+}
+
+@test "JDK 21 gives its version, flags, clock and thread names" {
+	describes_itself 21
+}
+
+@test "JDK 25 gives its version, flags, clock and thread names" {
+	describes_itself 25
 }
 
 @test "threads that are all called java get their names from memory" {
@@ -62,7 +83,7 @@ true_uptime_zero() {
 	ln -s "$JAVA" server
 	JAVA=$WORK/server java_command live=1 ready=ready
 	# shellcheck disable=SC2016
-	unshare -pf --mount-proc --kill-child bash -c '
+	"${OWN_PIDS[@]}" bash -c '
 		./java 60 & "${@:2}" & echo $! >pid
 		until [[ -e ready ]]; do sleep 0.02; done
 		"$1" trace -d 0.3 --save trace.rec -o report.json' - "$GCWHY" "${JAVA_COMMAND[@]}"
@@ -137,20 +158,25 @@ true_uptime_zero() {
 	assert_facts '.sources[-1].path | endswith("/late-gc.log")'
 }
 
-@test "a recording is private, and holds no output, property, argument or environment" {
-	for jdk in 8 17; do
-		use_jdk "$jdk" || continue
-		SECRET=hunter2 start_jvm --log stdout -Dpassword=hunter2 -XX:+PrintCommandLineFlags \
-			-XX:ErrorFile=hunter2 -XX:+IgnoreUnrecognizedVMOptions -XX:+PrintGCID live=1 gc=50 print=5
-		start_trace -p "$JVM"
-		await_records
-		stop_trace
-		kill "$JVM"
-		assert_facts --arg out "$JVM_OUT" '.sources[-1].path == $out'
-		[[ $(stat -c %a trace.rec) == 600 ]]
-		grep -q "application output" "$JVM_OUT"
-		run ! grep -E "hunter2|application output|print=5" facts.json report.json
-	done
+keeps_secrets() {
+	need_jdk "$1"
+	SECRET=hunter2 start_jvm --log stdout -Dpassword=hunter2 -XX:+PrintCommandLineFlags \
+		-XX:ErrorFile=hunter2 -XX:+IgnoreUnrecognizedVMOptions -XX:+PrintGCID live=1 gc=50 print=5
+	start_trace -p "$JVM"
+	await_records
+	stop_trace
+	assert_facts --arg out "$JVM_OUT" '.sources[-1].path == $out'
+	[[ $(stat -c %a trace.rec) == 600 ]]
+	grep -q "application output" "$JVM_OUT"
+	run -1 grep -E "hunter2|application output|print=5" facts.json report.json
+}
+
+@test "a recording of JDK 8 is private, and holds no output, property, argument or environment" {
+	keeps_secrets 8
+}
+
+@test "a recording of JDK 17 is private, and holds no output, property, argument or environment" {
+	keeps_secrets 17
 }
 
 @test "limits cover every ancestor, follow a move, and outlive the JVM" {

@@ -122,6 +122,7 @@ probe_each_collector() {
 trace_through_pipe() {
 	java_command --log none "$@" "${BUSY[@]}" print=50 seconds=1
 	"$GCWHY" trace --save trace.rec -o report.json -- "${JAVA_COMMAND[@]}" 2>&1 | cat >out.log
+	((PIPESTATUS[0] == 0))
 	assert_source "log lines"
 	agrees_with_log out.log
 	assert_json report.json '[.jvms[0].phases[] | select(.kind == "pause")]

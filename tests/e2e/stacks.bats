@@ -16,7 +16,7 @@ names_hotspot_functions() {
 	folded
 	grep -qE "^Pause Young[^;]*;on_cpu;.*;$2[; ]" stacks.txt
 	grep -qE "^Pause Young[^;]*;runqueue;.*(Worker|Gang).*;(__)?schedule_\[k\] " stacks.txt
-	run ! grep -E ';_ZN|bpf_' stacks.txt
+	run -1 grep -E ';_ZN|bpf_' stacks.txt
 	grep -q '^STACKS .*in user code' report.txt
 	grep -q 'function  *CPU  *self  *real  *self' report.txt
 }

@@ -1,21 +1,8 @@
 #!/usr/bin/env bats
-# gcwhy top, in a tmux server of the test's own.
+# gcwhy top, in a terminal and in a pipe.
 
 load helpers
-
-terminal() {
-	tmux -f /dev/null -S "$WORK/tmux.socket" "$@" 3>&-
-}
-
-start_top() {
-	need_command tmux
-	terminal new-session -d -x 80 -y 24 "env -u NO_COLOR TERM=xterm-256color $*; echo ended \$?; sleep 60"
-	defer terminal kill-server
-}
-
-shows() {
-	terminal capture-pane -p | grep -Eq "$1"
-}
+load terminal
 
 has_colour() {
 	terminal capture-pane -p -e | grep -q '38;5;'
@@ -51,10 +38,12 @@ has_colour() {
 	start_jvm
 	start_top NO_COLOR=1 "$GCWHY" top -p "$JVM"
 	wait_until shows 'Pause Young'
-	run ! has_colour
+	run -1 has_colour
 	adopt "$(pgrep -P "$(terminal display-message -p '#{pane_pid}')")"
 	terminal send-keys C-c
-	wait_until eval '! shows "LATEST PHASES"'
+	wait_until shows 'ended [0-9]'
+	shows 'ended 0'
+	run -1 shows 'LATEST PHASES'
 }
 
 @test "top prints plain lines into a pipe" {
