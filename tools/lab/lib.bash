@@ -31,14 +31,16 @@ cleanup() {
 	done < <(tac "$WORK/.undoing")
 }
 
+# A costly test is repeated less often, to leave the CPUs to what it waits for.
 wait_until() {
-	local limit=$((30 * SLOWDOWN)) start=$SECONDS
-	until "$@"; do
+	local limit=$((30 * SLOWDOWN)) start=$SECONDS tried_us pause_us
+	until tried_us=${EPOCHREALTIME/[.,]/} && "$@"; do
+		pause_us=$((2 * (${EPOCHREALTIME/[.,]/} - tried_us)))
 		if ((SECONDS - start > limit)); then
 			echo "gave up after $limit s waiting for: $*" >&2
 			return 1
 		fi
-		sleep 0.02
+		sleep "$((pause_us < 20000 ? 20000 : pause_us > 200000 ? 200000 : pause_us))e-6"
 	done
 }
 

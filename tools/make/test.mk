@@ -3,11 +3,13 @@ e2e = $(patsubst %,tests/e2e/%.bats,$(1))
 
 # These mostly wait, and do not mind a busy machine. The longest come first, to end together.
 TOLERANT_TESTS = $(call e2e,watch formats faults collectors jvm top containers errors recordings \
-	logs triage layers) $(UNIT_TESTS)
+	logs triage layers)
+# These want a CPU each. By their turn the unit tests have been built.
+PAIRED_TESTS = $(call e2e,sources alerts stacks) $(UNIT_TESTS)
 # These are left to `make test-all`. The emulated kernels take one CPU, and the rest the other.
 LONG_TESTS = $(call e2e,kernels dist races install)
 # Any other file has the machine to itself.
-QUIET_TESTS = $(filter-out $(TOLERANT_TESTS) $(LONG_TESTS),$(TESTS))
+QUIET_TESTS = $(filter-out $(TOLERANT_TESTS) $(PAIRED_TESTS) $(LONG_TESTS),$(TESTS))
 
 test: TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(wildcard tests/e2e/*.bats))
 test-all: TESTS ?= $(UNIT_TESTS) $(wildcard tests/e2e/*.bats)
@@ -17,5 +19,7 @@ test test-all:
 	@tools/deps build lab test $(if $(filter $(LONG_TESTS),$(TESTS)),vm dist)
 	@echo "Building gcwhy and its tests"
 	@+$(SUBMAKE) -s all lab
-	@tools/test --jobs 3 $(filter $(TESTS),$(TOLERANT_TESTS)) --jobs 1 $(QUIET_TESTS) \
+	@tools/test --jobs 3 $(filter $(TESTS),$(TOLERANT_TESTS)) \
+		--jobs 2 $(filter $(TESTS),$(PAIRED_TESTS)) \
+		--jobs 1 $(QUIET_TESTS) \
 		--jobs 2 $(filter $(TESTS),$(LONG_TESTS))
