@@ -46,8 +46,9 @@ start_prometheus() {
 	wait_until has_result 'count(increase(gcwhy_gc_pause_seconds_count[1m]) > 0) == 2'
 	[[ -z $(ls recs) && $(query ALERTS) == '[]' ]]
 
+	# watch takes slow pauses that end over 3 s apart for two incidents.
 	cgroup_quota "$cgroup" 1000
-	sleep 4
+	sleep 3
 	cgroup_quota "$cgroup" max
 	wait_until has_result 'ALERTS{alertname="GcPausesHeldUp", cause="cpu_quota", alertstate="firing"}'
 	has_result 'count(count by (pid) (ALERTS)) == 1'
