@@ -17,6 +17,8 @@
 /* The value of any int64_t that was not measured. It is shown as unknown, never as zero. */
 #define UNKNOWN INT64_MIN
 
+#define NEVER INT64_MAX
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 /* -1, 0 or 1, for qsort. */
@@ -39,6 +41,25 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 #define arr_each(item, array)                                                                      \
 	for (typeof((array)[0]) *(item) = (array); (item) && (item) < (array) + arrlen(array);     \
 	     (item)++)
+
+/* Appends `count` elements. */
+#define arr_append(array, elements, count)                                                         \
+	((count) ? (void)memcpy(arraddnptr(array, count), elements, (count) * sizeof((array)[0]))  \
+		 : (void)0)
+
+#define arr_copy(array)                                                                            \
+	({                                                                                         \
+		typeof((array)[0]) *copy_ = NULL;                                                  \
+		arr_append(copy_, array, arrlenu(array));                                          \
+		copy_;                                                                             \
+	})
+
+/* Keeps the first `count` elements at most, and the room. */
+#define arr_truncate(array, count)                                                                 \
+	((array) ? (void)(stbds_header(array)->length = MIN(arrlenu(array), (size_t)(count)))      \
+		 : (void)0)
+
+#define arr_drop_first(array, count) ((count) > 0 ? (void)arrdeln(array, 0, count) : (void)0)
 
 #define arr_sort(array, compare)                                                                   \
 	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)
@@ -74,6 +95,23 @@ int64_t clock_ns(clockid_t clock);
 static inline bool starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+struct interval {
+	int64_t start_ns, end_ns;
+};
+
+static inline int64_t overlap(int64_t start, int64_t end, int64_t from, int64_t to)
+{
+	return MAX(MIN(end, to) - MAX(start, from), 0);
+}
+
+/* A sum that passes over what is unknown, and that no figure in a log can make overflow. */
+static inline int64_t known_sum(int64_t sum, int64_t more)
+{
+	if (sum == UNKNOWN || more == UNKNOWN)
+		return MAX(sum, more);
+	return __builtin_add_overflow(sum, more, &sum) ? INT64_MAX : sum;
 }
 
 static inline double to_ms(int64_t ns)

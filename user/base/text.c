@@ -5,7 +5,7 @@
 
 struct string_entry {
 	char *key;
-	char *value;
+	int64_t uses;
 };
 
 static bool is_shown(uint32_t code)
@@ -55,6 +55,20 @@ char *text__clean(const char *bytes)
 	return xrealloc(clean, out - clean + 1);
 }
 
+size_t text__fitting(const char *text, size_t bytes, int characters)
+{
+	size_t fitting = 0;
+
+	for (size_t at = 0; at <= bytes; at++) {
+		if ((text[at] & 0xc0) == 0x80)
+			continue;
+		fitting = at;
+		if (!text[at] || characters-- <= 0)
+			break;
+	}
+	return fitting;
+}
+
 static void append_list(char **text, const char *format, va_list args)
 {
 	size_t used = *text ? strlen(*text) : 0;
@@ -80,18 +94,45 @@ const char *strings__add(struct strings *strings, const char *bytes)
 {
 	if (!bytes)
 		return NULL;
-	char *known = shget(strings->entries, bytes);
-	if (known)
-		return known;
+	ptrdiff_t at = shgeti(strings->entries, bytes);
 
-	char *clean = text__clean(bytes);
-	known = shget(strings->entries, clean);
-	if (known) {
-		free(clean);
-		return known;
+	if (at < 0) {
+		struct string_entry entry = { text__clean(bytes), 0 };
+
+		if (strings__has(strings, entry.key)) {
+			at = shgeti(strings->entries, entry.key);
+			free(entry.key);
+		} else {
+			at = shlen(strings->entries);
+			shputs(strings->entries, entry);
+		}
 	}
-	shput(strings->entries, clean, clean);
-	return clean;
+	strings->entries[at].uses++;
+	return strings->entries[at].key;
+}
+
+void strings__drop(struct strings *strings, const char *clean)
+{
+	if (clean)
+		shgetp(strings->entries, clean)->uses--;
+}
+
+void strings__replace(struct strings *strings, const char **clean, const char *bytes)
+{
+	strings__drop(strings, *clean);
+	*clean = strings__add(strings, bytes);
+}
+
+void strings__sweep(struct strings *strings)
+{
+	for (ptrdiff_t i = shlen(strings->entries) - 1; i >= 0; i--) {
+		struct string_entry entry = strings->entries[i];
+
+		if (entry.uses)
+			continue;
+		(void)shdel(strings->entries, entry.key);
+		free(entry.key);
+	}
 }
 
 bool strings__has(struct strings *strings, const char *clean)
@@ -115,7 +156,7 @@ const char *strings__format(struct strings *strings, const char *format, ...)
 void strings__free(struct strings *strings)
 {
 	for (ptrdiff_t i = 0; i < shlen(strings->entries); i++)
-		free(strings->entries[i].value);
+		free(strings->entries[i].key);
 	shfree(strings->entries);
 }
 

@@ -23,6 +23,17 @@ bool strings__has(struct strings *strings, const char *clean);
 const char *strings__format(struct strings *strings, const char *format, ...) PRINTF_LIKE(2);
 void strings__free(struct strings *strings);
 
+/*
+ * For a set that lives for weeks. Each strings__add() is a use, and strings__drop() ends one.
+ * Only strings__sweep() frees the strings that have none left.
+ */
+void strings__drop(struct strings *strings, const char *clean);
+void strings__replace(struct strings *strings, const char **clean, const char *bytes);
+void strings__sweep(struct strings *strings);
+
+/* The bytes of the longest start of UTF-8 text that fits both limits, in whole characters. */
+size_t text__fitting(const char *text, size_t bytes, int characters);
+
 /* Returned by value, so that `duration(ns).text` can be an argument to printf. */
 struct figure {
 	char text[32];

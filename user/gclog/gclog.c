@@ -33,9 +33,13 @@ void gclog__feed(struct gclog *log, const char *bytes, size_t size)
 		lines__feed(&log->lines, (struct span){ bytes, bytes + size });
 }
 
-void gclog__flush(struct gclog *log)
+bool gclog__flush(struct gclog *log)
 {
+	/* What is held may yet prove to be a part of the pause that is under way. */
+	if (run__opening(&log->run, SHAPE_PAUSE))
+		return false;
 	run__flush(&log->run);
+	return true;
 }
 
 void scanner__end_file(struct gclog *log)

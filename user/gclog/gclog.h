@@ -90,8 +90,8 @@ struct gclog;
 struct gclog *gclog__new(const struct gclog_sink *sink);
 /* Takes the text in pieces of any size. */
 void gclog__feed(struct gclog *log, const char *bytes, size_t size);
-/* Delivers the phases that wait for CPU times that may never come. For a live log gone quiet. */
-void gclog__flush(struct gclog *log);
+/* Delivers the phases that wait for CPU times that may never come. False if it is too early. */
+bool gclog__flush(struct gclog *log);
 /* Delivers what was held back for later lines, ends the run, and frees the reader. */
 void gclog__finish(struct gclog *log);
 

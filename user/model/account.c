@@ -1,5 +1,5 @@
 /* Sums of accounts. Blames are kept in order of cause and culprit, threads in order of index. */
-#include "model/report.h"
+#include "model/account.h"
 
 static void add_each(int64_t *sum, const int64_t *more, size_t count)
 {
@@ -7,50 +7,37 @@ static void add_each(int64_t *sum, const int64_t *more, size_t count)
 		sum[i] += more[i];
 }
 
-static int64_t blame_key(const struct blame *blame)
-{
-	return ((int64_t)blame->cause << 32) + blame->culprit;
-}
-
-static int64_t thread_key(const struct thread_time *time)
-{
-	return time->thread;
-}
-
-/* The element of the sorted `array` with the key of `blank`, which is inserted if there is none. */
-#define FIND_OR_INSERT(array, key, blank)                                                          \
-	({                                                                                         \
-		ptrdiff_t low = 0, high = arrlen(array);                                           \
-		while (low < high) {                                                               \
-			ptrdiff_t middle = (low + high) / 2;                                       \
-			if (key(&(array)[middle]) < key(&(blank)))                                 \
-				low = middle + 1;                                                  \
-			else                                                                       \
-				high = middle;                                                     \
-		}                                                                                  \
-		if (low == arrlen(array) || key(&(array)[low]) != key(&(blank))) {                 \
-			arrput(array, blank);                                                      \
-			memmove(&(array)[low + 1], &(array)[low],                                  \
-				(arrlen(array) - 1 - low) * sizeof(blank));                        \
-			(array)[low] = (blank);                                                    \
-		}                                                                                  \
-		&(array)[low];                                                                     \
-	})
-
 void account__blame(struct account *account, enum cause cause, int32_t culprit, int64_t wall_ns)
 {
-	struct blame blank = { .cause = cause, .culprit = culprit };
-
 	account->parts[cause] += wall_ns;
-	if (wall_ns && cause != CAUSE_NONE && cause != PART_NESTED_PAUSE)
-		FIND_OR_INSERT(account->blames, blame_key, blank)->wall_ns += wall_ns;
+	if (!wall_ns || cause == CAUSE_NONE || cause == PART_NESTED_PAUSE)
+		return;
+	ptrdiff_t at = arr_count_leading(
+		blame, account->blames,
+		blame->cause < cause || (blame->cause == cause && blame->culprit < culprit));
+
+	if (at == arrlen(account->blames) || account->blames[at].cause != cause ||
+	    account->blames[at].culprit != culprit)
+		arrins(account->blames, at, ((struct blame){ cause, culprit, 0 }));
+	account->blames[at].wall_ns += wall_ns;
 }
 
 struct thread_time *account__thread(struct account *account, int32_t thread)
 {
-	struct thread_time blank = { .thread = thread };
+	ptrdiff_t at = arr_count_leading(row, account->threads, row->thread < thread);
 
-	return FIND_OR_INSERT(account->threads, thread_key, blank);
+	if (at == arrlen(account->threads) || account->threads[at].thread != thread)
+		arrins(account->threads, at, ((struct thread_time){ .thread = thread }));
+	return &account->threads[at];
+}
+
+int64_t account__lost_ns(const struct account *account)
+{
+	int64_t ns = 0;
+
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		ns += account->parts[cause];
+	return ns;
 }
 
 void account__add(struct account *sum, const struct account *more)

@@ -19,15 +19,15 @@ void report_jvm__init(struct report_jvm *jvm)
 		.quota_millicpus = UNKNOWN,
 		.span_ns = UNKNOWN,
 		.utc_offset_s = UNKNOWN,
-		.pauses = { 0, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
+		.pauses = NO_DURATIONS,
 	};
 }
 
-void report_phase__release(struct report_phase *phase)
+static void free_phases(struct report_phase *phases)
 {
-	arrfree(phase->steps);
-	arrfree(phase->lanes);
-	account__free(phase->account);
+	arr_each (phase, phases)
+		report_phase__release(phase);
+	arrfree(phases);
 }
 
 static void release_verdict(struct verdict *verdict)
@@ -47,8 +47,12 @@ static void release_verdict(struct verdict *verdict)
 void report_jvm__release(struct report_jvm *jvm)
 {
 	release_verdict(&jvm->verdict);
-	arr_each (phase, jvm->phases)
-		report_phase__release(phase);
+	free_phases(jvm->worst.holding);
+	free_phases(jvm->worst.suspect);
+	free_phases(jvm->worst.concurrent);
+	free_phases(jvm->worst.stop);
+	trace_evidence__free(jvm->trace);
+	free(jvm->signs);
 	arr_each (group, jvm->groups) {
 		arrfree(group->wall_ms);
 		arrfree(group->steps);
@@ -62,9 +66,9 @@ void report_jvm__release(struct report_jvm *jvm)
 	free(jvm->past);
 	arrfree(jvm->threads);
 	arrfree(jvm->culprits);
-	arrfree(jvm->phases);
+	spool__free(jvm->phases);
 	arrfree(jvm->groups);
-	arrfree(jvm->timeline);
+	spool__free(jvm->timeline);
 	arrfree(jvm->notes);
 }
 
@@ -75,8 +79,48 @@ void report__free(struct report *report)
 	arr_each (jvm, report->jvms)
 		report_jvm__release(jvm);
 	arrfree(report->jvms);
-	arrfree(report->cpu_slices);
+	spool__free(report->cpu_slices);
+	spool_store__release(&report->store);
+	arrfree(report->processes);
 	arrfree(report->notes);
 	strings__free(&report->strings);
 	free(report);
+}
+
+bool report_jvm__can_measure(const struct report_jvm *jvm, enum cause cause)
+{
+	return !jvm->trace || !(causes[cause].needs & ~jvm->trace->measures);
+}
+
+const struct report_phase *report_jvm__worst_phase(const struct report_jvm *jvm)
+{
+	return jvm->worst.holding ?: jvm->worst.concurrent;
+}
+
+/* A log's findings have no cost, so its runs keep their order. */
+static int64_t trouble_ns(const struct report_jvm *jvm)
+{
+	const struct finding *verdict = jvm->verdict.findings;
+
+	if (!jvm->trace || verdict->cause == CAUSE_NONE)
+		return -1;
+	return verdict->stopped_ns + verdict->concurrent_ns;
+}
+
+static int most_troubled_first(const void *a, const void *b)
+{
+	const struct report_jvm *x = *(void *const *)a, *y = *(void *const *)b;
+
+	return COMPARE(trouble_ns(y), trouble_ns(x)) ?: COMPARE(x, y);
+}
+
+const struct report_jvm **report__jvms_by_trouble(const struct report *report)
+{
+	const struct report_jvm **jvms = NULL;
+
+	arr_each (jvm, report->jvms)
+		if (report->gc_id == UNKNOWN || spool__count(jvm->phases))
+			arrput(jvms, jvm);
+	arr_sort(jvms, most_troubled_first);
+	return jvms;
 }

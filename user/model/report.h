@@ -1,16 +1,16 @@
 /*
- * The report model: what analysis found, and all that a renderer may look at.
+ * The report: what the analysis measured and the diagnosis decided, and all that a renderer may
+ * look at.
  *
- * Lists are stb_ds arrays. Strings belong to `report.strings`: they are clean UTF-8, equal ones
- * are the same pointer, and they still need the escaping of the output format. What was not
- * measured is UNKNOWN or NULL.
+ * Lists are stb_ds arrays, but for those that grow with the input, which are spools. Strings belong
+ * to `report.strings`: they are clean UTF-8, equal ones are the same pointer, and they still need
+ * the escaping of the output format. What was not measured is UNKNOWN or NULL.
  */
 #pragma once
 
 #include "base/text.h"
-#include "model/terms.h"
-
-#define NOBODY (-1) /* for an index into `threads` or `culprits` */
+#include "model/culprit.h"
+#include "model/phase.h"
 
 struct report_thread {
 	int32_t tid;
@@ -19,94 +19,21 @@ struct report_thread {
 	int64_t ns[STATE_COUNT];
 };
 
-/* One thread's time within a phase. */
-struct thread_time {
-	int32_t thread;
-	int64_t ns[STATE_COUNT];
+struct durations {
+	int64_t count, total_ns, p50_ns, p90_ns, p99_ns, max_ns;
 };
 
-/* A process, a pool of the JVM's threads, a cgroup or a file. */
-struct culprit {
-	int64_t pid;
-	const char *name;
-	const char *cgroup;
-	const char *owner; /* the cgroup as people know it: a unit, container or pod */
-	bool kernel, realtime;
-};
-
-struct blame {
-	enum cause cause;
-	int32_t culprit; /* or NOBODY */
-	int64_t wall_ns;
-};
-
-/* Time of the GC and VM threads under one native stack. */
-struct stack_time {
-	enum role role; /* of the threads */
-	enum state state;
-	const char **frames; /* outermost first; kernel frames end in "_[k]" */
-	int64_t ns;
-};
-
-/* Where the wall time of a traced phase, or of many, went. */
-struct account {
-	int64_t parts[PART_COUNT]; /* sums to the wall time */
-	struct blame *blames;	   /* per cause they sum to its part; none for work and nesting */
-	int64_t undisturbed_ns;
-	int64_t crew_ns[STATE_COUNT];
-	int64_t cpu_by_role[ROLE_COUNT];
-	struct thread_time *threads; /* those that did more than sleep */
-	struct stack_time *stacks;   /* in groups, with --stacks */
-};
-
-/* A stretch of one thread in one state. Between spans a thread sleeps. */
-struct report_span {
-	int64_t start_ns, end_ns;
-	int32_t thread;
-	int32_t culprit; /* whom it waited behind, or NOBODY */
-	int16_t cpu;	 /* or -1 */
-	uint8_t state;	 /* enum state */
-	uint8_t cause;	 /* enum cause */
-	bool ends_in_sleep;
-};
-
-struct report_step {
-	const char *name;
-	int64_t wall_ns;
-	int64_t crew_ns[STATE_COUNT]; /* UNKNOWN where the step could not be placed */
-};
-
-struct report_phase {
-	enum phase_kind kind;
-	enum cause cause; /* from a log alone, an inference */
-	unsigned traits;  /* enum phase_trait */
-	const char *name, *trigger;
-	int64_t gc_id;
-	int64_t start_ns;	     /* the host's CLOCK_MONOTONIC; traces only */
-	int64_t uptime_ns, epoch_ns; /* of its start */
-	int64_t wall_ns;
-	int64_t user_ns, sys_ns, real_ns; /* as logged */
-	int64_t workers;
-	int64_t heap_before, heap_after, heap_capacity;
-	const char *reading; /* why user, sys and real differ; or who was late for a safepoint */
-	struct report_step *steps;
-	struct account *account;   /* NULL from a log alone */
-	struct report_span *lanes; /* for the phases that options.lanes asks for */
-};
+#define NO_DURATIONS ((struct durations){ 0, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN })
 
 /* All phases of one name and kind, including any left out of `phases`. */
 struct report_group {
 	enum phase_kind kind;
 	const char *name;
-	int64_t count, total_ns, p50_ns, p90_ns, p99_ns, max_ns;
-	float *wall_ms; /* of each phase, ascending */
+	struct durations times;
+	float *wall_ms; /* ascending: of each phase, or past some millions of a random sample */
+	int64_t phases_per_sample;
 	struct report_step *steps;
 	struct account *account;
-};
-
-struct culprit_share {
-	int32_t culprit;
-	double share; /* of its finding's cost, 0 to 1 */
 };
 
 /* A cause that cost enough to matter. */
@@ -124,7 +51,18 @@ struct verdict {
 	bool inferred;
 	enum cause *alternatives; /* that an inference cannot exclude */
 	enum cause *ruled_out, *not_measurable;
-	const char **damage; /* what followed a starved concurrent cycle */
+	const char **damage;		    /* what followed when the collector fell behind */
+	enum cause sign_causes[SIGN_COUNT]; /* what each sign means in this JVM's log */
+};
+
+/* The phases that a report shows first: copies, with the worst first in each list. */
+struct worst_phases {
+	struct report_phase *holding; /* those that held the application up */
+	struct report_phase *suspect; /* of the rest of those, the ones that show a sign */
+	struct report_phase *concurrent;
+	/* Of a trace: the first of `holding` with the other pieces of its stop, in order of time.
+	 */
+	struct report_phase *stop;
 };
 
 /* Inclusive and exclusive time of one native function, by state. */
@@ -135,45 +73,52 @@ struct function_time {
 
 /* What --stacks adds. */
 struct report_profile {
-	int64_t user_ns, kernel_ns; /* the sampled on-CPU time */
-	int64_t spinning_ns;	    /* of it, in the termination protocol */
-	struct function_time *functions;
-};
-
-struct report_pauses {
-	int64_t count, total_ns, p50_ns, p90_ns, p99_ns, max_ns;
+	int64_t user_ns, kernel_ns;	 /* the sampled on-CPU time */
+	int64_t spinning_ns;		 /* of it, in the termination protocol */
+	struct function_time *functions; /* the most inclusive time first */
 };
 
 struct report_jvm {
 	int64_t pid;
 	const char *name, *jdk;
 	enum collector collector;
-	bool traced;	    /* the evidence: a trace, or a log alone */
 	const char *source; /* of the phases, in words: "log /var/log/gc.log" */
 	const char *cgroup, *owner;
 	int64_t cpus, parallel_workers, concurrent_workers;
 	int64_t quota_millicpus; /* 0: there is no quota */
 	int64_t span_ns;	 /* how long it was traced, or the log runs */
 	int64_t utc_offset_s;
-	struct verdict verdict;
-	struct report_pauses pauses;
+	struct durations pauses;
 	struct report_thread *threads;
 	struct culprit *culprits;
-	struct report_phase *phases; /* in order of time */
+	struct spool *phases;	     /* for phases_each() */
 	int64_t phases_left_out;     /* by options.all_phases being off */
 	struct report_group *groups; /* largest total first */
 	struct report_profile *profile;
-	struct report_span *timeline; /* with options.timeline: the whole trace */
-	int64_t unread_lines;	      /* of the log: they looked like GC records */
-	const char **notes;	      /* limits of this report: unread lines, missing sources */
-	struct report_jvm *past;      /* of a trace: the log from before it began, or NULL */
+	struct spool *timeline;	 /* with options.timeline: a struct report_span for all it did */
+	const char **notes;	 /* limits of this report: unread lines, missing sources */
+	struct report_jvm *past; /* of a trace: the log from before it began, or NULL */
+
+	/* The evidence. It has a trace's, or else a log's signs. */
+	struct heap_history heap;
+	struct trace_evidence *trace;
+	struct signs *signs;
+
+	/* The diagnosis. */
+	struct verdict verdict;
+	struct worst_phases worst;
 };
 
 /* Who ran on a CPU. Idle time has no slice. */
 struct cpu_slice {
 	int64_t start_ns, end_ns;
 	int32_t cpu, pid, tid;
-	const char *name, *process_name;
+	const char *name;
+};
+
+struct process_time {
+	int64_t pid, cpu_ns;
+	const char *name;
 };
 
 struct report {
@@ -187,18 +132,19 @@ struct report {
 	bool sampled;	    /* from /proc, without BPF: coarse */
 	const char *kernel;
 	struct report_jvm *jvms;
-	struct cpu_slice *cpu_slices; /* with options.timeline */
+	struct spool *cpu_slices;	/* with options.timeline */
+	struct process_time *processes; /* with options.processes: all that ran on the host */
 	const char **notes;
 	struct strings strings;
+	struct spool_store store;
 };
 
 /* How much detail a renderer needs, so that analysis keeps no more. */
 struct report_options {
 	int64_t gc_id;	 /* keep only this GC's phases and groups; UNKNOWN for all */
-	bool all_phases; /* otherwise a log's report may keep only the worst */
+	bool all_phases; /* otherwise only the worst are listed, or have their threads */
 	int lanes;	 /* keep lanes for this many of each JVM's longest phases */
-	bool timeline;
-	int64_t since_ns;	 /* count threads' totals from here; 0 for the whole trace */
+	bool timeline, processes;
 	const char *thread_dump; /* a file that gives a log's worker counts, or NULL */
 };
 
@@ -206,15 +152,22 @@ struct report_options {
 struct report *report__new(void);
 void report_jvm__init(struct report_jvm *jvm);
 
-void report_phase__release(struct report_phase *phase);
 void report_jvm__release(struct report_jvm *jvm);
 void report__free(struct report *report);
 
-/* Adds to a part of the wall time and to its culprit. */
-void account__blame(struct account *account, enum cause cause, int32_t culprit, int64_t wall_ns);
-/* The thread's row, made if need be; valid until the next row is made. */
-struct thread_time *account__thread(struct account *account, int32_t thread);
-/* Adds one account to another, merging blames and threads. Stacks are not merged. */
-void account__add(struct account *sum, const struct account *more);
-void account__release(struct account *account);
-void account__free(struct account *account);
+/* Appends a sentence to a list of the report's. */
+#define SAY(strings, list, ...) arrput(list, strings__format(strings, __VA_ARGS__))
+
+bool report_jvm__can_measure(const struct report_jvm *jvm, enum cause cause);
+/* The phase that every format opens on, or NULL. */
+const struct report_phase *report_jvm__worst_phase(const struct report_jvm *jvm);
+/* The JVMs as an stb_ds array, the one in most trouble first. With --gc, only those that have it.
+ */
+const struct report_jvm **report__jvms_by_trouble(const struct report *report);
+
+/* What a phase lost most to, if it lost much. From a log alone it is an inference. */
+enum cause report_phase__cause(const struct report_jvm *jvm, const struct report_phase *phase);
+/* Why user, sys and real differ, or who was late for a safepoint. Allocated, or NULL. */
+char *report_phase__reading(const struct report_jvm *jvm, const struct report_phase *phase);
+/* "The log says user=0.03 sys=0.00 real=0.08", allocated. */
+char *report_phase__logged_times(const struct report_phase *phase);

@@ -1,50 +1,5 @@
 #include "model/terms.h"
 
-struct term {
-	const char *name, *title;
-};
-
-static const struct term collectors[COLLECTOR_COUNT] = {
-	[COLLECTOR_UNKNOWN] = { "unknown", "unknown collector" },
-	[COLLECTOR_SERIAL] = { "serial", "Serial" },
-	[COLLECTOR_PARALLEL] = { "parallel", "Parallel" },
-	[COLLECTOR_CMS] = { "cms", "CMS" },
-	[COLLECTOR_G1] = { "g1", "G1" },
-	[COLLECTOR_ZGC] = { "zgc", "ZGC" },
-	[COLLECTOR_SHENANDOAH] = { "shenandoah", "Shenandoah" },
-	[COLLECTOR_OPENJ9] = { "openj9", "OpenJ9" },
-};
-
-static const struct term parts[PART_COUNT] = {
-	[CAUSE_NONE] = { "work", "GC work" },
-	[CAUSE_CPU_QUOTA] = { "cpu_quota", "throttled by quota" },
-	[CAUSE_OTHER_PROCESS] = { "other_process", "behind other processes" },
-	[CAUSE_APP_THREADS] = { "app_threads", "behind app threads" },
-	[CAUSE_JIT_THREADS] = { "jit_threads", "behind JIT compilers" },
-	[CAUSE_TOO_MANY_GC_THREADS] = { "too_many_gc_threads", "behind other workers" },
-	[CAUSE_WORKERS_STACKED] = { "workers_stacked", "stacked on one CPU" },
-	[CAUSE_STEAL] = { "steal", "stolen by hypervisor" },
-	[CAUSE_LOG_WRITE] = { "log_write", "writing the GC log" },
-	[CAUSE_DISK_IO] = { "disk_io", "waiting for a disk" },
-	[CAUSE_SWAP] = { "swap", "swapping in" },
-	[CAUSE_MEMORY_RECLAIM] = { "memory_reclaim", "reclaiming memory" },
-	[CAUSE_PAGE_FAULTS] = { "page_faults", "page faults" },
-	[CAUSE_FROZEN] = { "frozen", "stopped or frozen" },
-	[CAUSE_SAFEPOINT_DELAY] = { "safepoint_delay", "a thread ran on" },
-	[CAUSE_UNKNOWN] = { "unknown", "unknown" },
-	[PART_NESTED_PAUSE] = { "nested_pause", "yielded to a pause" },
-};
-
-const char *collector__name(enum collector collector)
-{
-	return collectors[collector].name;
-}
-
-const char *collector__title(enum collector collector)
-{
-	return collectors[collector].title;
-}
-
 const char *phase_kind__name(enum phase_kind kind)
 {
 	static const char *const names[PHASE_KIND_COUNT] = { "pause", "concurrent", "safepoint",
@@ -68,17 +23,57 @@ const char *state__name(enum state state)
 	return names[state];
 }
 
-const char *cause__name(enum cause cause)
+const char *phase_trait__name(enum phase_trait trait)
 {
-	return cause == CAUSE_NONE ? "none" : parts[cause].name;
+	/* With no default, a trait that has no name does not compile. */
+	switch (trait) {
+	case TRAIT_FULL:
+		return "full";
+	case TRAIT_DEGENERATED:
+		return "degenerated";
+	case TRAIT_CONCURRENT_MODE_FAILURE:
+		return "concurrent_mode_failure";
+	case TRAIT_EVACUATION_FAILURE:
+		return "evacuation_failure";
+	case TRAIT_EXPLICIT:
+		return "explicit";
+	case TRAIT_ABORTED:
+		return "aborted";
+	case TRAIT_PACING:
+		return "pacing";
+	case TRAIT_TIME_TO_SAFEPOINT:
+		return "time_to_safepoint";
+	case TRAIT_UNFINISHED:
+		return "unfinished";
+	}
+	return NULL;
 }
 
-const char *part__name(enum cause part)
+const char *damage__name(enum damage damage)
 {
-	return parts[part].name;
+	static const char *const names[DAMAGE_COUNT] = {
+		[DAMAGE_STALL] = "allocation stall",
+		[DAMAGE_PACING] = "pacing delay",
+		[DAMAGE_DEGENERATED] = "degenerated collection",
+		[DAMAGE_MODE_FAILURE] = "concurrent mode failure",
+		[DAMAGE_EVACUATION_FAILURE] = "evacuation or promotion failure",
+		[DAMAGE_FULL] = "full collection",
+		[DAMAGE_EXPLICIT_FULL] = "explicit full collection",
+	};
+	return names[damage];
 }
 
-const char *part__title(enum cause part)
+enum damage damage__of(enum phase_kind kind, unsigned traits)
 {
-	return parts[part].title;
+	if (kind == PHASE_STALL)
+		return traits & TRAIT_PACING ? DAMAGE_PACING : DAMAGE_STALL;
+	if (kind != PHASE_PAUSE || !(traits & TRAITS_OF_FAILURE))
+		return DAMAGE_NONE;
+	if (traits & TRAIT_EXPLICIT)
+		return traits & TRAIT_FULL ? DAMAGE_EXPLICIT_FULL : DAMAGE_NONE;
+	if (traits & TRAIT_CONCURRENT_MODE_FAILURE)
+		return DAMAGE_MODE_FAILURE;
+	if (traits & TRAIT_DEGENERATED)
+		return DAMAGE_DEGENERATED;
+	return traits & TRAIT_EVACUATION_FAILURE ? DAMAGE_EVACUATION_FAILURE : DAMAGE_FULL;
 }

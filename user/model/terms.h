@@ -1,23 +1,13 @@
 /* The vocabulary that all modules share, with the names that the JSON output gives it. */
 #pragma once
 
-enum collector {
-	COLLECTOR_UNKNOWN,
-	COLLECTOR_SERIAL,
-	COLLECTOR_PARALLEL,
-	COLLECTOR_CMS,
-	COLLECTOR_G1,
-	COLLECTOR_ZGC,
-	COLLECTOR_SHENANDOAH,
-	COLLECTOR_OPENJ9,
-	COLLECTOR_COUNT,
-};
+#include "model/cause.h"
+#include "model/collector.h"
 
 enum phase_kind {
 	PHASE_PAUSE,
 	PHASE_CONCURRENT,
-	PHASE_SAFEPOINT, /* stopped time outside a GC pause: reaching a safepoint, or staying in it
-			  */
+	PHASE_SAFEPOINT, /* stopped outside a GC pause: reaching a safepoint, or staying in it */
 	PHASE_STALL,	 /* an application thread waits for the GC to free memory */
 	PHASE_KIND_COUNT,
 };
@@ -40,6 +30,22 @@ enum phase_trait {
 	TRAIT_PACING = 1 << 6, /* a stall that sums many small delays */
 	TRAIT_TIME_TO_SAFEPOINT = 1 << 7,
 	TRAIT_UNFINISHED = 1 << 8, /* still going on when the recording ends */
+};
+
+#define TRAITS_OF_FAILURE                                                                          \
+	(TRAIT_FULL | TRAIT_DEGENERATED | TRAIT_CONCURRENT_MODE_FAILURE | TRAIT_EVACUATION_FAILURE)
+
+/* The ways in which a collector that falls behind hurts the application. */
+enum damage {
+	DAMAGE_NONE,
+	DAMAGE_STALL,
+	DAMAGE_PACING,
+	DAMAGE_DEGENERATED,
+	DAMAGE_MODE_FAILURE,
+	DAMAGE_EVACUATION_FAILURE,
+	DAMAGE_FULL,
+	DAMAGE_EXPLICIT_FULL,
+	DAMAGE_COUNT,
 };
 
 enum role {
@@ -65,44 +71,25 @@ enum state {
 	STATE_COUNT,
 };
 
-enum cause {
-	CAUSE_NONE, /* the GC's own work */
-	CAUSE_CPU_QUOTA,
-	CAUSE_OTHER_PROCESS,
-	CAUSE_APP_THREADS,
-	CAUSE_JIT_THREADS,
-	CAUSE_TOO_MANY_GC_THREADS,
-	CAUSE_WORKERS_STACKED,
-	CAUSE_STEAL,
-	CAUSE_LOG_WRITE,
-	CAUSE_DISK_IO,
-	CAUSE_SWAP,
-	CAUSE_MEMORY_RECLAIM,
-	CAUSE_PAGE_FAULTS,
-	CAUSE_FROZEN,
-	CAUSE_SAFEPOINT_DELAY,
-	CAUSE_UNKNOWN,
-	CAUSE_COUNT,
-	/* A part of a concurrent phase's wall time, but never a verdict. */
-	PART_NESTED_PAUSE = CAUSE_COUNT,
-	PART_COUNT,
-};
-
-const char *collector__name(enum collector collector);	/* "g1" */
-const char *collector__title(enum collector collector); /* "G1" */
 const char *phase_kind__name(enum phase_kind kind);
+const char *phase_trait__name(enum phase_trait trait);
+const char *damage__name(enum damage damage);
+enum damage damage__of(enum phase_kind kind, unsigned traits);
 const char *role__name(enum role role);
 const char *state__name(enum state state);
-const char *cause__name(enum cause cause); /* as a verdict: "none", "cpu_quota" */
-const char *part__name(enum cause part);   /* as a part of wall time: "work", "cpu_quota" */
-const char *part__title(enum cause part);  /* in plain words: "GC work" */
 
-static inline _Bool phase_kind__stops(enum phase_kind kind)
+/* What counts as stopped time, everywhere. A stall holds up one thread, and is no stop. */
+static inline bool phase_kind__stops(enum phase_kind kind)
 {
 	return kind == PHASE_PAUSE || kind == PHASE_SAFEPOINT;
 }
 
-static inline _Bool role__is_gc_or_vm(enum role role)
+static inline bool role__is_gc_or_vm(enum role role)
 {
 	return role <= ROLE_VM;
+}
+
+static inline bool role__is_worker(enum role role)
+{
+	return role == ROLE_GC_WORKER || role == ROLE_GC_CONCURRENT;
 }

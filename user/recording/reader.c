@@ -5,22 +5,22 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "recording/chunk.h"
-#include "recording/codec.h"
-
-#define BATCH_EVENTS 256
-/* Unpacked, a byte of facts can grow a hundredfold. Real chunks stay far below this. */
-#define FACTS_MEMORY_BYTES (64 << 20)
+/* A walk over the chunks of one kind. */
+struct cursor {
+	enum chunk_kind kind;
+	struct unpacker *unpacker;
+	off_t at, next;		    /* of the chunk in hand, and of the one after it */
+	int64_t time_ns, before_ns; /* of that chunk, and of the one before it */
+	struct chunk *chunk;
+	bool ended;
+};
 
 struct reader {
 	int fd;
 	off_t size;	     /* of the file, or of its whole part once damage is found */
 	int64_t whole_until; /* the time of the last chunk before that */
 	char *damage;
-	ZSTD_DCtx *zstd;
-	uint8_t *packed, *payload; /* stb_ds arrays */
-	size_t payload_size;
-	struct decoder decoder;
+	struct cursor facts, events;
 };
 
 bool reader__recognises(const void *start, size_t size)
@@ -51,7 +51,8 @@ int reader__open(int fd, const char *name, struct reader **result, struct error 
 	reader->fd = fd;
 	reader->size = file.st_size;
 	reader->whole_until = TIME_LIMIT;
-	reader->zstd = ZSTD_createDCtx();
+	reader->facts = (struct cursor){ CHUNK_FACTS, unpacker__new(), .next = sizeof(header) };
+	reader->events = (struct cursor){ CHUNK_EVENTS, unpacker__new(), .next = sizeof(header) };
 	*result = reader;
 	return 0;
 }
@@ -60,147 +61,100 @@ void reader__free(struct reader *reader)
 {
 	if (!reader)
 		return;
-	ZSTD_freeDCtx(reader->zstd);
-	arrfree(reader->packed);
-	arrfree(reader->payload);
+	unpacker__free(reader->facts.unpacker);
+	unpacker__free(reader->events.unpacker);
+	free(reader->facts.chunk);
+	free(reader->events.chunk);
 	free(reader->damage);
 	free(reader);
 }
 
-/* Ends the recording at `offset` for this pass and all later ones. */
-static void cut(struct reader *reader, off_t offset, int64_t time_ns, const char *what)
+/* Ends the recording, for both cursors, before the chunk in hand. */
+static void cut(struct reader *reader, struct cursor *cursor, const char *what)
 {
-	if (reader->damage && offset >= reader->size)
+	cursor->ended = true;
+	if (reader->damage && cursor->at >= reader->size)
 		return;
 	free(reader->damage);
-	reader->damage = xasprintf("The recording %s at byte %lld: this report covers what comes "
-				   "before.",
-				   what, (long long)offset);
-	reader->size = offset;
-	reader->whole_until = time_ns;
+	reader->damage =
+		xasprintf("The recording %s at byte %lld: this report covers what comes before.",
+			  what, (long long)cursor->at);
+	reader->size = cursor->at;
+	reader->whole_until = cursor->before_ns;
 }
 
-static bool inflate_chunk(struct reader *reader, const struct chunk *chunk, off_t offset)
+static bool read_at_cursor(const struct reader *reader, const struct cursor *cursor, void *to,
+			   size_t size)
 {
-	arrsetlen(reader->packed, chunk->size);
-	if (!chunk->size || pread(reader->fd, reader->packed, chunk->size, offset) != chunk->size)
-		return false;
-
-	unsigned long long size = ZSTD_getFrameContentSize(reader->packed, chunk->size);
-	if (size > CHUNK_MAX_BYTES)
-		return false;
-	arrsetlen(reader->payload, size + CODEC_EVENT_BYTES);
-	memset(reader->payload + size, 0, CODEC_EVENT_BYTES);
-	reader->payload_size = size;
-	return ZSTD_decompressDCtx(reader->zstd, reader->payload, size, reader->packed,
-				   chunk->size) == size;
+	return cursor->at + (off_t)size <= reader->size &&
+	       pread(reader->fd, to, size, cursor->at) == (ssize_t)size;
 }
 
-/* Hands each payload of one kind to `use`, which says whether it made sense. */
-static void each_chunk(struct reader *reader, enum chunk_kind kind,
-		       bool (*use)(struct reader *, void *), void *context)
+static bool next_chunk(struct reader *reader, struct cursor *cursor)
 {
-	off_t offset = sizeof(struct recording_header);
-	struct chunk chunk = { 0 };
+	struct chunk head;
 
-	while (chunk.kind != CHUNK_END) {
-		off_t data = offset + (off_t)sizeof(chunk);
-		int64_t before_ns = chunk.time_ns;
-		const char *fault = NULL;
-		bool has_head = data <= reader->size &&
-				pread(reader->fd, &chunk, sizeof(chunk), offset) == sizeof(chunk);
+	while (!cursor->ended) {
+		cursor->at = cursor->next;
+		cursor->before_ns = cursor->time_ns;
+		bool has_head = read_at_cursor(reader, cursor, &head, sizeof(head));
 
-		if (has_head &&
-		    (chunk.magic != CHUNK_MAGIC || chunk.check != chunk__check(&chunk) ||
-		     chunk.size > ZSTD_COMPRESSBOUND(CHUNK_MAX_BYTES)))
-			fault = "is damaged";
-		else if (!has_head || data + chunk.size > reader->size)
-			fault = "is cut off";
-		else if (chunk.kind == kind &&
-			 !(inflate_chunk(reader, &chunk, data) && use(reader, context)))
-			fault = "has a damaged chunk";
-		if (fault) {
-			cut(reader, offset, before_ns, fault);
-			return;
+		if (has_head && (head.magic != CHUNK_MAGIC || head.check != chunk__check(&head) ||
+				 head.size > ZSTD_COMPRESSBOUND(CHUNK_MAX_BYTES))) {
+			cut(reader, cursor, "is damaged");
+		} else if (!has_head || cursor->at + (off_t)chunk__bytes(&head) > reader->size) {
+			cut(reader, cursor, "is cut off");
+		} else {
+			cursor->next += (off_t)chunk__bytes(&head);
+			cursor->time_ns = head.time_ns;
+			cursor->ended = head.kind == CHUNK_END;
+			if (head.kind != cursor->kind)
+				continue;
+			cursor->chunk = xrealloc(cursor->chunk, chunk__bytes(&head));
+			if (read_at_cursor(reader, cursor, cursor->chunk, chunk__bytes(&head)) &&
+			    cursor->chunk->size == head.size)
+				return true;
+			cut(reader, cursor, "has a damaged chunk");
 		}
-		offset = data + chunk.size;
 	}
+	return false;
 }
 
-struct facts_visit {
-	void (*visit)(void *context, const Rec__Facts *facts);
-	void *context;
-	char *arena;
-	size_t used;
-};
-
-static void *arena_allocate(void *data, size_t size)
+const Rec__Facts *reader__next_facts(struct reader *reader)
 {
-	struct facts_visit *visit = data;
+	struct cursor *cursor = &reader->facts;
 
-	if (size > FACTS_MEMORY_BYTES - visit->used)
+	if (!next_chunk(reader, cursor))
 		return NULL;
-	void *place = visit->arena + visit->used;
-	visit->used += roundup(size, sizeof(uint64_t));
-	return place;
-}
+	const Rec__Facts *facts = unpacker__facts(cursor->unpacker, cursor->chunk);
 
-static void arena_keep(void *data, void *pointer)
-{
-	(void)data;
-	(void)pointer;
-}
-
-static bool use_facts(struct reader *reader, void *context)
-{
-	struct facts_visit *visit = context;
-	ProtobufCAllocator allocator = { arena_allocate, arena_keep, visit };
-
-	visit->used = 0;
-	Rec__Facts *facts = rec__facts__unpack(&allocator, reader->payload_size, reader->payload);
-	if (facts)
-		visit->visit(visit->context, facts);
+	if (!facts)
+		cut(reader, cursor, "has a damaged chunk");
 	return facts;
 }
 
-void reader__each_facts(struct reader *reader, void (*visit)(void *context, const Rec__Facts *),
-			void *context)
+void reader__rewind_facts(struct reader *reader)
 {
-	struct facts_visit call = { visit, context, xreserve(FACTS_MEMORY_BYTES), 0 };
-
-	each_chunk(reader, CHUNK_FACTS, use_facts, &call);
-	munmap(call.arena, FACTS_MEMORY_BYTES);
+	reader->facts.next = sizeof(struct recording_header);
+	reader->facts.time_ns = 0;
+	reader->facts.ended = false;
 }
 
-struct events_visit {
-	void (*visit)(void *context, const struct event *events, size_t count);
-	void *context;
-	int64_t latest_ns;
-};
-
-static bool use_events(struct reader *reader, void *context)
+size_t reader__next_events(struct reader *reader, const struct event **events)
 {
-	struct events_visit *visit = context;
-	struct event events[BATCH_EVENTS];
-	size_t count;
+	struct cursor *cursor = &reader->events;
 
-	decoder__start(&reader->decoder, reader->payload, reader->payload_size);
-	while ((count = decoder__read(&reader->decoder, events, BATCH_EVENTS))) {
-		if (events[0].time_ns < visit->latest_ns)
-			return false;
-		visit->latest_ns = events[count - 1].time_ns;
-		visit->visit(visit->context, events, count);
+	while (!cursor->ended) {
+		size_t count = cursor->chunk ? unpacker__events(cursor->unpacker, events) : 0;
+
+		if (count)
+			return count;
+		if (unpacker__met_damage(cursor->unpacker))
+			cut(reader, cursor, "has a damaged chunk");
+		else if (next_chunk(reader, cursor))
+			unpacker__start_events(cursor->unpacker, cursor->chunk);
 	}
-	return !reader->decoder.damaged;
-}
-
-void reader__each_events(struct reader *reader,
-			 void (*visit)(void *context, const struct event *events, size_t count),
-			 void *context)
-{
-	struct events_visit call = { visit, context, 0 };
-
-	each_chunk(reader, CHUNK_EVENTS, use_events, &call);
+	return 0;
 }
 
 const char *reader__damage(const struct reader *reader)

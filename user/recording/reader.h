@@ -1,8 +1,7 @@
-/* Reads a recording up to its last whole chunk. Facts and events can each be read many times. */
+/* Reads a recording up to its last whole chunk. Its facts and its events are read independently. */
 #pragma once
 
-#include "recording/event.h"
-#include "recording/facts.pb-c.h"
+#include "recording/unpacker.h"
 
 struct reader;
 
@@ -13,16 +12,13 @@ bool reader__recognises(const void *start, size_t size);
 int reader__open(int fd, const char *name, struct reader **reader, struct error *error);
 void reader__free(struct reader *reader);
 
-/* What a callback is given is valid only during the call. */
-void reader__each_facts(struct reader *reader, void (*visit)(void *context, const Rec__Facts *),
-			void *context);
-void reader__each_events(struct reader *reader,
-			 void (*visit)(void *context, const struct event *events, size_t count),
-			 void *context);
+/* The next chunk of facts, valid until the next call; or NULL. */
+const Rec__Facts *reader__next_facts(struct reader *reader);
+void reader__rewind_facts(struct reader *reader);
+/* The next batch of events, valid until the next call. Returns 0 at the end. There is no way back.
+ */
+size_t reader__next_events(struct reader *reader, const struct event **events);
 
 /* A sentence on what was cut off or damaged, or NULL; and the time up to which all is whole. */
 const char *reader__damage(const struct reader *reader);
 int64_t reader__whole_until(const struct reader *reader);
-
-/* An optional number, or UNKNOWN. */
-#define FIELD(message, field) ((message)->has_##field ? (int64_t)(message)->field : UNKNOWN)

@@ -1,0 +1,267 @@
+/*
+ * A log may hold millions of phases. Each is judged and counted on the stack. Unless all are to be
+ * listed, only one that is among the longest of its sort is copied.
+ */
+#include "analysis/log/triage.h"
+
+#include <inttypes.h>
+
+#include "analysis/log/signs.h"
+#include "model/groups.h"
+
+#define KEPT_PER_SORT 10
+#define SORTS (SIGN_COUNT + 1) /* the last is for damage with no sign */
+#define MOST_INNER_PAUSES 8
+
+struct kept_phase {
+	struct report_phase phase;
+	int64_t time_ns, order;
+};
+
+/* The longest phases of one kind and sort. */
+struct longest {
+	struct kept_phase *kept;
+	ptrdiff_t shortest;
+};
+
+struct triage {
+	struct phase_names *names;
+	struct report_options options;
+	struct spool *phases;
+	struct grouping grouping;
+	struct sign_finder finder;
+	struct longest longest[PHASE_KIND_COUNT][SORTS];
+	int64_t count, first_ns, last_ns, time_ns;
+	bool by_uptime;
+	/* The pauses since the last safepoint, on the log's clock. */
+	struct inner_pause *pauses;
+	int64_t paused_ns;
+	/* Room that each phase reuses. */
+	struct report_step *steps;
+	struct report_phase *pieces;
+};
+
+struct triage *triage__new(struct phase_names *names, struct spool_store *store,
+			   const struct report_options *options)
+{
+	struct triage *triage = xcalloc(1, sizeof(*triage));
+
+	triage->names = names;
+	triage->options = *options;
+	triage->phases = spool__new(store);
+	triage->first_ns = triage->last_ns = triage->time_ns = UNKNOWN;
+	return triage;
+}
+
+void triage__know_workers(struct triage *triage, int64_t workers)
+{
+	triage->finder.workers = MAX(workers, 0);
+}
+
+/* A log keeps to the first clock that it shows. */
+static void follow_time(struct triage *triage, const struct report_phase *phase)
+{
+	if (triage->first_ns == UNKNOWN)
+		triage->by_uptime = phase->uptime_ns != UNKNOWN;
+	int64_t time_ns = triage->by_uptime ? phase->uptime_ns : phase->epoch_ns;
+
+	if (time_ns == UNKNOWN)
+		return;
+	triage->time_ns = time_ns;
+	if (triage->first_ns == UNKNOWN || time_ns < triage->first_ns)
+		triage->first_ns = time_ns;
+	triage->last_ns = MAX(triage->last_ns, known_sum(time_ns, phase->wall_ns));
+}
+
+static void keep_if_long(struct triage *triage, struct report_phase *phase)
+{
+	bool only_damage = !phase->sign && damage__of(phase->kind, phase->traits);
+	struct longest *longest =
+		&triage->longest[phase->kind][only_damage ? SIGN_COUNT : phase->sign];
+	struct kept_phase *kept;
+
+	if (arrlen(longest->kept) < KEPT_PER_SORT) {
+		kept = arraddnptr(longest->kept, 1);
+	} else {
+		kept = &longest->kept[longest->shortest];
+		if (phase->wall_ns <= kept->phase.wall_ns)
+			return;
+		report_phase__release(&kept->phase);
+	}
+	phase->trigger = phase_names__trigger(triage->names, phase->trigger);
+	*kept = (struct kept_phase){ report_phase__copy(phase), triage->time_ns, triage->count };
+	arr_each (other, longest->kept)
+		if (other->phase.wall_ns < longest->kept[longest->shortest].phase.wall_ns)
+			longest->shortest = other - longest->kept;
+}
+
+/* The phase's trigger is still the log's own string. */
+static void add_phase(struct triage *triage, struct report_phase *phase, int64_t uncommitted)
+{
+	const struct report_options *options = &triage->options;
+
+	follow_time(triage, phase);
+	sign_finder__learn(&triage->finder, phase, uncommitted);
+	if (options->gc_id != UNKNOWN && phase->gc_id != options->gc_id)
+		return;
+	sign_finder__judge(&triage->finder, phase, triage->paused_ns);
+	triage->count++;
+	grouping__add(&triage->grouping, phase);
+	if (options->all_phases || options->gc_id != UNKNOWN) {
+		phase->trigger = phase_names__trigger(triage->names, phase->trigger);
+		phase_list__add(triage->phases, triage->time_ns, phase);
+	} else {
+		keep_if_long(triage, phase);
+	}
+}
+
+static int64_t start_of(const struct report_phase *phase)
+{
+	return phase->uptime_ns != UNKNOWN ? phase->uptime_ns : phase->epoch_ns;
+}
+
+static void await_safepoint(struct triage *triage, const struct report_phase *pause)
+{
+	triage->paused_ns = known_sum(triage->paused_ns, pause->wall_ns);
+	if (arrlen(triage->pauses) < MOST_INNER_PAUSES)
+		arrput(triage->pauses,
+		       ((struct inner_pause){ start_of(pause), pause->wall_ns, pause->gc_id }));
+}
+
+/*
+ * A safepoint is logged after its own pauses. Their stamps say where in it they lie, but stamps can
+ * be missing or late, so the pauses are moved until they fit. Times count from its start.
+ */
+static void fit_pauses(struct triage *triage, const struct safepoint *safepoint, int64_t start_ns)
+{
+	int64_t from_ns = safepoint->reached_ns,
+		left_ns = MIN(triage->paused_ns, safepoint->end_ns);
+
+	arr_each (pause, triage->pauses) {
+		int64_t offset_ns = 0;
+
+		if (pause->start_ns != UNKNOWN && start_ns != UNKNOWN &&
+		    __builtin_sub_overflow(pause->start_ns, start_ns, &offset_ns))
+			offset_ns = 0;
+		pause->start_ns = MAX(MIN(offset_ns, safepoint->end_ns - left_ns), from_ns);
+		pause->wall_ns =
+			pause == &arrlast(triage->pauses) ? left_ns : MIN(pause->wall_ns, left_ns);
+		from_ns = pause->start_ns + pause->wall_ns;
+		left_ns -= pause->wall_ns;
+	}
+}
+
+static int64_t later_by(int64_t time_ns, int64_t ns)
+{
+	return time_ns == UNKNOWN ? UNKNOWN : known_sum(time_ns, ns);
+}
+
+static void add_safepoint(struct triage *triage, const struct report_phase *whole, int64_t reach_ns)
+{
+	struct safepoint safepoint = { .reached_ns = MIN(MAX(reach_ns, 0), whole->wall_ns),
+				       .end_ns = whole->wall_ns,
+				       .operation = whole->name,
+				       .logged = true };
+
+	fit_pauses(triage, &safepoint, start_of(whole));
+	safepoint__cut(&safepoint, triage->pauses, triage->names, &triage->pieces);
+	arr_each (piece, triage->pieces) {
+		piece->uptime_ns = later_by(whole->uptime_ns, piece->start_ns);
+		piece->epoch_ns = later_by(whole->epoch_ns, piece->start_ns);
+		piece->start_ns = UNKNOWN;
+		add_phase(triage, piece, UNKNOWN);
+	}
+	arr_truncate(triage->pauses, 0);
+	triage->paused_ns = 0;
+}
+
+void triage__add(struct triage *triage, const struct gclog_phase *logged)
+{
+	struct report_phase phase;
+
+	if (logged->wall_ns < 0)
+		return;
+	phase__convert(&phase, logged, triage->names, &triage->steps);
+	if (phase.kind == PHASE_SAFEPOINT) {
+		add_safepoint(triage, &phase, logged->reach_ns);
+		return;
+	}
+	if (phase.kind == PHASE_PAUSE)
+		await_safepoint(triage, &phase);
+	add_phase(triage, &phase, logged->uncommitted);
+}
+
+static int in_log_order(const void *a, const void *b)
+{
+	return COMPARE(((const struct kept_phase *)a)->order,
+		       ((const struct kept_phase *)b)->order);
+}
+
+static void list_kept(struct triage *triage)
+{
+	struct kept_phase *all = NULL;
+
+	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++) {
+		for (int sort = 0; sort < SORTS; sort++) {
+			struct kept_phase *kept = triage->longest[kind][sort].kept;
+
+			arr_append(all, kept, arrlenu(kept));
+			arrfree(kept);
+		}
+	}
+	arr_sort(all, in_log_order);
+	arr_each (kept, all) {
+		phase_list__add(triage->phases, kept->time_ns, &kept->phase);
+		report_phase__release(&kept->phase);
+	}
+	arrfree(all);
+	spool__close(triage->phases);
+}
+
+void triage__finish(struct triage *triage, const struct gclog_run *run, struct report_jvm *jvm)
+{
+	struct strings *strings = triage->names->strings;
+
+	report_jvm__init(jvm);
+	jvm->pid = run->pid;
+	jvm->jdk = strings__add(strings, run->jdk);
+	jvm->collector = run->collector;
+	jvm->cpus = run->cpus;
+	jvm->parallel_workers = run->parallel_workers;
+	jvm->concurrent_workers = run->concurrent_workers;
+	jvm->utc_offset_s = run->utc_offset_s;
+	if (triage->first_ns != UNKNOWN &&
+	    __builtin_sub_overflow(triage->last_ns, triage->first_ns, &jvm->span_ns))
+		jvm->span_ns = UNKNOWN;
+	grouping__finish(&triage->grouping, jvm);
+	sign_finder__finish(&triage->finder);
+	jvm->heap = triage->finder.heap;
+	jvm->signs = xcalloc(1, sizeof(*jvm->signs));
+	*jvm->signs = triage->finder.signs;
+	list_kept(triage);
+	jvm->phases = triage->phases;
+	jvm->phases_left_out = triage->count - spool__count(jvm->phases);
+	triage__note_skipped(run, strings, &jvm->notes);
+	arrfree(triage->pauses);
+	arrfree(triage->steps);
+	arrfree(triage->pieces);
+	free(triage);
+}
+
+void triage__note_skipped(const struct gclog_run *run, struct strings *strings, const char ***notes)
+{
+	if (run->unread_lines > 0)
+		SAY(strings, *notes,
+		    "%" PRId64 " GC-looking line%s could not be read. The first: %.200s",
+		    run->unread_lines, plural(run->unread_lines),
+		    run->first_unread ? run->first_unread : "");
+	if (run->overlong_lines > 0)
+		SAY(strings, *notes, "Skipped %" PRId64 " line%s longer than %s.",
+		    run->overlong_lines, plural(run->overlong_lines),
+		    byte_size(GCLOG_MAX_LINE).text);
+	if (run->dropped_lines > 0)
+		SAY(strings, *notes,
+		    "The JVM dropped %" PRId64 " line%s of its asynchronous log, so phases may be "
+		    "missing. Raise -XX:AsyncLogBufferSize.",
+		    run->dropped_lines, plural(run->dropped_lines));
+}

@@ -1,0 +1,155 @@
+#include "analysis/phases/convert.h"
+
+#define MOST_NAMES 16384
+
+static const char *intern(struct name_cache *cache, struct strings *strings, const char *raw)
+{
+	if (!raw)
+		return NULL;
+	size_t length = strlen(raw);
+	size_t hash = length ? length * 37 + raw[length - 1] * 11UL + raw[length / 2] : 0;
+	const char **slot = &cache->slots[hash % NAME_SLOTS];
+
+	if (*slot && strcmp(*slot, raw) == 0)
+		return *slot;
+	if (!strings__has(strings, raw)) {
+		if (cache->count == MOST_NAMES)
+			raw = "(others)";
+		else
+			cache->count++;
+	}
+	*slot = strings__add(strings, raw);
+	return *slot;
+}
+
+const char *phase_names__name(struct phase_names *names, const char *raw)
+{
+	return intern(&names->names, names->strings, raw);
+}
+
+const char *phase_names__trigger(struct phase_names *names, const char *raw)
+{
+	return intern(&names->triggers, names->strings, raw);
+}
+
+void phase__init(struct report_phase *phase, enum phase_kind kind, const char *name,
+		 int64_t wall_ns)
+{
+	static const struct report_phase blank = {
+		.gc_id = UNKNOWN,
+		.start_ns = UNKNOWN,
+		.uptime_ns = UNKNOWN,
+		.epoch_ns = UNKNOWN,
+		.active_ns = UNKNOWN,
+		.user_ns = UNKNOWN,
+		.sys_ns = UNKNOWN,
+		.real_ns = UNKNOWN,
+		.workers = UNKNOWN,
+		.heap_before = UNKNOWN,
+		.heap_after = UNKNOWN,
+		.heap_capacity = UNKNOWN,
+		.late_thread = NOBODY,
+	};
+
+	*phase = blank;
+	phase->kind = kind;
+	phase->name = name;
+	phase->wall_ns = wall_ns;
+}
+
+static int64_t start_on(struct gclog_time start, struct gclog_time end, int64_t wall_ns)
+{
+	if (start.ns != UNKNOWN)
+		return start.ns;
+	return end.ns == UNKNOWN || wall_ns == UNKNOWN ? UNKNOWN : end.ns - wall_ns;
+}
+
+void phase__convert(struct report_phase *phase, const struct gclog_phase *logged,
+		    struct phase_names *names, struct report_step **steps)
+{
+	phase__init(phase, logged->kind, phase_names__name(names, logged->name), logged->wall_ns);
+	phase->trigger = logged->trigger;
+	phase->traits = logged->traits;
+	phase->gc_id = logged->gc_id;
+	phase->uptime_ns = start_on(logged->start.uptime, logged->end.uptime, logged->wall_ns);
+	phase->epoch_ns = start_on(logged->start.epoch, logged->end.epoch, logged->wall_ns);
+	phase->active_ns = logged->active_ns;
+	phase->user_ns = logged->user_ns;
+	phase->sys_ns = logged->sys_ns;
+	phase->real_ns = logged->real_ns;
+	phase->workers = logged->workers;
+	phase->heap_before = logged->heap_before;
+	phase->heap_after = logged->heap_after;
+	phase->heap_capacity = logged->heap_capacity;
+	if (!logged->step_count)
+		return;
+	arrsetlen(*steps, logged->step_count);
+	phase->steps = *steps;
+	for (size_t i = 0; i < logged->step_count; i++) {
+		phase->steps[i].name = phase_names__name(names, logged->steps[i].name);
+		phase->steps[i].wall_ns = logged->steps[i].wall_ns;
+		for (enum state state = 0; state < STATE_COUNT; state++)
+			phase->steps[i].crew_ns[state] = UNKNOWN;
+	}
+}
+
+struct cutting {
+	const struct safepoint *safepoint;
+	int64_t gc_id; /* of its first pause */
+	struct phase_names *names;
+	struct report_phase **pieces;
+};
+
+static const char *piece_name(const struct cutting *cutting, unsigned traits)
+{
+	const char *operation = cutting->safepoint->operation;
+	char name[256] = "Safepoint ";
+
+	if (traits & TRAIT_TIME_TO_SAFEPOINT)
+		return phase_names__name(cutting->names, "Time to safepoint");
+	if (cutting->gc_id != UNKNOWN)
+		return phase_names__name(cutting->names, "Safepoint outside the pause");
+	if (!*operation)
+		return phase_names__name(cutting->names, traits & TRAIT_UNFINISHED
+								 ? UNFINISHED_SAFEPOINT
+								 : "Safepoint");
+	return phase_names__name(cutting->names,
+				 strncat(name, operation, sizeof(name) - sizeof("Safepoint ")));
+}
+
+static void add_piece(const struct cutting *cutting, int64_t start_ns, int64_t end_ns,
+		      unsigned traits)
+{
+	const struct safepoint *safepoint = cutting->safepoint;
+	/* What the log says outright is believed, however short. */
+	bool exact = safepoint->logged &&
+		     (traits & TRAIT_TIME_TO_SAFEPOINT || cutting->gc_id == UNKNOWN);
+
+	if (end_ns - start_ns < (exact ? 1 : SHORTEST_PIECE_NS))
+		return;
+	if (safepoint->unfinished && end_ns == safepoint->end_ns)
+		traits |= TRAIT_UNFINISHED;
+	struct report_phase *piece = arraddnptr(*cutting->pieces, 1);
+
+	phase__init(piece, PHASE_SAFEPOINT, piece_name(cutting, traits), end_ns - start_ns);
+	piece->traits = traits;
+	piece->gc_id = cutting->gc_id;
+	piece->start_ns = start_ns;
+	piece->trigger = *safepoint->operation ? safepoint->operation : NULL;
+}
+
+void safepoint__cut(const struct safepoint *safepoint, const struct inner_pause *pauses,
+		    struct phase_names *names, struct report_phase **pieces)
+{
+	struct cutting cutting = { safepoint, arrlen(pauses) ? pauses->gc_id : UNKNOWN, names,
+				   pieces };
+	int64_t from_ns = safepoint->reached_ns;
+
+	arr_truncate(*pieces, 0);
+	add_piece(&cutting, safepoint->start_ns, from_ns, TRAIT_TIME_TO_SAFEPOINT);
+	arr_each (pause, pauses) {
+		add_piece(&cutting, from_ns, pause->start_ns, 0);
+		from_ns = MAX(from_ns, pause->start_ns + pause->wall_ns);
+	}
+	add_piece(&cutting, from_ns, safepoint->end_ns, 0);
+}

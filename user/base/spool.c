@@ -1,0 +1,218 @@
+/* Each block is sorted. Reading merges them, and opens a block only once its first key is due. */
+#include "base/spool.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#define BLOCK_BYTES (128 << 10)
+#define MEMORY_BYTES (8 << 20)
+
+/* The head of a record. Its bytes follow. */
+struct entry {
+	int64_t key, serial;
+	size_t size; /* with the head, and padded to keep the next one aligned */
+};
+
+struct block {
+	struct entry first;
+	size_t size, packed_size;
+	void *packed; /* NULL where it is in the file */
+	off_t offset;
+};
+
+struct spool {
+	struct spool_store *store;
+	struct block *blocks;
+	char *filling; /* the block in the making */
+	int64_t count;
+};
+
+struct open_block {
+	char *bytes, *end;
+	const struct entry *next;
+};
+
+struct spool_reader {
+	const struct spool *spool;
+	ptrdiff_t opened;
+	struct open_block *open; /* the one with the next record is last */
+	char *used_up;
+};
+
+static int compare(const struct entry *a, const struct entry *b)
+{
+	return COMPARE(a->key, b->key) ?: COMPARE(a->serial, b->serial);
+}
+
+static int entries_in_order(const void *a, const void *b)
+{
+	return compare(*(struct entry *const *)a, *(struct entry *const *)b);
+}
+
+static int blocks_in_order(const void *a, const void *b)
+{
+	return compare(&((const struct block *)a)->first, &((const struct block *)b)->first);
+}
+
+void spool_store__release(struct spool_store *store)
+{
+	if (store->file)
+		fclose(store->file);
+}
+
+struct spool *spool__new(struct spool_store *store)
+{
+	struct spool *spool = xcalloc(1, sizeof(*spool));
+
+	spool->store = store;
+	return spool;
+}
+
+/* The file has no name, and only its owner may read it. /tmp is often memory, and so no help. */
+static bool write_out(struct spool_store *store, struct block *block)
+{
+	if (!store->file) {
+		int fd = open(secure_getenv("TMPDIR") ?: "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC,
+			      0600);
+
+		store->file = fd < 0 ? NULL : fdopen(fd, "r+");
+	}
+	if (!store->file)
+		return false;
+	block->offset = lseek(fileno(store->file), 0, SEEK_CUR);
+	return write(fileno(store->file), block->packed, block->packed_size) ==
+	       (ssize_t)block->packed_size;
+}
+
+static void pack_block(struct spool *spool)
+{
+	struct block block = { .size = arrlenu(spool->filling) };
+	size_t room = ZSTD_compressBound(block.size);
+	char *sorted = xrealloc(NULL, block.size), *out = sorted;
+	const struct entry **entries = NULL;
+
+	for (size_t at = 0; at < block.size; at += arrlast(entries)->size)
+		arrput(entries, (const struct entry *)(spool->filling + at));
+	arr_sort(entries, entries_in_order);
+	arr_each (entry, entries)
+		out = mempcpy(out, *entry, (*entry)->size);
+	memcpy(&block.first, sorted, sizeof(block.first));
+	block.packed = xrealloc(NULL, room);
+	block.packed_size = ZSTD_compress(block.packed, room, sorted, block.size, -1);
+
+	/* With no disk to take it, a block stays in memory: nothing is lost. */
+	if (spool->store->memory_bytes >= MEMORY_BYTES && write_out(spool->store, &block)) {
+		free(block.packed);
+		block.packed = NULL;
+	} else {
+		block.packed = xrealloc(block.packed, block.packed_size);
+		spool->store->memory_bytes += block.packed_size;
+	}
+	arrput(spool->blocks, block);
+	arr_truncate(spool->filling, 0);
+	arrfree(entries);
+	free(sorted);
+}
+
+void *spool__add(struct spool *spool, int64_t key, size_t size)
+{
+	struct entry head = { key, spool->count++, sizeof(head) + roundup(size, sizeof(int64_t)) };
+
+	if (arrlen(spool->filling) >= BLOCK_BYTES)
+		pack_block(spool);
+	char *record = memset(arraddnptr(spool->filling, head.size), 0, head.size);
+
+	return mempcpy(record, &head, sizeof(head));
+}
+
+void spool__close(struct spool *spool)
+{
+	if (arrlen(spool->filling))
+		pack_block(spool);
+	arrfree(spool->filling);
+	arr_sort(spool->blocks, blocks_in_order);
+}
+
+int64_t spool__count(const struct spool *spool)
+{
+	return spool ? spool->count : 0;
+}
+
+void spool__free(struct spool *spool)
+{
+	if (!spool)
+		return;
+	arr_each (block, spool->blocks) {
+		if (block->packed)
+			spool->store->memory_bytes -= block->packed_size;
+		free(block->packed);
+	}
+	arrfree(spool->blocks);
+	arrfree(spool->filling);
+	free(spool);
+}
+
+struct spool_reader *spool_reader__new(const struct spool *spool)
+{
+	struct spool_reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->spool = spool;
+	return reader;
+}
+
+/* A report with records missing would be a wrong one, so a failure here ends the program. */
+static struct open_block unpack_block(const struct spool_store *store, const struct block *block)
+{
+	char *bytes = xrealloc(NULL, block->size);
+	void *from_file = block->packed ? NULL : xrealloc(NULL, block->packed_size);
+
+	if ((from_file &&
+	     pread(fileno(store->file), from_file, block->packed_size, block->offset) < 0) ||
+	    ZSTD_decompress(bytes, block->size, from_file ?: block->packed, block->packed_size) !=
+		    block->size) {
+		complain("cannot read back a temporary file: set TMPDIR to a sound disk");
+		_exit(EXIT_FAILURE);
+	}
+	free(from_file);
+	return (struct open_block){ bytes, bytes + block->size, (const struct entry *)bytes };
+}
+
+static void enqueue(struct spool_reader *reader, struct open_block block)
+{
+	ptrdiff_t at = arr_count_leading(other, reader->open, compare(other->next, block.next) > 0);
+
+	arrins(reader->open, at, block);
+}
+
+const void *spool_reader__next(struct spool_reader *reader)
+{
+	const struct block *blocks = reader->spool ? reader->spool->blocks : NULL;
+
+	free(reader->used_up);
+	reader->used_up = NULL;
+	if (reader->opened < arrlen(blocks) &&
+	    (!arrlen(reader->open) ||
+	     compare(&blocks[reader->opened].first, arrlast(reader->open).next) < 0))
+		enqueue(reader, unpack_block(reader->spool->store, &blocks[reader->opened++]));
+	if (!arrlen(reader->open))
+		return NULL;
+	struct open_block block = arrpop(reader->open);
+	const struct entry *entry = block.next;
+
+	block.next = (const struct entry *)((const char *)entry + entry->size);
+	if ((const char *)block.next < block.end)
+		enqueue(reader, block);
+	else
+		reader->used_up = block.bytes;
+	return entry + 1;
+}
+
+void spool_reader__free(struct spool_reader *reader)
+{
+	arr_each (block, reader->open)
+		free(block->bytes);
+	arrfree(reader->open);
+	free(reader->used_up);
+	free(reader);
+}

@@ -1,0 +1,124 @@
+/* What the analysis learned of a JVM beside its phases, for the diagnosis to argue from. */
+#pragma once
+
+#include "model/terms.h"
+
+/* The JVM logs user, sys and real time in ticks of this length. */
+#define LOG_TICK_NS (10 * MSEC)
+/* Below this the ticks drown any ratio of one phase's logged times. */
+#define JUDGED_NS (100 * MSEC)
+
+struct flag {
+	const char *name, *value;
+};
+
+/* A flag's number, 1 or 0 for a boolean, or UNKNOWN. */
+int64_t flags__value(const struct flag *flags, const char *name);
+
+/* A level of a JVM's cgroup. */
+struct cpu_group {
+	const char *path;
+	int64_t quota_us, period_us, weight;
+	int64_t first_throttled_periods, throttled_periods;
+};
+
+struct limits {
+	uint32_t *cpus;
+	int64_t cgroup_version;
+	struct cpu_group *groups; /* its own first */
+	const char *memory_cgroup;
+	int64_t memory_high, memory_max, swapped_bytes, resident_bytes;
+};
+
+int64_t cpu_group__millicpus(const struct cpu_group *group);
+/* The level with the smallest quota, or NULL. */
+const struct cpu_group *limits__tightest(const struct limits *limits);
+/* The level whose quota ran out most often, or NULL. */
+const struct cpu_group *limits__exhausted(const struct limits *limits);
+
+/* How the committed heap changed. Starts zeroed. */
+struct heap_history {
+	int64_t drops; /* phases that left it a tenth smaller than the one before */
+	int64_t uncommitted_bytes;
+	/* Swings of a fifth, which survivor spaces alone do not make. */
+	int64_t shrinks, regrowths;
+	int64_t lowest_capacity, highest_capacity;
+	int64_t capacity, turning_capacity; /* the last; and the extreme of this swing */
+	int64_t phases_since_regrowth;
+	bool shrunk;
+};
+
+void heap_history__add(struct heap_history *heap, int64_t capacity, int64_t uncommitted);
+
+/*
+ * What a log alone can show. `user` and `sys` cover the whole process, so they bound the
+ * collector's CPU time from above and never from below: a log can prove that it waited, but seldom
+ * for what.
+ */
+enum sign {
+	SIGN_NONE,
+	SIGN_OFF_CPU,	   /* the whole process used less than one CPU */
+	SIGN_UNTIMED,	   /* `real` is far longer than the pause */
+	SIGN_REGROWTH,	   /* high `sys` in a heap that shrank and grew again */
+	SIGN_HIGH_SYS,	   /* high `sys` without that */
+	SIGN_IDLE_WORKERS, /* a parallel pause kept few of its workers busy */
+	SIGN_SLOW_SAFEPOINT,
+	SIGN_OTHER_STOP, /* long at a safepoint, outside any pause */
+	SIGN_COUNT,
+};
+
+struct total {
+	int64_t count, ns, longest_ns;
+};
+
+static inline void total__add(struct total *total, int64_t ns)
+{
+	total->count++;
+	total->ns = known_sum(total->ns, ns);
+	total->longest_ns = MAX(total->longest_ns, ns);
+}
+
+struct cpu_times {
+	int64_t count, wall_ns, user_ns, sys_ns;
+};
+
+/* What all of a log's phases show. */
+struct signs {
+	struct total stopped[SIGN_COUNT];
+	struct total concurrent_off_cpu;
+	struct total damage[DAMAGE_COUNT];
+	struct total untimed_pauses; /* long ones with no CPU times */
+	struct total stops, concurrent;
+	struct cpu_times timed; /* all pauses with CPU times */
+	int64_t full_heaps;	/* full collections that left the heap nearly full */
+};
+
+/* Where in the kernel a thread blocked for longest. */
+struct kernel_stack {
+	const char *frames;
+	int64_t weight_ns;
+};
+
+struct compilation {
+	int64_t time_ns;
+	const char *method;
+};
+
+/* What only a trace shows. Faults, reclaim and stacking are those within phases. */
+struct trace_evidence {
+	unsigned measures; /* enum measure */
+	int jdk_major;
+	struct flag *flags;
+	struct limits limits;
+	double quota_sharers_ns; /* CPU time of other processes under the quota that ran out */
+	struct compilation *compilations;
+	int32_t most_workers;
+	const char *pinned_worker; /* one that may use fewer CPUs than its JVM, or NULL */
+	uint32_t *pinned_cpus;
+	int64_t *stacked_ns; /* by the CPU that was queued on */
+	int64_t minor_faults, major_faults, reclaiming_ns;
+	int64_t frozen_ns; /* of the VM thread, in or out of phases */
+	struct kernel_stack blocked[CAUSE_COUNT];
+};
+
+void trace_evidence__free(struct trace_evidence *evidence);

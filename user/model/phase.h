@@ -1,0 +1,90 @@
+/* A phase of the report, and the list that holds any number of them. */
+#pragma once
+
+#include "base/spool.h"
+#include "model/account.h"
+#include "model/evidence.h"
+
+/* A stretch of one thread in one state. Between spans a thread sleeps. */
+struct report_span {
+	int64_t start_ns, end_ns;
+	int32_t thread;
+	int32_t culprit; /* whom it waited behind, or NOBODY */
+	int16_t cpu;	 /* or -1 */
+	uint8_t state;	 /* enum state */
+	uint8_t cause;	 /* enum cause */
+	bool ends_in_sleep;
+};
+
+struct report_step {
+	const char *name;
+	int64_t wall_ns;
+	int64_t crew_ns[STATE_COUNT]; /* UNKNOWN where the step could not be placed */
+};
+
+struct report_phase {
+	enum phase_kind kind;
+	unsigned traits; /* enum phase_trait */
+	const char *name, *trigger;
+	int64_t position; /* in its JVM's list, once it is read from there */
+	int64_t gc_id;
+	int64_t start_ns;	     /* the host's CLOCK_MONOTONIC; traces only */
+	int64_t uptime_ns, epoch_ns; /* of its start */
+	int64_t wall_ns;
+	int64_t active_ns;		  /* as CMS logs it: wall time less yielding */
+	int64_t user_ns, sys_ns, real_ns; /* as logged */
+	int64_t workers;
+	int64_t heap_before, heap_after, heap_capacity;
+	struct report_step *steps;
+
+	/* From a log alone. */
+	enum sign sign;
+	float usual_cpus;   /* how many its workers should have kept busy */
+	int64_t suspect_ns; /* the time that the sign puts in question */
+
+	/* From a trace. */
+	struct account *account;
+	struct report_span *lanes; /* for the phases that options.lanes asks for */
+	int32_t workers_seen;
+	int32_t late_thread; /* the last to reach the safepoint, or NOBODY */
+	bool late_for_most;  /* the wait for it was most of the time to safepoint */
+	bool detailed;	     /* it is among the longest, and lists all its threads */
+};
+
+struct report_phase report_phase__copy(const struct report_phase *phase);
+void report_phase__release(struct report_phase *phase);
+
+static inline bool has_cpu_times(const struct report_phase *phase)
+{
+	return phase->user_ns >= 0 && phase->sys_ns >= 0 && phase->real_ns >= 0;
+}
+
+/* Whether the application waited for it. Pacing is a sum of small delays, and no one wait. */
+static inline bool report_phase__holds_application(const struct report_phase *phase)
+{
+	return phase->kind != PHASE_CONCURRENT && !(phase->traits & TRAIT_PACING);
+}
+
+/* Every "worst phase" is the one with the most of this. */
+struct badness {
+	bool holds_application; /* which outranks any length of time */
+	int64_t ns;
+};
+
+/* With no cause to look for, it is the length. Otherwise it is the loss, and that cause's twice. */
+struct badness report_phase__badness(const struct report_phase *phase, enum cause cause);
+bool badness__exceeds(struct badness badness, struct badness other);
+
+/* Copies the phase into a list, which is in order of `time_ns`. */
+void phase_list__add(struct spool *list, int64_t time_ns, const struct report_phase *phase);
+
+struct phase_reader *phase_reader__new(const struct spool *list);
+/* The next phase, valid until the next call; or NULL. */
+const struct report_phase *phase_reader__next(struct phase_reader *reader);
+void phase_reader__free(struct phase_reader *reader);
+
+/* Visits a JVM's phases in order of time. The body may break, but must not return. */
+#define phases_each(phase, jvm)                                                                    \
+	for (struct phase_reader *reader_ = phase_reader__new((jvm)->phases); reader_;             \
+	     phase_reader__free(reader_), reader_ = NULL)                                          \
+		for (const struct report_phase *(phase); ((phase) = phase_reader__next(reader_));)

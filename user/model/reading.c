@@ -1,0 +1,247 @@
+/* What one phase's figures mean: its cause, and why its logged times are what they are. */
+#include <inttypes.h>
+
+#include "model/report.h"
+
+/* A phase has a cause if it lost this share of its time, and this much to one cause. */
+#define LOST_SHARE_DIVISOR 4
+#define LEAST_LOSS_NS (MSEC / 2)
+/* Sums of logged times above this could overflow. */
+#define ABSURD_NS (1LL << 60)
+
+static enum cause inferred_cause(const struct report_jvm *jvm, const struct report_phase *phase)
+{
+	bool cleared =
+		phase->wall_ns < JUDGED_NS || (phase->kind == PHASE_PAUSE && has_cpu_times(phase));
+
+	return phase->sign || cleared ? jvm->verdict.sign_causes[phase->sign] : CAUSE_UNKNOWN;
+}
+
+enum cause report_phase__cause(const struct report_jvm *jvm, const struct report_phase *phase)
+{
+	if (!phase->account)
+		return inferred_cause(jvm, phase);
+	const int64_t *parts = phase->account->parts;
+	int64_t active_ns = phase->wall_ns - parts[PART_NESTED_PAUSE];
+	enum cause worst = FIRST_CAUSE;
+
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		if (parts[cause] > parts[worst])
+			worst = cause;
+	if (active_ns - parts[CAUSE_NONE] <= active_ns / LOST_SHARE_DIVISOR ||
+	    parts[worst] < LEAST_LOSS_NS)
+		return CAUSE_NONE;
+	return worst;
+}
+
+char *report_phase__logged_times(const struct report_phase *phase)
+{
+	return xasprintf(phase->account ? "The log says User=%.2f Sys=%.2f Real=%.2f"
+					: "The log says user=%.2f sys=%.2f real=%.2f",
+			 (double)phase->user_ns / SECOND, (double)phase->sys_ns / SECOND,
+			 (double)phase->real_ns / SECOND);
+}
+
+static char *read_late_thread(const struct report_jvm *jvm, const struct report_phase *phase)
+{
+	const char *doing = causes[report_phase__cause(jvm, phase)].late_thread;
+	const struct report_thread *late = &jvm->threads[phase->late_thread];
+	char *text = xasprintf("%s (tid %d) was the last to arrive", late->name, late->tid);
+
+	if (doing)
+		text__append(&text,
+			     phase->late_for_most ? ": it %s" : ", and then the VM thread %s",
+			     doing);
+	text__append(&text, ".");
+	return text;
+}
+
+static void describe_crew(char **text, const struct report_phase *phase)
+{
+	const int64_t *crew = phase->account->crew_ns;
+	int64_t wall_ns = phase->wall_ns, held_ns = 0;
+
+	if (phase->workers_seen)
+		text__append(text, "%d worker%s", phase->workers_seen, plural(phase->workers_seen));
+	else
+		text__append(text, "%s",
+			     phase->kind == PHASE_CONCURRENT ? "the GC" : "the VM thread");
+	text__append(text, " ran %s", duration(crew[STATE_ON_CPU]).text);
+	if (crew[STATE_ON_CPU] > wall_ns + wall_ns / 5)
+		text__append(text, " in parallel");
+	if (crew[STATE_RUNQUEUE] > wall_ns / 20)
+		text__append(text, ", queued %s", duration(crew[STATE_RUNQUEUE]).text);
+	if (crew[STATE_THROTTLED] > wall_ns / 20)
+		text__append(text, ", throttled %s", duration(crew[STATE_THROTTLED]).text);
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		if (causes[cause].held_in_kernel)
+			held_ns += phase->account->parts[cause];
+	if (held_ns > wall_ns / 20)
+		text__append(text, ", held up in the kernel %s", duration(held_ns).text);
+}
+
+/* user and sys are the whole process's, so other threads' time is in them too. */
+static void describe_others(char **text, const struct report_phase *phase, int64_t logged_ns)
+{
+	const struct account *account = phase->account;
+	const int64_t *cpu = account->cpu_by_role;
+	int64_t app_ns = cpu[ROLE_APP] + cpu[ROLE_SERVICE], left_ns = logged_ns;
+	int64_t notable_ns = MAX(MAX(logged_ns, phase->wall_ns) / 20, MSEC);
+
+	if (app_ns > notable_ns)
+		text__append(text, "; application threads ran %s beside them",
+			     duration(app_ns).text);
+	if (cpu[ROLE_JIT] > notable_ns)
+		text__append(text, "; compilers ran %s", duration(cpu[ROLE_JIT]).text);
+	if (account->parts[PART_NESTED_PAUSE] > phase->wall_ns / 20)
+		text__append(text, "; pauses took %s of it",
+			     duration(account->parts[PART_NESTED_PAUSE]).text);
+	if (logged_ns == UNKNOWN)
+		return;
+	for (enum role role = 0; role < ROLE_COUNT; role++)
+		left_ns -= cpu[role];
+	if (llabs(left_ns) > 2 * LOG_TICK_NS + notable_ns)
+		text__append(text, "; the log has %s %s than was traced",
+			     duration(llabs(left_ns)).text, left_ns > 0 ? "more" : "less");
+}
+
+static char *read_traced(const struct report_jvm *jvm, const struct report_phase *phase)
+{
+	bool logged =
+		has_cpu_times(phase) && phase->user_ns < ABSURD_NS && phase->sys_ns < ABSURD_NS;
+
+	if (phase->traits & TRAIT_TIME_TO_SAFEPOINT)
+		return phase->late_thread == NOBODY ? NULL : read_late_thread(jvm, phase);
+	if (!logged && !phase->detailed && report_phase__cause(jvm, phase) == CAUSE_NONE)
+		return NULL;
+	char *text = logged ? report_phase__logged_times(phase) : xstrdup("In this phase ");
+
+	if (logged)
+		text__append(&text,
+			     "%s: ", phase->wall_ns < 3 * LOG_TICK_NS ? ", in 10 ms ticks" : "");
+	describe_crew(&text, phase);
+	describe_others(&text, phase, logged ? phase->user_ns + phase->sys_ns : UNKNOWN);
+	text__append(&text, ".");
+	return text;
+}
+
+static double cpu_ns(const struct report_phase *phase)
+{
+	return (double)phase->user_ns + (double)phase->sys_ns;
+}
+
+static double busy_cpus(const struct report_phase *phase)
+{
+	return cpu_ns(phase) / (double)MAX(MAX(phase->real_ns, phase->wall_ns), 1);
+}
+
+static void read_sign(char **text, const struct report_phase *phase)
+{
+	struct figure lost = duration(phase->suspect_ns);
+
+	switch (phase->sign) {
+	case SIGN_OFF_CPU:
+		text__append(text,
+			     "for at least %s no thread of the JVM was on a CPU. It waited for a "
+			     "CPU, a disk or memory; the log cannot tell which.",
+			     lost.text);
+		break;
+	case SIGN_UNTIMED:
+		text__append(text,
+			     "%s passed outside the timed GC work, with the JVM off the CPU. That "
+			     "is where it writes its log.",
+			     lost.text);
+		break;
+	case SIGN_REGROWTH:
+		text__append(text,
+			     "%s of the CPU time was the kernel's, just after a heap that had "
+			     "shrunk grew again. That suggests page faults on the new memory.",
+			     percent((double)phase->sys_ns / cpu_ns(phase)).text);
+		break;
+	case SIGN_HIGH_SYS:
+		text__append(text,
+			     "%s of the CPU time was the kernel's: page faults, memory reclaim, "
+			     "swap, or workers yielding to each other.",
+			     percent((double)phase->sys_ns / cpu_ns(phase)).text);
+		break;
+	default:
+		text__append(text,
+			     "%.1f CPUs were busy where about %.0f should be. Either the work was "
+			     "serial, or the workers lacked CPUs.",
+			     busy_cpus(phase), phase->usual_cpus);
+	}
+}
+
+/* Both of CMS's "A/B secs" are wall time, which is widely misread. */
+static void read_concurrent(char **text, const struct report_phase *phase,
+			    const struct report_jvm *jvm)
+{
+	int64_t active_ns = phase->active_ns >= 0 ? phase->active_ns : phase->wall_ns;
+	int64_t workers = jvm->concurrent_workers, most_ns;
+
+	text__append(text, "user and sys cover the whole process, which kept %.1f CPUs busy.",
+		     busy_cpus(phase));
+	if (workers <= 0 || __builtin_mul_overflow(workers, active_ns, &most_ns))
+		text__append(text,
+			     " Each concurrent worker accounts for at most %s (--threads DUMP "
+			     "gives their number).",
+			     duration(active_ns).text);
+	else if ((double)most_ns < cpu_ns(phase))
+		text__append(text,
+			     " %" PRId64 " concurrent worker%s account%s for at most %s; the other "
+			     "%s are application threads, pause workers and compilers.",
+			     workers, plural(workers), workers == 1 ? "s" : "",
+			     duration(most_ns).text,
+			     duration((int64_t)(cpu_ns(phase) - (double)most_ns)).text);
+	if (phase->wall_ns - active_ns >= phase->wall_ns / 10)
+		text__append(text,
+			     " Both figures in %.3f/%.3f are wall time: the %s gap is %s, and no "
+			     "sign of starvation.",
+			     (double)active_ns / SECOND, (double)phase->wall_ns / SECOND,
+			     duration(phase->wall_ns - active_ns).text,
+			     active_ns < phase->wall_ns / 4 || strcasestr(phase->name, "abortable")
+				     ? "sleeping and yielding"
+				     : "yielding to pauses and locks");
+	text__append(text,
+		     " Starvation would hide inside the %s: only a trace can show or exclude it.",
+		     duration(active_ns).text);
+}
+
+static bool is_puzzling(const struct report_phase *phase)
+{
+	bool gap =
+		phase->active_ns >= 0 && phase->wall_ns - phase->active_ns >= phase->wall_ns / 10;
+
+	return phase->kind == PHASE_CONCURRENT && phase->wall_ns >= SECOND &&
+	       (gap || busy_cpus(phase) > 1.5);
+}
+
+static const char *read_safepoint(const struct report_phase *phase)
+{
+	if (phase->sign == SIGN_SLOW_SAFEPOINT)
+		return "Some thread was slow to stop while the others waited: it ran a loop with "
+		       "no safepoint check, or it was itself kept waiting.";
+	if (phase->sign == SIGN_OTHER_STOP)
+		return "No logged GC pause accounts for this stop. It is another VM operation, "
+		       "safepoint cleanup, a write to the log or to hsperfdata, or time to "
+		       "safepoint that this JVM does not log.";
+	return NULL;
+}
+
+char *report_phase__reading(const struct report_jvm *jvm, const struct report_phase *phase)
+{
+	if (phase->account)
+		return read_traced(jvm, phase);
+	if (phase->kind == PHASE_SAFEPOINT)
+		return read_safepoint(phase) ? xstrdup(read_safepoint(phase)) : NULL;
+	if (!has_cpu_times(phase) || (!phase->sign && !is_puzzling(phase)))
+		return NULL;
+	char *text = report_phase__logged_times(phase);
+
+	text__append(&text, ": ");
+	if (phase->sign)
+		read_sign(&text, phase);
+	else
+		read_concurrent(&text, phase, jvm);
+	return text;
+}
