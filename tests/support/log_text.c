@@ -96,7 +96,7 @@ static void list_run(void *context, const struct gclog_run *run)
 	struct listing *listing = context;
 	char **text = &listing->text;
 
-	put(text, "run %s", collector__name(run->collector));
+	put(text, "run %s", collectors[run->collector].name);
 	if (run->jdk)
 		put(text, " %s", run->jdk);
 	put_number(text, " pid=", run->pid, 1);

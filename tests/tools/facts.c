@@ -8,11 +8,6 @@
 
 #include <fcntl.h>
 
-struct dump {
-	struct json *json;
-	const ProtobufCFieldDescriptor *kind;
-};
-
 static void write_message(struct json *json, const char *key, const ProtobufCMessage *message);
 
 /* Returns the size of the value. */
@@ -83,32 +78,29 @@ static void write_message(struct json *json, const char *key, const ProtobufCMes
 	json__end(json);
 }
 
-static void write_kind(void *context, const Rec__Facts *facts)
+static void write_text(struct reader *reader)
 {
-	const struct dump *dump = context;
-
-	write_elements(dump->json, &facts->base, dump->kind);
-}
-
-static void write_text(void *context, const Rec__Facts *facts)
-{
-	for (size_t i = 0; i < facts->n_logs; i++)
-		fwrite(facts->logs[i]->text.data, 1, facts->logs[i]->text.len, context);
+	for (const Rec__Facts *facts; (facts = reader__next_facts(reader));)
+		for (size_t i = 0; i < facts->n_logs; i++)
+			fwrite(facts->logs[i]->text.data, 1, facts->logs[i]->text.len, stdout);
 }
 
 static void write_all(struct reader *reader)
 {
-	struct dump dump = { .json = json__new(stdout) };
+	struct json *json = json__new(stdout);
 
-	json__object(dump.json, NULL);
+	json__object(json, NULL);
 	for (unsigned i = 0; i < rec__facts__descriptor.n_fields; i++) {
-		dump.kind = &rec__facts__descriptor.fields[i];
-		json__array(dump.json, dump.kind->name);
-		reader__each_facts(reader, write_kind, &dump);
-		json__end(dump.json);
+		const ProtobufCFieldDescriptor *kind = &rec__facts__descriptor.fields[i];
+
+		json__array(json, kind->name);
+		reader__rewind_facts(reader);
+		for (const Rec__Facts *facts; (facts = reader__next_facts(reader));)
+			write_elements(json, &facts->base, kind);
+		json__end(json);
 	}
-	json__end(dump.json);
-	json__finish(dump.json);
+	json__end(json);
+	json__finish(json);
 }
 
 int main(int argc, char **argv)
@@ -121,7 +113,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	if (argc > 2)
-		reader__each_facts(reader, write_text, stdout);
+		write_text(reader);
 	else
 		write_all(reader);
 	reader__free(reader);

@@ -100,8 +100,8 @@ static void check_pauses(char **row)
 	/* This one has two records that stop after "[GC". */
 	expect_near(row[0], sums.unread, 1, strstr(row[0], "854_gcstats") ? "2" : "0", 0);
 	/* The table adds "-gen" for the generational modes. */
-	if (!starts_with(collector, collector__name(sums.collector)))
-		fail_msg("%s: %s, and not %s", row[0], collector__name(sums.collector), collector);
+	if (!starts_with(collector, collectors[sums.collector].name))
+		fail_msg("%s: %s, and not %s", row[0], collectors[sums.collector].name, collector);
 }
 
 /*

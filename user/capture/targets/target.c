@@ -58,7 +58,7 @@ static void record_jvm(const struct jvm_poller *poller)
 	fact.jdk = description->jdk;
 	fact.hsperfdata_path = jvm__layout(target->jvm)->hsperfdata_path;
 	if (description->collector)
-		fact.collector = (char *)collector__name(description->collector);
+		fact.collector = (char *)collectors[description->collector].name;
 	if (description->jdk_major)
 		SET_FIELD(&fact, jdk_major, description->jdk_major);
 	if (poller->zero.ns != UNKNOWN) {
