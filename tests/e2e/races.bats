@@ -13,7 +13,7 @@ setup() {
 	need_root
 	e2e_setup
 	GCWHY=$BUILD/tsan/gcwhy
-	export TSAN_OPTIONS="log_path=$WORK/race suppressions=$ROOT/tools/tsan/suppressions.txt"
+	export TSAN_OPTIONS="log_path=$WORK/race"
 }
 
 # Reports are looked for here, so that they are shown even if the test has failed otherwise.
