@@ -30,13 +30,21 @@ assert_pauses_accounted() {
 	assert_pauses_accounted 24
 }
 
-# The log has only wall-clock stamps, so it jumps with the clock.
+has_pauses() {
+	"$GCWHY" report trace.rec -f json 2>/dev/null | jq -es ".[0].jvms[0].pauses.count == $1" >/dev/null
+}
+
+# The log has only wall-clock stamps, so it jumps with the clock. gcwhy is held over the first step,
+# so that it reads lines from both sides of it at once.
 @test "the wall clock steps back, then forward" {
 	start_jvm --gc serial --log none "-Xlog:gc*,safepoint:file=$WORK/gc.log:time,tags" live=2 alloc=0 burst="$WORK/burst"
 	start_trace
+	kill -STOP "$TRACE"
 	burst
 	date -s '-1 hour'
 	burst
+	kill -CONT "$TRACE"
+	wait_until has_pauses 16
 	date -s '+2 hours'
 	burst
 	stop_trace
