@@ -47,7 +47,15 @@ int64_t host_time_of_start(int64_t start_ticks)
 	return start_ticks * (SECOND / sysconf(_SC_CLK_TCK)) - own.boottime_ns - suspended_ns;
 }
 
+/* Losing the CPU between two clocks makes a reading too low, so the higher of two is taken. */
 int64_t epoch_of_host_time(int64_t host_ns)
 {
-	return host_ns == UNKNOWN ? UNKNOWN : host_ns + clock_ns(CLOCK_REALTIME) - host_time_ns();
+	int64_t offset_ns = INT64_MIN;
+
+	for (int i = 0; i < 2; i++) {
+		int64_t epoch_ns = clock_ns(CLOCK_REALTIME), now_ns = host_time_ns();
+
+		offset_ns = MAX(offset_ns, epoch_ns - now_ns);
+	}
+	return host_ns == UNKNOWN ? UNKNOWN : host_ns + offset_ns;
 }
