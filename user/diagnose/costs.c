@@ -1,5 +1,6 @@
-/* Decides which causes cost enough to matter, and who is to blame for each. */
-#include "analysis/trace.h"
+/* The findings of a trace: the causes that cost enough to matter. Each one's share is in its row.
+ */
+#include "diagnose/diagnosis.h"
 
 /* Below these, a loss is not worth an alarm whatever its share. */
 #define LEAST_STOPPED_NS (20 * MSEC)
@@ -8,233 +9,217 @@
 #define BAD_STOP_NS (100 * MSEC)
 /* The share that the costliest cause needs where most of the time was lost. */
 #define MOSTLY_LOST_PERCENT 15
-#define USUAL_LOSS_NS (10 * MSEC)
+/* A cause that is usual when brief needs this share of the time, in losses this long. */
+#define LONG_LOSS_PERCENT 40
+#define LONG_LOSS_NS (10 * MSEC)
+/* Or this much, where a shrinking heap explains its faults. */
+#define LEAST_REFAULT_NS (50 * MSEC)
+#define RULED_OUT_PERCENT 5
+/* A kernel stack is evidence if a GC thread was blocked in it for this long. */
+#define LEAST_BLOCK_NS (MSEC / 2)
 #define MOST_CULPRITS 2000
 
-/* The share of stopped time, and of concurrent time, that a cause must take. */
-static const struct rule {
-	const char *summary, *lost;
-	int stopped_percent, concurrent_percent;
-} rules[CAUSE_COUNT] = {
-	/* A healthy JVM has none of these, so a modest share is telling. */
-	[CAUSE_CPU_QUOTA] = { "The CPU quota throttled the GC", "throttled", 15, 20 },
-	[CAUSE_LOG_WRITE] = { "Writing the GC log held the JVM up", "blocked in writes", 15, 30 },
-	[CAUSE_DISK_IO] = { "A disk held the GC up", "waiting for I/O", 15, 30 },
-	[CAUSE_SWAP] = { "The GC waited for swapped-out memory", "swapping in", 15, 20 },
-	[CAUSE_MEMORY_RECLAIM] = { "Memory pressure held the GC up", "reclaim or compaction", 15,
-				   20 },
-	[CAUSE_FROZEN] = { "The JVM was stopped from outside", "stopped or frozen", 15, 20 },
-	/* Every host has some of these. */
-	[CAUSE_OTHER_PROCESS] = { "Other processes starved the GC", "waiting for a CPU", 20, 30 },
-	[CAUSE_STEAL] = { "The hypervisor took the GC's CPUs", "stolen", 20, 30 },
-	[CAUSE_SAFEPOINT_DELAY] = { "A thread was slow to reach safepoints", "waiting for it", 25,
-				    100 },
-	[CAUSE_APP_THREADS] = { "The application's own threads starved the GC", "waiting for a CPU",
-				30, 45 },
-	[CAUSE_JIT_THREADS] = { "The JIT compilers starved the GC", "waiting for a CPU", 25, 35 },
-	[CAUSE_TOO_MANY_GC_THREADS] = { "The GC has too many workers for its CPUs",
-					"workers waiting for each other", 30, 40 },
-	[CAUSE_WORKERS_STACKED] = { "GC workers shared a CPU while another idled",
-				    "workers waiting for each other", 33, 40 },
-	[CAUSE_PAGE_FAULTS] = { "Page faults slowed the GC", "spent in faults", 20, 45 },
-	[CAUSE_UNKNOWN] = { "The cause cannot be told", "not accounted for", 50, 50 },
+/* What stops cost, or concurrent phases. */
+struct cost {
+	struct account account;
+	int64_t whole_ns; /* without nested pauses */
+	int64_t taken_ns; /* by the findings so far */
+	int64_t long_losses_ns[CAUSE_COUNT];
 };
 
 struct costs {
-	struct account stopped, concurrent;
-	int64_t stopped_ns, concurrent_ns; /* the latter without nested pauses */
-	bool has_bad_stop[CAUSE_COUNT];
+	struct cost stopped, concurrent;
+	bool has_bad_stop[CAUSE_COUNT], found[CAUSE_COUNT];
 	bool usual[CAUSE_COUNT]; /* no more of it than a healthy JVM may have */
+	/* What each cause took of the times to safepoint, and the slowest that it caused. */
+	int64_t late_ns[CAUSE_COUNT];
+	struct report_phase slowest[CAUSE_COUNT];
 };
 
-/* Stalls are left out: they are the damage, and the concurrent phases beside them the cause. */
-static void add_up(const struct report_jvm *report, struct costs *costs)
+static struct cost *cost_of_kind(struct costs *costs, enum phase_kind kind)
 {
-	arr_each (group, report->groups) {
-		if (group->kind == PHASE_STALL || !group->account)
-			continue;
-		if (group->kind == PHASE_CONCURRENT) {
-			account__add(&costs->concurrent, group->account);
-			costs->concurrent_ns +=
-				group->total_ns - group->account->parts[PART_NESTED_PAUSE];
-		} else {
-			account__add(&costs->stopped, group->account);
-			costs->stopped_ns += group->total_ns;
-		}
-	}
-	arr_each (phase, report->phases) {
-		int64_t lost_ns = phase->account->parts[phase->cause];
+	return phase_kind__stops(kind) ? &costs->stopped : &costs->concurrent;
+}
 
-		if (phase_kind__stops(phase->kind))
-			costs->has_bad_stop[phase->cause] |=
-				lost_ns >= BAD_STOP_NS && lost_ns >= phase->wall_ns / 2;
+static int64_t lost_to(const struct costs *costs, enum cause cause)
+{
+	return costs->stopped.account.parts[cause] + costs->concurrent.account.parts[cause];
+}
+
+static void add_phase(struct costs *costs, const struct report_phase *phase, enum cause cause)
+{
+	const int64_t *parts = phase->account->parts;
+
+	for (enum cause each = FIRST_CAUSE; each < CAUSE_COUNT; each++)
+		if (parts[each] >= LONG_LOSS_NS)
+			cost_of_kind(costs, phase->kind)->long_losses_ns[each] += parts[each];
+	if (phase_kind__stops(phase->kind) && parts[cause] >= MAX(BAD_STOP_NS, phase->wall_ns / 2))
+		costs->has_bad_stop[cause] = true;
+	if (!(phase->traits & TRAIT_TIME_TO_SAFEPOINT))
+		return;
+	costs->late_ns[cause] += parts[cause];
+	if (phase->wall_ns > costs->slowest[cause].wall_ns) {
+		report_phase__release(&costs->slowest[cause]);
+		costs->slowest[cause] = report_phase__copy(phase);
 	}
+}
+
+static bool has_long_losses(const struct cost *cost, enum cause cause)
+{
+	return cost->long_losses_ns[cause] >=
+	       MAX(BAD_STOP_NS, cost->whole_ns / 100 * LONG_LOSS_PERCENT);
 }
 
 /*
  * The kernel takes a few milliseconds to spread workers that wake together, and a young heap is
  * touched for the first time. With no pinning or shrinking to explain it, only a long loss is news.
  */
-static bool is_usual(const struct traced_jvm *jvm, const struct costs *costs, enum cause cause)
+static bool is_usual(const struct report_jvm *jvm, const struct costs *costs, enum cause cause)
 {
-	int64_t stopped_ns = 0, concurrent_ns = 0;
-
-	if (cause == CAUSE_WORKERS_STACKED && traced_jvm__pinned_worker(jvm))
+	if (cause == CAUSE_WORKERS_STACKED && jvm->trace->pinned_worker)
 		return false;
-	if (cause == CAUSE_PAGE_FAULTS && (jvm->shrinks || jvm->uncommitted_bytes > 0))
-		return costs->stopped.parts[cause] + costs->concurrent.parts[cause] <
-		       BAD_STOP_NS / 2;
-	arr_each (phase, jvm->report->phases)
-		if (phase->account->parts[cause] >= USUAL_LOSS_NS && phase->kind != PHASE_STALL)
-			*(phase_kind__stops(phase->kind) ? &stopped_ns : &concurrent_ns) +=
-				phase->account->parts[cause];
-	return !costs->has_bad_stop[cause] &&
-	       stopped_ns < MAX(BAD_STOP_NS, costs->stopped_ns / 5 * 2) &&
-	       concurrent_ns < MAX(BAD_STOP_NS, costs->concurrent_ns / 5 * 2);
+	if (cause == CAUSE_PAGE_FAULTS && (jvm->heap.drops || jvm->heap.uncommitted_bytes > 0))
+		return lost_to(costs, cause) < LEAST_REFAULT_NS;
+	return causes[cause].usual_when_brief && !costs->has_bad_stop[cause] &&
+	       !has_long_losses(&costs->stopped, cause) &&
+	       !has_long_losses(&costs->concurrent, cause);
+}
+
+/* Stalls are left out: they are the damage, and the concurrent phases beside them the cause. */
+static void add_up(const struct report_jvm *jvm, struct costs *costs)
+{
+	arr_each (group, jvm->groups) {
+		if (group->kind == PHASE_STALL)
+			continue;
+		struct cost *cost = cost_of_kind(costs, group->kind);
+
+		account__add(&cost->account, group->account);
+		cost->whole_ns += group->times.total_ns - group->account->parts[PART_NESTED_PAUSE];
+	}
+	phases_each (phase, jvm)
+		if (phase->kind != PHASE_STALL)
+			add_phase(costs, phase, report_phase__cause(jvm, phase));
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		costs->usual[cause] = is_usual(jvm, costs, cause);
 }
 
 /* The OS cannot be cleared then, even if the loss is spread over several causes. */
-static bool is_mostly_lost(const struct costs *costs, const struct account *account,
-			   int64_t whole_ns)
+static bool is_mostly_lost(const struct costs *costs, const struct cost *cost)
 {
 	int64_t lost_ns = 0;
 
-	for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_UNKNOWN; cause++)
-		lost_ns += costs->usual[cause] ? 0 : account->parts[cause];
-	return lost_ns > whole_ns / 2;
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_UNKNOWN; cause++)
+		lost_ns += costs->usual[cause] ? 0 : cost->account.parts[cause];
+	return lost_ns > cost->whole_ns / 2;
 }
 
-/*
- * Beside a larger cause a smaller one is measured against what that leaves, or it would be hidden.
- * `taken` has what the findings so far cost.
+/* Beside a larger cause a smaller one is measured against what that leaves, or it would be hidden.
  */
-static bool matters(const struct costs *costs, enum cause cause, const struct finding *taken,
-		    bool *in_stops)
+static bool takes_share(const struct costs *costs, const struct cost *cost, enum cause cause,
+			int64_t least_ns, int least_percent)
 {
-	const struct rule *rule = &rules[cause];
-	bool lenient = cause != CAUSE_UNKNOWN && !taken->stopped_ns && !taken->concurrent_ns;
-	int stopped_percent = lenient && is_mostly_lost(costs, &costs->stopped, costs->stopped_ns)
-				      ? MOSTLY_LOST_PERCENT
-				      : rule->stopped_percent;
-	int concurrent_percent =
-		lenient && is_mostly_lost(costs, &costs->concurrent, costs->concurrent_ns)
-			? MOSTLY_LOST_PERCENT
-			: rule->concurrent_percent;
-	double stopped = (double)costs->stopped.parts[cause];
-	double concurrent = (double)costs->concurrent.parts[cause];
-	double stopped_base =
-		(double)MAX(costs->stopped_ns - taken->stopped_ns, costs->stopped_ns / 2);
-	double concurrent_base =
-		(double)MAX(costs->concurrent_ns - taken->concurrent_ns, costs->concurrent_ns / 2);
+	bool first = !costs->stopped.taken_ns && !costs->concurrent.taken_ns;
+	int64_t lost_ns = cost->account.parts[cause];
+	int64_t left_ns = MAX(cost->whole_ns - cost->taken_ns, cost->whole_ns / 2);
 
-	*in_stops =
-		(costs->has_bad_stop[cause] && cause != CAUSE_UNKNOWN) ||
-		(stopped >= LEAST_STOPPED_NS && stopped * 100 >= stopped_base * stopped_percent);
-	return *in_stops || (concurrent >= LEAST_CONCURRENT_NS &&
-			     concurrent * 100 >= concurrent_base * concurrent_percent);
+	if (first && cause != CAUSE_UNKNOWN && is_mostly_lost(costs, cost))
+		least_percent = MOSTLY_LOST_PERCENT;
+	return lost_ns >= least_ns && (double)lost_ns * 100 >= (double)left_ns * least_percent;
 }
 
-static int largest_share_first(const void *a, const void *b)
+static bool matters_in_stops(const struct costs *costs, enum cause cause)
 {
-	const struct culprit_share *x = a, *y = b;
-
-	return x->share != y->share ? COMPARE(y->share, x->share) : COMPARE(x->culprit, y->culprit);
+	return (costs->has_bad_stop[cause] && cause != CAUSE_UNKNOWN) ||
+	       takes_share(costs, &costs->stopped, cause, LEAST_STOPPED_NS,
+			   causes[cause].stopped_percent);
 }
 
-static void share_out(const struct costs *costs, struct finding *finding)
+static bool matters(const struct costs *costs, enum cause cause)
 {
+	return !costs->usual[cause] &&
+	       (matters_in_stops(costs, cause) ||
+		takes_share(costs, &costs->concurrent, cause, LEAST_CONCURRENT_NS,
+			    causes[cause].concurrent_percent));
+}
+
+/* The costliest known cause that matters and is not yet found, or CAUSE_NONE. */
+static enum cause next_cause(const struct costs *costs)
+{
+	enum cause best = CAUSE_NONE;
+
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_UNKNOWN; cause++)
+		if (!costs->found[cause] && matters(costs, cause) &&
+		    (!best || lost_to(costs, cause) > lost_to(costs, best)))
+			best = cause;
+	return best;
+}
+
+static const char *summarise(struct strings *strings, const struct costs *costs,
+			     const struct finding *finding)
+{
+	const struct cause_row *row = &causes[finding->cause];
+	const char *concurrent = strings__format(strings, "%s of %s in concurrent phases",
+						 duration(finding->concurrent_ns).text,
+						 duration(costs->concurrent.whole_ns).text);
+	bool both = finding->concurrent_ns >= MAX(LEAST_CONCURRENT_NS, finding->stopped_ns);
+
+	if (!matters_in_stops(costs, finding->cause))
+		return strings__format(strings, "%s: %s was %s.", row->summary, concurrent,
+				       row->lost_time);
+	return strings__format(strings, "%s: %s of %s paused was %s%s%s.", row->summary,
+			       duration(finding->stopped_ns).text,
+			       duration(costs->stopped.whole_ns).text, row->lost_time,
+			       both ? ", as was " : "", both ? concurrent : "");
+}
+
+static struct finding find_cause(struct strings *strings, struct costs *costs, enum cause cause)
+{
+	struct finding finding = { .cause = cause,
+				   .stopped_ns = costs->stopped.account.parts[cause],
+				   .concurrent_ns = costs->concurrent.account.parts[cause] };
 	struct account all = { 0 };
 
-	account__add(&all, &costs->stopped);
-	account__add(&all, &costs->concurrent);
-	arr_each (blame, all.blames)
-		if (blame->cause == finding->cause && blame->culprit != NOBODY)
-			arrput(finding->culprits,
-			       ((struct culprit_share){ blame->culprit,
-							(double)blame->wall_ns /
-								(double)all.parts[blame->cause] }));
-	arr_sort(finding->culprits, largest_share_first);
-	if (arrlen(finding->culprits) > MOST_CULPRITS)
-		arrsetlen(finding->culprits, MOST_CULPRITS);
+	finding.summary = summarise(strings, costs, &finding);
+	account__add(&all, &costs->stopped.account);
+	account__add(&all, &costs->concurrent.account);
+	finding.culprits = culprit_shares(&all, cause);
+	arr_truncate(finding.culprits, MOST_CULPRITS);
 	account__release(&all);
+	costs->found[cause] = true;
+	costs->stopped.taken_ns += finding.stopped_ns;
+	costs->concurrent.taken_ns += finding.concurrent_ns;
+	return finding;
 }
 
-static const char *summarise(struct traced_jvm *jvm, const struct costs *costs,
-			     const struct finding *finding, bool in_stops)
+static struct finding find_own_work(struct strings *strings, const struct costs *costs)
 {
-	const struct rule *rule = &rules[finding->cause];
-	char *text = xasprintf("%s: ", rule->summary);
+	bool stopped = costs->stopped.whole_ns > 0;
+	const struct cost *cost = stopped ? &costs->stopped : &costs->concurrent;
+	int64_t work_ns = cost->account.parts[CAUSE_NONE];
+	const char *summary = strings__format(strings, "%s: %s of %s %s was the GC's own work.",
+					      work_ns >= cost->whole_ns / 3 * 2
+						      ? "The OS is not the cause"
+						      : "No cause cost enough to matter",
+					      duration(work_ns).text, duration(cost->whole_ns).text,
+					      stopped ? "paused" : "in concurrent phases");
 
-	if (in_stops)
-		text__append(&text, "%s of %s paused was %s", duration(finding->stopped_ns).text,
-			     duration(costs->stopped_ns).text, rule->lost);
-	if (!in_stops)
-		text__append(&text, "%s of %s in concurrent phases was %s",
-			     duration(finding->concurrent_ns).text,
-			     duration(costs->concurrent_ns).text, rule->lost);
-	else if (finding->concurrent_ns >= MAX(LEAST_CONCURRENT_NS, finding->stopped_ns))
-		text__append(&text, ", as was %s of %s in concurrent phases",
-			     duration(finding->concurrent_ns).text,
-			     duration(costs->concurrent_ns).text);
-
-	const char *summary = strings__format(trace__strings(jvm->trace), "%s.", text);
-	free(text);
-	return summary;
-}
-
-static int64_t cost_of(const struct costs *costs, enum cause cause)
-{
-	return costs->stopped.parts[cause] + costs->concurrent.parts[cause];
-}
-
-/* Adds the costliest cause that matters and is not yet found. Returns false if there is none. */
-static bool find_next(struct traced_jvm *jvm, const struct costs *costs, bool *found)
-{
-	struct verdict *verdict = &jvm->report->verdict;
-	struct finding taken = { 0 }, best = { .cause = CAUSE_NONE };
-	bool best_in_stops = false, in_stops;
-
-	arr_each (finding, verdict->findings) {
-		taken.stopped_ns += finding->stopped_ns;
-		taken.concurrent_ns += finding->concurrent_ns;
-	}
-	for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
-		/* What is unknown is the verdict only where nothing known matters. */
-		if (cause == CAUSE_UNKNOWN && (best.cause || verdict->findings))
-			continue;
-		if (!found[cause] && !costs->usual[cause] &&
-		    matters(costs, cause, &taken, &in_stops) &&
-		    (!best.cause || cost_of(costs, cause) > cost_of(costs, best.cause))) {
-			best.cause = cause;
-			best_in_stops = in_stops;
-		}
-	}
-	if (!best.cause)
-		return false;
-	found[best.cause] = true;
-	best.stopped_ns = costs->stopped.parts[best.cause];
-	best.concurrent_ns = costs->concurrent.parts[best.cause];
-	best.summary = summarise(jvm, costs, &best, best_in_stops);
-	share_out(costs, &best);
-	arrput(verdict->findings, best);
-	return true;
+	return (struct finding){ .cause = CAUSE_NONE, .summary = summary };
 }
 
 /* The collector's own threads show whether an empty log can be believed. */
-static struct finding find_no_gc(struct traced_jvm *jvm)
+static struct finding find_no_gc(struct report *report, struct report_jvm *jvm)
 {
-	struct strings *strings = trace__strings(jvm->trace);
-	struct report_jvm *report = jvm->report;
+	struct strings *strings = &report->strings;
 	struct finding finding = { .cause = CAUSE_UNKNOWN };
 	int64_t worked_ns = 0;
 
 	arr_each (thread, jvm->threads)
-		worked_ns += thread->role <= ROLE_GC_CONCURRENT ? thread->ns[STATE_ON_CPU] : 0;
-	if (!report->source) {
-		report->pauses.count = report->pauses.total_ns = UNKNOWN;
+		worked_ns += role__is_worker(thread->role) ? thread->ns[STATE_ON_CPU] : 0;
+	if (!jvm->source) {
+		jvm->pauses.count = jvm->pauses.total_ns = UNKNOWN;
 		finding.summary = strings__add(strings, "Whether there was a GC is unknown: no log "
 							"or other source of phases could be read.");
-	} else if (worked_ns > LEAST_STOPPED_NS && jvm->trace->report->gc_id == UNKNOWN) {
+	} else if (worked_ns > LEAST_STOPPED_NS && report->gc_id == UNKNOWN) {
 		finding.summary =
 			strings__format(strings,
 					"No whole GC phase was seen, yet GC workers ran for %s: "
@@ -243,101 +228,77 @@ static struct finding find_no_gc(struct traced_jvm *jvm)
 	} else {
 		finding.cause = CAUSE_NONE;
 		finding.summary = strings__format(strings, "There was no GC in the %s traced.",
-						  duration(report->span_ns).text);
+						  duration(jvm->span_ns).text);
 	}
 	return finding;
 }
 
-static void find_nothing(struct traced_jvm *jvm, const struct costs *costs)
+/* Any cause may have made a thread late for safepoints, or have a kernel stack. */
+static void add_common_evidence(struct strings *strings, const struct report_jvm *jvm,
+				const struct costs *costs, struct finding *finding)
 {
-	struct strings *strings = trace__strings(jvm->trace);
-	struct finding finding = { .cause = CAUSE_NONE };
-	bool stopped = costs->stopped_ns > 0;
-	const struct account *account = stopped ? &costs->stopped : &costs->concurrent;
-	int64_t whole_ns = stopped ? costs->stopped_ns : costs->concurrent_ns;
+	const struct kernel_stack *stack = &jvm->trace->blocked[finding->cause];
+	const struct report_phase *slowest = &costs->slowest[finding->cause];
+	char *late = slowest->account ? report_phase__reading(jvm, slowest) : NULL;
 
-	if (arrlen(jvm->report->phases))
-		finding.summary = strings__format(strings, "%s: %s of %s %s was the GC's own work.",
-						  account->parts[CAUSE_NONE] >= whole_ns / 3 * 2
-							  ? "The OS is not the cause"
-							  : "No cause cost enough to matter",
-						  duration(account->parts[CAUSE_NONE]).text,
-						  duration(whole_ns).text,
-						  stopped ? "paused" : "in concurrent phases");
-	else
-		finding = find_no_gc(jvm);
-	arrput(jvm->report->verdict.findings, finding);
-}
-
-static bool is_measurable(const struct traced_jvm *jvm, enum cause cause)
-{
-	const struct trace *trace = jvm->trace;
-
-	if (cause == CAUSE_CPU_QUOTA && jvm->report->quota_millicpus == 0)
-		return true;
-	if (trace->report->sampled)
-		return cause == CAUSE_CPU_QUOTA ? jvm->limits.groups != NULL
-						: cause == CAUSE_TOO_MANY_GC_THREADS;
-	switch (cause) {
-	case CAUSE_CPU_QUOTA:
-		return trace->measures_throttling;
-	case CAUSE_STEAL:
-		return trace->measures_steal;
-	case CAUSE_MEMORY_RECLAIM:
-		return trace->measures_reclaim;
-	case CAUSE_TOO_MANY_GC_THREADS:
-	case CAUSE_WORKERS_STACKED:
-		return jvm->report->cpus != UNKNOWN;
-	default:
-		return true;
-	}
+	if (late && costs->late_ns[finding->cause] > finding->stopped_ns / 2)
+		SAY(strings, finding->evidence, "The slowest safepoint%s took %s to reach. %s",
+		    slowest->trigger ? strings__format(strings, ", for %s,", slowest->trigger) : "",
+		    duration(slowest->wall_ns).text, late);
+	if (stack->frames && stack->weight_ns >= LEAST_BLOCK_NS)
+		SAY(strings, finding->evidence, "Blocked in: %s.", stack->frames);
+	free(late);
 }
 
 /* A cause is ruled out only where it would be small even if all unknown time were its own. */
-static void list_the_rest(struct traced_jvm *jvm, const struct costs *costs, const bool *found)
+static bool is_ruled_out(const struct costs *costs, enum cause cause)
 {
-	struct verdict *verdict = &jvm->report->verdict;
-	int64_t total_ns = costs->stopped_ns + costs->concurrent_ns;
+	int64_t total_ns = costs->stopped.whole_ns + costs->concurrent.whole_ns;
 
-	for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_UNKNOWN; cause++) {
-		if (found[cause])
-			continue;
-		if (!is_measurable(jvm, cause))
-			arrput(verdict->not_measurable, cause);
-		else if (total_ns &&
-			 cost_of(costs, cause) + cost_of(costs, CAUSE_UNKNOWN) <= total_ns / 20 &&
-			 costs->stopped.parts[cause] <= MAX(costs->stopped_ns / 20, MSEC))
-			arrput(verdict->ruled_out, cause);
-	}
-	verdict->inferred = jvm->trace->report->sampled;
-	if (verdict->inferred)
-		arr_each (cause, verdict->not_measurable)
-			arrput(verdict->alternatives, *cause);
+	return total_ns &&
+	       lost_to(costs, cause) + lost_to(costs, CAUSE_UNKNOWN) <=
+		       total_ns / 100 * RULED_OUT_PERCENT &&
+	       costs->stopped.account.parts[cause] <=
+		       MAX(costs->stopped.whole_ns / 100 * RULED_OUT_PERCENT, MSEC);
 }
 
-void verdict__decide(struct traced_jvm *jvm)
+void find_from_costs(struct report *report, struct report_jvm *jvm)
 {
+	struct strings *strings = &report->strings;
+	struct verdict *verdict = &jvm->verdict;
 	struct costs costs = { 0 };
-	bool found[CAUSE_COUNT] = { false };
 
-	add_up(jvm->report, &costs);
-	costs.usual[CAUSE_WORKERS_STACKED] = is_usual(jvm, &costs, CAUSE_WORKERS_STACKED);
-	costs.usual[CAUSE_PAGE_FAULTS] = is_usual(jvm, &costs, CAUSE_PAGE_FAULTS);
-	while (find_next(jvm, &costs, found))
-		continue;
-	if (jvm->report->verdict.findings)
-		damage__link(jvm);
-	else
-		find_nothing(jvm, &costs);
-	arr_each (finding, jvm->report->verdict.findings) {
-		evidence__gather(jvm, finding);
-		advice__give(jvm, finding);
+	add_up(jvm, &costs);
+	for (enum cause cause; (cause = next_cause(&costs));)
+		arrput(verdict->findings, find_cause(strings, &costs, cause));
+	/* What is unknown is the verdict only where nothing known matters. */
+	if (!verdict->findings && matters(&costs, CAUSE_UNKNOWN))
+		arrput(verdict->findings, find_cause(strings, &costs, CAUSE_UNKNOWN));
+	if (!verdict->findings)
+		arrput(verdict->findings,
+		       jvm->groups ? find_own_work(strings, &costs) : find_no_gc(report, jvm));
+	arr_each (finding, verdict->findings) {
+		explain(report, jvm, finding, finding->cause);
+		if (finding->cause != CAUSE_NONE)
+			add_common_evidence(strings, jvm, &costs, finding);
 	}
-	list_the_rest(jvm, &costs, found);
-	if (!found[CAUSE_FROZEN] && jvm->clues.frozen_ns >= BAD_STOP_NS)
-		SAY(jvm, jvm->report->notes,
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_UNKNOWN; cause++) {
+		if (costs.found[cause])
+			continue;
+		if (!report_jvm__can_measure(jvm, cause))
+			arrput(verdict->not_measurable, cause);
+		else if (is_ruled_out(&costs, cause))
+			arrput(verdict->ruled_out, cause);
+	}
+	verdict->inferred = report->sampled;
+	if (verdict->inferred)
+		verdict->alternatives = arr_copy(verdict->not_measurable);
+	if (!costs.found[CAUSE_FROZEN] && jvm->trace->frozen_ns >= BAD_STOP_NS)
+		SAY(strings, jvm->notes,
 		    "The JVM was stopped or frozen for %s, mostly outside GC phases.",
-		    duration(jvm->clues.frozen_ns).text);
-	account__release(&costs.stopped);
-	account__release(&costs.concurrent);
+		    duration(jvm->trace->frozen_ns).text);
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		report_phase__release(&costs.slowest[cause]);
+	account__release(&costs.stopped.account);
+	account__release(&costs.concurrent.account);
 }

@@ -1,67 +1,89 @@
-/* Links starved concurrent phases to the stalls and failed collections that followed them. */
-#include "analysis/harm.h"
-#include "analysis/trace.h"
+/*
+ * The stalls and failed collections of a collector that fell behind. A log lists them all. A trace
+ * lists those that followed a starved concurrent phase.
+ */
+#include "diagnose/diagnosis.h"
 
 /* Damage counts if it starts during a starved phase, or this soon after. */
 #define AFTERMATH_NS SECOND
+#define STARVED_NS (5 * MSEC)
 
-struct damage {
-	int64_t count, ns;
-	const struct report_phase *worst, *starved;
-};
-
-static bool is_starved(const struct verdict *verdict, const struct report_phase *phase)
+/* What a concurrent phase lost to a finding's cause, or 0. */
+static int64_t starved_ns(const struct report_jvm *jvm, const struct report_phase *phase)
 {
-	arr_each (finding, verdict->findings)
-		if (phase->kind == PHASE_CONCURRENT && phase->cause == finding->cause &&
-		    phase->cause != CAUSE_UNKNOWN &&
-		    phase->account->parts[phase->cause] >= 5 * MSEC)
-			return true;
-	return false;
+	enum cause cause = report_phase__cause(jvm, phase);
+
+	arr_each (finding, jvm->verdict.findings)
+		if (finding->cause == cause && cause != CAUSE_NONE && cause != CAUSE_UNKNOWN)
+			return phase->account->parts[cause];
+	return 0;
 }
 
-static void describe(struct traced_jvm *jvm, enum harm harm, const struct damage *damage)
+void damage__add(struct damage_search *search, const struct report_jvm *jvm,
+		 const struct report_phase *phase)
 {
-	const struct report_phase *starved = damage->starved;
-	char *cycle = starved->gc_id == UNKNOWN ? xstrdup("")
-						: xasprintf("GC(%lld) ", (long long)starved->gc_id);
+	struct starved_phase *latest = &search->latest;
+	enum damage damage = damage__of(phase->kind, phase->traits);
 
-	SAY(jvm, jvm->report->verdict.damage,
-	    "%lld %s%s, %s in all. The longest, %s, followed %s%s, which lost %s of %s.",
-	    (long long)damage->count, harm__name(harm), plural(damage->count),
-	    duration(damage->ns).text, duration(damage->worst->wall_ns).text, cycle, starved->name,
-	    duration(starved->account->parts[starved->cause]).text,
-	    duration(starved->wall_ns).text);
-	free(cycle);
+	if (!jvm->trace)
+		return;
+	int64_t lost_ns = phase->kind == PHASE_CONCURRENT ? starved_ns(jvm, phase) : 0;
+
+	if (phase->start_ns > latest->end_ns + AFTERMATH_NS)
+		latest->name = NULL;
+	if (lost_ns >= STARVED_NS &&
+	    (!latest->name || latest->gc_id != phase->gc_id || phase->wall_ns > latest->wall_ns))
+		*latest = (struct starved_phase){ phase->name, phase->gc_id,
+						  phase->start_ns + phase->wall_ns, phase->wall_ns,
+						  lost_ns };
+	if (!latest->name || damage == DAMAGE_NONE || damage == DAMAGE_EXPLICIT_FULL)
+		return;
+	if (!search->totals[damage].count || phase->wall_ns > search->totals[damage].longest_ns)
+		search->before_longest[damage] = *latest;
+	total__add(&search->totals[damage], phase->wall_ns);
 }
 
-void damage__link(struct traced_jvm *jvm)
+static void describe_starved(char **text, const struct total *total,
+			     const struct starved_phase *starved)
 {
-	const struct report_jvm *report = jvm->report;
-	struct damage damages[HARM_COUNT] = { 0 };
-	const struct report_phase *starved = NULL;
+	text__append(text, ", %s in all. The longest, %s, followed ", duration(total->ns).text,
+		     duration(total->longest_ns).text);
+	if (starved->gc_id != UNKNOWN)
+		text__append(text, "GC(%" PRId64 ") ", starved->gc_id);
+	text__append(text, "%s, which lost %s of %s", starved->name,
+		     duration(starved->lost_ns).text, duration(starved->wall_ns).text);
+}
 
-	arr_each (phase, report->phases) {
-		enum harm harm = harm__of(phase->kind, phase->traits);
-		struct damage *damage = &damages[harm];
+void damage__describe(const struct damage_search *search, struct report_jvm *jvm,
+		      struct strings *strings)
+{
+	for (enum damage damage = DAMAGE_NONE + 1; damage < DAMAGE_COUNT; damage++) {
+		const struct total *total =
+			jvm->trace ? &search->totals[damage] : &jvm->signs->damage[damage];
+		bool ordinary = damage == DAMAGE_FULL && !collectors[jvm->collector].avoids_full_gc;
+		char *text = NULL;
 
-		if (starved &&
-		    phase->start_ns > starved->start_ns + starved->wall_ns + AFTERMATH_NS)
-			starved = NULL;
-		if (is_starved(&report->verdict, phase) &&
-		    (!starved || starved->gc_id != phase->gc_id ||
-		     phase->wall_ns > starved->wall_ns))
-			starved = phase;
-		if (!starved || harm == HARM_NONE || harm == HARM_EXPLICIT_FULL)
+		if (!total->count || (ordinary && !jvm->trace))
 			continue;
-		damage->count++;
-		damage->ns += phase->wall_ns;
-		if (!damage->worst || phase->wall_ns > damage->worst->wall_ns) {
-			damage->worst = phase;
-			damage->starved = starved;
-		}
+		if (jvm->trace)
+			describe_starved(&text, total, &search->before_longest[damage]);
+		else if (total->count == 1)
+			text__append(&text, ": %s", duration(total->ns).text);
+		else
+			text__append(&text, ": %s in all, the longest %s", duration(total->ns).text,
+				     duration(total->longest_ns).text);
+		SAY(strings, jvm->verdict.damage, "%" PRId64 " %s%s%s.", total->count,
+		    damage__name(damage), plural(total->count), text);
+		free(text);
 	}
-	for (enum harm harm = 0; harm < HARM_COUNT; harm++)
-		if (damages[harm].worst)
-			describe(jvm, harm, &damages[harm]);
+}
+
+int64_t damage__logged_ns(const struct report_jvm *jvm)
+{
+	int64_t ns = 0;
+
+	for (enum damage damage = DAMAGE_NONE + 1; damage < DAMAGE_COUNT; damage++)
+		if (collectors[jvm->collector].avoids_full_gc && damage != DAMAGE_EXPLICIT_FULL)
+			ns = known_sum(ns, jvm->signs->damage[damage].ns);
+	return ns;
 }

@@ -18,6 +18,8 @@ enum collector {
 struct collector_row {
 	const char *name; /* in JSON and recordings */
 	const char *title;
+	const char *flags[2]; /* either chooses it, after "-XX:+" */
+	const char *banner;   /* what follows "Using " in its log, or NULL */
 	bool has_concurrent_workers;
 	bool avoids_full_gc;  /* so a full collection is a failure */
 	bool has_one_pool;    /* the same workers do pauses and concurrent phases */
@@ -25,6 +27,7 @@ struct collector_row {
 	bool control_thread_works;
 	bool logs_pause_times; /* user, sys and real, with the right flags */
 	bool logs_concurrent_times;
+	bool logs_by_cycle; /* the gc tag has only whole cycles; their phases are under gc+phases */
 };
 
 extern const struct collector_row collectors[COLLECTOR_COUNT];

@@ -5,8 +5,9 @@
 
 /* The JVM logs user, sys and real time in ticks of this length. */
 #define LOG_TICK_NS (10 * MSEC)
-/* Below this the ticks drown any ratio of one phase's logged times. */
+/* Below these the ticks drown any ratio of one phase's logged times, or of a sum of them. */
 #define JUDGED_NS (100 * MSEC)
+#define JUDGED_SUM_NS (500 * MSEC)
 
 struct flag {
 	const char *name, *value;
@@ -81,6 +82,11 @@ static inline void total__add(struct total *total, int64_t ns)
 struct cpu_times {
 	int64_t count, wall_ns, user_ns, sys_ns;
 };
+
+static inline double cpu_times__ns(const struct cpu_times *times)
+{
+	return (double)times->user_ns + (double)times->sys_ns;
+}
 
 /* What all of a log's phases show. */
 struct signs {

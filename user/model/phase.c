@@ -20,8 +20,10 @@ struct report_phase report_phase__copy(const struct report_phase *phase)
 	copy.steps = arr_copy(phase->steps);
 	copy.lanes = arr_copy(phase->lanes);
 	if (phase->account) {
-		copy.account = xcalloc(1, sizeof(*copy.account));
-		account__add(copy.account, phase->account);
+		copy.account = xrealloc(NULL, sizeof(*copy.account));
+		*copy.account = *phase->account;
+		copy.account->blames = arr_copy(phase->account->blames);
+		copy.account->threads = arr_copy(phase->account->threads);
 	}
 	return copy;
 }
@@ -31,6 +33,13 @@ void report_phase__release(struct report_phase *phase)
 	arrfree(phase->steps);
 	arrfree(phase->lanes);
 	account__free(phase->account);
+}
+
+void report_phases__free(struct report_phase *phases)
+{
+	arr_each (phase, phases)
+		report_phase__release(phase);
+	arrfree(phases);
 }
 
 struct badness report_phase__badness(const struct report_phase *phase, enum cause cause)

@@ -53,6 +53,7 @@ struct report_phase {
 
 struct report_phase report_phase__copy(const struct report_phase *phase);
 void report_phase__release(struct report_phase *phase);
+void report_phases__free(struct report_phase *phases);
 
 static inline bool has_cpu_times(const struct report_phase *phase)
 {

@@ -207,13 +207,14 @@ static void read_concurrent(char **text, const struct report_phase *phase,
 		     duration(active_ns).text);
 }
 
-static bool is_puzzling(const struct report_phase *phase)
+bool report_phase__is_puzzling(const struct report_phase *phase)
 {
 	bool gap =
 		phase->active_ns >= 0 && phase->wall_ns - phase->active_ns >= phase->wall_ns / 10;
 
-	return phase->kind == PHASE_CONCURRENT && phase->wall_ns >= SECOND &&
-	       (gap || busy_cpus(phase) > 1.5);
+	return has_cpu_times(phase) &&
+	       (phase->sign || (phase->kind == PHASE_CONCURRENT && phase->wall_ns >= SECOND &&
+				(gap || busy_cpus(phase) > 1.5)));
 }
 
 static const char *read_safepoint(const struct report_phase *phase)
@@ -234,7 +235,7 @@ char *report_phase__reading(const struct report_jvm *jvm, const struct report_ph
 		return read_traced(jvm, phase);
 	if (phase->kind == PHASE_SAFEPOINT)
 		return read_safepoint(phase) ? xstrdup(read_safepoint(phase)) : NULL;
-	if (!has_cpu_times(phase) || (!phase->sign && !is_puzzling(phase)))
+	if (!report_phase__is_puzzling(phase))
 		return NULL;
 	char *text = report_phase__logged_times(phase);
 

@@ -23,13 +23,6 @@ void report_jvm__init(struct report_jvm *jvm)
 	};
 }
 
-static void free_phases(struct report_phase *phases)
-{
-	arr_each (phase, phases)
-		report_phase__release(phase);
-	arrfree(phases);
-}
-
 static void release_verdict(struct verdict *verdict)
 {
 	arr_each (finding, verdict->findings) {
@@ -47,10 +40,10 @@ static void release_verdict(struct verdict *verdict)
 void report_jvm__release(struct report_jvm *jvm)
 {
 	release_verdict(&jvm->verdict);
-	free_phases(jvm->worst.holding);
-	free_phases(jvm->worst.suspect);
-	free_phases(jvm->worst.concurrent);
-	free_phases(jvm->worst.stop);
+	report_phases__free(jvm->worst.holding);
+	report_phases__free(jvm->worst.suspect);
+	report_phases__free(jvm->worst.concurrent);
+	report_phases__free(jvm->worst.stop);
 	trace_evidence__free(jvm->trace);
 	free(jvm->signs);
 	arr_each (group, jvm->groups) {

@@ -167,6 +167,8 @@ const struct report_jvm **report__jvms_by_trouble(const struct report *report);
 
 /* What a phase lost most to, if it lost much. From a log alone it is an inference. */
 enum cause report_phase__cause(const struct report_jvm *jvm, const struct report_phase *phase);
+/* Whether a log's user, sys and real for the phase need a reading. */
+bool report_phase__is_puzzling(const struct report_phase *phase);
 /* Why user, sys and real differ, or who was late for a safepoint. Allocated, or NULL. */
 char *report_phase__reading(const struct report_jvm *jvm, const struct report_phase *phase);
 /* "The log says user=0.03 sys=0.00 real=0.08", allocated. */

@@ -16,11 +16,6 @@ static void add_times(struct cpu_times *sum, const struct report_phase *phase)
 	sum->sys_ns = known_sum(sum->sys_ns, phase->sys_ns);
 }
 
-static double cpu_of(const struct cpu_times *sum)
-{
-	return (double)sum->user_ns + (double)sum->sys_ns;
-}
-
 /* The most that the process can have run: each of `user` and `sys` may be a tick short. */
 static double most_cpu(const struct report_phase *phase)
 {
@@ -37,8 +32,8 @@ static bool is_parallel(const struct report_phase *phase)
 /* What the log's own pauses reach is a surer yardstick than the number of workers. */
 static double usual_cpus(const struct sign_finder *finder)
 {
-	double seen = finder->young.wall_ns >= 5 * JUDGED_NS
-			      ? cpu_of(&finder->young) / (double)finder->young.wall_ns
+	double seen = finder->young.wall_ns >= JUDGED_SUM_NS
+			      ? cpu_times__ns(&finder->young) / (double)finder->young.wall_ns
 			      : 0;
 
 	return finder->workers
@@ -154,7 +149,7 @@ static void judge_brief_pauses(struct sign_finder *finder)
 {
 	const struct cpu_times *brief = &finder->brief;
 	double error = 2 * LOG_TICK_NS * sqrt((double)brief->count), wall = (double)brief->wall_ns;
-	double cpu = cpu_of(brief) + error, sys = (double)brief->sys_ns - error;
+	double cpu = cpu_times__ns(brief) + error, sys = (double)brief->sys_ns - error;
 	bool waited = cpu < 0.6 * wall;
 	struct total *total = &finder->signs.stopped[waited ? SIGN_OFF_CPU : SIGN_HIGH_SYS];
 
@@ -168,7 +163,7 @@ static void judge_brief_pauses(struct sign_finder *finder)
 static void judge_regrowth(struct sign_finder *finder)
 {
 	const struct cpu_times *timed = &finder->signs.timed;
-	double cpu = cpu_of(timed),
+	double cpu = cpu_times__ns(timed),
 	       sys = (double)timed->sys_ns - 3 * sqrt((double)timed->sys_ns * LOG_TICK_NS);
 	struct total *total = &finder->signs.stopped[SIGN_REGROWTH];
 

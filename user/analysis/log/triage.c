@@ -96,12 +96,11 @@ static void keep_if_long(struct triage *triage, struct report_phase *phase)
 }
 
 /* The phase's trigger is still the log's own string. */
-static void add_phase(struct triage *triage, struct report_phase *phase, int64_t uncommitted)
+static void add_phase(struct triage *triage, struct report_phase *phase)
 {
 	const struct report_options *options = &triage->options;
 
 	follow_time(triage, phase);
-	sign_finder__learn(&triage->finder, phase, uncommitted);
 	if (options->gc_id != UNKNOWN && phase->gc_id != options->gc_id)
 		return;
 	sign_finder__judge(&triage->finder, phase, triage->paused_ns);
@@ -169,7 +168,7 @@ static void add_safepoint(struct triage *triage, const struct report_phase *whol
 		piece->uptime_ns = later_by(whole->uptime_ns, piece->start_ns);
 		piece->epoch_ns = later_by(whole->epoch_ns, piece->start_ns);
 		piece->start_ns = UNKNOWN;
-		add_phase(triage, piece, UNKNOWN);
+		add_phase(triage, piece);
 	}
 	arr_truncate(triage->pauses, 0);
 	triage->paused_ns = 0;
@@ -182,13 +181,14 @@ void triage__add(struct triage *triage, const struct gclog_phase *logged)
 	if (logged->wall_ns < 0)
 		return;
 	phase__convert(&phase, logged, triage->names, &triage->steps);
+	sign_finder__learn(&triage->finder, &phase, logged->uncommitted);
 	if (phase.kind == PHASE_SAFEPOINT) {
 		add_safepoint(triage, &phase, logged->reach_ns);
 		return;
 	}
 	if (phase.kind == PHASE_PAUSE)
 		await_safepoint(triage, &phase);
-	add_phase(triage, &phase, logged->uncommitted);
+	add_phase(triage, &phase);
 }
 
 static int in_log_order(const void *a, const void *b)
