@@ -30,17 +30,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	size_t text_size = 0, half = size / 2;
 	struct gclog *log =
 		gclog__new(&(struct gclog_sink){ &text_size, check_phase, NULL, check_run });
-	struct gclog_filter *filter = gclog_filter__new();
+	struct gclog *filter = gclog__new(NULL);
 	const char *text = (const char *)bytes;
 	char *kept = NULL;
 
 	gclog__feed(log, text, half);
 	gclog__flush(log);
 	gclog__feed(log, text + half, size - half);
-	gclog_filter__feed(filter, text, size, &kept);
+	gclog__filter(filter, text, size, &kept);
 	gclog__feed(log, kept, arrlenu(kept));
 	gclog__finish(log);
-	gclog_filter__free(filter);
+	gclog__free(filter);
 	arrfree(kept);
 	return 0;
 }

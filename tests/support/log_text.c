@@ -139,12 +139,12 @@ char *log_text__list(const char *log, size_t size, size_t piece, unsigned detail
 
 char *log_text__filter(const char *log, size_t size)
 {
-	struct gclog_filter *filter = gclog_filter__new();
+	struct gclog *filter = gclog__new(NULL);
 	char *kept = NULL;
 
-	gclog_filter__feed(filter, log, size, &kept);
-	gclog_filter__feed(filter, "\n", 1, &kept);
-	gclog_filter__free(filter);
+	gclog__filter(filter, log, size, &kept);
+	gclog__filter(filter, "\n", 1, &kept);
+	gclog__free(filter);
 	return take(&kept);
 }
 

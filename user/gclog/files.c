@@ -173,7 +173,7 @@ static int sample(struct file_set *set, struct member *member)
 	}
 	member->first = log->run.first;
 	member->collector = log->run.facts.collector;
-	scanner__free(log);
+	gclog__free(log);
 	return status < 0 ? status : !binary || member->sampled;
 }
 
@@ -389,7 +389,7 @@ static void free_set(struct file_set *set)
 	}
 	arrfree(set->inputs);
 	arrfree(set->members);
-	scanner__free(set->log);
+	gclog__free(set->log);
 }
 
 int gclog__read_files(const char *const *paths, size_t count, const struct gclog_sink *sink,

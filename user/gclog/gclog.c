@@ -19,7 +19,7 @@ struct gclog *gclog__new(const struct gclog_sink *sink)
 {
 	struct gclog *log = xcalloc(1, sizeof(*log));
 
-	run__init(&log->run, sink);
+	run__init(&log->run, sink ?: &(struct gclog_sink){ 0 });
 	log->lines.context = log;
 	log->lines.line = scan_line;
 	log->lines.overlong = &log->run.facts.overlong_lines;
@@ -31,6 +31,12 @@ void gclog__feed(struct gclog *log, const char *bytes, size_t size)
 {
 	if (size)
 		lines__feed(&log->lines, (struct span){ bytes, bytes + size });
+}
+
+void gclog__filter(struct gclog *log, const char *bytes, size_t size, char **kept)
+{
+	log->kept = kept;
+	gclog__feed(log, bytes, size);
 }
 
 bool gclog__flush(struct gclog *log)
@@ -50,7 +56,7 @@ void scanner__end_file(struct gclog *log)
 	legacy__end_file(log);
 }
 
-void scanner__free(struct gclog *log)
+void gclog__free(struct gclog *log)
 {
 	lines__free(&log->lines);
 	run__free(&log->run);
@@ -63,30 +69,5 @@ void gclog__finish(struct gclog *log)
 		return;
 	scanner__end_file(log);
 	run__finish(&log->run);
-	scanner__free(log);
-}
-
-struct gclog_filter {
-	struct gclog *log;
-};
-
-struct gclog_filter *gclog_filter__new(void)
-{
-	struct gclog_filter *filter = xcalloc(1, sizeof(*filter));
-
-	filter->log = gclog__new(&(struct gclog_sink){ 0 });
-	return filter;
-}
-
-void gclog_filter__feed(struct gclog_filter *filter, const char *bytes, size_t size, char **kept)
-{
-	filter->log->kept = kept;
-	gclog__feed(filter->log, bytes, size);
-}
-
-void gclog_filter__free(struct gclog_filter *filter)
-{
-	if (filter)
-		scanner__free(filter->log);
-	free(filter);
+	gclog__free(log);
 }

@@ -87,13 +87,21 @@ void gclog_phase__init(struct gclog_phase *phase);
 
 struct gclog;
 
+/* A reader that only filters needs no sink. */
 struct gclog *gclog__new(const struct gclog_sink *sink);
 /* Takes the text in pieces of any size. */
 void gclog__feed(struct gclog *log, const char *bytes, size_t size);
+/*
+ * Feeds it, and appends the GC records to the stb_ds array `*kept`, so that application output and
+ * -D values stay out of recordings. An unfinished line is held until it ends.
+ */
+void gclog__filter(struct gclog *log, const char *bytes, size_t size, char **kept);
 /* Delivers the phases that wait for CPU times that may never come. False if it is too early. */
 bool gclog__flush(struct gclog *log);
 /* Delivers what was held back for later lines, ends the run, and frees the reader. */
 void gclog__finish(struct gclog *log);
+/* Frees it, and delivers nothing more. */
+void gclog__free(struct gclog *log);
 
 /*
  * Reads files as users bring them: plain, compressed or archived, a rotated set in any order, "-"
@@ -101,11 +109,3 @@ void gclog__finish(struct gclog *log);
  */
 int gclog__read_files(const char *const *paths, size_t count, const struct gclog_sink *sink,
 		      struct error *error);
-
-/* Passes on GC records only, so that application output and -D values stay out of recordings. */
-struct gclog_filter;
-
-struct gclog_filter *gclog_filter__new(void);
-/* Appends what is kept to the stb_ds array `*kept`. An unfinished line is held until it ends. */
-void gclog_filter__feed(struct gclog_filter *filter, const char *bytes, size_t size, char **kept);
-void gclog_filter__free(struct gclog_filter *filter);

@@ -39,44 +39,17 @@ void leaf__times(struct scan *scan)
 	log->legacy.after_scavenge = false;
 }
 
-static struct draft *draft_concurrent(struct run *run, const struct title *title,
-				      const struct gclog_stamp *end, int64_t gc_id)
-{
-	struct draft *draft = run__draft_concurrent(run, title);
-	const struct opening *opening = run__close(run, title, UNKNOWN);
-
-	draft->phase.gc_id = gc_id;
-	draft->phase.end = *end;
-	if (opening) {
-		draft->phase.start = opening->stamp;
-		draft->phase.workers = opening->workers;
-	}
-	return draft;
-}
-
 static void open_phase(struct run *run, const struct title *title, const struct gclog_stamp *stamp)
 {
 	run__close(run, title, UNKNOWN);
 	run__open(run, title, UNKNOWN, stamp);
 }
 
-/* G1 prints no duration for a marking that a full collection ended. */
-static void abort_marking(struct run *run, const struct title *title,
-			  const struct gclog_stamp *stamp, int64_t gc_id)
-{
-	struct gclog_phase *phase = &draft_concurrent(run, title, stamp, gc_id)->phase;
-
-	phase->traits = TRAIT_ABORTED;
-	phase->wall_ns = stamps__between(&phase->start, &phase->end);
-	if (phase->wall_ns != UNKNOWN)
-		run__add_concurrent(run);
-}
-
 /* "[CMS-concurrent-mark-start]", "[CMS-concurrent-mark: 1/2 secs]", "[GC concurrent-x-end, 2]" */
 void leaf__concurrent(struct scan *scan)
 {
 	struct run *run = &scan->log->run;
-	struct gclog_stamp stamp;
+	struct gclog_phase ending;
 	struct span text, name = { scan->rest.at, scan->rest.at + 3 };
 
 	while (name.end < scan->rest.end && (is_letter(*name.end) || *name.end == '-'))
@@ -87,33 +60,31 @@ void leaf__concurrent(struct scan *scan)
 	span__take(&name, "AS");
 
 	bool starts = span__take_back(&name, "-start"), aborts = span__take_back(&name, "-abort");
-	int64_t active_ns = UNKNOWN, wall_ns = UNKNOWN;
 
+	gclog_phase__init(&ending);
 	if (span__take(&text, ": ")) {
-		active_ns = span__take_time(&text, SECOND);
-		wall_ns = span__take(&text, "/") ? span__take_time(&text, SECOND) : UNKNOWN;
+		int64_t active_ns = span__take_time(&text, SECOND);
+
+		ending.wall_ns = span__take(&text, "/") ? span__take_time(&text, SECOND) : UNKNOWN;
+		ending.active_ns = MIN(active_ns, ending.wall_ns);
 	} else if (span__take_back(&name, "-end") && span__take(&text, ", ")) {
-		wall_ns = span__take_time(&text, SECOND);
+		ending.wall_ns = span__take_time(&text, SECOND);
 	} else if (!starts && !aborts) {
 		return;
 	}
+	ending.gc_id = scan__read_stamps(scan, &ending.end);
+	ending.traits = aborts ? TRAIT_ABORTED : 0;
 
-	int64_t gc_id = scan__read_stamps(scan, &stamp);
 	const struct title *title = titles__find(&run->titles, name);
 
 	if (starts) {
-		open_phase(run, title, &stamp);
-	} else if (aborts) {
-		abort_marking(run, title, &stamp, gc_id);
-	} else if (wall_ns == UNKNOWN) {
+		open_phase(run, title, &ending.end);
+	} else if (!aborts && ending.wall_ns == UNKNOWN) {
 		run__unread(run, (struct span){ scan->token, scan->rest.at });
 	} else {
-		struct draft *draft = draft_concurrent(run, title, &stamp, gc_id);
-
-		draft->phase.active_ns = MIN(active_ns, wall_ns);
-		draft->phase.wall_ns = wall_ns;
-		scan->log->legacy.after_scavenge = false;
-		run__add_concurrent(run);
+		if (!aborts)
+			scan->log->legacy.after_scavenge = false;
+		run__add_draft(run, run__end_phase(run, title, &ending, UNKNOWN));
 	}
 }
 
@@ -121,8 +92,7 @@ void leaf__concurrent(struct scan *scan)
 void leaf__shenandoah(struct scan *scan)
 {
 	struct run *run = &scan->log->run;
-	struct gclog_phase sizes;
-	struct gclog_stamp stamp;
+	struct gclog_phase ending;
 	struct span text;
 
 	if (!take_leaf(scan, &text)) {
@@ -137,36 +107,20 @@ void leaf__shenandoah(struct scan *scan)
 
 	if (!starts && (wall_ns == UNKNOWN || !span__take_back(&text, ", ")))
 		return;
-	gclog_phase__init(&sizes);
-	phase__take_sizes_back(&sizes, &text);
+	gclog_phase__init(&ending);
+	phase__take_sizes_back(&ending, &text);
+	ending.wall_ns = wall_ns;
+	ending.gc_id = scan__read_stamps(scan, &ending.end);
 
-	int64_t gc_id = scan__read_stamps(scan, &stamp);
 	const struct title *title = titles__find(&run->titles, text);
-	struct draft *draft = run->pause;
 
 	run__collector(run, COLLECTOR_SHENANDOAH);
 	if (starts) {
 		run__release(run, run->last_pause);
-		open_phase(run, title, &stamp);
-		return;
-	}
-	if (title->shape == SHAPE_PAUSE) {
-		const struct opening *opening = run__close(run, title, UNKNOWN);
-
-		draft->title = *title;
-		draft->phase.gc_id = gc_id;
-		draft->phase.end = stamp;
-		if (opening)
-			draft->phase.start = opening->stamp;
+		open_phase(run, title, &ending.end);
 	} else {
-		draft = draft_concurrent(run, title, &stamp, gc_id);
+		run__add_draft(run, run__end_phase(run, title, &ending, UNKNOWN));
 	}
-	draft->phase.wall_ns = wall_ns;
-	phase__copy_sizes(&draft->phase, &sizes);
-	if (title->shape == SHAPE_PAUSE)
-		run__add_pause(run);
-	else
-		run__add_concurrent(run);
 }
 
 /* The lines between a G1 pause and its CPU times. */

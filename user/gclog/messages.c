@@ -160,15 +160,12 @@ bool message__workers(struct gclog *log, struct span text)
 /* ZGC says what it gave back. The other collectors show it in the heap's capacity. */
 bool message__uncommit(struct gclog *log, struct span text)
 {
-	int64_t *sum = &log->run.uncommitted;
-
 	if (!span__starts(text, "Uncommit") && !span__starts(text, "Capacity: "))
 		return false;
 
 	int64_t bytes = span__seek(&text, "Uncommitted: ") ? span__take_size(&text) : UNKNOWN;
 
-	if (bytes != UNKNOWN && *sum < (int64_t)MAX_NUMBER)
-		*sum = MAX(*sum, 0) + bytes;
+	log->run.uncommitted = known_sum(log->run.uncommitted, bytes);
 	return bytes != UNKNOWN;
 }
 

@@ -49,6 +49,7 @@ static void read_stamp(struct run *run, struct span element, struct gclog_stamp 
 	run__observe(run, stamp);
 }
 
+/* It stops early enough that user and system time can still be added. */
 static void add_to(int64_t *sum, int64_t value)
 {
 	if (value != UNKNOWN && *sum < (int64_t)MAX_NUMBER)
@@ -152,16 +153,13 @@ static void read_operation(struct gclog *log, struct span element)
 		draft__add_step(run->pause, type, wall_ns);
 	} else if (log->openj9.in_concurrent && wall_ns != UNKNOWN) {
 		size_t used = strlen(title.name);
-		struct gclog_stamp stamp;
+		struct gclog_phase ending;
 
 		span__copy(type, title.name + used, sizeof(title.name) - used);
-		read_stamp(run, element, &stamp);
-
-		struct draft *draft = run__draft_concurrent(run, &title);
-
-		draft->phase.end = stamp;
-		draft->phase.wall_ns = wall_ns;
-		run__add_concurrent(run);
+		gclog_phase__init(&ending);
+		read_stamp(run, element, &ending.end);
+		ending.wall_ns = wall_ns;
+		run__add_draft(run, run__end_phase(run, &title, &ending, UNKNOWN));
 	}
 }
 

@@ -106,14 +106,6 @@ void phase__take_sizes_back(struct gclog_phase *phase, struct span *text)
 		text->end = space;
 }
 
-void phase__copy_sizes(struct gclog_phase *phase, const struct gclog_phase *from)
-{
-	phase->heap_before = from->heap_before;
-	phase->heap_after = from->heap_after;
-	phase->heap_capacity = from->heap_capacity;
-	phase->uncommitted = from->uncommitted;
-}
-
 static void forget_header(struct run *run)
 {
 	arr_each (flag, run->flags)
@@ -422,32 +414,54 @@ void run__add_pause(struct run *run)
 	run->concurrent_is_later = false;
 	run->pause = before;
 	draft__clear(before);
-
-	/* These two print no CPU times. */
-	if ((run->facts.collector == COLLECTOR_ZGC ||
-	     run->facts.collector == COLLECTOR_SHENANDOAH) &&
-	    !can_be_inner(pause))
+	if (!collectors[run->facts.collector].logs_pause_times && !can_be_inner(pause))
 		run__release(run, pause);
 }
 
-struct draft *run__draft_concurrent(struct run *run, const struct title *title)
+struct draft *run__end_phase(struct run *run, const struct title *title,
+			     const struct gclog_phase *ending, int64_t opening_id)
 {
-	struct draft *draft = run->last_concurrent;
+	const struct opening *opening = run__close(run, title, opening_id);
+	struct draft *draft = title->shape == SHAPE_PAUSE ? run->pause : run->last_concurrent;
+	struct gclog_phase *phase = &draft->phase;
 
-	run__release(run, draft);
-	draft__clear(draft);
-	draft->phase.kind = PHASE_CONCURRENT;
+	if (draft != run->pause) {
+		run__release(run, draft);
+		draft__clear(draft);
+		phase->kind = PHASE_CONCURRENT;
+	}
 	draft->title = *title;
+	phase->gc_id = ending->gc_id;
+	phase->end = ending->end;
+	phase->wall_ns = ending->wall_ns;
+	phase->active_ns = ending->active_ns;
+	phase->traits |= ending->traits;
+	phase->heap_before = ending->heap_before;
+	phase->heap_after = ending->heap_after;
+	phase->heap_capacity = ending->heap_capacity;
+	phase->uncommitted = ending->uncommitted;
+	if (opening) {
+		phase->start = opening->stamp;
+		phase->workers = MAX(phase->workers, opening->workers);
+	}
+	/* ZGC's cycles before JDK 21, and a marking that G1 aborted, print no duration. */
+	if (phase->wall_ns == UNKNOWN)
+		phase->wall_ns = stamps__between(&phase->start, &phase->end);
 	return draft;
 }
 
-void run__add_concurrent(struct run *run)
+void run__add_draft(struct run *run, struct draft *draft)
 {
-	note_phase(run, run->last_concurrent);
+	if (draft == run->pause) {
+		run__add_pause(run);
+		return;
+	}
+	if (draft->phase.wall_ns == UNKNOWN)
+		return;
+	note_phase(run, draft);
 	run->concurrent_is_later = true;
-	/* Only CMS prints CPU times for these. */
-	if (run->facts.collector && run->facts.collector != COLLECTOR_CMS)
-		run__release(run, run->last_concurrent);
+	if (!collectors[run->facts.collector].logs_concurrent_times)
+		run__release(run, draft);
 }
 
 void run__add(struct run *run, struct gclog_phase *phase)

@@ -90,9 +90,10 @@ struct opening *run__opening(struct run *run, enum shape shape);
 
 /* Takes the finished run->pause, and starts an empty one. */
 void run__add_pause(struct run *run);
-/* An empty draft for a concurrent phase, to be passed on by run__add_concurrent(). */
-struct draft *run__draft_concurrent(struct run *run, const struct title *title);
-void run__add_concurrent(struct run *run);
+/* Drafts a phase from its last line and from its opening, to be passed on by run__add_draft(). */
+struct draft *run__end_phase(struct run *run, const struct title *title,
+			     const struct gclog_phase *ending, int64_t opening_id);
+void run__add_draft(struct run *run, struct draft *draft);
 /* Delivers a safepoint or a stall. */
 void run__add(struct run *run, struct gclog_phase *phase);
 /* Gives CPU times to the latest held phase with this id, or with any if it is UNKNOWN. */
@@ -105,7 +106,6 @@ void draft__add_step(struct draft *draft, struct span name, int64_t wall_ns);
 bool phase__take_sizes(struct gclog_phase *phase, struct span *text);
 /* Takes those sizes, or Shenandoah's "15616K (205M)" uncommitted, off the end of a title. */
 void phase__take_sizes_back(struct gclog_phase *phase, struct span *text);
-void phase__copy_sizes(struct gclog_phase *phase, const struct gclog_phase *from);
 
 static inline bool run__is_replaying(const struct run *run)
 {

@@ -75,8 +75,6 @@ static inline void scanner__keep(struct gclog *log, struct span text)
 
 /* Ends a file, which may lack its last newline. The run goes on. */
 void scanner__end_file(struct gclog *log);
-/* Frees the reader without ending its run. */
-void scanner__free(struct gclog *log);
 
 /* Returns false if the line is not unified logging. `last` says that nothing continues it. */
 bool unified__line(struct gclog *log, struct span line, bool last);

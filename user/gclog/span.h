@@ -141,10 +141,7 @@ HOT void span__copy(struct span text, char *to, size_t room)
 /* Appends to an stb_ds array. */
 HOT void span__append(struct span text, char **array)
 {
-	size_t size = span__size(text);
-
-	if (size)
-		memcpy(arraddnptr(*array, size), text.at, size);
+	arr_append(*array, text.at, span__size(text));
 }
 
 /* Numbers stay below this, so that two of them can be added. */

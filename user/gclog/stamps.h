@@ -4,13 +4,9 @@
 #include "gclog/gclog.h"
 #include "gclog/span.h"
 
-#define NO_STAMP                                                                                   \
-	{                                                                                          \
-		{ UNKNOWN, UNKNOWN }, { UNKNOWN, UNKNOWN },                                        \
-		{                                                                                  \
-			UNKNOWN, UNKNOWN                                                           \
-		}                                                                                  \
-	}
+/* clang-format off */
+#define NO_STAMP { { UNKNOWN, UNKNOWN }, { UNKNOWN, UNKNOWN }, { UNKNOWN, UNKNOWN } }
+/* clang-format on */
 
 /* What one run's stamps have shown so far. */
 struct clocks {

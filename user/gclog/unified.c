@@ -57,23 +57,16 @@ static void open_phase(struct gclog *log, const struct record *record, const str
 	run__open(run, title, record->gc_id, &stamp);
 }
 
-static void apply_opening(struct gclog *log, struct draft *draft)
+/* ZGC gives the cause and the workers once, for the whole cycle. */
+static void inherit_from_cycle(struct gclog *log, struct draft *draft)
 {
-	struct run *run = &log->run;
 	struct gclog_phase *phase = &draft->phase;
-	const struct opening *opening = run__close(run, &draft->title, phase->gc_id);
 
-	if (opening) {
-		phase->start = opening->stamp;
-		phase->workers = MAX(phase->workers, opening->workers);
-	}
-	if (run->facts.collector != COLLECTOR_ZGC)
-		return;
-	/* ZGC gives the cause and the workers once, for the whole cycle. */
 	if (phase->kind == PHASE_CONCURRENT)
 		phase->workers = log->unified.workers[draft->title.generation] ?: UNKNOWN;
-	for (size_t i = 0; i < COUNT_OF(run->openings); i++) {
-		opening = &run->openings[i];
+	for (size_t i = 0; i < COUNT_OF(log->run.openings); i++) {
+		const struct opening *opening = &log->run.openings[i];
+
 		if (opening->open && opening->gc_id == phase->gc_id) {
 			memcpy(draft->title.trigger, opening->title.trigger,
 			       sizeof(draft->title.trigger));
@@ -82,42 +75,10 @@ static void apply_opening(struct gclog *log, struct draft *draft)
 	}
 }
 
-/* What a phase's last line says beside its title. */
-static void apply_ending(struct gclog *log, struct draft *draft, const struct gclog_phase *ending)
+static bool encloses_phases(const struct run *run, const struct title *title)
 {
-	struct gclog_phase *phase = &draft->phase;
-
-	phase->gc_id = ending->gc_id;
-	phase->end = ending->end;
-	phase->wall_ns = ending->wall_ns;
-	phase->traits |= ending->traits;
-	phase__copy_sizes(phase, ending);
-	run__collector(&log->run, draft->title.collector);
-	apply_opening(log, draft);
-}
-
-static void close_concurrent(struct gclog *log, const struct title *title,
-			     const struct gclog_phase *ending)
-{
-	struct run *run = &log->run;
-	bool encloses =
-		title->shape == SHAPE_CYCLE || (run->facts.collector == COLLECTOR_G1 &&
-						strcmp(title->name, "Concurrent Mark") == 0);
-
-	if (encloses && log->unified.shows_parts) {
-		run__close(run, title, ending->gc_id);
-		return;
-	}
-	log->unified.shows_parts = title->shape != SHAPE_CYCLE;
-
-	struct draft *draft = run__draft_concurrent(run, title);
-
-	apply_ending(log, draft, ending);
-	/* Before JDK 21, ZGC prints no duration for a cycle. */
-	if (draft->phase.wall_ns == UNKNOWN)
-		draft->phase.wall_ns = stamps__between(&draft->phase.start, &draft->phase.end);
-	if (draft->phase.wall_ns != UNKNOWN)
-		run__add_concurrent(run);
+	return title->shape == SHAPE_CYCLE || (run->facts.collector == COLLECTOR_G1 &&
+					       strcmp(title->name, "Concurrent Mark") == 0);
 }
 
 static void close_phase(struct gclog *log, const struct record *record, const struct title *title,
@@ -131,20 +92,28 @@ static void close_phase(struct gclog *log, const struct record *record, const st
 		run__header(run);
 	read_stamp(log, record, &ending->end);
 	ending->gc_id = record->gc_id;
-	if (title->shape == SHAPE_PAUSE) {
-		run->pause->title = *title;
-		apply_ending(log, run->pause, ending);
-		run__add_pause(run);
-	} else if (title->shape == SHAPE_STALL) {
+	if (title->shape != SHAPE_PAUSE && title->shape != SHAPE_STALL) {
+		if (log->unified.shows_parts && encloses_phases(run, title)) {
+			run__close(run, title, ending->gc_id);
+			return;
+		}
+		log->unified.shows_parts = title->shape != SHAPE_CYCLE;
+	}
+	run__collector(run, title->collector);
+	if (title->shape == SHAPE_STALL) {
 		ending->kind = PHASE_STALL;
 		ending->gc_id = UNKNOWN;
 		ending->name = title->name;
 		ending->trigger = title->trigger[0] ? title->trigger : NULL;
-		run__collector(run, title->collector);
 		run__add(run, ending);
-	} else {
-		close_concurrent(log, title, ending);
+		return;
 	}
+
+	struct draft *draft = run__end_phase(run, title, ending, ending->gc_id);
+
+	if (run->facts.collector == COLLECTOR_ZGC)
+		inherit_from_cycle(log, draft);
+	run__add_draft(run, draft);
 }
 
 /* A timed line that is part of the pause being read. */

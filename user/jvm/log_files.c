@@ -84,7 +84,7 @@ int64_t log_record__uptime(const char *line, size_t length, int64_t zero_epoch_n
 
 char *log_file__last_records(int fd)
 {
-	struct gclog_filter *filter = gclog_filter__new();
+	struct gclog *filter = gclog__new(NULL);
 	char *sample = xrealloc(NULL, SAMPLE_BYTES), *kept = NULL;
 	struct stat about;
 
@@ -92,10 +92,10 @@ char *log_file__last_records(int fd)
 		off_t size = MIN(about.st_size, SAMPLE_BYTES);
 
 		size = pread(fd, sample, size, about.st_size - size);
-		gclog_filter__feed(filter, sample, MAX(size, 0), &kept);
+		gclog__filter(filter, sample, MAX(size, 0), &kept);
 	}
 	free(sample);
-	gclog_filter__free(filter);
+	gclog__free(filter);
 	return kept;
 }
 

@@ -23,7 +23,7 @@ struct log_tail {
 	const struct process *process;
 	struct log_sink sink;
 	struct log_file file;
-	struct gclog_filter *filter;
+	struct gclog *filter;
 	char *family;
 	struct stat about; /* at the last read */
 	off_t offset;
@@ -42,7 +42,7 @@ static char *sift(struct log_tail *tail, const char *bytes, size_t size)
 	for (size_t at = 0, run; at < size; at += run + 1) {
 		run = strnlen(bytes + at, size - at);
 		if (run)
-			gclog_filter__feed(tail->filter, bytes + at, run, &kept);
+			gclog__filter(tail->filter, bytes + at, run, &kept);
 	}
 	return kept;
 }
@@ -63,8 +63,8 @@ static void pass_on(const struct log_tail *tail, const char *text, const char *e
 static void jump_to(struct log_tail *tail, off_t offset)
 {
 	if (tail->seam_size && tail->seam[tail->seam_size - 1] != '\n') {
-		gclog_filter__free(tail->filter);
-		tail->filter = gclog_filter__new();
+		gclog__free(tail->filter);
+		tail->filter = gclog__new(NULL);
 	}
 	tail->offset = offset;
 	tail->seam_size = 0;
@@ -260,7 +260,7 @@ struct log_tail *log_tail__new(const struct process *process, struct log_file *f
 		.process = process,
 		.sink = *sink,
 		.file = *file,
-		.filter = gclog_filter__new(),
+		.filter = gclog__new(NULL),
 		.family = log_family__name(file->path),
 	};
 	if (fstat(file->fd, &tail->about) == 0)
@@ -333,7 +333,7 @@ void log_tail__free(struct log_tail *tail)
 	if (!tail)
 		return;
 	log_file__close(&tail->file);
-	gclog_filter__free(tail->filter);
+	gclog__free(tail->filter);
 	free(tail->family);
 	free(tail);
 }

@@ -41,7 +41,7 @@ struct log_probes {
 	const struct probe_target *target;
 	struct uprobes *uprobes;
 	struct tag_name *tags; /* by number; none on JDK 8 */
-	struct gclog_filter *filter;
+	struct gclog *filter;
 	char *kept;
 	bool loss_noted;
 };
@@ -55,7 +55,7 @@ static void take_text(struct log_probes *log, const struct probe_record *record,
 			       "missing. Log to a file, or at level info.");
 		log->loss_noted = true;
 	}
-	gclog_filter__feed(log->filter, text, size, &log->kept);
+	gclog__filter(log->filter, text, size, &log->kept);
 }
 
 /* The line as -Xlog would print it with the decorators timenanos, level and tags. */
@@ -103,7 +103,7 @@ static void free_log(struct probe_source *source)
 	struct log_probes *log = (struct log_probes *)source;
 
 	uprobes__free(log->uprobes);
-	gclog_filter__free(log->filter);
+	gclog__free(log->filter);
 	arrfree(log->tags);
 	arrfree(log->kept);
 	free(log);
@@ -166,7 +166,7 @@ struct probe_source *log_probes__open(const struct probe_target *target, struct 
 	struct uprobes_options options = { .ring_bytes = RING_BYTES, .context = log };
 
 	log->target = target;
-	log->filter = gclog_filter__new();
+	log->filter = gclog__new(NULL);
 	choose_points(log, file, &options);
 	elf_file__free(file);
 	if (options.points)
