@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "gclog/scanner.h"
-#include "gclog/source.h"
+#include "gclog/text_file.h"
 
 #define MAX_FILES 10000
 #define SAMPLE_PHASES 8
@@ -20,8 +20,8 @@
 /* A path, which may be an archive of many logs. */
 struct input {
 	char *path;
-	struct source *source; /* NULL while it is closed */
-	bool is_pipe;	       /* stays open, since it cannot be opened again */
+	struct text_file *file; /* NULL while it is closed */
+	bool is_pipe;		/* stays open, since it cannot be opened again */
 };
 
 struct member {
@@ -65,13 +65,13 @@ static int add_directory(struct file_set *set, const char *path)
 	return status;
 }
 
-static int open_source(struct input *input, bool is_stdin, struct error *error)
+static int open_file(struct input *input, bool is_stdin, struct error *error)
 {
 	int fd = is_stdin ? dup(STDIN_FILENO) : open(input->path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return fail(error, errno, "cannot open %s: %s", input->path, strerror(errno));
-	input->source = source__new(fd, input->path);
+	input->file = text_file__new(fd, input->path);
 	return 0;
 }
 
@@ -89,7 +89,7 @@ static int add_path(struct file_set *set, const char *path)
 			       .is_pipe = is_stdin || !S_ISREG(status.st_mode) };
 
 	arrput(set->inputs, input);
-	return input.is_pipe ? open_source(&arrlast(set->inputs), is_stdin, set->error) : 0;
+	return input.is_pipe ? open_file(&arrlast(set->inputs), is_stdin, set->error) : 0;
 }
 
 static int open_input(struct file_set *set, size_t index)
@@ -97,11 +97,11 @@ static int open_input(struct file_set *set, size_t index)
 	struct input *before = set->current, *input = &set->inputs[index];
 
 	if (before && before != input && !before->is_pipe) {
-		source__free(before->source);
-		before->source = NULL;
+		text_file__free(before->file);
+		before->file = NULL;
 	}
 	set->current = input;
-	return input->source ? 0 : open_source(input, false, set->error);
+	return input->file ? 0 : open_file(input, false, set->error);
 }
 
 /* What the files of a rotated set share: their name without numbers and endings. */
@@ -109,12 +109,12 @@ static char *family_of(const char *name)
 {
 	static const char *const endings[] = { ".gz",  ".zst", ".xz",	  ".bz2",
 					       ".lz4", ".zip", ".current" };
-	struct span text = span__of(name);
-	char *family = xcalloc(span__size(text) + 1, 1), *to = family;
+	struct view text = view__of(name);
+	char *family = xcalloc(view__size(text) + 1, 1), *to = family;
 	const char *base = strrchr(name, '/') ?: name;
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		span__take_back(&text, endings[i]);
+		view__take_back(&text, endings[i]);
 	for (; text.at < text.end; text.at++)
 		if (text.at < base || is_letter(*text.at))
 			*to++ = *text.at;
@@ -137,18 +137,18 @@ static void sample_phase(void *context, const struct gclog_phase *phase)
 }
 
 /* A heap dump or a jar that lies beside the logs. A truncated log has its zeros at the start. */
-static bool is_binary(struct span text)
+static bool is_binary(struct view text)
 {
 	while (text.at < text.end && !*text.at)
 		text.at++;
-	return span__find(span__first(text, 512), 0);
+	return view__find(view__first(text, 512), 0);
 }
 
 /* Returns 1 if the file is worth reading. */
 static int sample(struct file_set *set, struct member *member)
 {
 	struct gclog *log = gclog__new(&(struct gclog_sink){ member, .phase = sample_phase });
-	struct span text = { 0 };
+	struct view text = { 0 };
 	int status = 1;
 	bool binary = false;
 
@@ -157,10 +157,10 @@ static int sample(struct file_set *set, struct member *member)
 		if (member->sampled == SAMPLE_PHASES && position__has_time(&log->run.first))
 			break;
 		if (text.at == text.end &&
-		    (status = source__read(set->current->source, &text, set->error)) <= 0)
+		    (status = text_file__read(set->current->file, &text, set->error)) <= 0)
 			break;
 
-		size_t size = MIN(span__size(text), SAMPLE_STEP);
+		size_t size = MIN(view__size(text), SAMPLE_STEP);
 
 		binary = !seen && is_binary(text);
 		gclog__feed(log, text.at, size);
@@ -183,11 +183,11 @@ static int list_members(struct file_set *set, size_t input)
 	const char *name;
 
 	if (!status)
-		status = source__make_seekable(set->current->source, set->error);
+		status = text_file__make_seekable(set->current->file, set->error);
 	for (size_t index = 0; status >= 0; index++) {
 		struct member member = { .input = input, .index = index };
 
-		if ((status = source__seek(set->current->source, index, &name, set->error)) <= 0)
+		if ((status = text_file__seek(set->current->file, index, &name, set->error)) <= 0)
 			break;
 		if (arrlen(set->members) == MAX_FILES)
 			return fail(set->error, E2BIG,
@@ -321,13 +321,13 @@ static struct member *choose_next(struct file_set *set, const struct member *las
 
 static int read_whole(struct file_set *set, size_t input, size_t index)
 {
-	struct span text;
+	struct view text;
 	const char *name;
 	int status = open_input(set, input)
-			     ?: source__seek(set->current->source, index, &name, set->error);
+			     ?: text_file__seek(set->current->file, index, &name, set->error);
 
-	while (status > 0 && (status = source__read(set->current->source, &text, set->error)) > 0)
-		gclog__feed(set->log, text.at, span__size(text));
+	while (status > 0 && (status = text_file__read(set->current->file, &text, set->error)) > 0)
+		gclog__feed(set->log, text.at, view__size(text));
 	scanner__end_file(set->log);
 	return status;
 }
@@ -380,7 +380,7 @@ static int explain_emptiness(const struct file_set *set, const char *const *path
 static void free_set(struct file_set *set)
 {
 	arr_each (input, set->inputs) {
-		source__free(input->source);
+		text_file__free(input->file);
 		free(input->path);
 	}
 	arr_each (member, set->members) {
@@ -407,8 +407,8 @@ int gclog__read_files(const char *const *paths, size_t count, const struct gclog
 	if (!status && alone)
 		status = open_input(&set, 0);
 	if (!status)
-		status = alone && !source__is_archive(set.current->source) ? read_whole(&set, 0, 0)
-									   : read_in_order(&set);
+		status = alone && !text_file__is_archive(set.current->file) ? read_whole(&set, 0, 0)
+									    : read_in_order(&set);
 	if (!status && !run__phase_count(run))
 		status = explain_emptiness(&set, paths, count);
 	/* Even after an error, so that a sink's last phases are followed by their run. */

@@ -1,6 +1,6 @@
 #include "gclog/scanner.h"
 
-static void scan_line(void *context, struct span line, bool last)
+static void scan_line(void *context, struct view line, bool last)
 {
 	struct gclog *log = context;
 	size_t kept_before = log->kept ? arrlenu(*log->kept) : 0;
@@ -30,7 +30,7 @@ struct gclog *gclog__new(const struct gclog_sink *sink)
 void gclog__feed(struct gclog *log, const char *bytes, size_t size)
 {
 	if (size)
-		lines__feed(&log->lines, (struct span){ bytes, bytes + size });
+		lines__feed(&log->lines, (struct view){ bytes, bytes + size });
 }
 
 void gclog__filter(struct gclog *log, const char *bytes, size_t size, char **kept)
@@ -52,7 +52,7 @@ void scanner__end_file(struct gclog *log)
 {
 	lines__end(&log->lines);
 	if (log->unified.held_size)
-		unified__continue(log, span__of(""));
+		unified__continue(log, view__of(""));
 	legacy__end_file(log);
 }
 

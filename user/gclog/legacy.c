@@ -60,14 +60,14 @@ static const struct part {
 };
 
 /* Takes "(Allocation Failure) (young)". Returns false if the line ends inside one. */
-static bool take_groups(struct span *text)
+static bool take_groups(struct view *text)
 {
 	for (;;) {
-		struct span rest = *text;
+		struct view rest = *text;
 		int depth = 1;
 
-		span__skip_spaces(&rest);
-		if (!span__take(&rest, "(") || !is_letter(span__peek(rest, 0)))
+		view__skip_spaces(&rest);
+		if (!view__take(&rest, "(") || !is_letter(view__peek(rest, 0)))
 			return rest.at < rest.end;
 		for (; depth; rest.at++) {
 			if (rest.at == rest.end)
@@ -99,12 +99,12 @@ static void open_pause(struct scan *scan)
 	if (!take_groups(&scan->rest) && scan__carry_stamped(scan))
 		return;
 
-	struct span head = { scan->token + 1, scan->rest.at };
+	struct view head = { scan->token + 1, scan->rest.at };
 
-	span__skip_spaces(&scan->rest);
+	view__skip_spaces(&scan->rest);
 
 	/* Parallel marks a failed promotion with two dashes. */
-	bool failed = span__take(&scan->rest, "--");
+	bool failed = view__take(&scan->rest, "--");
 	int64_t gc_id = scan__read_stamps(scan, &stamp);
 
 	if (is_scavenge(scan->log, &stamp)) {
@@ -114,7 +114,7 @@ static void open_pause(struct scan *scan)
 		return;
 	}
 	if (legacy->depth) {
-		run__unread(run, span__of(legacy->head));
+		run__unread(run, view__of(legacy->head));
 		draft__clear(run->pause);
 	}
 	run__release(run, run->last_pause);
@@ -122,73 +122,73 @@ static void open_pause(struct scan *scan)
 	run->pause->phase.gc_id = gc_id;
 	run->pause->phase.start = stamp;
 	run->pause->phase.traits = failed ? TRAIT_EVACUATION_FAILURE : 0;
-	span__copy((struct span){ legacy_stamps__find(scan->before), head.end }, legacy->head,
+	view__copy((struct view){ legacy_stamps__find(scan->before), head.end }, legacy->head,
 		   sizeof(legacy->head));
 	legacy->frames[0].is_pause = true;
 	legacy->depth = 1;
 	legacy->after_scavenge = false;
-	legacy->can_nest = span__is(head, "GC") || span__is(head, "GC (CMS Final Remark)");
+	legacy->can_nest = view__is(head, "GC") || view__is(head, "GC (CMS Final Remark)");
 }
 
 /* Takes the first words of a pause, but not those of "[GC Worker Start" or "[GC-monitor]". */
 static bool take_head(struct scan *scan)
 {
-	struct span rest = scan->rest;
+	struct view rest = scan->rest;
 
-	if (span__take(&rest, "GC")) {
-		if (span__starts(rest, " Worker") || span__starts(rest, " ref-proc"))
+	if (view__take(&rest, "GC")) {
+		if (view__starts(rest, " Worker") || view__starts(rest, " ref-proc"))
 			return false;
-		if (!span__take(&rest, " pause") && !span__take(&rest, " remark"))
-			span__take(&rest, " cleanup");
-	} else if (!span__take(&rest, "Full GC") && !span__take(&rest, "Inc GC")) {
+		if (!view__take(&rest, " pause") && !view__take(&rest, " remark"))
+			view__take(&rest, " cleanup");
+	} else if (!view__take(&rest, "Full GC") && !view__take(&rest, "Inc GC")) {
 		/* With no details, old releases name the young collector in place of "GC". */
-		if (scan->log->legacy.depth || !span__take(&rest, "ParNew"))
+		if (scan->log->legacy.depth || !view__take(&rest, "ParNew"))
 			return false;
 
-		struct span sizes = rest;
+		struct view sizes = rest;
 
-		if (!span__skip_spaces(&sizes) || !is_digit(span__peek(sizes, 0)))
+		if (!view__skip_spaces(&sizes) || !is_digit(view__peek(sizes, 0)))
 			return false;
 	}
 
-	char next = span__peek(rest, span__starts(rest, " ") ? 1 : 0);
+	char next = view__peek(rest, view__starts(rest, " ") ? 1 : 0);
 
 	if (next != '(' && next != '[' && !is_digit(next)) {
-		struct span inside = { rest.at, span__find(span__first(rest, MAX_CARRIED), ']') };
+		struct view inside = { rest.at, view__find(view__first(rest, MAX_CARRIED), ']') };
 
-		if (inside.end && !span__find(inside, '[') && !span__ends(inside, "secs"))
+		if (inside.end && !view__find(inside, '[') && !view__ends(inside, "secs"))
 			return false;
 	}
 	scan->rest = rest;
 	return true;
 }
 
-static const struct part *find_part(struct span text)
+static const struct part *find_part(struct view text)
 {
-	char first = span__peek(text, 0);
+	char first = view__peek(text, 0);
 
 	for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
-		if (part->text[0] == first && span__starts(text, part->text))
+		if (part->text[0] == first && view__starts(text, part->text))
 			return part;
 	return NULL;
 }
 
 /* Whether the line ends in the first words of `whole`. */
-static bool is_cut(struct span text, const char *whole)
+static bool is_cut(struct view text, const char *whole)
 {
-	size_t size = span__size(text);
+	size_t size = view__size(text);
 
 	return size < strlen(whole) && whole[size] == ' ' && memcmp(text.at, whole, size) == 0;
 }
 
 /* "[B" and "[Ljava.lang.Object;", as a class histogram lists them. */
-static bool is_array_class(struct span text)
+static bool is_array_class(struct view text)
 {
-	text = span__first(text, MAX_CARRIED);
+	text = view__first(text, MAX_CARRIED);
 
-	struct span word = span__take_word(&text);
+	struct view word = view__take_word(&text);
 
-	return span__size(word) == 1 || span__ends(word, ";");
+	return view__size(word) == 1 || view__ends(word, ";");
 }
 
 static void open_part(struct scan *scan)
@@ -196,7 +196,7 @@ static void open_part(struct scan *scan)
 	struct legacy *legacy = &scan->log->legacy;
 	struct title *title = &scan->log->run.pause->title;
 
-	if (span__size(scan->rest) < 24)
+	if (view__size(scan->rest) < 24)
 		for (size_t i = 0; i < COUNT_OF(parts); i++)
 			if (is_cut(scan->rest, parts[i].text) && scan__carry(scan, scan->token))
 				return;
@@ -204,12 +204,12 @@ static void open_part(struct scan *scan)
 	const struct part *part = find_part(scan->rest);
 
 	/* Heap printouts have "[0x1, 0x2)", which never closes. */
-	if ((!part && (!is_letter(span__peek(scan->rest, 0)) || is_array_class(scan->rest))) ||
+	if ((!part && (!is_letter(view__peek(scan->rest, 0)) || is_array_class(scan->rest))) ||
 	    legacy->depth == MAX_DEPTH) {
-		while (span__size(scan->rest) && !strchr("[])", *scan->rest.at))
+		while (view__size(scan->rest) && !strchr("[])", *scan->rest.at))
 			scan->rest.at++;
-		if (!span__ends((struct span){ scan->token, scan->rest.at }, "secs"))
-			span__take(&scan->rest, "]");
+		if (!view__ends((struct view){ scan->token, scan->rest.at }, "secs"))
+			view__take(&scan->rest, "]");
 		return;
 	}
 
@@ -220,7 +220,7 @@ static void open_part(struct scan *scan)
 	frame->name = !part ? "Other" : part->is_step ? part->text : NULL;
 	if (!part) {
 		/* Its text may be the application's. */
-		scanner__keep(scan->log, span__of("[Other"));
+		scanner__keep(scan->log, view__of("[Other"));
 		return;
 	}
 	scan->rest.at += strlen(part->text);
@@ -237,27 +237,27 @@ static void open_part(struct scan *scan)
 static void read_opener(struct scan *scan)
 {
 	struct gclog *log = scan->log;
-	struct span rest = scan->rest;
+	struct view rest = scan->rest;
 
-	if (span__starts(rest, "Times:")) {
+	if (view__starts(rest, "Times:")) {
 		leaf__times(scan);
-	} else if (span__starts(rest, "CMS-concurrent-") || span__starts(rest, "GC concurrent-") ||
-		   span__starts(rest, "ASCMS-concurrent-")) {
+	} else if (view__starts(rest, "CMS-concurrent-") || view__starts(rest, "GC concurrent-") ||
+		   view__starts(rest, "ASCMS-concurrent-")) {
 		leaf__concurrent(scan);
 	} else if (take_head(scan)) {
 		open_pause(scan);
-	} else if ((span__is(rest, "Full") || span__is(rest, "Pause") ||
-		    span__is(rest, "Concurrent")) &&
+	} else if ((view__is(rest, "Full") || view__is(rest, "Pause") ||
+		    view__is(rest, "Concurrent")) &&
 		   scan__carry_stamped(scan)) {
 		return;
 	} else if (log->legacy.depth) {
 		open_part(scan);
-	} else if (span__starts(rest, "Pause ") || span__starts(rest, "Concurrent ")) {
+	} else if (view__starts(rest, "Pause ") || view__starts(rest, "Concurrent ")) {
 		leaf__shenandoah(scan);
-	} else if (is_digit(span__peek(rest, 0))) {
+	} else if (is_digit(view__peek(rest, 0))) {
 		/* A unified record, after an unknown prefix or an unfinished line. */
 		rest.at--;
-		if (scan->tried_unified || span__size(decorators__find(rest)) <= 7)
+		if (scan->tried_unified || view__size(decorators__find(rest)) <= 7)
 			return;
 		scan->tried_unified = true;
 		if (unified__line(log, rest, true))
@@ -272,7 +272,7 @@ static void close_pause(struct gclog *log, int64_t wall_ns)
 	struct draft *pause = log->run.pause;
 
 	if (wall_ns == UNKNOWN) {
-		run__unread(&log->run, span__of(log->legacy.head));
+		run__unread(&log->run, view__of(log->legacy.head));
 		draft__clear(pause);
 		return;
 	}
@@ -285,22 +285,22 @@ static void read_closer(struct scan *scan)
 	struct gclog *log = scan->log;
 	struct legacy *legacy = &log->legacy;
 	struct frame *frame = &legacy->frames[legacy->depth - 1];
-	struct span text = scan->before;
-	bool timed = span__take_back(&text, " secs") || span__take_back(&text, " sec");
-	int64_t wall_ns = timed ? span__take_time_back(&text, SECOND) : UNKNOWN;
+	struct view text = scan->before;
+	bool timed = view__take_back(&text, " secs") || view__take_back(&text, " sec");
+	int64_t wall_ns = timed ? view__take_time_back(&text, SECOND) : UNKNOWN;
 
 	if (frame->is_pause && !timed)
 		return;
 	/* Only a pause has CPU times, so the brackets still open inside it were not the JVM's. */
-	for (; timed && frame->is_unknown && span__starts(scan->rest, " [Times"); frame--) {
-		scanner__keep(log, span__of("]"));
+	for (; timed && frame->is_unknown && view__starts(scan->rest, " [Times"); frame--) {
+		scanner__keep(log, view__of("]"));
 		legacy->depth--;
 	}
 	/* A clock that stepped back gives a negative duration. */
-	if (span__take_back(&text, "-"))
+	if (view__take_back(&text, "-"))
 		wall_ns = UNKNOWN;
 	if (timed) {
-		scanner__keep(log, span__of(", "));
+		scanner__keep(log, view__of(", "));
 		scan->token = text.end;
 	}
 	scan__keep_token(scan);
@@ -310,14 +310,14 @@ static void read_closer(struct scan *scan)
 	}
 	legacy->after_scavenge |= frame->is_pause;
 	if (legacy->depth == 1 && frame->name)
-		draft__add_step(log->run.pause, span__of(frame->name), wall_ns);
+		draft__add_step(log->run.pause, view__of(frame->name), wall_ns);
 }
 
 /* The whole heap's sizes, found by their "(". Those of a generation are inside its bracket. */
 static void read_sizes(struct scan *scan)
 {
 	struct draft *pause = scan->log->run.pause;
-	struct span sizes = { scan->token, scan->rest.end };
+	struct view sizes = { scan->token, scan->rest.end };
 
 	while (sizes.at > scan->before.at &&
 	       (is_digit(sizes.at[-1]) || unit_shift(sizes.at[-1]) >= 0 || sizes.at[-1] == '>' ||
@@ -328,11 +328,11 @@ static void read_sizes(struct scan *scan)
 		return;
 	scan->rest.at = sizes.at;
 	scan->log->legacy.can_nest = false;
-	scanner__keep(scan->log, span__of(" "));
+	scanner__keep(scan->log, view__of(" "));
 	scan__keep_token(scan);
 	/* With no details, CMS's two marking pauses look alike: they free nothing. */
 	if (pause->phase.heap_before == pause->phase.heap_after && !pause->title.trigger[0] &&
-	    !span__find((struct span){ scan->token, sizes.at }, '>') &&
+	    !view__find((struct view){ scan->token, sizes.at }, '>') &&
 	    strcmp(pause->title.name, "Pause Young") == 0)
 		title__rename(&pause->title, "Pause Mark");
 }
@@ -340,19 +340,19 @@ static void read_sizes(struct scan *scan)
 static void read_parenthesis(struct scan *scan)
 {
 	struct gclog *log = scan->log;
-	struct span near = span__first(scan->rest, 32);
+	struct view near = view__first(scan->rest, 32);
 
-	if (is_digit(span__peek(near, 0))) {
+	if (is_digit(view__peek(near, 0))) {
 		if (log->legacy.depth == 1)
 			read_sizes(scan);
 		return;
 	}
 
-	struct span remark = { near.at, span__find(near, ')') };
+	struct view remark = { near.at, view__find(near, ')') };
 
 	if (!remark.end) {
-		if (span__starts(near, "concurrent") || span__starts(near, "promotion") ||
-		    span__starts(near, "to-space"))
+		if (view__starts(near, "concurrent") || view__starts(near, "promotion") ||
+		    view__starts(near, "to-space"))
 			scan__carry(scan, scan->token);
 	} else if (*near.at >= 'a' && title__qualify(&log->run.pause->title, remark)) {
 		scan->rest.at = remark.end + 1;
@@ -366,7 +366,7 @@ static const char *next_token(const struct scan *scan)
 	const char *at = scan->rest.at;
 
 	if (!scan->log->legacy.depth)
-		return span__find(scan->rest, '[');
+		return view__find(scan->rest, '[');
 	while (at < scan->rest.end && !stops[(unsigned char)*at])
 		at++;
 	return at < scan->rest.end ? at : NULL;
@@ -375,17 +375,17 @@ static const char *next_token(const struct scan *scan)
 /* A line may end in the next one's stamps or duration, or before a paced thread's name. */
 static void carry_tail(struct scan *scan)
 {
-	struct span tail = scan->rest;
+	struct view tail = scan->rest;
 
-	if ((span__ends(tail, ":") && is_digit(span__peek_back(tail, 1))) ||
-	    span__ends(tail, ": :")) {
+	if ((view__ends(tail, ":") && is_digit(view__peek_back(tail, 1))) ||
+	    view__ends(tail, ": :")) {
 		scan->before = tail;
 		scan__carry_stamped(scan);
-	} else if (span__ends(tail, "%):") && !scan->log->kept) {
+	} else if (view__ends(tail, "%):") && !scan->log->kept) {
 		scan__carry(scan, tail.at);
-	} else if (scan->log->legacy.depth && is_digit(span__peek_back(tail, 0)) &&
-		   span__take_time_back(&tail, SECOND) != UNKNOWN &&
-		   (!span__size(tail) || span__ends(tail, ", "))) {
+	} else if (scan->log->legacy.depth && is_digit(view__peek_back(tail, 0)) &&
+		   view__take_time_back(&tail, SECOND) != UNKNOWN &&
+		   (!view__size(tail) || view__ends(tail, ", "))) {
 		scan__carry(scan, tail.end);
 	}
 }
@@ -393,7 +393,7 @@ static void carry_tail(struct scan *scan)
 static void read_brackets(struct scan *scan)
 {
 	while ((scan->token = next_token(scan))) {
-		scan->before = (struct span){ scan->rest.at, scan->token };
+		scan->before = (struct view){ scan->rest.at, scan->token };
 		scan->rest.at = scan->token + 1;
 		if (*scan->token == '[')
 			read_opener(scan);
@@ -406,43 +406,43 @@ static void read_brackets(struct scan *scan)
 }
 
 /* Where a safepoint's line starts, be it whole or cut. */
-static const char *find_stopped(struct span line)
+static const char *find_stopped(struct view line)
 {
-	if (span__ends(line, "seconds"))
-		return span__search(line, "Total time for");
-	if (span__starts(line, " "))
+	if (view__ends(line, "seconds"))
+		return view__search(line, "Total time for");
+	if (view__starts(line, " "))
 		return NULL;
 	/* Another thread's record may follow before the newline. */
-	if (span__ends(line, "]")) {
-		line.end = span__find(line, '[') ?: line.end;
-		return span__size(line) > strlen(STOPPED) ? span__search(line, STOPPED) : NULL;
+	if (view__ends(line, "]")) {
+		line.end = view__find(line, '[') ?: line.end;
+		return view__size(line) > strlen(STOPPED) ? view__search(line, STOPPED) : NULL;
 	}
 
-	const char *found = span__search(line, "Total");
+	const char *found = view__search(line, "Total");
 
 	if (!found || memcmp(found, STOPPED, MIN((size_t)(line.end - found), strlen(STOPPED))) != 0)
 		return NULL;
 
-	const char *stamps = legacy_stamps__find((struct span){ line.at, found });
+	const char *stamps = legacy_stamps__find((struct view){ line.at, found });
 
 	return stamps <= line.at + 2 || stamps[-1] == ']' ? found : NULL;
 }
 
 static void read_stopped(struct scan *scan, const char *start)
 {
-	struct span line = scan->rest;
+	struct view line = scan->rest;
 	struct gclog_stamp stamp;
 	bool can_carry = scan->can_carry;
 
-	scan->before = (struct span){ line.at, start };
+	scan->before = (struct view){ line.at, start };
 	scan->rest.end = legacy_stamps__find(scan->before);
 	scan->can_carry = false;
 	read_brackets(scan);
-	scan->before = (struct span){ scan->rest.end, start };
-	scan->rest = (struct span){ start, line.end };
+	scan->before = (struct view){ scan->rest.end, start };
+	scan->rest = (struct view){ start, line.end };
 	scan->token = start;
 	scan->can_carry = can_carry;
-	if (!span__ends(line, "seconds") && !span__find(scan->rest, '[') &&
+	if (!view__ends(line, "seconds") && !view__find(scan->rest, '[') &&
 	    scan__carry_stamped(scan))
 		return;
 	scan__read_stamps(scan, &stamp);
@@ -453,13 +453,13 @@ static void read_stopped(struct scan *scan, const char *start)
 }
 
 /* Messages that have a line to themselves. */
-static bool read_plain(struct gclog *log, struct span line)
+static bool read_plain(struct gclog *log, struct view line)
 {
 	static const struct gclog_stamp none = NO_STAMP;
-	struct span text = line;
-	size_t indent = span__skip_spaces(&text);
+	struct view text = line;
+	size_t indent = view__skip_spaces(&text);
 
-	if (span__starts(text, "["))
+	if (view__starts(text, "["))
 		return false;
 	if (!indent && message__legacy_header(log, line)) {
 		if (log->run.fresh_header && log->messages.file == FILE_OPEN && !log->run.phases)
@@ -467,11 +467,11 @@ static bool read_plain(struct gclog *log, struct span line)
 		return true;
 	}
 
-	struct span after = text;
-	int64_t millis = span__take_integer(&after);
+	struct view after = text;
+	int64_t millis = view__take_integer(&after);
 
 	if (millis == UNKNOWN ? indent && message__workers(log, text)
-			      : span__starts(after, " ") && millis < (int64_t)(MAX_NUMBER / MSEC) &&
+			      : view__starts(after, " ") && millis < (int64_t)(MAX_NUMBER / MSEC) &&
 					(message__pacing(log, text, &none) ||
 					 message__compilation(log, after, millis * MSEC))) {
 		scanner__keep(log, line);
@@ -481,23 +481,23 @@ static bool read_plain(struct gclog *log, struct span line)
 }
 
 /* Text outside any record that still looks like a pause. */
-static bool read_stray(struct gclog *log, struct span line)
+static bool read_stray(struct gclog *log, struct view line)
 {
-	if (span__ends(line, "ms")) {
-		struct span rest = { span__search(line, "GC("), line.end };
+	if (view__ends(line, "ms")) {
+		struct view rest = { view__search(line, "GC("), line.end };
 
-		return rest.at && !span__find((struct span){ line.at, rest.at }, '[') &&
+		return rest.at && !view__find((struct view){ line.at, rest.at }, '[') &&
 		       unified__line(log, rest, true);
 	}
 	/* The first line of a rotated file or an excerpt may well be a record's end. */
-	if (log->run.phases && span__ends(line, "secs]") && (*line.at == ' ' || *line.at == ':') &&
-	    !span__starts(line, " [") && span__search(line, "->") && !span__search(line, "[GC") &&
-	    !span__search(line, "[Full"))
+	if (log->run.phases && view__ends(line, "secs]") && (*line.at == ' ' || *line.at == ':') &&
+	    !view__starts(line, " [") && view__search(line, "->") && !view__search(line, "[GC") &&
+	    !view__search(line, "[Full"))
 		run__unread(&log->run, line);
 	return false;
 }
 
-static void read_line(struct gclog *log, struct span line, bool can_carry)
+static void read_line(struct gclog *log, struct view line, bool can_carry)
 {
 	struct scan scan = { .log = log, .rest = line, .can_carry = can_carry };
 	const char *stopped = find_stopped(line);
@@ -510,22 +510,22 @@ static void read_line(struct gclog *log, struct span line, bool can_carry)
 }
 
 /* Reads the carried text, followed by `line` unless that is too long to be wrapped. */
-static bool read_carried(struct gclog *log, struct span line)
+static bool read_carried(struct gclog *log, struct view line)
 {
 	struct legacy *legacy = &log->legacy;
 	char joined[MAX_JOINED];
 	size_t size = legacy->carried_size;
-	bool joins = span__size(line) && size + 1 + span__size(line) <= sizeof(joined);
+	bool joins = view__size(line) && size + 1 + view__size(line) <= sizeof(joined);
 
 	memcpy(joined, legacy->carried, size);
 	legacy->carried_size = 0;
 	if (joins) {
-		span__skip_spaces(&line);
+		view__skip_spaces(&line);
 		joined[size++] = ' ';
-		memcpy(joined + size, line.at, span__size(line));
-		size += span__size(line);
+		memcpy(joined + size, line.at, view__size(line));
+		size += view__size(line);
 	}
-	line = (struct span){ joined, joined + size };
+	line = (struct view){ joined, joined + size };
 	if (log->kept || !read_plain(log, line))
 		read_line(log, line, joins);
 	return joins;
@@ -534,12 +534,12 @@ static bool read_carried(struct gclog *log, struct span line)
 void legacy__end_file(struct gclog *log)
 {
 	if (log->legacy.carried_size)
-		read_carried(log, span__of(""));
+		read_carried(log, view__of(""));
 }
 
-void legacy__line(struct gclog *log, struct span line)
+void legacy__line(struct gclog *log, struct view line)
 {
-	if (!span__size(line) || read_plain(log, line))
+	if (!view__size(line) || read_plain(log, line))
 		return;
 	if (!log->legacy.carried_size || !read_carried(log, line))
 		read_line(log, line, true);

@@ -8,15 +8,15 @@
 
 struct scan {
 	struct gclog *log;
-	struct span before; /* from the last token to this one */
-	struct span rest;
+	struct view before; /* from the last token to this one */
+	struct view rest;
 	const char *token;
 	bool can_carry, tried_unified;
 };
 
 static inline void scan__keep_token(struct scan *scan)
 {
-	scanner__keep(scan->log, (struct span){ scan->token, scan->rest.at });
+	scanner__keep(scan->log, (struct view){ scan->token, scan->rest.at });
 }
 
 /* Saves the line from `from` on for the next, if that is allowed. */
@@ -42,7 +42,7 @@ static inline bool scan__carry_stamped(struct scan *scan)
 static inline int64_t scan__read_stamps(struct scan *scan, struct gclog_stamp *stamp)
 {
 	struct gclog *log = scan->log;
-	struct span stamps = { legacy_stamps__find(scan->before), scan->token };
+	struct view stamps = { legacy_stamps__find(scan->before), scan->token };
 	int64_t gc_id = legacy_stamps__read(&log->run.clocks, stamps, stamp);
 	int64_t runs = log->run.runs;
 

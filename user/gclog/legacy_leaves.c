@@ -2,17 +2,17 @@
 #include "gclog/legacy.h"
 
 /* Takes the rest of a bracket that has none inside. Carries it if the line ends first. */
-static bool take_leaf(struct scan *scan, struct span *inside)
+static bool take_leaf(struct scan *scan, struct view *inside)
 {
-	struct span near = span__first(scan->rest, MAX_CARRIED);
+	struct view near = view__first(scan->rest, MAX_CARRIED);
 
-	*inside = (struct span){ near.at, span__find(near, ']') };
+	*inside = (struct view){ near.at, view__find(near, ']') };
 	if (!inside->end) {
-		if (!span__find(near, '['))
+		if (!view__find(near, '['))
 			scan__carry_stamped(scan);
 		return false;
 	}
-	if (span__find(*inside, '['))
+	if (view__find(*inside, '['))
 		return false;
 	scan->rest.at = inside->end + 1;
 	return true;
@@ -22,14 +22,14 @@ static bool take_leaf(struct scan *scan, struct span *inside)
 void leaf__times(struct scan *scan)
 {
 	struct gclog *log = scan->log;
-	struct span text = scan->rest;
-	int64_t user = span__take(&text, "Times: user=") ? span__take_time(&text, SECOND) : UNKNOWN;
-	int64_t sys = span__take(&text, " sys=") ? span__take_time(&text, SECOND) : UNKNOWN;
-	int64_t real = span__take(&text, ", real=") ? span__take_time(&text, SECOND) : UNKNOWN;
+	struct view text = scan->rest;
+	int64_t user = view__take(&text, "Times: user=") ? view__take_time(&text, SECOND) : UNKNOWN;
+	int64_t sys = view__take(&text, " sys=") ? view__take_time(&text, SECOND) : UNKNOWN;
+	int64_t real = view__take(&text, ", real=") ? view__take_time(&text, SECOND) : UNKNOWN;
 
-	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !span__take(&text, " secs]")) {
+	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !view__take(&text, " secs]")) {
 		if (take_leaf(scan, &text))
-			run__unread(&log->run, (struct span){ scan->token, scan->rest.at });
+			run__unread(&log->run, (struct view){ scan->token, scan->rest.at });
 		return;
 	}
 	scan->rest = text;
@@ -50,25 +50,25 @@ void leaf__concurrent(struct scan *scan)
 {
 	struct run *run = &scan->log->run;
 	struct gclog_phase ending;
-	struct span text, name = { scan->rest.at, scan->rest.at + 3 };
+	struct view text, name = { scan->rest.at, scan->rest.at + 3 };
 
 	while (name.end < scan->rest.end && (is_letter(*name.end) || *name.end == '-'))
 		name.end++;
 	if (!take_leaf(scan, &text))
 		return;
 	text.at = MIN(name.end, text.end);
-	span__take(&name, "AS");
+	view__take(&name, "AS");
 
-	bool starts = span__take_back(&name, "-start"), aborts = span__take_back(&name, "-abort");
+	bool starts = view__take_back(&name, "-start"), aborts = view__take_back(&name, "-abort");
 
 	gclog_phase__init(&ending);
-	if (span__take(&text, ": ")) {
-		int64_t active_ns = span__take_time(&text, SECOND);
+	if (view__take(&text, ": ")) {
+		int64_t active_ns = view__take_time(&text, SECOND);
 
-		ending.wall_ns = span__take(&text, "/") ? span__take_time(&text, SECOND) : UNKNOWN;
+		ending.wall_ns = view__take(&text, "/") ? view__take_time(&text, SECOND) : UNKNOWN;
 		ending.active_ns = MIN(active_ns, ending.wall_ns);
-	} else if (span__take_back(&name, "-end") && span__take(&text, ", ")) {
-		ending.wall_ns = span__take_time(&text, SECOND);
+	} else if (view__take_back(&name, "-end") && view__take(&text, ", ")) {
+		ending.wall_ns = view__take_time(&text, SECOND);
 	} else if (!starts && !aborts) {
 		return;
 	}
@@ -80,7 +80,7 @@ void leaf__concurrent(struct scan *scan)
 	if (starts) {
 		open_phase(run, title, &ending.end);
 	} else if (!aborts && ending.wall_ns == UNKNOWN) {
-		run__unread(run, (struct span){ scan->token, scan->rest.at });
+		run__unread(run, (struct view){ scan->token, scan->rest.at });
 	} else {
 		if (!aborts)
 			scan->log->legacy.after_scavenge = false;
@@ -93,19 +93,19 @@ void leaf__shenandoah(struct scan *scan)
 {
 	struct run *run = &scan->log->run;
 	struct gclog_phase ending;
-	struct span text;
+	struct view text;
 
 	if (!take_leaf(scan, &text)) {
-		if (span__ends(scan->rest, " ms]"))
-			run__unread(run, (struct span){ scan->token, scan->rest.end });
+		if (view__ends(scan->rest, " ms]"))
+			run__unread(run, (struct view){ scan->token, scan->rest.end });
 		return;
 	}
 
-	bool starts = span__take_back(&text, ", start");
+	bool starts = view__take_back(&text, ", start");
 	int64_t wall_ns =
-		span__take_back(&text, " ms") ? span__take_time_back(&text, MSEC) : UNKNOWN;
+		view__take_back(&text, " ms") ? view__take_time_back(&text, MSEC) : UNKNOWN;
 
-	if (!starts && (wall_ns == UNKNOWN || !span__take_back(&text, ", ")))
+	if (!starts && (wall_ns == UNKNOWN || !view__take_back(&text, ", ")))
 		return;
 	gclog_phase__init(&ending);
 	phase__take_sizes_back(&ending, &text);
@@ -127,37 +127,37 @@ void leaf__shenandoah(struct scan *scan)
 void leaf__detail(struct scan *scan)
 {
 	struct draft *pause = scan->log->run.last_pause;
-	struct span text = scan->rest, name;
+	struct view text = scan->rest, name;
 
-	if (span__starts(text, "Eden:") || span__starts(text, " ")) {
+	if (view__starts(text, "Eden:") || view__starts(text, " ")) {
 		if (!take_leaf(scan, &text))
 			return;
-		span__seek(&text, "Heap: ");
-		span__skip_spaces(&text);
-		if (phase__take_sizes(&pause->phase, &text) && !span__size(text)) {
+		view__seek(&text, "Heap: ");
+		view__skip_spaces(&text);
+		if (phase__take_sizes(&pause->phase, &text) && !view__size(text)) {
 			run__collector(&scan->log->run, COLLECTOR_G1);
 			scan__keep_token(scan);
 		}
 		return;
 	}
-	if (!span__take(&text, "Parallel Time") && !span__take(&text, "Code Root Fixup") &&
-	    !span__take(&text, "Code Root Purge") && !span__take(&text, "Code Root Migration") &&
-	    !span__take(&text, "String Dedup Fixup") && !span__take(&text, "Clear CT") &&
-	    !span__take(&text, "Expand Heap") && !span__take(&text, "Other"))
+	if (!view__take(&text, "Parallel Time") && !view__take(&text, "Code Root Fixup") &&
+	    !view__take(&text, "Code Root Purge") && !view__take(&text, "Code Root Migration") &&
+	    !view__take(&text, "String Dedup Fixup") && !view__take(&text, "Clear CT") &&
+	    !view__take(&text, "Expand Heap") && !view__take(&text, "Other"))
 		return;
-	name = (struct span){ scan->rest.at, text.at };
+	name = (struct view){ scan->rest.at, text.at };
 	if (!take_leaf(scan, &text))
 		return;
 	text.at = name.end;
-	span__take(&text, ":");
-	span__skip_spaces(&text);
+	view__take(&text, ":");
+	view__skip_spaces(&text);
 
-	int64_t wall_ns = span__take_time(&text, MSEC);
+	int64_t wall_ns = view__take_time(&text, MSEC);
 
-	if (!span__take(&text, " ms"))
+	if (!view__take(&text, " ms"))
 		return;
 	draft__add_step(pause, name, wall_ns);
-	if (*name.at == 'P' && span__take(&text, ", GC Workers: "))
-		pause->phase.workers = span__take_integer(&text);
+	if (*name.at == 'P' && view__take(&text, ", GC Workers: "))
+		pause->phase.workers = view__take_integer(&text);
 	scan__keep_token(scan);
 }

@@ -6,102 +6,102 @@
 
 #define DOCKER_PIECE (16 << 10)
 
-static void split(struct lines *lines, size_t depth, bool is_stderr, struct span bytes);
+static void split(struct lines *lines, size_t depth, bool is_stderr, struct view bytes);
 
-static bool take_quote(struct span *line)
+static bool take_quote(struct view *line)
 {
-	if (!span__take(line, ">"))
+	if (!view__take(line, ">"))
 		return false;
-	span__take(line, " ");
+	view__take(line, " ");
 	return true;
 }
 
 /* "host java[12]: ", as syslog and journalctl print after the time. */
-static bool take_sender(struct span *line)
+static bool take_sender(struct view *line)
 {
-	struct span rest = *line, host = span__take_word(&rest);
+	struct view rest = *line, host = view__take_word(&rest);
 
-	if (!is_letter(span__peek(host, 0)) && !is_digit(span__peek(host, 0)))
+	if (!is_letter(view__peek(host, 0)) && !is_digit(view__peek(host, 0)))
 		return false;
-	if (span__ends(host, ":") || !span__take(&rest, " "))
+	if (view__ends(host, ":") || !view__take(&rest, " "))
 		return false;
 
-	struct span program = span__take_word(&rest);
+	struct view program = view__take_word(&rest);
 
-	if (!span__ends(program, "]:"))
+	if (!view__ends(program, "]:"))
 		return false;
-	span__take(&rest, " ");
+	view__take(&rest, " ");
 	*line = rest;
 	return true;
 }
 
 /* The time that kubectl, CRI and journalctl print has a space after it; the JVM's has a colon. */
-static bool take_iso_time(struct span *line)
+static bool take_iso_time(struct view *line)
 {
 	if (!starts_with_date(*line) ||
-	    (span__peek(*line, 28) == ':' && span__peek(*line, 29) == ' '))
+	    (view__peek(*line, 28) == ':' && view__peek(*line, 29) == ' '))
 		return false;
 
-	struct span rest = *line, time = span__take_word(&rest);
+	struct view rest = *line, time = view__take_word(&rest);
 
-	if (span__size(time) > 35 || (!span__ends(time, "Z") && !is_digit(time.end[-1])))
+	if (view__size(time) > 35 || (!view__ends(time, "Z") && !is_digit(time.end[-1])))
 		return false;
-	span__take(&rest, " ");
+	view__take(&rest, " ");
 	take_sender(&rest);
 	*line = rest;
 	return true;
 }
 
 /* "May 01 10:00:00 host java[12]: " */
-static bool take_syslog(struct span *line)
+static bool take_syslog(struct view *line)
 {
-	if (span__peek(*line, 3) != ' ' || span__peek(*line, 6) != ' ' ||
-	    span__peek(*line, 9) != ':' || span__peek(*line, 12) != ':' || !is_letter(*line->at) ||
+	if (view__peek(*line, 3) != ' ' || view__peek(*line, 6) != ' ' ||
+	    view__peek(*line, 9) != ':' || view__peek(*line, 12) != ':' || !is_letter(*line->at) ||
 	    !is_digit(line->at[5]))
 		return false;
 	line->at += 7;
 	for (int word = 0; word < 3; word++) {
-		span__take_word(line);
-		span__take(line, " ");
+		view__take_word(line);
+		view__take(line, " ");
 	}
 	return true;
 }
 
 /* "[pod/name/container] " from kubectl, or "name  | " from Compose. */
-static bool take_container(struct span *line)
+static bool take_container(struct view *line)
 {
-	struct span rest = *line;
+	struct view rest = *line;
 
-	if (span__starts(rest, "[pod/")) {
-		span__take_word(&rest);
+	if (view__starts(rest, "[pod/")) {
+		view__take_word(&rest);
 	} else {
-		if (!is_letter(span__peek(rest, 0)))
+		if (!is_letter(view__peek(rest, 0)))
 			return false;
-		span__take_word(&rest);
-		if (!span__skip_spaces(&rest) || !span__take(&rest, "|"))
+		view__take_word(&rest);
+		if (!view__skip_spaces(&rest) || !view__take(&rest, "|"))
 			return false;
 	}
-	span__take(&rest, " ");
+	view__take(&rest, " ");
 	*line = rest;
 	return true;
 }
 
 /* "stdout F text": P in place of F says that the line goes on. */
-static bool unwrap_cri(struct lines *lines, size_t depth, struct span line)
+static bool unwrap_cri(struct lines *lines, size_t depth, struct view line)
 {
-	bool is_stderr = span__take(&line, "stderr ");
+	bool is_stderr = view__take(&line, "stderr ");
 
-	if (!is_stderr && !span__take(&line, "stdout "))
+	if (!is_stderr && !view__take(&line, "stdout "))
 		return false;
 
-	struct span tags = span__take_word(&line);
+	struct view tags = view__take_word(&line);
 
-	if (!span__is(tags, "F") && !span__is(tags, "P"))
+	if (!view__is(tags, "F") && !view__is(tags, "P"))
 		return false;
-	span__take(&line, " ");
+	view__take(&line, " ");
 	split(lines, depth + 1, is_stderr, line);
-	if (span__is(tags, "F"))
-		split(lines, depth + 1, is_stderr, span__of("\n"));
+	if (view__is(tags, "F"))
+		split(lines, depth + 1, is_stderr, view__of("\n"));
 	return true;
 }
 
@@ -113,77 +113,77 @@ static const char *string_member(const struct json_object *object, const char *k
 }
 
 /* Docker's "log" ends in a newline unless it was cut, but log shippers and journald strip that. */
-static bool unwrap_json(struct lines *lines, size_t depth, struct span line)
+static bool unwrap_json(struct lines *lines, size_t depth, struct view line)
 {
-	if (!span__starts(line, "{\""))
+	if (!view__starts(line, "{\""))
 		return false;
 
-	char *text = xcalloc(span__size(line) + 1, 1);
-	struct json_object *object = json_tokener_parse(memcpy(text, line.at, span__size(line)));
+	char *text = xcalloc(view__size(line) + 1, 1);
+	struct json_object *object = json_tokener_parse(memcpy(text, line.at, view__size(line)));
 	const char *log = string_member(object, "log"), *stream = string_member(object, "stream");
 	const char *message = log ?: string_member(object, "MESSAGE");
 	bool is_stderr = stream && strcmp(stream, "stderr") == 0, unwrapped = message;
 
 	if (message) {
-		struct span inner = span__of(message);
+		struct view inner = view__of(message);
 
 		split(lines, depth + 1, is_stderr, inner);
-		if (!log || (span__size(inner) < DOCKER_PIECE && !span__ends(inner, "\n")))
-			split(lines, depth + 1, is_stderr, span__of("\n"));
+		if (!log || (view__size(inner) < DOCKER_PIECE && !view__ends(inner, "\n")))
+			split(lines, depth + 1, is_stderr, view__of("\n"));
 	}
 	json_object_put(object);
 	free(text);
 	return unwrapped;
 }
 
-static void unwrap(struct lines *lines, size_t depth, struct span line, bool last)
+static void unwrap(struct lines *lines, size_t depth, struct view line, bool last)
 {
 	while (line.at < line.end && *line.at != ' ' &&
-	       !(*line.at == '[' && is_digit(span__peek(line, 1)))) {
+	       !(*line.at == '[' && is_digit(view__peek(line, 1)))) {
 		if (depth + 1 < MAX_WRAPPERS &&
 		    (unwrap_cri(lines, depth, line) || unwrap_json(lines, depth, line)))
 			return;
 		if (!take_iso_time(&line) && !take_quote(&line) && !take_syslog(&line) &&
-		    !take_container(&line) && !span__take(&line, "\xef\xbb\xbf"))
+		    !take_container(&line) && !view__take(&line, "\xef\xbb\xbf"))
 			break;
 		/* Some clients indent the inner quote marks. */
-		if (span__starts(line, " >"))
+		if (view__starts(line, " >"))
 			line.at++;
 	}
-	span__trim_back(&line);
+	view__trim_back(&line);
 	lines->line(lines->context, line, last);
 }
 
 /* Undoes what a terminal or a web page adds: colour codes, and no-break spaces. */
-static struct span make_plain(struct splitter *splitter, struct span line)
+static struct view make_plain(struct splitter *splitter, struct view line)
 {
-	if (!span__find(line, '\033') && !span__find(line, '\xc2'))
+	if (!view__find(line, '\033') && !view__find(line, '\xc2'))
 		return line;
-	splitter->plain = xrealloc(splitter->plain, span__size(line));
+	splitter->plain = xrealloc(splitter->plain, view__size(line));
 
 	char *to = splitter->plain;
 
 	while (line.at < line.end) {
-		if (span__take(&line, "\033[")) {
+		if (view__take(&line, "\033[")) {
 			while (line.at < line.end && !is_letter(*line.at++))
 				continue;
 		} else {
-			*to++ = span__take(&line, "\xc2\xa0") ? ' ' : *line.at++;
+			*to++ = view__take(&line, "\xc2\xa0") ? ' ' : *line.at++;
 		}
 	}
-	return (struct span){ splitter->plain, to };
+	return (struct view){ splitter->plain, to };
 }
 
-static void hold(struct lines *lines, struct splitter *splitter, struct span piece)
+static void hold(struct lines *lines, struct splitter *splitter, struct view piece)
 {
 	if (!splitter->overlong &&
-	    arrlenu(splitter->partial) + span__size(piece) > GCLOG_MAX_LINE) {
+	    arrlenu(splitter->partial) + view__size(piece) > GCLOG_MAX_LINE) {
 		splitter->overlong = true;
 		++*lines->overlong;
 		arrfree(splitter->partial);
 	}
 	if (!splitter->overlong)
-		span__append(piece, &splitter->partial);
+		view__append(piece, &splitter->partial);
 }
 
 static void release(struct lines *lines, size_t depth, struct splitter *splitter)
@@ -192,14 +192,14 @@ static void release(struct lines *lines, size_t depth, struct splitter *splitter
 
 	if (arrlen(line)) {
 		unwrap(lines, depth,
-		       make_plain(splitter, (struct span){ line, line + arrlen(line) }), false);
+		       make_plain(splitter, (struct view){ line, line + arrlen(line) }), false);
 		arrdeln(line, 0, arrlen(line));
 	}
 	splitter->overlong = false;
 }
 
 /* Takes the rest of a line's ending, or the hole that truncating a file under its writer leaves. */
-static bool skip_filler(struct splitter *splitter, struct span *bytes)
+static bool skip_filler(struct splitter *splitter, struct view *bytes)
 {
 	if (splitter->after_return && *bytes->at == '\n')
 		splitter->after_return = false;
@@ -209,22 +209,22 @@ static bool skip_filler(struct splitter *splitter, struct span *bytes)
 	return true;
 }
 
-static void split(struct lines *lines, size_t depth, bool is_stderr, struct span bytes)
+static void split(struct lines *lines, size_t depth, bool is_stderr, struct view bytes)
 {
 	struct splitter *splitter = &lines->splitters[depth][is_stderr];
 	bool begun = arrlen(splitter->partial) || splitter->overlong;
-	bool is_styled = span__find(bytes, '\033') || span__find(bytes, '\xc2');
-	const char *next_return = span__find(bytes, '\r') ?: bytes.end;
+	bool is_styled = view__find(bytes, '\033') || view__find(bytes, '\xc2');
+	const char *next_return = view__find(bytes, '\r') ?: bytes.end;
 
 	while (bytes.at < bytes.end) {
 		if (!begun && (unsigned char)*bytes.at <= '\r' && skip_filler(splitter, &bytes))
 			continue;
 		if (next_return < bytes.at)
-			next_return = span__find(bytes, '\r') ?: bytes.end;
+			next_return = view__find(bytes, '\r') ?: bytes.end;
 
-		struct span line = { bytes.at, next_return };
+		struct view line = { bytes.at, next_return };
 
-		line.end = span__find(line, '\n') ?: next_return;
+		line.end = view__find(line, '\n') ?: next_return;
 		splitter->after_return = false;
 		if (line.end == bytes.end) {
 			hold(lines, splitter, bytes);
@@ -232,19 +232,19 @@ static void split(struct lines *lines, size_t depth, bool is_stderr, struct span
 		}
 		bytes.at = line.end + 1;
 		if (*line.end == '\r')
-			splitter->after_return = !span__take(&bytes, "\n");
-		if (begun || span__size(line) > GCLOG_MAX_LINE) {
+			splitter->after_return = !view__take(&bytes, "\n");
+		if (begun || view__size(line) > GCLOG_MAX_LINE) {
 			hold(lines, splitter, line);
 			release(lines, depth, splitter);
 			begun = false;
 		} else {
 			unwrap(lines, depth, is_styled ? make_plain(splitter, line) : line,
-			       span__peek(bytes, 0) == '[' && is_digit(span__peek(bytes, 1)));
+			       view__peek(bytes, 0) == '[' && is_digit(view__peek(bytes, 1)));
 		}
 	}
 }
 
-void lines__feed(struct lines *lines, struct span bytes)
+void lines__feed(struct lines *lines, struct view bytes)
 {
 	split(lines, 0, false, bytes);
 }

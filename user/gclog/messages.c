@@ -3,9 +3,9 @@
 
 #define MAX_FLAGS 256
 
-static int64_t number_after(struct span *text, const char *key)
+static int64_t number_after(struct view *text, const char *key)
 {
-	return span__seek(text, key) ? span__take_integer(text) : UNKNOWN;
+	return view__seek(text, key) ? view__take_integer(text) : UNKNOWN;
 }
 
 static void add_safepoint(struct gclog *log, const struct gclog_stamp *stamp, int64_t total_ns,
@@ -23,29 +23,29 @@ static void add_safepoint(struct gclog *log, const struct gclog_stamp *stamp, in
 	log->messages.operation[0] = 0;
 }
 
-bool message__safepoint(struct gclog *log, struct span text, const struct gclog_stamp *stamp)
+bool message__safepoint(struct gclog *log, struct view text, const struct gclog_stamp *stamp)
 {
 	char *operation = log->messages.operation;
 
-	if (span__take(&text, "Entering safepoint region: ")) {
-		span__copy(text, operation, sizeof(log->messages.operation));
+	if (view__take(&text, "Entering safepoint region: ")) {
+		view__copy(text, operation, sizeof(log->messages.operation));
 		return true;
 	}
-	if (!span__take(&text, "Safepoint \""))
+	if (!view__take(&text, "Safepoint \""))
 		return message__take_stopped(log, &text, stamp);
 
-	struct span name = { text.at, span__find(text, '"') };
+	struct view name = { text.at, view__find(text, '"') };
 	int64_t reach_ns = UNKNOWN, total_ns = UNKNOWN;
 
 	/* The fields differ between releases. */
-	for (const char *comma; name.end && (comma = span__find(text, ','));) {
+	for (const char *comma; name.end && (comma = view__find(text, ','));) {
 		text.at = comma + 1;
-		if (span__take(&text, " Reaching safepoint: "))
-			reach_ns = span__take_integer(&text);
-		else if (span__take(&text, " Total: "))
-			total_ns = span__take_integer(&text);
-		if (total_ns != UNKNOWN && span__starts(text, " ns")) {
-			span__copy(name, operation, sizeof(log->messages.operation));
+		if (view__take(&text, " Reaching safepoint: "))
+			reach_ns = view__take_integer(&text);
+		else if (view__take(&text, " Total: "))
+			total_ns = view__take_integer(&text);
+		if (total_ns != UNKNOWN && view__starts(text, " ns")) {
+			view__copy(name, operation, sizeof(log->messages.operation));
 			add_safepoint(log, stamp, total_ns, reach_ns);
 			return true;
 		}
@@ -53,22 +53,22 @@ bool message__safepoint(struct gclog *log, struct span text, const struct gclog_
 	return false;
 }
 
-bool message__take_stopped(struct gclog *log, struct span *text, const struct gclog_stamp *stamp)
+bool message__take_stopped(struct gclog *log, struct view *text, const struct gclog_stamp *stamp)
 {
-	struct span rest = *text;
+	struct view rest = *text;
 	int64_t reach_ns = UNKNOWN;
 
-	if (!span__take(&rest, "Total time for which application threads were stopped: "))
+	if (!view__take(&rest, "Total time for which application threads were stopped: "))
 		return false;
 
-	int64_t total_ns = span__take_time(&rest, SECOND);
+	int64_t total_ns = view__take_time(&rest, SECOND);
 
-	if (total_ns == UNKNOWN || !span__take(&rest, " seconds"))
+	if (total_ns == UNKNOWN || !view__take(&rest, " seconds"))
 		return false;
 	*text = rest;
-	if (span__take(&rest, ", Stopping threads took: ")) {
-		reach_ns = span__take_time(&rest, SECOND);
-		if (span__take(&rest, " seconds"))
+	if (view__take(&rest, ", Stopping threads took: ")) {
+		reach_ns = view__take_time(&rest, SECOND);
+		if (view__take(&rest, " seconds"))
 			*text = rest;
 		else
 			reach_ns = UNKNOWN;
@@ -78,24 +78,24 @@ bool message__take_stopped(struct gclog *log, struct span *text, const struct gc
 }
 
 /* "15 of   163 ms (  9.4%): main": what Shenandoah delayed a thread by since its last report. */
-bool message__pacing(struct gclog *log, struct span text, const struct gclog_stamp *stamp)
+bool message__pacing(struct gclog *log, struct view text, const struct gclog_stamp *stamp)
 {
 	struct gclog_phase phase;
 	char thread[64];
 
-	span__skip_spaces(&text);
+	view__skip_spaces(&text);
 
-	int64_t wall_ns = span__take_time(&text, MSEC);
+	int64_t wall_ns = view__take_time(&text, MSEC);
 
-	if (wall_ns == UNKNOWN || !span__take(&text, " of "))
+	if (wall_ns == UNKNOWN || !view__take(&text, " of "))
 		return false;
-	span__skip_spaces(&text);
-	if (span__take_integer(&text) == UNKNOWN || !span__take(&text, " ms (") ||
-	    !span__seek(&text, "%): "))
+	view__skip_spaces(&text);
+	if (view__take_integer(&text) == UNKNOWN || !view__take(&text, " ms (") ||
+	    !view__seek(&text, "%): "))
 		return false;
-	if (!wall_ns || span__starts(text, "<"))
+	if (!wall_ns || view__starts(text, "<"))
 		return true;
-	span__copy(text, thread, sizeof(thread));
+	view__copy(text, thread, sizeof(thread));
 	gclog_phase__init(&phase);
 	phase.kind = PHASE_STALL;
 	phase.traits = TRAIT_PACING;
@@ -115,20 +115,20 @@ static void give_concurrent_workers(struct run *run, int64_t count)
 		opening->workers = count;
 }
 
-bool message__workers(struct gclog *log, struct span text)
+bool message__workers(struct gclog *log, struct view text)
 {
 	struct run *run = &log->run;
 
-	if (!span__take(&text, "Using "))
+	if (!view__take(&text, "Using "))
 		return false;
 
-	int64_t count = span__take_integer(&text);
+	int64_t count = view__take_integer(&text);
 
 	if (count == UNKNOWN || count > 1 << 16)
 		return false;
-	if (span__take(&text, " workers of ")) {
-		int64_t pool = span__take_integer(&text);
-		bool marking = span__starts(text, " for marking");
+	if (view__take(&text, " workers of ")) {
+		int64_t pool = view__take_integer(&text);
+		bool marking = view__starts(text, " for marking");
 		int64_t *known =
 			marking ? &run->facts.concurrent_workers : &run->facts.parallel_workers;
 
@@ -138,17 +138,17 @@ bool message__workers(struct gclog *log, struct span text)
 			give_concurrent_workers(run, count);
 		else
 			run->pause->phase.workers = count;
-	} else if (span__take(&text, " of ")) {
-		if (span__take_integer(&text) == UNKNOWN || !span__starts(text, " workers for "))
+	} else if (view__take(&text, " of ")) {
+		if (view__take_integer(&text) == UNKNOWN || !view__starts(text, " workers for "))
 			return false;
 		if (run__opening(run, SHAPE_PAUSE))
 			run->pause->phase.workers = count;
 		else
 			give_concurrent_workers(run, count);
-	} else if (span__is(text, " workers")) {
+	} else if (view__is(text, " workers")) {
 		log->unified.workers[GENERATION_ANY] = count;
-	} else if (span__take(&text, " Workers for ")) {
-		bool old = span__starts(text, "Old");
+	} else if (view__take(&text, " Workers for ")) {
+		bool old = view__starts(text, "Old");
 
 		log->unified.workers[old ? GENERATION_OLD : GENERATION_YOUNG] = count;
 	} else {
@@ -158,40 +158,40 @@ bool message__workers(struct gclog *log, struct span text)
 }
 
 /* ZGC says what it gave back. The other collectors show it in the heap's capacity. */
-bool message__uncommit(struct gclog *log, struct span text)
+bool message__uncommit(struct gclog *log, struct view text)
 {
-	if (!span__starts(text, "Uncommit") && !span__starts(text, "Capacity: "))
+	if (!view__starts(text, "Uncommit") && !view__starts(text, "Capacity: "))
 		return false;
 
-	int64_t bytes = span__seek(&text, "Uncommitted: ") ? span__take_size(&text) : UNKNOWN;
+	int64_t bytes = view__seek(&text, "Uncommitted: ") ? view__take_size(&text) : UNKNOWN;
 
 	log->run.uncommitted = known_sum(log->run.uncommitted, bytes);
 	return bytes != UNKNOWN;
 }
 
 /* "  72 %  !  3  java.io.BufferedReader::readLine @ 5 (304 bytes)", after the time. */
-bool message__compilation(struct gclog *log, struct span text, int64_t uptime_ns)
+bool message__compilation(struct gclog *log, struct view text, int64_t uptime_ns)
 {
 	const struct gclog_sink *sink = &log->run.sink;
 	char method[256];
 
-	span__skip_spaces(&text);
-	if (span__take_integer(&text) == UNKNOWN ||
-	    (!span__starts(text, " ") && !span__starts(text, "%")))
+	view__skip_spaces(&text);
+	if (view__take_integer(&text) == UNKNOWN ||
+	    (!view__starts(text, " ") && !view__starts(text, "%")))
 		return false;
 
-	struct span word = text;
+	struct view word = text;
 
 	for (int words = 0; words < 6; words++) {
-		span__skip_spaces(&text);
-		word = span__take_word(&text);
-		if (span__size(word) > 4)
+		view__skip_spaces(&text);
+		word = view__take_word(&text);
+		if (view__size(word) > 4)
 			break;
 	}
-	if (!span__search(word, "::") ||
-	    (!span__search(text, " bytes)") && !span__search(text, "(native)")))
+	if (!view__search(word, "::") ||
+	    (!view__search(text, " bytes)") && !view__search(text, "(native)")))
 		return false;
-	span__copy(word, method, sizeof(method));
+	view__copy(word, method, sizeof(method));
 	if (sink->compilation && !run__is_replaying(&log->run))
 		sink->compilation(sink->context, &(struct gclog_compilation){ uptime_ns, method });
 	return true;
@@ -211,69 +211,69 @@ static const struct {
 };
 
 /* "17.0.15" of "17.0.15+6-LTS"; "1.8.0_472" of "1.8.0_472-b08". */
-static void set_jdk(struct run *run, struct span text)
+static void set_jdk(struct run *run, struct view text)
 {
-	struct span version = { text.at, text.at };
+	struct view version = { text.at, text.at };
 
 	while (version.end < text.end &&
 	       (is_digit(*version.end) || *version.end == '.' || *version.end == '_'))
 		version.end++;
-	span__copy(version, run->jdk, sizeof(run->jdk));
+	view__copy(version, run->jdk, sizeof(run->jdk));
 }
 
 /* Shenandoah: "GC threads: 2 parallel, 1 concurrent". */
-static bool read_thread_counts(struct gclog_run *facts, struct span text)
+static bool read_thread_counts(struct gclog_run *facts, struct view text)
 {
-	if (!span__take(&text, "GC threads: "))
+	if (!view__take(&text, "GC threads: "))
 		return false;
 
-	int64_t parallel = span__take_integer(&text),
+	int64_t parallel = view__take_integer(&text),
 		concurrent = number_after(&text, " parallel, ");
 
-	if (!span__is(text, " concurrent"))
+	if (!view__is(text, " concurrent"))
 		return false;
 	facts->parallel_workers = parallel;
 	facts->concurrent_workers = concurrent;
 	return true;
 }
 
-static bool read_counts(struct gclog_run *facts, struct span text)
+static bool read_counts(struct gclog_run *facts, struct view text)
 {
 	int64_t *count = &facts->concurrent_workers;
 
-	if (span__take(&text, "CPUs: ")) {
+	if (view__take(&text, "CPUs: ")) {
 		int64_t available = number_after(&text, " total, ");
 
-		if (span__is(text, " available"))
+		if (view__is(text, " available"))
 			facts->cpus = available;
-		return span__is(text, " available");
+		return view__is(text, " available");
 	}
-	if (span__take(&text, "Workers: ") && span__search(text, " parallel, ")) {
-		facts->parallel_workers = span__take_integer(&text);
+	if (view__take(&text, "Workers: ") && view__search(text, " parallel, ")) {
+		facts->parallel_workers = view__take_integer(&text);
 		facts->concurrent_workers = number_after(&text, " parallel, ");
 		return true;
 	}
-	if (span__take(&text, "Parallel Workers: "))
+	if (view__take(&text, "Parallel Workers: "))
 		count = &facts->parallel_workers;
-	else if (!span__take(&text, "Concurrent Workers: ") && !span__take(&text, "GC Workers: ") &&
-		 !span__take(&text, "GC Workers Max: "))
+	else if (!view__take(&text, "Concurrent Workers: ") && !view__take(&text, "GC Workers: ") &&
+		 !view__take(&text, "GC Workers Max: "))
 		return read_thread_counts(facts, text);
 
-	int64_t value = span__take_integer(&text);
+	int64_t value = view__take_integer(&text);
 
-	if (value == UNKNOWN || (span__size(text) && !span__starts(text, " (")))
+	if (value == UNKNOWN || (view__size(text) && !view__starts(text, " (")))
 		return false;
 	*count = value;
 	return true;
 }
 
-bool message__unified_header(struct gclog *log, struct span text)
+bool message__unified_header(struct gclog *log, struct view text)
 {
 	struct run *run = &log->run;
 
-	if (span__take(&text, "Using ")) {
+	if (view__take(&text, "Using ")) {
 		for (size_t i = 0; i < COUNT_OF(collector_names); i++) {
-			if (span__is(text, collector_names[i].banner)) {
+			if (view__is(text, collector_names[i].banner)) {
 				run__header(run);
 				run->facts.collector = collector_names[i].collector;
 				return true;
@@ -281,8 +281,8 @@ bool message__unified_header(struct gclog *log, struct span text)
 		}
 		return false;
 	}
-	if (span__take(&text, "Version: ")) {
-		if (!span__ends(text, " (release)") && !span__ends(text, "debug)"))
+	if (view__take(&text, "Version: ")) {
+		if (!view__ends(text, " (release)") && !view__ends(text, "debug)"))
 			return false;
 		run__header(run);
 		set_jdk(run, text);
@@ -292,31 +292,31 @@ bool message__unified_header(struct gclog *log, struct span text)
 }
 
 /* A switch or a number. Other values may be commands or paths. */
-static bool is_plain_flag(struct span flag)
+static bool is_plain_flag(struct view flag)
 {
-	if (!span__take(&flag, "-XX:"))
+	if (!view__take(&flag, "-XX:"))
 		return false;
 
-	bool is_switch = span__take(&flag, "+") || span__take(&flag, "-");
+	bool is_switch = view__take(&flag, "+") || view__take(&flag, "-");
 
-	while (is_letter(span__peek(flag, 0)) || is_digit(span__peek(flag, 0)))
+	while (is_letter(view__peek(flag, 0)) || is_digit(view__peek(flag, 0)))
 		flag.at++;
-	if (!is_switch && (!span__take(&flag, "=") || span__take_integer(&flag) == UNKNOWN))
+	if (!is_switch && (!view__take(&flag, "=") || view__take_integer(&flag) == UNKNOWN))
 		return false;
-	return !span__size(flag) || (!is_switch && is_point(*flag.at) && span__size(flag) < 9);
+	return !view__size(flag) || (!is_switch && is_point(*flag.at) && view__size(flag) < 9);
 }
 
-static void add_flag(struct run *run, struct span flag)
+static void add_flag(struct run *run, struct view flag)
 {
-	char *text = xasprintf("%.*s", (int)span__size(flag), flag.at);
+	char *text = xasprintf("%.*s", (int)view__size(flag), flag.at);
 
-	if (span__take(&flag, "-XX:ParallelGCThreads="))
-		run->facts.parallel_workers = span__take_integer(&flag);
-	else if (span__take(&flag, "-XX:ConcGCThreads=") ||
-		 span__take(&flag, "-XX:ParallelCMSThreads="))
-		run->facts.concurrent_workers = span__take_integer(&flag);
+	if (view__take(&flag, "-XX:ParallelGCThreads="))
+		run->facts.parallel_workers = view__take_integer(&flag);
+	else if (view__take(&flag, "-XX:ConcGCThreads=") ||
+		 view__take(&flag, "-XX:ParallelCMSThreads="))
+		run->facts.concurrent_workers = view__take_integer(&flag);
 	for (size_t i = 0; i < COUNT_OF(collector_names); i++)
-		if (span__is(flag, collector_names[i].flag))
+		if (view__is(flag, collector_names[i].flag))
 			run->facts.collector = collector_names[i].collector;
 
 	/* Each file of a rotated set repeats them. */
@@ -330,24 +330,24 @@ static void add_flag(struct run *run, struct span flag)
 		free(text);
 }
 
-static void read_flags(struct gclog *log, struct span text)
+static void read_flags(struct gclog *log, struct view text)
 {
-	scanner__keep(log, span__of("CommandLine flags:"));
-	for (span__skip_spaces(&text); span__size(text); span__skip_spaces(&text)) {
-		struct span flag = span__take_word(&text);
+	scanner__keep(log, view__of("CommandLine flags:"));
+	for (view__skip_spaces(&text); view__size(text); view__skip_spaces(&text)) {
+		struct view flag = view__take_word(&text);
 
-		if (span__size(flag) > 100 || !is_plain_flag(flag))
+		if (view__size(flag) > 100 || !is_plain_flag(flag))
 			continue;
 		add_flag(&log->run, flag);
-		scanner__keep(log, span__of(" "));
+		scanner__keep(log, view__of(" "));
 		scanner__keep(log, flag);
 	}
 }
 
 /* Vendors put their own name and version first. */
-static bool find_legacy_jdk(struct run *run, struct span text)
+static bool find_legacy_jdk(struct run *run, struct view text)
 {
-	if (!span__seek(&text, "(1."))
+	if (!view__seek(&text, "(1."))
 		return false;
 	text.at -= 2;
 	set_jdk(run, text);
@@ -355,28 +355,28 @@ static bool find_legacy_jdk(struct run *run, struct span text)
 }
 
 /* "OpenJDK 64-Bit Server VM (25.472-b08) for linux-amd64 JRE (1.8.0_472-b08), built on ..." */
-static bool read_banner(struct gclog *log, struct span text)
+static bool read_banner(struct gclog *log, struct view text)
 {
 	struct run *run = &log->run;
 
-	if (!span__seek(&text, " VM (") || !span__seek(&text, ") for"))
+	if (!view__seek(&text, " VM (") || !view__seek(&text, ") for"))
 		return false;
 	if (log->messages.file != FILE_ROTATED)
 		run__header(run);
 	run->fresh_header = true;
 	log->messages.file = FILE_OPEN;
 	log->messages.banner_is_cut = !find_legacy_jdk(run, text);
-	scanner__keep(log, span__of("OpenJDK VM () for JRE ("));
-	scanner__keep(log, span__of(run->jdk));
-	scanner__keep(log, span__of(")"));
+	scanner__keep(log, view__of("OpenJDK VM () for JRE ("));
+	scanner__keep(log, view__of(run->jdk));
+	scanner__keep(log, view__of(")"));
 	return true;
 }
 
-bool message__legacy_header(struct gclog *log, struct span text)
+bool message__legacy_header(struct gclog *log, struct view text)
 {
 	struct messages *messages = &log->messages;
 
-	if (span__starts(text, "OpenJDK ") || span__starts(text, "Java HotSpot"))
+	if (view__starts(text, "OpenJDK ") || view__starts(text, "Java HotSpot"))
 		return read_banner(log, text);
 	if (messages->banner_is_cut) {
 		messages->banner_is_cut = false;
@@ -384,8 +384,8 @@ bool message__legacy_header(struct gclog *log, struct span text)
 			return true;
 	}
 	/* The second form is the rest of a wrapped line. */
-	if (span__take(&text, "CommandLine flags:") ||
-	    (log->run.fresh_header && span__starts(text, "-XX:"))) {
+	if (view__take(&text, "CommandLine flags:") ||
+	    (log->run.fresh_header && view__starts(text, "-XX:"))) {
 		read_flags(log, text);
 		return true;
 	}
@@ -395,14 +395,14 @@ bool message__legacy_header(struct gclog *log, struct span text)
 	}
 
 	/* "2016-04-14 22:37:22 GC log file created PATH" */
-	struct span rest = { text.at + MIN(span__size(text), 19), text.end };
+	struct view rest = { text.at + MIN(view__size(text), 19), text.end };
 
-	if (!span__take(&rest, " GC log file "))
+	if (!view__take(&rest, " GC log file "))
 		return false;
-	if (span__take(&rest, "has reached"))
+	if (view__take(&rest, "has reached"))
 		messages->file = FILE_FULL;
-	else if (span__take(&rest, "created"))
+	else if (view__take(&rest, "created"))
 		messages->file = messages->file == FILE_FULL ? FILE_ROTATED : FILE_OPEN;
-	scanner__keep(log, (struct span){ text.at, rest.at });
+	scanner__keep(log, (struct view){ text.at, rest.at });
 	return true;
 }

@@ -5,43 +5,43 @@
 #include "gclog/scanner.h"
 
 /* The attribute's value; empty if it is missing. `key` ends in `="`. */
-static struct span attribute(struct span element, const char *key)
+static struct view attribute(struct view element, const char *key)
 {
-	if (!span__seek(&element, key))
-		return (struct span){ element.at, element.at };
-	return (struct span){ element.at, span__find(element, '"') ?: element.at };
+	if (!view__seek(&element, key))
+		return (struct view){ element.at, element.at };
+	return (struct view){ element.at, view__find(element, '"') ?: element.at };
 }
 
-static int64_t integer(struct span element, const char *key)
+static int64_t integer(struct view element, const char *key)
 {
-	struct span value = attribute(element, key);
+	struct view value = attribute(element, key);
 
-	return span__take_integer(&value);
+	return view__take_integer(&value);
 }
 
-static int64_t millis(struct span element, const char *key)
+static int64_t millis(struct view element, const char *key)
 {
-	struct span value = attribute(element, key);
+	struct view value = attribute(element, key);
 
-	return span__take_time(&value, MSEC);
+	return view__take_time(&value, MSEC);
 }
 
 /* "May 01 10:00:01 2024", with the weekday first in some releases. */
-static void read_old_date(struct span value, struct gclog_time *epoch)
+static void read_old_date(struct view value, struct gclog_time *epoch)
 {
 	struct tm date = { 0 };
 	char text[32];
 
-	span__copy(value, text, sizeof(text));
+	view__copy(value, text, sizeof(text));
 	if ((strptime(text, "%b %d %T %Y", &date) || strptime(text, "%a %b %d %T %Y", &date)) &&
 	    date.tm_year >= 70 && date.tm_year < 200)
 		*epoch = (struct gclog_time){ timegm(&date) * SECOND, SECOND };
 }
 
 /* The log gives local time with no zone, which is taken for UTC. */
-static void read_stamp(struct run *run, struct span element, struct gclog_stamp *stamp)
+static void read_stamp(struct run *run, struct view element, struct gclog_stamp *stamp)
 {
-	struct span value = attribute(element, " timestamp=\"");
+	struct view value = attribute(element, " timestamp=\"");
 
 	*stamp = (struct gclog_stamp)NO_STAMP;
 	if (!clocks__take_date(&run->clocks, &value, &stamp->epoch))
@@ -56,7 +56,7 @@ static void add_to(int64_t *sum, int64_t value)
 		*sum = MAX(*sum, 0) + value;
 }
 
-static void start_pause(struct gclog *log, struct span element)
+static void start_pause(struct gclog *log, struct view element)
 {
 	struct draft *pause = log->run.pause;
 
@@ -67,12 +67,12 @@ static void start_pause(struct gclog *log, struct span element)
 	log->openj9.in_concurrent = log->openj9.after_gc = false;
 }
 
-static void finish_pause(struct gclog *log, struct span element, int64_t wall_ns)
+static void finish_pause(struct gclog *log, struct view element, int64_t wall_ns)
 {
 	struct run *run = &log->run;
 
 	if (!log->openj9.in_pause)
-		start_pause(log, span__of(""));
+		start_pause(log, view__of(""));
 	log->openj9.in_pause = false;
 	read_stamp(run, element, &run->pause->phase.end);
 	run->pause->phase.wall_ns = wall_ns;
@@ -80,43 +80,43 @@ static void finish_pause(struct gclog *log, struct span element, int64_t wall_ns
 	run__flush(run);
 }
 
-static void end_pause(struct gclog *log, struct span element)
+static void end_pause(struct gclog *log, struct view element)
 {
 	finish_pause(log, element, millis(element, " durationms=\""));
 }
 
-static void read_response(struct gclog *log, struct span element)
+static void read_response(struct gclog *log, struct view element)
 {
 	log->run.pause->phase.reach_ns = millis(element, " timems=\"");
 }
 
-static void read_request(struct gclog *log, struct span element)
+static void read_request(struct gclog *log, struct view element)
 {
 	struct title *title = &log->run.pause->title;
-	bool asked = span__starts(element, "sys");
+	bool asked = view__starts(element, "sys");
 
-	span__copy(span__of(asked ? "System.gc()" : "Allocation Failure"), title->trigger,
+	view__copy(view__of(asked ? "System.gc()" : "Allocation Failure"), title->trigger,
 		   sizeof(title->trigger));
 	title->traits |= asked ? TRAIT_EXPLICIT : 0;
 }
 
-static void start_collection(struct gclog *log, struct span element)
+static void start_collection(struct gclog *log, struct view element)
 {
 	struct title *title = &log->run.pause->title;
-	struct span type = attribute(element, " type=\"");
+	struct view type = attribute(element, " type=\"");
 
 	log->openj9.after_gc = false;
-	if (span__is(type, "global") || span__is(type, "global garbage collect")) {
+	if (view__is(type, "global") || view__is(type, "global garbage collect")) {
 		title__rename(title, "Pause Full");
 		title->traits |= TRAIT_FULL;
 	} else if (!(title->traits & TRAIT_FULL)) {
-		title__rename(title, span__starts(type, "global mark") ? "Pause Global Mark"
-				     : span__starts(type, "partial")   ? "Pause Partial"
+		title__rename(title, view__starts(type, "global mark") ? "Pause Global Mark"
+				     : view__starts(type, "partial")   ? "Pause Partial"
 								       : "Pause Young");
 	}
 }
 
-static void end_collection(struct gclog *log, struct span element)
+static void end_collection(struct gclog *log, struct view element)
 {
 	struct gclog_phase *phase = &log->run.pause->phase;
 
@@ -128,7 +128,7 @@ static void end_collection(struct gclog *log, struct span element)
 	log->openj9.after_gc = true;
 }
 
-static void read_memory(struct gclog *log, struct span element)
+static void read_memory(struct gclog *log, struct view element)
 {
 	struct gclog_phase *phase = &log->run.pause->phase;
 	int64_t unused = integer(element, " free=\""), total = integer(element, " total=\"");
@@ -142,10 +142,10 @@ static void read_memory(struct gclog *log, struct span element)
 		phase->heap_before = total - unused;
 }
 
-static void read_operation(struct gclog *log, struct span element)
+static void read_operation(struct gclog *log, struct view element)
 {
 	struct run *run = &log->run;
-	struct span type = attribute(element, " type=\"");
+	struct view type = attribute(element, " type=\"");
 	int64_t wall_ns = millis(element, " timems=\"");
 	struct title title = { .name = "Concurrent ", .collector = COLLECTOR_OPENJ9 };
 
@@ -155,7 +155,7 @@ static void read_operation(struct gclog *log, struct span element)
 		size_t used = strlen(title.name);
 		struct gclog_phase ending;
 
-		span__copy(type, title.name + used, sizeof(title.name) - used);
+		view__copy(type, title.name + used, sizeof(title.name) - used);
 		gclog_phase__init(&ending);
 		read_stamp(run, element, &ending.end);
 		ending.wall_ns = wall_ns;
@@ -163,18 +163,18 @@ static void read_operation(struct gclog *log, struct span element)
 	}
 }
 
-static void end_concurrent(struct gclog *log, struct span element)
+static void end_concurrent(struct gclog *log, struct view element)
 {
 	log->openj9.in_concurrent = *element.at != '/';
 }
 
-static void read_failure(struct gclog *log, struct span element)
+static void read_failure(struct gclog *log, struct view element)
 {
 	(void)element;
 	log->run.pause->phase.traits |= TRAIT_EVACUATION_FAILURE;
 }
 
-static void read_start(struct gclog *log, struct span element)
+static void read_start(struct gclog *log, struct view element)
 {
 	(void)element;
 	run__header(&log->run);
@@ -182,32 +182,32 @@ static void read_start(struct gclog *log, struct span element)
 }
 
 /* Before release 2.6, <af>, <sys> and <con> each hold a pause, which <time totalms> ends. */
-static void start_old_pause(struct gclog *log, struct span element)
+static void start_old_pause(struct gclog *log, struct view element)
 {
 	start_pause(log, element);
-	if (!span__starts(element, "con"))
+	if (!view__starts(element, "con"))
 		read_request(log, element);
 }
 
-static void end_old_pause(struct gclog *log, struct span element)
+static void end_old_pause(struct gclog *log, struct view element)
 {
 	if (log->openj9.in_pause)
 		finish_pause(log, element, millis(element, " totalms=\""));
 }
 
-static void read_gc_threads(struct gclog *log, struct span element)
+static void read_gc_threads(struct gclog *log, struct view element)
 {
 	log->run.facts.parallel_workers = integer(element, " value=\"");
 }
 
-static void read_cpus(struct gclog *log, struct span element)
+static void read_cpus(struct gclog *log, struct view element)
 {
 	log->run.facts.cpus = integer(element, " value=\"");
 }
 
 static const struct {
 	const char *start;
-	void (*read)(struct gclog *log, struct span element);
+	void (*read)(struct gclog *log, struct view element);
 } elements[] = {
 	{ "exclusive-start ", start_pause },
 	{ "exclusive-end ", end_pause },
@@ -231,13 +231,13 @@ static const struct {
 	{ "time totalms=", end_old_pause },
 };
 
-static void read_element(struct gclog *log, struct span element)
+static void read_element(struct gclog *log, struct view element)
 {
-	struct span inside = { element.at + 1, element.end };
+	struct view inside = { element.at + 1, element.end };
 
 	for (size_t i = 0; i < COUNT_OF(elements); i++) {
-		if (span__peek(inside, 0) == elements[i].start[0] &&
-		    span__starts(inside, elements[i].start)) {
+		if (view__peek(inside, 0) == elements[i].start[0] &&
+		    view__starts(inside, elements[i].start)) {
 			elements[i].read(log, inside);
 			scanner__keep(log, element);
 			return;
@@ -245,35 +245,35 @@ static void read_element(struct gclog *log, struct span element)
 	}
 }
 
-bool openj9__line(struct gclog *log, struct span line)
+bool openj9__line(struct gclog *log, struct view line)
 {
 	struct openj9 *openj9 = &log->openj9;
 	char joined[MAX_JOINED];
 	size_t size = openj9->carried_size;
 
-	span__skip_spaces(&line);
+	view__skip_spaces(&line);
 	openj9->carried_size = 0;
-	if (!span__starts(line, "<")) {
-		if (!size || size + 1 + span__size(line) > sizeof(joined))
+	if (!view__starts(line, "<")) {
+		if (!size || size + 1 + view__size(line) > sizeof(joined))
 			return false;
 		memcpy(joined, openj9->carried, size);
 		joined[size++] = ' ';
-		memcpy(joined + size, line.at, span__size(line));
-		line = (struct span){ joined, joined + size + span__size(line) };
+		memcpy(joined + size, line.at, view__size(line));
+		line = (struct view){ joined, joined + size + view__size(line) };
 	}
-	if (!span__ends(line, ">") && span__find(line, '['))
+	if (!view__ends(line, ">") && view__find(line, '['))
 		return false;
-	while ((line.at = span__find(line, '<'))) {
-		const char *close = span__find(line, '>');
+	while ((line.at = view__find(line, '<'))) {
+		const char *close = view__find(line, '>');
 
 		if (!close) {
-			if (!log->kept && span__size(line) < sizeof(openj9->carried)) {
-				openj9->carried_size = span__size(line);
-				memcpy(openj9->carried, line.at, span__size(line));
+			if (!log->kept && view__size(line) < sizeof(openj9->carried)) {
+				openj9->carried_size = view__size(line);
+				memcpy(openj9->carried, line.at, view__size(line));
 			}
 			break;
 		}
-		read_element(log, (struct span){ line.at, close + 1 });
+		read_element(log, (struct view){ line.at, close + 1 });
 		line.at = close + 1;
 	}
 	return true;

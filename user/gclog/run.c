@@ -34,44 +34,44 @@ void draft__clear(struct draft *draft)
 	draft->held = false;
 }
 
-void draft__add_step(struct draft *draft, struct span name, int64_t wall_ns)
+void draft__add_step(struct draft *draft, struct view name, int64_t wall_ns)
 {
 	size_t index = draft->phase.step_count;
 
 	if (index == MAX_STEPS || wall_ns == UNKNOWN || wall_ns > MAX_WALL_NS)
 		return;
-	span__copy(name, draft->step_names[index], sizeof(draft->step_names[index]));
+	view__copy(name, draft->step_names[index], sizeof(draft->step_names[index]));
 	draft->steps[index] = (struct gclog_step){ draft->step_names[index], wall_ns };
 	draft->phase.step_count++;
 }
 
 /* "(3M)" gives a capacity; ZGC's "(5%)" gives none. */
-HOT int64_t take_capacity(struct span *text)
+HOT int64_t take_capacity(struct view *text)
 {
-	struct span rest = *text;
+	struct view rest = *text;
 
-	if (!span__take(&rest, "("))
+	if (!view__take(&rest, "("))
 		return UNKNOWN;
 
-	int64_t capacity = span__take_size(&rest);
+	int64_t capacity = view__take_size(&rest);
 
-	if (capacity == UNKNOWN && span__take_integer(&rest) != UNKNOWN)
-		span__take(&rest, "%");
-	if (!span__take(&rest, ")"))
+	if (capacity == UNKNOWN && view__take_integer(&rest) != UNKNOWN)
+		view__take(&rest, "%");
+	if (!view__take(&rest, ")"))
 		return UNKNOWN;
 	*text = rest;
 	return capacity;
 }
 
-bool phase__take_sizes(struct gclog_phase *phase, struct span *text)
+bool phase__take_sizes(struct gclog_phase *phase, struct view *text)
 {
-	struct span rest = *text;
-	int64_t before = span__take_size(&rest), after = before, capacity = take_capacity(&rest);
+	struct view rest = *text;
+	int64_t before = view__take_size(&rest), after = before, capacity = take_capacity(&rest);
 
 	if (before == UNKNOWN)
 		return false;
-	if (span__take(&rest, "->")) {
-		after = span__take_size(&rest);
+	if (view__take(&rest, "->")) {
+		after = view__take_size(&rest);
 		capacity = take_capacity(&rest);
 	} else if (capacity == UNKNOWN) {
 		return false;
@@ -85,24 +85,24 @@ bool phase__take_sizes(struct gclog_phase *phase, struct span *text)
 	return true;
 }
 
-void phase__take_sizes_back(struct gclog_phase *phase, struct span *text)
+void phase__take_sizes_back(struct gclog_phase *phase, struct view *text)
 {
-	if (span__starts(*text, "Concurrent uncommit ") && !span__search(*text, "->")) {
-		struct span rest = { text->at + strlen("Concurrent uncommit "), text->end };
+	if (view__starts(*text, "Concurrent uncommit ") && !view__search(*text, "->")) {
+		struct view rest = { text->at + strlen("Concurrent uncommit "), text->end };
 
 		text->end = rest.at - 1;
-		phase->uncommitted = span__take_size(&rest);
+		phase->uncommitted = view__take_size(&rest);
 		return;
 	}
 
-	char unit = span__peek_back(*text, span__ends(*text, ")") ? 1 : 0);
+	char unit = view__peek_back(*text, view__ends(*text, ")") ? 1 : 0);
 
 	if (unit != '%' && unit_shift(unit) < 0)
 		return;
 
-	const char *space = memrchr(text->at, ' ', span__size(*text));
+	const char *space = memrchr(text->at, ' ', view__size(*text));
 
-	if (space && phase__take_sizes(phase, &(struct span){ space + 1, text->end }))
+	if (space && phase__take_sizes(phase, &(struct view){ space + 1, text->end }))
 		text->end = space;
 }
 
@@ -174,7 +174,7 @@ static bool is_replayed(struct run *run, const struct gclog_phase *phase)
 static void deliver(struct run *run, struct gclog_phase *phase)
 {
 	if (phase->wall_ns < 0 || phase->wall_ns > MAX_WALL_NS) {
-		run__unread(run, span__of(phase->name));
+		run__unread(run, view__of(phase->name));
 		return;
 	}
 	run->all_phases++;
@@ -317,10 +317,10 @@ void run__collector(struct run *run, enum collector collector)
 		*known = collector;
 }
 
-void run__unread(struct run *run, struct span text)
+void run__unread(struct run *run, struct view text)
 {
 	if (!run__is_replaying(run) && !run->facts.unread_lines++)
-		span__copy(text, run->first_unread, sizeof(run->first_unread));
+		view__copy(text, run->first_unread, sizeof(run->first_unread));
 }
 
 static struct opening *nth_latest(struct run *run, size_t age)
@@ -405,7 +405,7 @@ void run__add_pause(struct run *run)
 	if (encloses(pause, before)) {
 		pause->phase.traits |= before->phase.traits | before->title.traits;
 		pause->phase.workers = MAX(pause->phase.workers, before->phase.workers);
-		draft__add_step(pause, span__of(before->title.name), before->phase.wall_ns);
+		draft__add_step(pause, view__of(before->title.name), before->phase.wall_ns);
 		before->held = false;
 	}
 	run__flush(run);

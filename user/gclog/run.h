@@ -79,7 +79,7 @@ void run__observe(struct run *run, const struct gclog_stamp *stamp);
 /* A line that a JVM prints only as it starts. */
 void run__header(struct run *run);
 void run__collector(struct run *run, enum collector collector);
-void run__unread(struct run *run, struct span text);
+void run__unread(struct run *run, struct view text);
 
 struct opening *run__open(struct run *run, const struct title *title, int64_t gc_id,
 			  const struct gclog_stamp *stamp);
@@ -101,11 +101,11 @@ void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, i
 void run__release(struct run *run, struct draft *draft);
 
 void draft__clear(struct draft *draft);
-void draft__add_step(struct draft *draft, struct span name, int64_t wall_ns);
+void draft__add_step(struct draft *draft, struct view name, int64_t wall_ns);
 /* Takes "1M->2M(3M)", "1M(3M)->2M(3M)", "1M(5%)->2M(9%)" or "2M(3M)". */
-bool phase__take_sizes(struct gclog_phase *phase, struct span *text);
+bool phase__take_sizes(struct gclog_phase *phase, struct view *text);
 /* Takes those sizes, or Shenandoah's "15616K (205M)" uncommitted, off the end of a title. */
-void phase__take_sizes_back(struct gclog_phase *phase, struct span *text);
+void phase__take_sizes_back(struct gclog_phase *phase, struct view *text);
 
 static inline bool run__is_replaying(const struct run *run)
 {

@@ -67,33 +67,33 @@ struct gclog {
 	struct run run;
 };
 
-static inline void scanner__keep(struct gclog *log, struct span text)
+static inline void scanner__keep(struct gclog *log, struct view text)
 {
 	if (log->kept)
-		span__append(text, log->kept);
+		view__append(text, log->kept);
 }
 
 /* Ends a file, which may lack its last newline. The run goes on. */
 void scanner__end_file(struct gclog *log);
 
 /* Returns false if the line is not unified logging. `last` says that nothing continues it. */
-bool unified__line(struct gclog *log, struct span line, bool last);
+bool unified__line(struct gclog *log, struct view line, bool last);
 /* Joins `line` to the held one and returns true, or else reads the held one. */
-bool unified__continue(struct gclog *log, struct span line);
+bool unified__continue(struct gclog *log, struct view line);
 
-void legacy__line(struct gclog *log, struct span line);
+void legacy__line(struct gclog *log, struct view line);
 void legacy__end_file(struct gclog *log);
 
 /* Returns false if the line is not OpenJ9's. */
-bool openj9__line(struct gclog *log, struct span line);
+bool openj9__line(struct gclog *log, struct view line);
 
 /* Each of these reads one kind of message, and returns false if `text` is another. */
-bool message__safepoint(struct gclog *log, struct span text, const struct gclog_stamp *stamp);
-bool message__take_stopped(struct gclog *log, struct span *text, const struct gclog_stamp *stamp);
-bool message__pacing(struct gclog *log, struct span text, const struct gclog_stamp *stamp);
-bool message__workers(struct gclog *log, struct span text);
-bool message__uncommit(struct gclog *log, struct span text);
-bool message__compilation(struct gclog *log, struct span text, int64_t uptime_ns);
-bool message__unified_header(struct gclog *log, struct span text);
+bool message__safepoint(struct gclog *log, struct view text, const struct gclog_stamp *stamp);
+bool message__take_stopped(struct gclog *log, struct view *text, const struct gclog_stamp *stamp);
+bool message__pacing(struct gclog *log, struct view text, const struct gclog_stamp *stamp);
+bool message__workers(struct gclog *log, struct view text);
+bool message__uncommit(struct gclog *log, struct view text);
+bool message__compilation(struct gclog *log, struct view text, int64_t uptime_ns);
+bool message__unified_header(struct gclog *log, struct view text);
 /* Keeps what it used itself, which is never a path or a flag's text. */
-bool message__legacy_header(struct gclog *log, struct span text);
+bool message__legacy_header(struct gclog *log, struct view text);

@@ -35,18 +35,18 @@ static bool read_minute(struct clocks *clocks, const char *at)
 }
 
 /* "+0100", "+01:00" or "Z", in seconds east. */
-static int64_t take_zone(struct span *text)
+static int64_t take_zone(struct view *text)
 {
-	char sign = span__peek(*text, 0);
+	char sign = view__peek(*text, 0);
 
-	if (span__take(text, "Z"))
+	if (view__take(text, "Z"))
 		return 0;
 	if (sign != '+' && sign != '-')
 		return UNKNOWN;
 
-	size_t size = span__peek(*text, 3) == ':' ? 6 : 5;
+	size_t size = view__peek(*text, 3) == ':' ? 6 : 5;
 
-	if (span__size(*text) < size)
+	if (view__size(*text) < size)
 		return UNKNOWN;
 
 	int hours = two_digits(text->at + 1), minutes = two_digits(text->at + size - 2);
@@ -63,11 +63,11 @@ static int thousandths(const char *at)
 							  : -1;
 }
 
-bool clocks__take_date(struct clocks *clocks, struct span *text, struct gclog_time *epoch)
+bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_time *epoch)
 {
 	const char *at = text->at;
 
-	if (span__size(*text) < 23 || !starts_with_date(*text) || !is_point(at[19]))
+	if (view__size(*text) < 23 || !starts_with_date(*text) || !is_point(at[19]))
 		return false;
 
 	int millis = thousandths(at + 20);
@@ -93,74 +93,74 @@ static struct gclog_time rounded_uptime(int64_t ns)
 }
 
 /* A time, a number, a level or tags. */
-static bool can_lead(struct span text)
+static bool can_lead(struct view text)
 {
 	if (starts_with_date(text))
 		return true;
-	if (span__take_decimal(&text) == UNKNOWN && span__take_integer(&text) == UNKNOWN)
-		return span__peek(text, 0) >= 'a' && span__peek(text, 0) <= 'z';
-	span__trim_back(&text);
-	return !span__size(text) || span__is(text, "s") || span__is(text, "ms") ||
-	       span__is(text, "ns");
+	if (view__take_decimal(&text) == UNKNOWN && view__take_integer(&text) == UNKNOWN)
+		return view__peek(text, 0) >= 'a' && view__peek(text, 0) <= 'z';
+	view__trim_back(&text);
+	return !view__size(text) || view__is(text, "s") || view__is(text, "ms") ||
+	       view__is(text, "ns");
 }
 
-struct span decorators__find(struct span line)
+struct view decorators__find(struct view line)
 {
-	struct span rest = line;
+	struct view rest = line;
 	bool sure = false;
 
-	for (int count = 0; count < MAX_DECORATORS && span__peek(rest, 0) == '['; count++) {
-		const char *close = memchr(rest.at, ']', MIN(span__size(rest), MAX_DECORATOR));
+	for (int count = 0; count < MAX_DECORATORS && view__peek(rest, 0) == '['; count++) {
+		const char *close = memchr(rest.at, ']', MIN(view__size(rest), MAX_DECORATOR));
 
 		if (!close)
-			return (struct span){ line.at, line.at };
+			return (struct view){ line.at, line.at };
 		/* A host name can be anything, so it is known by what follows it. */
-		sure = sure || span__starts(rest, "[info") ||
-		       (rest.at == line.at && can_lead((struct span){ rest.at + 1, close }));
+		sure = sure || view__starts(rest, "[info") ||
+		       (rest.at == line.at && can_lead((struct view){ rest.at + 1, close }));
 		rest.at = close + 1;
 	}
-	return (struct span){ line.at, sure || span__starts(rest, " GC(") ? rest.at : line.at };
+	return (struct view){ line.at, sure || view__starts(rest, " GC(") ? rest.at : line.at };
 }
 
 /* The last decorator, without its brackets and padding. */
-static struct span take_last(struct span *brackets)
+static struct view take_last(struct view *brackets)
 {
-	const char *open = memrchr(brackets->at, '[', span__size(*brackets));
+	const char *open = memrchr(brackets->at, '[', view__size(*brackets));
 
 	if (!open || open + 1 == brackets->end)
-		return (struct span){ brackets->at, brackets->at };
+		return (struct view){ brackets->at, brackets->at };
 
-	struct span inside = { open + 1, brackets->end - 1 };
+	struct view inside = { open + 1, brackets->end - 1 };
 
 	brackets->end = open;
-	span__trim_back(&inside);
+	view__trim_back(&inside);
 	return inside;
 }
 
-static bool is_verbose(struct span level)
+static bool is_verbose(struct view level)
 {
-	return span__is(level, "debug") || span__is(level, "trace");
+	return view__is(level, "debug") || view__is(level, "trace");
 }
 
-static bool is_level(struct span level)
+static bool is_level(struct view level)
 {
-	return span__is(level, "info") || is_verbose(level) || span__is(level, "warning") ||
-	       span__is(level, "error");
+	return view__is(level, "info") || is_verbose(level) || view__is(level, "warning") ||
+	       view__is(level, "error");
 }
 
-struct decorators decorators__classify(struct span brackets)
+struct decorators decorators__classify(struct view brackets)
 {
-	struct span last = take_last(&brackets), none = { last.at, last.at };
+	struct view last = take_last(&brackets), none = { last.at, last.at };
 
-	if (is_level(last) || !is_letter(span__peek(last, 0)))
+	if (is_level(last) || !is_letter(view__peek(last, 0)))
 		return (struct decorators){ !is_verbose(last), true, none };
 
-	struct span level = take_last(&brackets);
-	bool ours = span__is(last, "gc") || span__starts(last, "gc,") ||
-		    span__starts(last, "safepoint");
+	struct view level = take_last(&brackets);
+	bool ours = view__is(last, "gc") || view__starts(last, "gc,") ||
+		    view__starts(last, "safepoint");
 
 	/* With no level before it, a lone word may be the host's name. */
-	if (!ours && !is_level(level) && !span__find(last, ','))
+	if (!ours && !is_level(level) && !view__find(last, ','))
 		return (struct decorators){ true, true, none };
 	return (struct decorators){ !is_verbose(level), ours, last };
 }
@@ -194,34 +194,34 @@ static void place_millis(int64_t millis, struct gclog_stamp *stamp)
 		*time = (struct gclog_time){ millis * MSEC, MSEC };
 }
 
-void decorators__read(struct clocks *clocks, struct span brackets, struct gclog_stamp *stamp)
+void decorators__read(struct clocks *clocks, struct view brackets, struct gclog_stamp *stamp)
 {
 	int64_t nanos[2], ids[2];
 	size_t nano_count = 0, id_count = 0;
 
 	*stamp = (struct gclog_stamp)NO_STAMP;
-	while (span__take(&brackets, "[")) {
-		struct span start = brackets;
+	while (view__take(&brackets, "[")) {
+		struct view start = brackets;
 		int64_t number = UNKNOWN;
 
 		if (stamp->epoch.ns != UNKNOWN ||
 		    !clocks__take_date(clocks, &brackets, &stamp->epoch))
-			number = span__take_integer(&brackets);
+			number = view__take_integer(&brackets);
 
-		char next = span__peek(brackets, 0);
+		char next = view__peek(brackets, 0);
 
 		if (number == UNKNOWN) {
-			if (span__starts(brackets, "info") || span__starts(brackets, "gc"))
+			if (view__starts(brackets, "info") || view__starts(brackets, "gc"))
 				break;
 		} else if (is_point(next)) {
-			int64_t ns = span__take_time(&start, SECOND);
+			int64_t ns = view__take_time(&start, SECOND);
 
-			if (ns != UNKNOWN && span__take(&start, "s"))
+			if (ns != UNKNOWN && view__take(&start, "s"))
 				stamp->uptime = rounded_uptime(ns);
 			brackets = start;
-		} else if (span__take(&brackets, "ms")) {
+		} else if (view__take(&brackets, "ms")) {
 			place_millis(number, stamp);
-		} else if (span__take(&brackets, "ns") && nano_count < 2) {
+		} else if (view__take(&brackets, "ns") && nano_count < 2) {
 			nanos[nano_count++] = number;
 		} else if ((next == ']' || next == ' ') && id_count < 2) {
 			ids[id_count++] = number;
@@ -247,14 +247,14 @@ int64_t stamps__between(const struct gclog_stamp *start, const struct gclog_stam
 	return UNKNOWN;
 }
 
-const char *legacy_stamps__find(struct span text)
+const char *legacy_stamps__find(struct view text)
 {
 	static const bool in_stamp[256] = {
 		['0' ... '9'] = true, ['.'] = true, [','] = true, [':'] = true, [' '] = true,
 		['-'] = true,	      ['+'] = true, ['T'] = true, ['#'] = true, ['Z'] = true,
 	};
 	/* Room for the stamps of three threads. */
-	const char *at = text.end, *limit = text.end - MIN(span__size(text), 150);
+	const char *at = text.end, *limit = text.end - MIN(view__size(text), 150);
 
 	while (at > limit && in_stamp[(unsigned char)at[-1]])
 		at--;
@@ -263,26 +263,26 @@ const char *legacy_stamps__find(struct span text)
 	return at;
 }
 
-int64_t legacy_stamps__read(struct clocks *clocks, struct span text, struct gclog_stamp *stamp)
+int64_t legacy_stamps__read(struct clocks *clocks, struct view text, struct gclog_stamp *stamp)
 {
 	int64_t gc_id = UNKNOWN;
 
 	*stamp = (struct gclog_stamp)NO_STAMP;
 	while (text.at < text.end) {
-		if (span__take(&text, "#")) {
-			gc_id = span__take_integer(&text);
+		if (view__take(&text, "#")) {
+			gc_id = view__take_integer(&text);
 		} else if (!is_digit(*text.at)) {
 			text.at++;
 		} else if (!clocks__take_date(clocks, &text, &stamp->epoch)) {
-			int64_t seconds = span__take_integer(&text);
+			int64_t seconds = view__take_integer(&text);
 
 			if (seconds == UNKNOWN || seconds > SECOND)
 				break;
-			if (span__size(text) < 4 || !is_point(*text.at) ||
+			if (view__size(text) < 4 || !is_point(*text.at) ||
 			    thousandths(text.at + 1) < 0)
 				continue;
 			/* Exactly three places: the next stamp may follow with nothing between. */
-			if (span__peek(text, 4) != ' ')
+			if (view__peek(text, 4) != ' ')
 				stamp->uptime = rounded_uptime(seconds * SECOND +
 							       thousandths(text.at + 1) * MSEC);
 			text.at += 4;

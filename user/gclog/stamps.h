@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gclog/gclog.h"
-#include "gclog/span.h"
+#include "gclog/view.h"
 
 /* clang-format off */
 #define NO_STAMP { { UNKNOWN, UNKNOWN }, { UNKNOWN, UNKNOWN }, { UNKNOWN, UNKNOWN } }
@@ -24,30 +24,30 @@ struct clocks {
 struct decorators {
 	bool info;	  /* not debug or trace */
 	bool ours;	  /* the tags start with gc or safepoint */
-	struct span tags; /* empty if none */
+	struct view tags; /* empty if none */
 };
 
 void clocks__init(struct clocks *clocks);
 /* Takes "2024-05-01T10:00:00.123" and its zone, if it has one. */
-bool clocks__take_date(struct clocks *clocks, struct span *text, struct gclog_time *epoch);
+bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_time *epoch);
 
 /* UNKNOWN if they share no clock, or are out of order. */
 int64_t stamps__between(const struct gclog_stamp *start, const struct gclog_stamp *end);
 
-/* The brackets that open `line`, if a JVM can have printed them; else an empty span. */
-struct span decorators__find(struct span line);
-struct decorators decorators__classify(struct span brackets);
-void decorators__read(struct clocks *clocks, struct span brackets, struct gclog_stamp *stamp);
+/* The brackets that open `line`, if a JVM can have printed them; else an empty view. */
+struct view decorators__find(struct view line);
+struct decorators decorators__classify(struct view brackets);
+void decorators__read(struct clocks *clocks, struct view brackets, struct gclog_stamp *stamp);
 
 /* Where the legacy stamps begin that `text` ends in: its end, if there are none. */
-const char *legacy_stamps__find(struct span text);
+const char *legacy_stamps__find(struct view text);
 /* Reads the last date and uptime, as two threads may print theirs at once. Returns the GC id. */
-int64_t legacy_stamps__read(struct clocks *clocks, struct span text, struct gclog_stamp *stamp);
+int64_t legacy_stamps__read(struct clocks *clocks, struct view text, struct gclog_stamp *stamp);
 
 /* Whether `text` starts like "2024-05-01T10:00:00". */
-static inline bool starts_with_date(struct span text)
+static inline bool starts_with_date(struct view text)
 {
-	return span__size(text) >= 19 && text.at[4] == '-' && text.at[7] == '-' &&
+	return view__size(text) >= 19 && text.at[4] == '-' && text.at[7] == '-' &&
 	       text.at[10] == 'T' && text.at[13] == ':' && text.at[16] == ':' &&
 	       is_digit(text.at[0]) && is_digit(text.at[17]) && is_digit(text.at[18]);
 }

@@ -135,31 +135,31 @@ static const char *const explicit_causes[] = {
 	"System*", "Heap Dump*", "Heap Inspection*", "Diagnostic Command", "JvmtiEnv*", "WhiteBox*",
 };
 
-static bool matches(struct span text, const char *pattern)
+static bool matches(struct view text, const char *pattern)
 {
 	size_t size = strlen(pattern);
 
 	if (pattern[size - 1] != '*')
-		return span__is(text, pattern);
-	return span__size(text) >= size - 1 && memcmp(text.at, pattern, size - 1) == 0;
+		return view__is(text, pattern);
+	return view__size(text) >= size - 1 && memcmp(text.at, pattern, size - 1) == 0;
 }
 
 void title__rename(struct title *title, const char *name)
 {
-	span__copy(span__of(name), title->name, sizeof(title->name));
+	view__copy(view__of(name), title->name, sizeof(title->name));
 }
 
-bool title__qualify(struct title *title, struct span text)
+bool title__qualify(struct title *title, struct view text)
 {
 	for (const struct remark *remark = remarks; remark < remarks + COUNT_OF(remarks);
 	     remark++) {
-		if (span__peek(text, 0) != remark->text[0] || !matches(text, remark->text))
+		if (view__peek(text, 0) != remark->text[0] || !matches(text, remark->text))
 			continue;
 
 		size_t used = strlen(title->name);
 
 		if (remark->suffix && !strstr(title->name, remark->suffix))
-			span__copy(span__of(remark->suffix), title->name + used,
+			view__copy(view__of(remark->suffix), title->name + used,
 				   sizeof(title->name) - used);
 		title->traits |= remark->traits;
 		title->collector = remark->collector ?: title->collector;
@@ -169,9 +169,9 @@ bool title__qualify(struct title *title, struct span text)
 	return false;
 }
 
-static void look_up(struct title *title, struct span stem)
+static void look_up(struct title *title, struct view stem)
 {
-	span__copy(stem, title->name, sizeof(title->name));
+	view__copy(stem, title->name, sizeof(title->name));
 	for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
 		if (!matches(stem, row->text))
 			continue;
@@ -184,32 +184,32 @@ static void look_up(struct title *title, struct span stem)
 	}
 }
 
-static void set_cause(struct title *title, struct span stem, struct span cause)
+static void set_cause(struct title *title, struct view stem, struct view cause)
 {
-	span__copy(cause, title->trigger, sizeof(title->trigger));
+	view__copy(cause, title->trigger, sizeof(title->trigger));
 	for (size_t i = 0; i < COUNT_OF(explicit_causes); i++)
 		if (matches(cause, explicit_causes[i]))
 			title->traits |= TRAIT_EXPLICIT;
-	if (span__starts(cause, "G1 "))
+	if (view__starts(cause, "G1 "))
 		title->collector = COLLECTOR_G1;
-	if (span__starts(cause, "CMS "))
+	if (view__starts(cause, "CMS "))
 		title->collector = COLLECTOR_CMS;
 
 	/* JDK 8 names these two pauses only by their cause. */
-	bool remark = span__is(cause, "CMS Final Remark");
+	bool remark = view__is(cause, "CMS Final Remark");
 
-	if (span__is(stem, "GC") && (remark || span__is(cause, "CMS Initial Mark"))) {
+	if (view__is(stem, "GC") && (remark || view__is(cause, "CMS Initial Mark"))) {
 		title__rename(title, remark ? "Pause Remark" : "Pause Initial Mark");
 		title->trigger[0] = 0;
 	}
 }
 
 /* The inside of the next parentheses, which may nest, as in "(System.gc())". */
-static bool take_group(struct span *text, struct span *group)
+static bool take_group(struct view *text, struct view *group)
 {
 	int depth = 1;
 
-	if (!span__seek(text, "("))
+	if (!view__seek(text, "("))
 		return false;
 	for (group->at = text->at; text->at < text->end && depth; text->at++)
 		depth += (*text->at == '(') - (*text->at == ')');
@@ -217,14 +217,14 @@ static bool take_group(struct span *text, struct span *group)
 	return true;
 }
 
-static uint32_t hash(struct span text)
+static uint32_t hash(struct view text)
 {
-	uint64_t sum = span__size(text), word = 0;
+	uint64_t sum = view__size(text), word = 0;
 
-	if (span__size(text) < sizeof(word)) {
-		memcpy(&word, text.at, span__size(text));
+	if (view__size(text) < sizeof(word)) {
+		memcpy(&word, text.at, view__size(text));
 	} else {
-		for (; span__size(text) > sizeof(word); text.at += sizeof(word)) {
+		for (; view__size(text) > sizeof(word); text.at += sizeof(word)) {
 			memcpy(&word, text.at, sizeof(word));
 			sum = (sum << 7 | sum >> 57) + word;
 		}
@@ -234,39 +234,39 @@ static uint32_t hash(struct span text)
 	return (sum ^ sum >> 29) * 0x9e3779b97f4a7c15ULL >> 32;
 }
 
-static void parse(struct title *title, struct span text)
+static void parse(struct title *title, struct view text)
 {
-	bool old = span__take(&text, "O: ");
-	bool young = span__take(&text, "y: ") || span__take(&text, "Y: ");
-	struct span stem = { text.at, span__find(text, '(') ?: text.end }, group;
+	bool old = view__take(&text, "O: ");
+	bool young = view__take(&text, "y: ") || view__take(&text, "Y: ");
+	struct view stem = { text.at, view__find(text, '(') ?: text.end }, group;
 
 	*title = (struct title){ 0 };
-	span__trim_back(&stem);
+	view__trim_back(&stem);
 	look_up(title, stem);
 	/* A figure, such as "Concurrent active time: 3ms". */
-	if (title->shape != SHAPE_UNLISTED && span__find(stem, ':'))
+	if (title->shape != SHAPE_UNLISTED && view__find(stem, ':'))
 		title->shape = SHAPE_IGNORED;
 	if (young || old) {
-		title__qualify(title, span__of(old ? "Old" : "Young"));
+		title__qualify(title, view__of(old ? "Old" : "Young"));
 		title->collector = COLLECTOR_ZGC;
 	}
 	title->key = hash(stem) + title->generation;
 	while (title->shape != SHAPE_STALL && take_group(&text, &group)) {
-		if (span__starts(group, "ZWorker") || span__starts(group, "XWorker"))
+		if (view__starts(group, "ZWorker") || view__starts(group, "XWorker"))
 			title->shape = SHAPE_IGNORED;
-		else if (!title__qualify(title, group) && is_letter(span__peek(group, 0)))
+		else if (!title__qualify(title, group) && is_letter(view__peek(group, 0)))
 			set_cause(title, stem, group);
 	}
-	if (title->shape == SHAPE_STALL && span__seek(&text, "(") && span__take_back(&text, ")"))
-		span__copy(text, title->trigger, sizeof(title->trigger));
+	if (title->shape == SHAPE_STALL && view__seek(&text, "(") && view__take_back(&text, ")"))
+		view__copy(text, title->trigger, sizeof(title->trigger));
 	/* G1 had a pause of this name in JDK 9 and 10, always with a cause. */
-	if (span__is(stem, "Pause Initial Mark"))
+	if (view__is(stem, "Pause Initial Mark"))
 		title->collector = title->trigger[0] ? COLLECTOR_G1 : COLLECTOR_CMS;
 }
 
-const struct title *titles__find(struct titles *titles, struct span text)
+const struct title *titles__find(struct titles *titles, struct view text)
 {
-	size_t size = MIN(span__size(text), MAX_TITLE);
+	size_t size = MIN(view__size(text), MAX_TITLE);
 
 	text.end = text.at + size;
 

@@ -1,7 +1,7 @@
 /* What a record's title means: "Pause Young (Mixed) (G1 Evacuation Pause)", "Full GC (System)". */
 #pragma once
 
-#include "gclog/span.h"
+#include "gclog/view.h"
 #include "model/terms.h"
 
 enum shape {
@@ -35,8 +35,8 @@ struct titles {
 };
 
 /* The result is valid until the next call. `text` is cut to MAX_TITLE. */
-const struct title *titles__find(struct titles *titles, struct span text);
+const struct title *titles__find(struct titles *titles, struct view text);
 
 /* Applies a remark such as "promotion failed". Returns false if no table knows it. */
-bool title__qualify(struct title *title, struct span remark);
+bool title__qualify(struct title *title, struct view remark);
 void title__rename(struct title *title, const char *name);

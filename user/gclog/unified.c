@@ -10,7 +10,7 @@
 #define MAX_WRAP 100
 
 struct record {
-	struct span line, brackets, text;
+	struct view line, brackets, text;
 	int64_t gc_id;
 };
 
@@ -26,14 +26,14 @@ static void read_stamp(struct gclog *log, const struct record *record, struct gc
 }
 
 /* " 1.234ms", or the " 1.234s" of ZGC's cycles. */
-HOT int64_t take_duration_back(struct span *text)
+HOT int64_t take_duration_back(struct view *text)
 {
-	struct span rest = *text;
-	int64_t ns = span__take_back(&rest, "ms")  ? span__take_time_back(&rest, MSEC)
-		     : span__take_back(&rest, "s") ? span__take_time_back(&rest, SECOND)
+	struct view rest = *text;
+	int64_t ns = view__take_back(&rest, "ms")  ? view__take_time_back(&rest, MSEC)
+		     : view__take_back(&rest, "s") ? view__take_time_back(&rest, SECOND)
 						   : UNKNOWN;
 
-	if (ns == UNKNOWN || !span__take_back(&rest, " "))
+	if (ns == UNKNOWN || !view__take_back(&rest, " "))
 		return UNKNOWN;
 	*text = rest;
 	return ns;
@@ -117,12 +117,12 @@ static void close_phase(struct gclog *log, const struct record *record, const st
 }
 
 /* A timed line that is part of the pause being read. */
-static void add_step(struct gclog *log, struct decorators decorators, struct span name,
+static void add_step(struct gclog *log, struct decorators decorators, struct view name,
 		     int64_t wall_ns)
 {
 	struct run *run = &log->run;
 
-	if (span__size(decorators.tags) && !span__is(decorators.tags, "gc,phases"))
+	if (view__size(decorators.tags) && !view__is(decorators.tags, "gc,phases"))
 		return;
 	/* A remark has only debug steps; elsewhere those are parts of the info ones. */
 	if (!decorators.info) {
@@ -131,52 +131,52 @@ static void add_step(struct gclog *log, struct decorators decorators, struct spa
 		if (!pause || strcmp(pause->title.name, "Pause Remark") != 0)
 			return;
 	}
-	span__take_back(&name, ":");
-	if (is_letter(span__peek(name, 0)))
+	view__take_back(&name, ":");
+	if (is_letter(view__peek(name, 0)))
 		draft__add_step(run->pause, name, wall_ns);
 }
 
 /* A title that no table knows is a phase if it is logged where phases are. */
-static bool stands_alone(struct gclog *log, struct decorators decorators, struct span title)
+static bool stands_alone(struct gclog *log, struct decorators decorators, struct view title)
 {
-	if (!decorators.info || span__find(title, ':') || span__find(title, '=') ||
+	if (!decorators.info || view__find(title, ':') || view__find(title, '=') ||
 	    run__opening(&log->run, SHAPE_PAUSE))
 		return false;
-	if (span__is(decorators.tags, "gc,phases"))
+	if (view__is(decorators.tags, "gc,phases"))
 		return log->run.facts.collector == COLLECTOR_ZGC;
-	if (!span__size(decorators.tags))
+	if (!view__size(decorators.tags))
 		return log->run.facts.collector == COLLECTOR_SHENANDOAH &&
 		       !run__opening(&log->run, SHAPE_CONCURRENT);
-	return span__is(decorators.tags, "gc") || span__is(decorators.tags, "gc,marking");
+	return view__is(decorators.tags, "gc") || view__is(decorators.tags, "gc,marking");
 }
 
-static bool is_phase_tag(struct span tags)
+static bool is_phase_tag(struct view tags)
 {
-	return !span__size(tags) || span__is(tags, "gc") || span__is(tags, "gc,start") ||
-	       span__is(tags, "gc,phases") || span__is(tags, "gc,marking");
+	return !view__size(tags) || view__is(tags, "gc") || view__is(tags, "gc,start") ||
+	       view__is(tags, "gc,phases") || view__is(tags, "gc,marking");
 }
 
 /* A pause's line that has figures, but not the duration that must follow them. */
-static bool is_damaged(struct span title)
+static bool is_damaged(struct view title)
 {
-	return span__search(title, "->") || span__ends(title, "ms") || is_digit(title.end[-1]);
+	return view__search(title, "->") || view__ends(title, "ms") || is_digit(title.end[-1]);
 }
 
 static bool read_phase(struct gclog *log, const struct record *record)
 {
 	struct decorators decorators = decorators__classify(record->brackets);
-	struct span text = record->text;
+	struct view text = record->text;
 	struct gclog_phase ending;
 
 	if (!is_phase_tag(decorators.tags))
 		return false;
 	gclog_phase__init(&ending);
 	ending.wall_ns = take_duration_back(&text);
-	if (span__take_back(&text, " Aborted"))
+	if (view__take_back(&text, " Aborted"))
 		ending.traits = TRAIT_ABORTED;
 	phase__take_sizes_back(&ending, &text);
-	span__trim_back(&text);
-	if (!span__size(text))
+	view__trim_back(&text);
+	if (!view__size(text))
 		return false;
 
 	const struct title *title = titles__find(&log->run.titles, text);
@@ -186,7 +186,7 @@ static bool read_phase(struct gclog *log, const struct record *record)
 	if (title->shape == SHAPE_IGNORED)
 		return false;
 	/* With neither id nor tags, "[date] Pause of 5ms" may be the application's. */
-	if (record->gc_id == UNKNOWN && !span__size(decorators.tags) && !title->collector)
+	if (record->gc_id == UNKNOWN && !view__size(decorators.tags) && !title->collector)
 		return false;
 	if (title->shape == SHAPE_UNLISTED || !decorators.info) {
 		if (!timed || record->gc_id == UNKNOWN)
@@ -199,8 +199,8 @@ static bool read_phase(struct gclog *log, const struct record *record)
 		close_phase(log, record, title, &ending);
 	} else if (ended || (title->shape == SHAPE_PAUSE && is_damaged(text))) {
 		run__unread(&log->run, record->line);
-	} else if (title->shape != SHAPE_STALL && !span__find(text, '=') &&
-		   (record->gc_id != UNKNOWN || span__is(text, "Concurrent uncommit"))) {
+	} else if (title->shape != SHAPE_STALL && !view__find(text, '=') &&
+		   (record->gc_id != UNKNOWN || view__is(text, "Concurrent uncommit"))) {
 		open_phase(log, record, title);
 	} else {
 		return false;
@@ -209,32 +209,32 @@ static bool read_phase(struct gclog *log, const struct record *record)
 }
 
 /* "User=0.01s Sys=0.00s Real=0.01s" */
-static void read_times(struct gclog *log, const struct record *record, struct span text)
+static void read_times(struct gclog *log, const struct record *record, struct view text)
 {
-	int64_t user = span__take_time(&text, SECOND);
-	int64_t sys = span__take(&text, "s Sys=") ? span__take_time(&text, SECOND) : UNKNOWN;
-	int64_t real = span__take(&text, "s Real=") ? span__take_time(&text, SECOND) : UNKNOWN;
+	int64_t user = view__take_time(&text, SECOND);
+	int64_t sys = view__take(&text, "s Sys=") ? view__take_time(&text, SECOND) : UNKNOWN;
+	int64_t real = view__take(&text, "s Real=") ? view__take_time(&text, SECOND) : UNKNOWN;
 
-	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !span__starts(text, "s"))
+	if (user == UNKNOWN || sys == UNKNOWN || real == UNKNOWN || !view__starts(text, "s"))
 		run__unread(&log->run, record->line);
 	else
 		run__add_times(&log->run, record->gc_id, user, sys, real);
 }
 
 /* Lines that say what went wrong in the pause being read, or whose collector this is. */
-static bool read_remark(struct run *run, struct span text)
+static bool read_remark(struct run *run, struct view text)
 {
-	if (span__is(text, "To-space exhausted") || span__is(text, "Promotion failed"))
+	if (view__is(text, "To-space exhausted") || view__is(text, "Promotion failed"))
 		run->pause->phase.traits |= TRAIT_EVACUATION_FAILURE;
-	else if (span__is(text, "Concurrent mode failure"))
+	else if (view__is(text, "Concurrent mode failure"))
 		run->pause->phase.traits |= TRAIT_CONCURRENT_MODE_FAILURE;
-	else if (span__starts(text, "DefNew: "))
+	else if (view__starts(text, "DefNew: "))
 		run__collector(run, COLLECTOR_SERIAL);
-	else if (span__starts(text, "PSYoungGen: "))
+	else if (view__starts(text, "PSYoungGen: "))
 		run__collector(run, COLLECTOR_PARALLEL);
-	else if (span__starts(text, "ParNew: ") || span__starts(text, "CMS: "))
+	else if (view__starts(text, "ParNew: ") || view__starts(text, "CMS: "))
 		run__collector(run, COLLECTOR_CMS);
-	else if (span__starts(text, "Eden regions: "))
+	else if (view__starts(text, "Eden regions: "))
 		run__collector(run, COLLECTOR_G1);
 	else
 		return false;
@@ -242,45 +242,45 @@ static bool read_remark(struct run *run, struct span text)
 }
 
 /* A quick test that spares most lines the look-up of their title. */
-HOT bool may_be_phase(struct span text)
+HOT bool may_be_phase(struct view text)
 {
-	if (span__ends(text, "s") && (is_digit(span__peek_back(text, 1)) || span__ends(text, "ms")))
+	if (view__ends(text, "s") && (is_digit(view__peek_back(text, 1)) || view__ends(text, "ms")))
 		return true;
-	return span__starts(text, "Pause ") || span__starts(text, "Concurrent ") ||
-	       span__starts(text, "Coalescing ") || span__starts(text, "Garbage Collection") ||
-	       span__starts(text, "Minor Collection") || span__starts(text, "Major Collection");
+	return view__starts(text, "Pause ") || view__starts(text, "Concurrent ") ||
+	       view__starts(text, "Coalescing ") || view__starts(text, "Garbage Collection") ||
+	       view__starts(text, "Minor Collection") || view__starts(text, "Major Collection");
 }
 
 static void read_numbered(struct gclog *log, const struct record *record)
 {
-	struct span text = record->text;
+	struct view text = record->text;
 
-	if (span__starts(text, " ")) {
+	if (view__starts(text, " ")) {
 		int64_t wall_ns = take_duration_back(&text);
 
-		if (wall_ns != UNKNOWN && span__skip_spaces(&text) == 2)
+		if (wall_ns != UNKNOWN && view__skip_spaces(&text) == 2)
 			add_step(log, decorators__classify(record->brackets), text, wall_ns);
-	} else if (span__take(&text, "User=")) {
+	} else if (view__take(&text, "User=")) {
 		read_times(log, record, text);
 	} else if (!read_remark(&log->run, text)) {
 		if (may_be_phase(text)) {
 			read_phase(log, record);
 			return;
 		}
-		if (span__peek(text, 1) == ':' && span__peek(text, 2) == ' ')
+		if (view__peek(text, 1) == ':' && view__peek(text, 2) == ' ')
 			text.at += 3;
 		message__workers(log, text);
 	}
 }
 
 /* "   12 messages dropped due to async logging" */
-static bool read_dropped(struct gclog_run *facts, struct span text)
+static bool read_dropped(struct gclog_run *facts, struct view text)
 {
-	span__skip_spaces(&text);
+	view__skip_spaces(&text);
 
-	int64_t count = span__take_integer(&text);
+	int64_t count = view__take_integer(&text);
 
-	if (count == UNKNOWN || !span__is(text, " messages dropped due to async logging"))
+	if (count == UNKNOWN || !view__is(text, " messages dropped due to async logging"))
 		return false;
 	facts->dropped_lines += MIN(count, INT32_MAX);
 	return true;
@@ -290,23 +290,23 @@ static bool read_dropped(struct gclog_run *facts, struct span text)
 static bool read_unnumbered(struct gclog *log, const struct record *record)
 {
 	struct decorators decorators = decorators__classify(record->brackets);
-	struct span text = record->text;
+	struct view text = record->text;
 	struct gclog_stamp stamp;
-	bool decorated = span__size(record->brackets);
-	bool tagged = decorators.ours && span__size(decorators.tags);
-	bool stop = span__starts(text, "Safepoint \"") ||
-		    span__starts(text, "Entering safepoint") ||
-		    (decorated && span__starts(text, "Total time for"));
+	bool decorated = view__size(record->brackets);
+	bool tagged = decorators.ours && view__size(decorators.tags);
+	bool stop = view__starts(text, "Safepoint \"") ||
+		    view__starts(text, "Entering safepoint") ||
+		    (decorated && view__starts(text, "Total time for"));
 
 	if (read_dropped(&log->run.facts, text))
 		return true;
-	if (span__is(decorators.tags, "jit,compilation")) {
+	if (view__is(decorators.tags, "jit,compilation")) {
 		decorators__read(&log->run.clocks, record->brackets, &stamp);
 		return message__compilation(log, text, stamp.uptime.ns);
 	}
 	if (!decorators.ours)
 		return false;
-	if (stop || (decorated && span__search(text, "%): "))) {
+	if (stop || (decorated && view__search(text, "%): "))) {
 		read_stamp(log, record, &stamp);
 		if (message__safepoint(log, text, &stamp) || message__pacing(log, text, &stamp))
 			return true;
@@ -318,56 +318,56 @@ static bool read_unnumbered(struct gclog *log, const struct record *record)
 		read_stamp(log, record, &stamp);
 		return true;
 	}
-	if (may_be_phase(text) && (decorated || span__starts(text, "Concurrent uncommit") ||
-				   span__search(text, " Stall (")))
+	if (may_be_phase(text) && (decorated || view__starts(text, "Concurrent uncommit") ||
+				   view__search(text, " Stall (")))
 		return read_phase(log, record) || tagged;
 	return message__uncommit(log, text) ||
-	       (span__is(text, "Promotion failed") && read_remark(&log->run, text)) || tagged;
+	       (view__is(text, "Promotion failed") && read_remark(&log->run, text)) || tagged;
 }
 
-HOT bool take_id(struct span *text, int64_t *gc_id)
+HOT bool take_id(struct view *text, int64_t *gc_id)
 {
-	struct span rest = *text;
+	struct view rest = *text;
 
-	if (!span__take(&rest, "GC("))
+	if (!view__take(&rest, "GC("))
 		return false;
 
-	int64_t id = span__take_integer(&rest);
+	int64_t id = view__take_integer(&rest);
 
-	if (id == UNKNOWN || !span__take(&rest, ")"))
+	if (id == UNKNOWN || !view__take(&rest, ")"))
 		return false;
-	span__take(&rest, " ");
+	view__take(&rest, " ");
 	*text = rest;
 	*gc_id = id;
 	return true;
 }
 
-HOT void split_record(struct unified *unified, struct span line, struct record *record)
+HOT void split_record(struct unified *unified, struct view line, struct record *record)
 {
 	size_t size = unified->decorator_size;
 
 	record->line = line;
 	record->gc_id = UNKNOWN;
-	if (size && span__size(line) > size && line.at[0] == '[' && is_digit(line.at[1]) &&
-	    span__starts((struct span){ line.at + size - 1, line.end }, "] GC("))
-		record->brackets = (struct span){ line.at, line.at + size };
+	if (size && view__size(line) > size && line.at[0] == '[' && is_digit(line.at[1]) &&
+	    view__starts((struct view){ line.at + size - 1, line.end }, "] GC("))
+		record->brackets = (struct view){ line.at, line.at + size };
 	else
 		record->brackets = decorators__find(line);
-	record->text = (struct span){ record->brackets.end, line.end };
-	if (span__size(record->brackets)) {
-		unified->decorator_size = span__size(record->brackets);
-		span__take(&record->text, " ");
+	record->text = (struct view){ record->brackets.end, line.end };
+	if (view__size(record->brackets)) {
+		unified->decorator_size = view__size(record->brackets);
+		view__take(&record->text, " ");
 	}
 	take_id(&record->text, &record->gc_id);
 }
 
 /* Where a second record starts, after one that a crash or a missing newline left open. */
-HOT const char *find_splice(struct span text)
+HOT const char *find_splice(struct view text)
 {
-	for (const char *open; (open = span__find(text, '[')); text.at = open + 1) {
-		struct span rest = { open, text.end };
+	for (const char *open; (open = view__find(text, '[')); text.at = open + 1) {
+		struct view rest = { open, text.end };
 
-		if (is_digit(span__peek(rest, 1)) && span__size(decorators__find(rest)) > 7)
+		if (is_digit(view__peek(rest, 1)) && view__size(decorators__find(rest)) > 7)
 			return open;
 	}
 	return NULL;
@@ -378,7 +378,7 @@ static bool read_record(struct gclog *log, struct record *record)
 	bool ours = false;
 
 	for (;;) {
-		struct span next = { find_splice(record->text), record->line.end };
+		struct view next = { find_splice(record->text), record->line.end };
 		bool used = record->gc_id != UNKNOWN;
 
 		if (next.at)
@@ -393,37 +393,37 @@ static bool read_record(struct gclog *log, struct record *record)
 		if (!next.at)
 			return ours;
 		if (used)
-			scanner__keep(log, span__of("\n"));
+			scanner__keep(log, view__of("\n"));
 		split_record(&log->unified, next, record);
 	}
 }
 
 /* Whether a line ends as only a whole record does. */
-static bool is_whole(struct span line)
+static bool is_whole(struct view line)
 {
-	const char *space = memrchr(line.at, ' ', span__size(line));
-	struct span word = { space ? space + 1 : line.at, line.end };
+	const char *space = memrchr(line.at, ' ', view__size(line));
+	struct view word = { space ? space + 1 : line.at, line.end };
 
-	if (span__is(word, "ns") || span__is(word, "seconds") || span__is(word, "total"))
+	if (view__is(word, "ns") || view__is(word, "seconds") || view__is(word, "total"))
 		return true;
-	if (!span__take_back(&word, "s"))
+	if (!view__take_back(&word, "s"))
 		return false;
-	span__take_back(&word, "m");
-	span__take(&word, "Real=");
-	return span__take_decimal(&word) != UNKNOWN && !span__size(word);
+	view__take_back(&word, "m");
+	view__take(&word, "Real=");
+	return view__take_decimal(&word) != UNKNOWN && !view__size(word);
 }
 
 /* Whether a line stops inside a decorator, whose padding is where it was wrapped. */
-static bool ends_in_decorator(struct span line)
+static bool ends_in_decorator(struct view line)
 {
-	const char *open = memrchr(line.at, '[', span__size(line));
+	const char *open = memrchr(line.at, '[', view__size(line));
 
 	return open && open > line.at && open[-1] == ']' && line.at[0] == '[' &&
-	       !span__find((struct span){ open, line.end }, ']') &&
-	       decorators__find((struct span){ line.at, open }).end == open;
+	       !view__find((struct view){ open, line.end }, ']') &&
+	       decorators__find((struct view){ line.at, open }).end == open;
 }
 
-static bool read_line(struct gclog *log, struct span line)
+static bool read_line(struct gclog *log, struct view line)
 {
 	struct record record;
 
@@ -432,50 +432,50 @@ static bool read_line(struct gclog *log, struct span line)
 }
 
 /* The first words of the messages that are read even with no decorators and no id. */
-HOT bool may_be_bare(struct span line)
+HOT bool may_be_bare(struct view line)
 {
-	return span__starts(line, "Using ") || span__starts(line, "Version: ") ||
-	       span__starts(line, "Safepoint \"") || span__starts(line, "Entering safepoint") ||
-	       span__starts(line, "CPUs: ") || span__starts(line, "Parallel Workers") ||
-	       span__starts(line, "Concurrent Workers") || span__starts(line, "GC Workers") ||
-	       span__starts(line, "Allocation Stall") || span__starts(line, "Relocation Stall") ||
-	       span__starts(line, "Concurrent uncommit") || span__starts(line, "Uncommit") ||
-	       span__is(line, "Promotion failed");
+	return view__starts(line, "Using ") || view__starts(line, "Version: ") ||
+	       view__starts(line, "Safepoint \"") || view__starts(line, "Entering safepoint") ||
+	       view__starts(line, "CPUs: ") || view__starts(line, "Parallel Workers") ||
+	       view__starts(line, "Concurrent Workers") || view__starts(line, "GC Workers") ||
+	       view__starts(line, "Allocation Stall") || view__starts(line, "Relocation Stall") ||
+	       view__starts(line, "Concurrent uncommit") || view__starts(line, "Uncommit") ||
+	       view__is(line, "Promotion failed");
 }
 
-bool unified__line(struct gclog *log, struct span line, bool last)
+bool unified__line(struct gclog *log, struct view line, bool last)
 {
 	struct unified *unified = &log->unified;
 	struct record record;
-	char first = span__peek(line, 0);
+	char first = view__peek(line, 0);
 
 	if (first != '[' && (first < 'A' || first > 'Z'))
 		return false;
 	split_record(unified, line, &record);
 
-	bool marked = span__size(record.brackets) || record.gc_id != UNKNOWN;
+	bool marked = view__size(record.brackets) || record.gc_id != UNKNOWN;
 
 	if (!marked && !may_be_bare(line) && !ends_in_decorator(line))
 		return false;
 
 	/* Decorators with no padding cannot be broken, however wide they are. */
-	bool unbroken = !last && span__size(line) > MAX_WRAP && !span__find(line, ' ') &&
-			span__size(line) < MAX_JOINED / 2;
+	bool unbroken = !last && view__size(line) > MAX_WRAP && !view__find(line, ' ') &&
+			view__size(line) < MAX_JOINED / 2;
 
 	if (!unbroken)
-		unified->widest = MAX(unified->widest, span__size(line));
+		unified->widest = MAX(unified->widest, view__size(line));
 	/* A live log is not wrapped, and what follows there may be the application's. */
-	if (last || log->kept || (span__size(line) > MAX_WRAP && !unbroken) || is_whole(line) ||
-	    (record.gc_id == UNKNOWN && span__search(line, "[GC")) ||
-	    (record.gc_id == UNKNOWN && span__search(line, "[Full GC")))
+	if (last || log->kept || (view__size(line) > MAX_WRAP && !unbroken) || is_whole(line) ||
+	    (record.gc_id == UNKNOWN && view__search(line, "[GC")) ||
+	    (record.gc_id == UNKNOWN && view__search(line, "[Full GC")))
 		return read_record(log, &record);
-	memcpy(unified->held, line.at, span__size(line));
-	unified->held_size = span__size(line);
+	memcpy(unified->held, line.at, view__size(line));
+	unified->held_size = view__size(line);
 	unified->joined = false;
 	return true;
 }
 
-static bool has_open_group(struct span line)
+static bool has_open_group(struct view line)
 {
 	int depth = 0;
 
@@ -484,47 +484,47 @@ static bool has_open_group(struct span line)
 	return depth > 0;
 }
 
-static bool continues(const struct unified *unified, struct span held, struct span next)
+static bool continues(const struct unified *unified, struct view held, struct view next)
 {
-	struct span rest = next, word = span__take_word(&rest);
+	struct view rest = next, word = view__take_word(&rest);
 	struct gclog_phase sizes;
 	int64_t gc_id;
 
-	if (!span__size(next) || span__size(held) + span__size(next) >= MAX_JOINED ||
+	if (!view__size(next) || view__size(held) + view__size(next) >= MAX_JOINED ||
 	    *next.at == '[')
 		return false;
 	if (ends_in_decorator(held)) {
-		span__skip_spaces(&next);
-		return span__starts(next, "]");
+		view__skip_spaces(&next);
+		return view__starts(next, "]");
 	}
 
-	struct span message = { decorators__find(held).end, held.end };
+	struct view message = { decorators__find(held).end, held.end };
 
-	span__skip_spaces(&message);
-	if (!span__size(message))
+	view__skip_spaces(&message);
+	if (!view__size(message))
 		return true;
-	if (take_id(&(struct span){ next.at, next.end }, &gc_id) || unified->widest > MAX_WRAP)
+	if (take_id(&(struct view){ next.at, next.end }, &gc_id) || unified->widest > MAX_WRAP)
 		return false;
-	if ((take_id(&message, &gc_id) && !span__size(message)) || unified->joined ||
-	    has_open_group(held) || span__ends(held, ",") ||
-	    phase__take_sizes(&sizes, &(struct span){ word.at, word.end }) ||
-	    (is_whole(word) && !span__size(rest)))
+	if ((take_id(&message, &gc_id) && !view__size(message)) || unified->joined ||
+	    has_open_group(held) || view__ends(held, ",") ||
+	    phase__take_sizes(&sizes, &(struct view){ word.at, word.end }) ||
+	    (is_whole(word) && !view__size(rest)))
 		return true;
 	/* Else it may be the application's line, unless its first word had no room. */
-	return span__size(held) + 1 + span__size(word) > MAX(unified->widest, MIN_WRAP) &&
+	return view__size(held) + 1 + view__size(word) > MAX(unified->widest, MIN_WRAP) &&
 	       (*held.at == '[' || !may_be_bare(next));
 }
 
-bool unified__continue(struct gclog *log, struct span line)
+bool unified__continue(struct gclog *log, struct view line)
 {
 	struct unified *unified = &log->unified;
-	struct span held = { unified->held, unified->held + unified->held_size };
+	struct view held = { unified->held, unified->held + unified->held_size };
 	bool joins = continues(unified, held, line);
 
 	if (joins) {
 		unified->held[unified->held_size++] = ' ';
-		memcpy(unified->held + unified->held_size, line.at, span__size(line));
-		unified->held_size += span__size(line);
+		memcpy(unified->held + unified->held_size, line.at, view__size(line));
+		unified->held_size += view__size(line);
 		unified->joined = true;
 		held.end = unified->held + unified->held_size;
 		if (!is_whole(held))

@@ -62,19 +62,19 @@ int process__find_writer(const struct process *process, const char *name, const 
 
 int64_t log_record__uptime(const char *line, size_t length, int64_t zero_epoch_ns)
 {
-	struct span text = { line, line + length }, brackets = decorators__find(text);
+	struct view text = { line, line + length }, brackets = decorators__find(text);
 	struct gclog_stamp stamp = NO_STAMP;
 	struct clocks clocks;
 
 	clocks__init(&clocks);
-	if (span__size(brackets)) {
+	if (view__size(brackets)) {
 		decorators__read(&clocks, brackets, &stamp);
-	} else if (is_digit(span__peek(text, 0))) {
+	} else if (is_digit(view__peek(text, 0))) {
 		/* JDK 8's stamps end in ": ", unlike the figures that start a continued record. */
 		for (text.end = line;
 		     text.end < line + length && strchr(STAMP_CHARACTERS, *text.end);)
 			text.end++;
-		if (span__ends(text, ": "))
+		if (view__ends(text, ": "))
 			legacy_stamps__read(&clocks, text, &stamp);
 	}
 	if (stamp.uptime.ns == UNKNOWN && stamp.epoch.ns != UNKNOWN && zero_epoch_ns != UNKNOWN)
