@@ -5,9 +5,9 @@
  */
 #include <math.h>
 
-#include "analysis/tally.h"
 #include "diff/diff.h"
 #include "diff/significance.h"
+#include "model/groups.h"
 
 #define SIGNIFICANCE 0.05
 #define SMALLEST_CHANGE 0.05
@@ -21,70 +21,47 @@ struct pool {
 	int64_t counts[SIDE_COUNT];
 };
 
-/* All three are ascending. */
-static float *merged(const float *a, const float *b)
+static int ascending(const void *a, const void *b)
 {
-	ptrdiff_t from_a = 0, from_b = 0;
+	return COMPARE(*(const float *)a, *(const float *)b);
+}
+
+/* A group may hold only a sample of its phases, so the others are thinned to the same rate. */
+static float *pooled_ms(const struct report_group **groups)
+{
+	int64_t phases_per_sample = 1;
 	float *values = NULL;
 
-	while (from_a < arrlen(a) || from_b < arrlen(b)) {
-		if (from_b >= arrlen(b) || (from_a < arrlen(a) && a[from_a] <= b[from_b]))
-			arrput(values, a[from_a++]);
-		else
-			arrput(values, b[from_b++]);
-	}
-	return values;
-}
-
-/* By halves, so that a log of many restarts is not merged in quadratic time. */
-static float *merge_groups(const struct report_group **groups, ptrdiff_t count)
-{
-	if (count <= 1)
-		return count ? merged(groups[0]->wall_ms, NULL) : NULL;
-	float *first = merge_groups(groups, count / 2);
-	float *second = merge_groups(groups + count / 2, count - count / 2);
-	float *values = merged(first, second);
-
-	arrfree(first);
-	arrfree(second);
-	return values;
-}
-
-/* By nearest rank, as in a report. */
-static int64_t percentile(const float *sorted_ms, int64_t max_ns, int percent)
-{
-	ptrdiff_t rank = (arrlen(sorted_ms) * percent + 99) / 100;
-	double ns = (double)sorted_ms[rank - 1] * MSEC;
-
-	return rank == arrlen(sorted_ms) || ns >= (double)max_ns ? max_ns : llround(ns);
-}
-
-static struct diff_side describe(const struct report_group **groups, const float *sorted_ms,
-				 int64_t span_ns)
-{
-	struct diff_side side = {
-		.times = { arrlen(sorted_ms), 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
-		.mean_ns = UNKNOWN,
-		.accounted = arrlen(sorted_ms) > 0,
-	};
-	struct report_pauses *times = &side.times;
-
-	side.per_minute = span_ns > 0 ? (double)times->count * 60 * SECOND / (double)span_ns : NAN;
-	if (!times->count)
-		return side;
+	arr_each (group, groups)
+		phases_per_sample = MAX(phases_per_sample, (*group)->phases_per_sample);
 	arr_each (group, groups) {
-		times->total_ns = tally__sum(times->total_ns, (*group)->total_ns);
-		times->max_ns = MAX(times->max_ns, (*group)->max_ns);
+		int64_t step = phases_per_sample / (*group)->phases_per_sample;
+
+		for (int64_t i = step / 2; i < arrlen((*group)->wall_ms); i += step)
+			arrput(values, (*group)->wall_ms[i]);
+	}
+	if (arrlen(groups) > 1)
+		arr_sort(values, ascending);
+	return values;
+}
+
+static struct diff_side describe(const struct report_group **groups, int64_t span_ns)
+{
+	struct diff_side side = { groups__durations(groups, arrlenu(groups)), .mean_ns = UNKNOWN };
+	int64_t count = side.times.count;
+
+	side.per_minute = span_ns > 0 ? (double)count * 60 * SECOND / (double)span_ns : NAN;
+	if (!count)
+		return side;
+	side.mean_ns = side.times.total_ns / count;
+	side.accounted = true;
+	arr_each (group, groups) {
 		side.accounted &= (*group)->account != NULL;
 		for (enum cause part = 0; (*group)->account && part < PART_COUNT; part++)
 			side.mean_parts_ns[part] += (*group)->account->parts[part];
 	}
 	for (enum cause part = 0; part < PART_COUNT; part++)
-		side.mean_parts_ns[part] /= times->count;
-	side.mean_ns = times->total_ns / times->count;
-	times->p50_ns = percentile(sorted_ms, times->max_ns, 50);
-	times->p90_ns = percentile(sorted_ms, times->max_ns, 90);
-	times->p99_ns = percentile(sorted_ms, times->max_ns, 99);
+		side.mean_parts_ns[part] /= count;
 	return side;
 }
 
@@ -94,11 +71,13 @@ static bool moved(int64_t before, int64_t after, int direction)
 	return direction * ((double)after - (double)before) > SMALLEST_CHANGE * (double)before;
 }
 
-static void judge(struct diff_phase *phase, float *const *sorted_ms, int tests)
+static void judge(struct diff_phase *phase, const struct pool *pool, int tests)
 {
 	const struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
-	struct samples first = { sorted_ms[BEFORE], arrlenu(sorted_ms[BEFORE]) };
-	struct samples second = { sorted_ms[AFTER], arrlenu(sorted_ms[AFTER]) };
+	float *before_ms = pooled_ms(pool->groups[BEFORE]),
+	      *after_ms = pooled_ms(pool->groups[AFTER]);
+	struct samples first = { before_ms, arrlenu(before_ms) };
+	struct samples second = { after_ms, arrlenu(after_ms) };
 	const struct {
 		struct test_result result;
 		int64_t before_ns, after_ns;
@@ -116,13 +95,16 @@ static void judge(struct diff_phase *phase, float *const *sorted_ms, int tests)
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
 		int direction = checks[i].result.direction;
 		double p = checks[i].result.p * tests;
+		bool clear = p < SIGNIFICANCE &&
+			     (moved(checks[i].before_ns, checks[i].after_ns, direction) ||
+			      moved(before->mean_ns, after->mean_ns, direction));
 
 		phase->p = MIN(phase->p, p);
-		if (p < SIGNIFICANCE &&
-		    (moved(checks[i].before_ns, checks[i].after_ns, direction) ||
-		     moved(before->mean_ns, after->mean_ns, direction)))
-			*(direction > 0 ? &slower : &faster) = true;
+		slower |= clear && direction > 0;
+		faster |= clear && direction < 0;
 	}
+	arrfree(before_ms);
+	arrfree(after_ms);
 	if (faster || slower)
 		phase->change = !slower ? CHANGE_FASTER : !faster ? CHANGE_SLOWER : CHANGE_MIXED;
 	else
@@ -144,34 +126,31 @@ static struct diff_phase compare(const struct diff_jvm *jvm, const struct pool *
 		.few_samples = MIN(counts[BEFORE], counts[AFTER]) < DIFF_ENOUGH_SAMPLES,
 		.p = NAN,
 	};
-	float *sorted_ms[SIDE_COUNT];
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		sorted_ms[side] = merge_groups(pool->groups[side], arrlen(pool->groups[side]));
-		phase.sides[side] =
-			describe(pool->groups[side], sorted_ms[side], jvm->span_ns[side]);
-	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		phase.sides[side] = describe(pool->groups[side], jvm->span_ns[side]);
 	if (can_test(pool))
-		judge(&phase, sorted_ms, tests);
+		judge(&phase, pool, tests);
 	else if (!counts[BEFORE] != !counts[AFTER])
 		phase.change = counts[AFTER] ? CHANGE_NEW : CHANGE_GONE;
-	arrfree(sorted_ms[BEFORE]);
-	arrfree(sorted_ms[AFTER]);
 	return phase;
 }
 
 static void add_group(struct pool *pool, enum side side, const struct report_group *group)
 {
 	arrput(pool->groups[side], group);
-	pool->counts[side] += group->count;
+	pool->counts[side] += group->times.count;
 }
 
 /* The first pool is of all pauses. */
-static void add_run(struct pool **pools, enum side side, const struct report_jvm *run)
+static void add_run(struct pool **pools, enum side side, const struct report_jvm *run,
+		    bool safepoints)
 {
 	arr_each (group, run->groups) {
 		ptrdiff_t at = 1;
 
+		if (group->kind == PHASE_SAFEPOINT && !safepoints)
+			continue;
 		while (at < arrlen(*pools) &&
 		       ((*pools)[at].kind != group->kind || strcmp((*pools)[at].name, group->name)))
 			at++;
@@ -222,11 +201,11 @@ void diff_jvm__compare(struct diff_jvm *jvm, struct strings *strings)
 		int64_t *span_ns = &jvm->span_ns[side];
 
 		arr_each (run, jvm->runs[side]) {
-			add_run(&pools, side, *run);
-			jvm->traced &= (*run)->traced;
+			add_run(&pools, side, *run, jvm->safepoints_known);
+			jvm->traced &= (*run)->trace != NULL;
 			*span_ns = *span_ns == UNKNOWN || (*run)->span_ns == UNKNOWN
 					   ? UNKNOWN
-					   : tally__sum(*span_ns, (*run)->span_ns);
+					   : known_sum(*span_ns, (*run)->span_ns);
 		}
 	}
 	arr_each (pool, pools)

@@ -8,9 +8,7 @@ const char *side__name(enum side side)
 	return side == BEFORE ? "before" : "after";
 }
 
-static const struct {
-	const char *name, *title;
-} changes[CHANGE_COUNT] = {
+const struct change_row changes[CHANGE_COUNT] = {
 	[CHANGE_NONE] = { "none", "no clear change" },
 	[CHANGE_TOO_FEW] = { "too_few", "too few to tell" },
 	[CHANGE_FASTER] = { "faster", "faster" },
@@ -19,21 +17,6 @@ static const struct {
 	[CHANGE_NEW] = { "new", "only after" },
 	[CHANGE_GONE] = { "gone", "only before" },
 };
-
-const char *change__name(enum change change)
-{
-	return changes[change].name;
-}
-
-const char *change__title(enum change change)
-{
-	return changes[change].title;
-}
-
-static bool same_name(const char *a, const char *b)
-{
-	return strcmp(a ?: "", b ?: "") == 0;
-}
 
 /* A log often has no pid, and is then kept. */
 static bool is_chosen(const struct report_jvm *jvm, const int32_t *pids)
@@ -51,7 +34,8 @@ static void gather_by_name(struct diff *diff, enum side side, const int32_t *pid
 
 		if (!is_chosen(run, pids))
 			continue;
-		while (at < arrlen(diff->jvms) && !same_name(diff->jvms[at].name, run->name))
+		while (at < arrlen(diff->jvms) &&
+		       strcmp(diff->jvms[at].name ?: "", run->name ?: "") != 0)
 			at++;
 		if (at == arrlen(diff->jvms))
 			arrput(diff->jvms, ((struct diff_jvm){ .name = run->name }));
@@ -85,43 +69,60 @@ static void drop_unpaired(struct diff *diff)
 
 		if (jvm->runs[BEFORE] && jvm->runs[AFTER])
 			continue;
-		arrput(diff->notes,
-		       strings__format(&diff->strings, "%s ran only %s, and is left out.",
-				       jvm->name ?: "A JVM with no name",
-				       side__name(jvm->runs[BEFORE] ? BEFORE : AFTER)));
+		SAY(&diff->strings, diff->notes, "%s ran only %s, and is left out.",
+		    jvm->name ?: "A JVM with no name",
+		    side__name(jvm->runs[BEFORE] ? BEFORE : AFTER));
 		release_jvm(jvm);
 		arrdel(diff->jvms, i);
 		i--;
 	}
 }
 
-/* What limits a report limits the comparison too. */
-static void copy_notes(struct diff *diff, enum side side, const char *const *notes)
+static void add_note(struct diff *diff, enum side side, const char *text)
 {
-	arr_each (note, notes) {
-		const char *copy = strings__format(&diff->strings, "%s: %s",
-						   side == BEFORE ? "Before" : "After", *note);
-		bool known = false;
+	const char *note = strings__format(&diff->strings, "%s: %s",
+					   side == BEFORE ? "Before" : "After", text);
 
-		arr_each (other, diff->notes)
-			known |= *other == copy;
-		if (!known)
-			arrput(diff->notes, copy);
-	}
+	arr_each (other, diff->notes)
+		if (*other == note)
+			return;
+	arrput(diff->notes, note);
 }
 
+/* What limits a report limits the comparison too. */
 static void note_limits(struct diff *diff, enum side side)
 {
 	const struct report *report = diff->reports[side];
 
 	if (report->lost_events > 0)
-		arrput(diff->notes,
-		       strings__format(&diff->strings, "The trace %s lost %lld events.",
-				       side__name(side), (long long)report->lost_events));
-	copy_notes(diff, side, report->notes);
+		SAY(&diff->strings, diff->notes, "The trace %s lost %lld events.", side__name(side),
+		    (long long)report->lost_events);
+	arr_each (note, report->notes)
+		add_note(diff, side, *note);
 	arr_each (jvm, diff->jvms)
 		arr_each (run, jvm->runs[side])
-			copy_notes(diff, side, (*run)->notes);
+			arr_each (note, (*run)->notes)
+				add_note(diff, side, *note);
+}
+
+static bool has_safepoints(const struct report_jvm **runs)
+{
+	arr_each (run, runs)
+		arr_each (group, (*run)->groups)
+			if (group->kind == PHASE_SAFEPOINT)
+				return true;
+	return false;
+}
+
+/* Only BPF sees safepoints that are not logged. Without it, none means unknown, and not zero. */
+static bool knows_safepoints(struct diff *diff, const struct diff_jvm *jvm, enum side side)
+{
+	if ((jvm->runs[side][0]->trace && !diff->reports[side]->sampled) ||
+	    has_safepoints(jvm->runs[side]))
+		return true;
+	if (has_safepoints(jvm->runs[!side]))
+		add_note(diff, side, "No safepoints were logged, so they are left out.");
+	return false;
 }
 
 int diff__new(const struct report *before, const struct report *after, const int32_t *pids,
@@ -142,6 +143,8 @@ int diff__new(const struct report *before, const struct report *after, const int
 			    before->input, after->input);
 	}
 	arr_each (jvm, diff->jvms) {
+		jvm->safepoints_known =
+			knows_safepoints(diff, jvm, BEFORE) && knows_safepoints(diff, jvm, AFTER);
 		diff_jvm__compare(jvm, &diff->strings);
 		diff_jvm__summarise(jvm, &diff->strings);
 	}

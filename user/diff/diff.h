@@ -27,9 +27,13 @@ enum change {
 	CHANGE_COUNT,
 };
 
+extern const struct change_row {
+	const char *name, *title;
+} changes[CHANGE_COUNT];
+
 /* One side of one phase. With no samples, all but the count and the total are UNKNOWN. */
 struct diff_side {
-	struct report_pauses times;
+	struct durations times;
 	int64_t mean_ns;
 	double per_minute;		   /* or NAN */
 	bool accounted;			   /* every sample was traced */
@@ -54,8 +58,10 @@ struct diff_jvm {
 	struct diff_phase pauses;  /* all of them as one phase */
 	struct diff_phase *phases; /* largest total first */
 	bool traced;		   /* every run, on both sides */
-	double scale;		   /* makes BEFORE's totals comparable with AFTER's */
-	const char *scaling;	   /* how, in words */
+	bool safepoints_known; /* or else they are left out: a log may not have been asked for them
+				*/
+	double scale;	       /* makes BEFORE's totals comparable with AFTER's */
+	const char *scaling;   /* how, in words */
 };
 
 struct diff {
@@ -70,9 +76,7 @@ int diff__new(const struct report *before, const struct report *after, const int
 	      struct diff **diff, struct error *error);
 void diff__free(struct diff *diff);
 
-const char *side__name(enum side side);	       /* "before" */
-const char *change__name(enum change change);  /* "too_few" */
-const char *change__title(enum change change); /* "too few to tell" */
+const char *side__name(enum side side); /* "before" */
 
 /* For diff.c: fills in the rest of a JVM whose runs are chosen. */
 void diff_jvm__compare(struct diff_jvm *jvm, struct strings *strings);

@@ -37,7 +37,7 @@ static void say_cause(char **text, const struct diff_phase *phase)
 	for (enum cause part = 0; part < PART_COUNT; part++)
 		if (direction * (new[part] - old[part]) > direction * (new[most] - old[most]))
 			most = part;
-	text__append(text, "The largest shift is in \"%s\": %s to %s each. ", part__title(most),
+	text__append(text, "The largest shift is in \"%s\": %s to %s each. ", causes[most].title,
 		     duration(old[most]).text, duration(new[most]).text);
 }
 
@@ -89,7 +89,7 @@ static void say_one_sided(char **text, const struct diff_jvm *jvm, enum side sid
 	int64_t other_longest_ns = jvm->pauses.sides[!side].times.max_ns;
 
 	arr_each (phase, jvm->phases) {
-		const struct report_pauses *times = &phase->sides[side].times;
+		const struct durations *times = &phase->sides[side].times;
 
 		if (phase->change != (side == BEFORE ? CHANGE_GONE : CHANGE_NEW) ||
 		    phase->kind == PHASE_CONCURRENT ||

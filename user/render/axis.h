@@ -4,21 +4,18 @@
 #include "model/report.h"
 
 enum axis_clock {
+	AXIS_END_TO_END, /* there are no stamps: each phase starts as the one before it ends */
 	AXIS_MONOTONIC,
 	AXIS_UPTIME,
 	AXIS_EPOCH,
-	AXIS_END_TO_END, /* there are no stamps: each phase starts as the one before it ends */
 };
 
 struct axis {
 	enum axis_clock clock;
-	int64_t *starts_ns; /* an stb_ds array, one for each phase; none is negative */
+	int64_t next_ns; /* where a phase with no stamp starts */
 };
 
-/* Takes the clock that most phases have. A phase without it follows the one before. */
+/* Takes the clock that most phases have. */
 struct axis axis__of(const struct report_jvm *jvm);
-
-static inline int64_t axis__length(const struct report_phase *phase)
-{
-	return MAX(phase->wall_ns, 0);
-}
+/* The place of the JVM's next phase, which is never negative. Each pass needs its own copy. */
+struct interval axis__place(struct axis *axis, const struct report_phase *phase);

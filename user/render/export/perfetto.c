@@ -136,15 +136,17 @@ static void put_slice(struct writer *writer, uint64_t track, int64_t start_ns, i
 	arrfree(writer->notes);
 }
 
-static void note_phase(struct writer *writer, const struct report_phase *phase)
+static void note_phase(struct writer *writer, const struct report_jvm *jvm,
+		       const struct report_phase *phase, const char *reading)
 {
 	note_integer(writer, "gc_id", phase->gc_id);
 	note_text(writer, "trigger", phase->trigger);
-	note_text(writer, phase->account ? "cause" : "inferred_cause", cause__name(phase->cause));
+	note_text(writer, phase->account ? "cause" : "inferred_cause",
+		  causes[report_phase__cause(jvm, phase)].name);
 	note_ms(writer, "user_ms", phase->user_ns);
 	note_ms(writer, "sys_ms", phase->sys_ns);
 	note_ms(writer, "real_ms", phase->real_ns);
-	note_text(writer, "reading", phase->reading);
+	note_text(writer, "reading", reading);
 	if (!phase->account)
 		return;
 	note_ms(writer, "undisturbed_ms", phase->account->undisturbed_ns);
@@ -154,19 +156,19 @@ static void note_phase(struct writer *writer, const struct report_phase *phase)
 }
 
 static void put_phases(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
-		       const struct axis *axis, enum phase_kind kind)
+		       struct axis axis, enum phase_kind kind)
 {
 	static const char *const titles[PHASE_KIND_COUNT] = { "GC pauses", "GC concurrent phases",
 							      "Safepoints", "Allocation stalls" };
 	struct lane *lanes = NULL;
 
-	arr_each (phase, jvm->phases) {
-		int64_t start_ns = axis->starts_ns[phase - jvm->phases];
+	phases_each (phase, jvm) {
+		struct interval place = axis__place(&axis, phase);
 		ptrdiff_t at = 0;
 
 		if (phase->kind != kind)
 			continue;
-		while (at < arrlen(lanes) && lanes[at].busy_until_ns > start_ns)
+		while (at < arrlen(lanes) && lanes[at].busy_until_ns > place.start_ns)
 			at++;
 		if (at == MAX_LANES) { /* keeps the search short; the old tracks stay as they are */
 			arrfree(lanes);
@@ -174,15 +176,18 @@ static void put_phases(struct writer *writer, uint64_t parent, const struct repo
 		}
 		if (at == arrlen(lanes))
 			arraddnptr(lanes, 1)->track = put_track(writer, parent, titles[kind], NULL);
-		lanes[at].busy_until_ns = start_ns + axis__length(phase);
-		note_phase(writer, phase);
-		put_slice(writer, lanes[at].track, start_ns, lanes[at].busy_until_ns, phase->name);
+		char *reading = report_phase__reading(jvm, phase);
+
+		lanes[at].busy_until_ns = place.end_ns;
+		note_phase(writer, jvm, phase, reading);
+		put_slice(writer, lanes[at].track, place.start_ns, place.end_ns, phase->name);
+		free(reading);
 	}
 	arrfree(lanes);
 }
 
 static void put_heap(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
-		     const struct axis *axis)
+		     struct axis axis)
 {
 	Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
 	Perfetto__Track track = PERFETTO__TRACK__INIT;
@@ -192,17 +197,17 @@ static void put_heap(struct writer *writer, uint64_t parent, const struct report
 	track.counter = &counter;
 	event.type = PERFETTO__EVENT__TYPE__COUNTER;
 	event.has_counter_value = true;
-	arr_each (phase, jvm->phases) {
-		int64_t start_ns = axis->starts_ns[phase - jvm->phases];
+	phases_each (phase, jvm) {
+		struct interval place = axis__place(&axis, phase);
 
 		if (phase->heap_before == UNKNOWN || phase->heap_after == UNKNOWN)
 			continue;
 		if (!event.track_uuid)
 			event.track_uuid = put_track(writer, parent, "Heap used", &track);
 		event.counter_value = phase->heap_before;
-		put_event(writer, start_ns, NULL, &event);
+		put_event(writer, place.start_ns, NULL, &event);
 		event.counter_value = phase->heap_after;
-		put_event(writer, start_ns + axis__length(phase), NULL, &event);
+		put_event(writer, place.end_ns, NULL, &event);
 	}
 }
 
@@ -229,7 +234,7 @@ static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 	process.process_name = (char *)jvm->name;
 	track.process = &process;
 	put_track(writer, 0, NULL, &track);
-	arr_each (span, jvm->timeline) {
+	spool_each (struct report_span, span, jvm->timeline) {
 		if (!tracks[span->thread])
 			tracks[span->thread] =
 				put_thread_track(writer, jvm, &jvm->threads[span->thread]);
@@ -247,14 +252,13 @@ static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 	free(tracks);
 }
 
-/* Phases get a group of their own: inside the process, Perfetto would sort them under its threads.
- */
+/* Phases get their own group: inside the process, Perfetto would sort them under its threads. */
 static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int number)
 {
 	struct axis axis = axis__of(jvm);
 	char *name = xasprintf("GC of %s", jvm->name ?: "JVM");
 
-	if (jvm->traced)
+	if (jvm->trace)
 		text__append(&name, " %lld", (long long)jvm->pid);
 	else
 		text__append(&name, ", run %d", number);
@@ -263,15 +267,14 @@ static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int num
 	uint64_t parent = put_track(writer, 0, name, NULL);
 
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		put_phases(writer, parent, jvm, &axis, kind);
-	put_heap(writer, parent, jvm, &axis);
-	if (jvm->traced)
+		put_phases(writer, parent, jvm, axis, kind);
+	put_heap(writer, parent, jvm, axis);
+	if (jvm->trace)
 		put_timeline(writer, jvm);
-	arrfree(axis.starts_ns);
 	free(name);
 }
 
-static void put_cpus(struct writer *writer, const struct cpu_slice *slices)
+static void put_cpus(struct writer *writer, const struct spool *slices)
 {
 	uint64_t parent = put_track(writer, 0, "CPUs", NULL);
 	struct {
@@ -279,7 +282,7 @@ static void put_cpus(struct writer *writer, const struct cpu_slice *slices)
 		uint64_t value;
 	} *tracks = NULL;
 
-	arr_each (slice, slices) {
+	spool_each (struct cpu_slice, slice, slices) {
 		int64_t cpu = slice->cpu;
 
 		if (hmgeti(tracks, cpu) < 0) {
@@ -300,7 +303,7 @@ void render__perfetto(const struct report *report, const struct render_options *
 	struct writer writer = { .out = out };
 
 	(void)options;
-	if (arrlen(report->cpu_slices))
+	if (spool__count(report->cpu_slices))
 		put_cpus(&writer, report->cpu_slices);
 	arr_each (jvm, report->jvms)
 		put_jvm(&writer, jvm, (int)(jvm - report->jvms) + 1);

@@ -178,8 +178,7 @@ static void put_head(struct writer *writer, const struct report *report)
 	if (report->start_ns != UNKNOWN && report->end_ns != UNKNOWN)
 		piece.duration_nanos = report->end_ns - report->start_ns;
 	arr_each (jvm, report->jvms)
-		if (arrlen(jvm->verdict.findings) && jvm->verdict.findings->summary)
-			arrput(piece.comment, string_index(writer, jvm->verdict.findings->summary));
+		arrput(piece.comment, string_index(writer, jvm->verdict.findings->summary));
 	piece.n_comment = arrlenu(piece.comment);
 	put(writer, &piece);
 	arrfree(piece.comment);
@@ -219,7 +218,7 @@ void render__pprof(const struct report *report, const struct render_options *opt
 			if (group->account)
 				put_account(&writer, jvm, group->account);
 			else
-				put_sample(&writer, FLAME_WALL, group->total_ns,
+				put_sample(&writer, FLAME_WALL, group->times.total_ns,
 					   &(struct label){ 0 }, NULL);
 		}
 	}

@@ -5,6 +5,10 @@
 #define ROOT 0
 #define MAX_WEIGHT_NS (1LL << 62)
 
+/* Of the frames that stand for no cause or state. */
+static const struct colour plain = { 0xc3cad4, 251 }, stopped = { 0x566274, 240 };
+static const struct colour native = { 0xecd9b4, 223 }, kernel = { 0xb9cfe6, 153 };
+
 struct flame_edge {
 	struct edge_key {
 		int64_t parent; /* as wide as the pointer, since keys are compared as bytes */
@@ -21,6 +25,7 @@ struct source {
 	enum side side;
 	double scale;
 	bool by_cause; /* off where the other side is a log, which has no causes to match */
+	bool without_safepoints;
 };
 
 const char *flame_view__name(enum flame_view view)
@@ -45,7 +50,7 @@ const char *flame_view__obstacle(enum flame_view view, const struct report *repo
 	bool traced = false, sampled = false;
 
 	arr_each (jvm, report->jvms) {
-		traced |= jvm->traced;
+		traced |= jvm->trace != NULL;
 		sampled |= jvm->profile != NULL;
 	}
 	if (view == FLAME_THREADS && !traced)
@@ -58,9 +63,7 @@ const char *flame_view__obstacle(enum flame_view view, const struct report *repo
 static struct flame *new_flame(enum flame_view view)
 {
 	struct flame *flame = xcalloc(1, sizeof(*flame));
-	struct flame_node root = {
-		.name = "all", .title = "all", .colour = palette__frame(FRAME_PLAIN), .parent = -1
-	};
+	struct flame_node root = { .name = "all", .title = "all", .colour = &plain, .parent = -1 };
 
 	flame->view = view;
 	arrput(flame->nodes, root);
@@ -72,7 +75,6 @@ void flame__free(struct flame *flame)
 	if (!flame)
 		return;
 	arrfree(flame->nodes);
-	hmfree(flame->edges);
 	strings__free(&flame->strings);
 	free(flame);
 }
@@ -107,15 +109,10 @@ static int named_child(const struct source *source, int parent, const char *name
 
 static int part_child(struct flame *flame, int parent, enum cause part)
 {
-	int node = child(flame, parent, part__name(part), palette__part(part));
+	int node = child(flame, parent, part__name(part), &causes[part].colour);
 
-	flame->nodes[node].title = part__title(part);
+	flame->nodes[node].title = causes[part].title;
 	return node;
-}
-
-static int state_child(struct flame *flame, int parent, enum state state)
-{
-	return child(flame, parent, state__name(state), palette__state(state));
 }
 
 static void weigh(const struct source *source, int node, int64_t ns)
@@ -131,45 +128,39 @@ static void weigh(const struct source *source, int node, int64_t ns)
 static void add_wall(const struct source *source, int phase, const struct report_group *group)
 {
 	const struct account *account = group->account;
-	int64_t unblamed[PART_COUNT];
 
 	if (!account || !source->by_cause) {
-		weigh(source, phase, group->total_ns);
+		weigh(source, phase, group->times.total_ns);
 		return;
 	}
-	memcpy(unblamed, account->parts, sizeof(unblamed));
-	unblamed[CAUSE_UNKNOWN] += group->total_ns; /* less the parts: phases with no account */
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		unblamed[CAUSE_UNKNOWN] -= account->parts[part];
+	weigh(source, part_child(source->flame, phase, CAUSE_NONE), account->parts[CAUSE_NONE]);
+	weigh(source, part_child(source->flame, phase, PART_NESTED_PAUSE),
+	      account->parts[PART_NESTED_PAUSE]);
 	arr_each (blame, account->blames) {
-		if (blame->culprit == NOBODY)
-			continue;
-		const struct culprit *who = &source->jvm->culprits[blame->culprit];
-		int cause = part_child(source->flame, phase, blame->cause);
+		int node = part_child(source->flame, phase, blame->cause);
 
-		weigh(source,
-		      named_child(source, cause, who->name ?: who->cgroup, "pid", who->pid,
-				  palette__part(blame->cause)),
-		      blame->wall_ns);
-		unblamed[blame->cause] -= blame->wall_ns;
+		if (blame->culprit != NOBODY) {
+			const struct culprit *who = &source->jvm->culprits[blame->culprit];
+
+			node = named_child(source, node, who->name ?: who->cgroup, "pid", who->pid,
+					   &causes[blame->cause].colour);
+		}
+		weigh(source, node, blame->wall_ns);
 	}
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		if (unblamed[part] > 0)
-			weigh(source, part_child(source->flame, phase, part), unblamed[part]);
 }
 
 static void add_threads(const struct source *source, int phase, const struct account *account)
 {
-	const struct colour *plain = palette__frame(FRAME_PLAIN);
-
 	arr_each (time, account->threads) {
 		const struct report_thread *thread = &source->jvm->threads[time->thread];
-		int role = child(source->flame, phase, role__name(thread->role), plain);
-		int node = named_child(source, role, thread->name, "tid", thread->tid, plain);
+		int role = child(source->flame, phase, role__name(thread->role), &plain);
+		int node = named_child(source, role, thread->name, "tid", thread->tid, &plain);
 
 		for (enum state state = 0; state < STATE_COUNT; state++)
 			if (time->ns[state] > 0)
-				weigh(source, state_child(source->flame, node, state),
+				weigh(source,
+				      child(source->flame, node, state__name(state),
+					    palette__state(state)),
 				      time->ns[state]);
 	}
 }
@@ -177,12 +168,12 @@ static void add_threads(const struct source *source, int phase, const struct acc
 static void add_stacks(const struct source *source, int phase, const struct account *account)
 {
 	arr_each (stack, account->stacks) {
-		int node = state_child(source->flame, phase, stack->state);
+		int node = child(source->flame, phase, state__name(stack->state),
+				 palette__state(stack->state));
 
 		arr_each (frame, stack->frames)
 			node = child(source->flame, node, *frame,
-				     palette__frame(strstr(*frame, "_[k]") ? FRAME_KERNEL
-									   : FRAME_NATIVE));
+				     strstr(*frame, "_[k]") ? &kernel : &native);
 		weigh(source, node, stack->ns);
 	}
 }
@@ -194,12 +185,12 @@ static void add(const struct source *source)
 	int top = ROOT;
 
 	if (flame->view == FLAME_WALL)
-		top = named_child(source, ROOT, source->name ?: "JVM", "pid", jvm->pid,
-				  palette__frame(FRAME_PLAIN));
+		top = named_child(source, ROOT, source->name ?: "JVM", "pid", jvm->pid, &plain);
 	arr_each (group, jvm->groups) {
-		bool stops = group->kind != PHASE_CONCURRENT;
+		if (group->kind == PHASE_SAFEPOINT && source->without_safepoints)
+			continue;
 		int phase = child(flame, top, group->name,
-				  palette__frame(stops ? FRAME_PAUSE : FRAME_PLAIN));
+				  phase_kind__stops(group->kind) ? &stopped : &plain);
 
 		if (flame->view == FLAME_WALL)
 			add_wall(source, phase, group);
@@ -210,18 +201,13 @@ static void add(const struct source *source)
 	}
 }
 
-static int64_t self_width(const struct flame_node *node)
-{
-	return MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
-}
-
 /* A child always comes after its parent, so one pass from the end sums the tree. */
 static void sum_up(struct flame_node *nodes)
 {
 	for (ptrdiff_t i = arrlen(nodes) - 1; i >= 0; i--) {
 		struct flame_node *node = &nodes[i];
 
-		node->width_ns += self_width(node);
+		node->width_ns += MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
 		for (enum side side = 0; side < SIDE_COUNT; side++)
 			node->total_ns[side] += node->self_ns[side];
 		if (i == ROOT)
@@ -232,66 +218,44 @@ static void sum_up(struct flame_node *nodes)
 	}
 }
 
-static int by_parent_then_width(const void *a, const void *b)
+static int narrowest_first(const void *a, const void *b)
 {
-	const struct flame_node *x = *(struct flame_node *const *)a;
-	const struct flame_node *y = *(struct flame_node *const *)b;
+	const struct flame_node *x = *(void *const *)a, *y = *(void *const *)b;
 
-	return COMPARE(x->parent, y->parent) ?: COMPARE(y->width_ns, x->width_ns)
-						  ?: strcmp(x->name, y->name);
+	return COMPARE(x->width_ns, y->width_ns) ?: strcmp(y->name, x->name);
 }
 
-/* Gives each node its place in drawing order, in `places`, and its left edge. */
-static void place_nodes(struct flame_node *nodes, struct flame_node **sorted, int *places)
-{
-	int *sizes = xcalloc(arrlen(nodes), sizeof(*sizes));
-	int parent = -1, next_place = 0;
-	int64_t next_left = 0;
-
-	for (ptrdiff_t i = arrlen(sorted) - 1; i >= 0; i--)
-		sizes[sorted[i]->parent] += ++sizes[sorted[i] - nodes];
-	arr_each (entry, sorted) {
-		struct flame_node *node = *entry;
-
-		if (node->parent != parent) {
-			parent = node->parent;
-			next_place = places[parent] + 1;
-			next_left = nodes[parent].left_ns;
-		}
-		places[node - nodes] = next_place;
-		node->left_ns = next_left;
-		next_place += sizes[node - nodes];
-		next_left += node->width_ns;
-	}
-	free(sizes);
-}
-
+/* Puts the nodes in drawing order, depth first, and drops those that have no width. */
 static struct flame *finish(struct flame *flame)
 {
-	struct flame_node *nodes = flame->nodes, **sorted = NULL, *ordered = NULL;
-	int *places = xcalloc(arrlen(nodes), sizeof(*places));
+	struct flame_node *nodes = flame->nodes, **waiting = NULL;
+	struct flame_node ***children = xcalloc(arrlenu(nodes), sizeof(*children));
 
 	sum_up(nodes);
-	for (ptrdiff_t i = 1; i < arrlen(nodes); i++)
-		if (nodes[i].width_ns)
-			arrput(sorted, &nodes[i]);
-	arr_sort(sorted, by_parent_then_width);
-	place_nodes(nodes, sorted, places);
+	arr_each (node, nodes)
+		if (node->depth && node->width_ns)
+			arrput(children[node->parent], node);
+	flame->nodes = NULL;
+	arrput(waiting, nodes);
+	while (arrlen(waiting)) {
+		struct flame_node *node = arrpop(waiting), **below = children[node - nodes];
+		int64_t left_ns = node->left_ns + node->width_ns -
+				  MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
 
-	arrput(ordered, nodes[ROOT]);
-	arrsetlen(ordered, arrlenu(sorted) + 1);
-	arr_each (entry, sorted) {
-		struct flame_node *node = &ordered[places[*entry - nodes]];
-
-		*node = **entry;
-		node->parent = places[node->parent];
+		arrput(flame->nodes, *node);
 		flame->depth = MAX(flame->depth, node->depth);
+		arr_sort(below, narrowest_first);
+		arr_each (next, below) {
+			left_ns -= (*next)->width_ns;
+			(*next)->left_ns = left_ns;
+			arrput(waiting, *next);
+		}
+		arrfree(below);
 	}
-	flame->nodes = ordered;
 	hmfree(flame->edges);
 	arrfree(nodes);
-	arrfree(sorted);
-	free(places);
+	arrfree(waiting);
+	free(children);
 	return flame;
 }
 
@@ -300,7 +264,8 @@ struct flame *flame__of_jvms(const struct report_jvm *jvms, size_t count, enum f
 	struct flame *flame = new_flame(view);
 
 	for (size_t i = 0; i < count; i++)
-		add(&(struct source){ flame, &jvms[i], jvms[i].name, AFTER, 1, jvms[i].traced });
+		add(&(struct source){ flame, &jvms[i], jvms[i].name, AFTER, 1,
+				      jvms[i].trace != NULL });
 	return finish(flame);
 }
 
@@ -313,7 +278,7 @@ struct flame *flame__of_diff(const struct diff_jvm *jvms, size_t count, enum fla
 		for (enum side side = 0; side < SIDE_COUNT; side++)
 			arr_each (run, jvm->runs[side])
 				add(&(struct source){ flame, *run, jvm->name, side,
-						      side == BEFORE ? jvm->scale : 1,
-						      jvm->traced });
+						      side == BEFORE ? jvm->scale : 1, jvm->traced,
+						      !jvm->safepoints_known });
 	return finish(flame);
 }

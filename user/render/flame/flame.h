@@ -9,7 +9,8 @@ struct flame_node {
 	const char *name;  /* for programs: "other_process" */
 	const char *title; /* for people: "behind other processes" */
 	const struct colour *colour;
-	int parent, depth;
+	int parent; /* while the tree is built */
+	int depth;
 	/* Only a differential graph has a BEFORE. */
 	int64_t self_ns[SIDE_COUNT], total_ns[SIDE_COUNT];
 	int64_t left_ns, width_ns; /* where to draw it; the width covers the larger side */
@@ -36,3 +37,8 @@ const char *flame_view__name(enum flame_view view);
 const char *flame_view__levels(enum flame_view view);
 /* Why the report cannot give this view, and the cure; or NULL. */
 const char *flame_view__obstacle(enum flame_view view, const struct report *report);
+
+/* Escapes text for XML and HTML, in content or in an attribute. */
+void markup__text(const char *text, FILE *out);
+/* An <svg> element, for a page that has the viewer's style and script. */
+void svg__embed(const struct flame *flame, size_t max_bytes, FILE *out);

@@ -2,11 +2,10 @@
  * Flame graphs as SVG, root at the top. Each frame is a nested <svg>, placed in percent, which
  * clips its own label: the picture fits any width and needs its script only for zoom and search.
  */
-#include "render/flame/svg.h"
-
 #include <math.h>
 
 #include "render/diff.h"
+#include "render/flame/flame.h"
 #include "render/html/viewer.h"
 
 #define ROW_HEIGHT 22
@@ -90,7 +89,7 @@ static void put_frame(const struct flame *flame, const struct flame_node *node, 
 	fputs(": ", out);
 	put_figures(flame, node, out);
 	fprintf(out, "</title><rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/>", fill);
-	fprintf(out, "<text x=\"6\" y=\"15\" fill=\"#%06x\">", palette__ink(fill));
+	fprintf(out, "<text x=\"6\" y=\"15\" fill=\"#%06x\">", palette__ink(fill).rgb);
 	markup__text(node->title, out);
 	fputs("<tspan dx=\"8\">", out);
 	put_figures(flame, node, out);
@@ -141,12 +140,11 @@ static void put_picture(const struct picture *picture, const char *place, FILE *
 	fputs("</text>\n</svg>\n", out);
 }
 
-void svg__embed(struct flame *flame, size_t max_bytes, FILE *out)
+void svg__embed(const struct flame *flame, size_t max_bytes, FILE *out)
 {
 	struct picture picture = plan(flame, max_bytes);
 
 	put_picture(&picture, "width=\"100%\"", out);
-	flame__free(flame);
 }
 
 /* Frees the flame. */

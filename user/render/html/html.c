@@ -1,6 +1,6 @@
 /* The offline page: viewer/page.html with the viewer, the data as JSON, and the flame graphs. */
 #include "render/diff.h"
-#include "render/flame/svg.h"
+#include "render/flame/flame.h"
 #include "render/html/phases.h"
 #include "render/html/viewer.h"
 #include "render/json/json.h"
@@ -18,89 +18,97 @@ struct page {
 	const struct report_jvm **jvms; /* the report's, each followed by its past */
 };
 
-static void put_term(struct json *json, const char *name, const char *title,
+static void put_term(struct json *json, const char *name, const char *title, const char *label,
 		     const struct colour *colour)
 {
-	char hex[8];
-
-	snprintf(hex, sizeof(hex), "#%06x", colour->rgb);
 	json__object(json, NULL);
 	json__string(json, "name", name);
 	json__string(json, "title", title);
-	json__string(json, "colour", hex);
+	json__known_string(json, "label", label);
+	json__integer(json, "rgb", colour->rgb);
+	json__integer(json, "ink", palette__ink(colour->rgb).rgb);
 	json__end(json);
 }
 
+/* The model's tables, so that the viewer has none of its own. */
 static void put_terms(struct json *json)
 {
-	static const char *const states[STATE_COUNT] = { "running", "queued", "throttled",
-							 "blocked", "stolen", "unknown" };
-
 	json__array(json, "parts");
 	for (enum cause part = 0; part < PART_COUNT; part++)
-		put_term(json, part__name(part), part__title(part), palette__part(part));
+		put_term(json, part__name(part), causes[part].title, causes[part].label,
+			 &causes[part].colour);
 	json__end(json);
 	json__array(json, "states");
 	for (enum state state = 0; state < STATE_COUNT; state++)
-		put_term(json, state__name(state), states[state], palette__state(state));
+		put_term(json, state__name(state), palette__state_title(state), NULL,
+			 palette__state(state));
+	json__end(json);
+	json__object(json, "stops");
+	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
+		json__bool(json, phase_kind__name(kind), phase_kind__stops(kind));
 	json__end(json);
 	json__object(json, "collectors");
 	for (enum collector collector = 0; collector < COLLECTOR_COUNT; collector++)
-		json__string(json, collector__name(collector), collector__title(collector));
+		json__string(json, collectors[collector].name, collectors[collector].title);
 	json__end(json);
 	json__object(json, "changes");
 	for (enum change change = 0; change < CHANGE_COUNT; change++)
-		json__string(json, change__name(change), change__title(change));
+		json__string(json, changes[change].name, changes[change].title);
 	json__end(json);
 }
 
-static int by_inclusive_time(const void *a, const void *b)
+/* A list for each finding, the verdict's first. */
+static void put_culprit_groups(struct json *json, const struct report_jvm *jvm)
 {
-	const struct function_time *x = a, *y = b;
-	int64_t excess = 0;
+	json__array(json, "culprit_groups");
+	arr_each (finding, jvm->verdict.findings) {
+		struct culprit_group *groups = culprit_groups(jvm->culprits, finding->culprits);
 
-	for (enum state state = 0; state < STATE_COUNT; state++)
-		excess += y->inclusive_ns[state] - x->inclusive_ns[state];
-	return COMPARE(excess, 0) ?: strcmp(x->name, y->name);
-}
-
-static void put_profile(struct json *json, const struct report_jvm *jvm, ptrdiff_t limit)
-{
-	struct function_time *largest = NULL;
-
-	arr_each (function, jvm->profile->functions)
-		arrput(largest, *function);
-	arr_sort(largest, by_inclusive_time);
-	json__integer(json, "functions_left_out", MAX(arrlen(largest) - limit, 0));
-	if (arrlen(largest) > limit)
-		arrsetlen(largest, (size_t)limit);
-	json__profile(json, jvm, largest);
-	arrfree(largest);
+		json__array(json, NULL);
+		arr_each (group, groups) {
+			json__object(json, NULL);
+			json__culprit(json, group->first);
+			json__real(json, "share", group->share);
+			json__integer(json, "count", group->count);
+			json__end(json);
+		}
+		json__end(json);
+		arrfree(groups);
+	}
+	json__end(json);
 }
 
 static void put_report(struct json *json, const struct page *page)
 {
+	const struct report_jvm **by_trouble = report__jvms_by_trouble(page->report);
+	ptrdiff_t functions = MAX_FUNCTIONS / MAX(arrlen(page->report->jvms), 1);
 	double count = (double)arrlen(page->jvms), phases = 1;
 
 	arr_each (jvm, page->jvms)
-		phases += (double)arrlen((*jvm)->phases);
+		phases += (double)spool__count((*jvm)->phases);
 	json__report_head(json, page->report);
 	json__array(json, "jvms");
 	arr_each (entry, page->jvms) {
 		const struct report_jvm *jvm = *entry;
 		/* Mostly by size, but a quiet JVM is not left with nothing. */
-		double share = 0.8 * (double)arrlen(jvm->phases) / phases + 0.2 / count;
+		double share = 0.8 * (double)spool__count(jvm->phases) / phases + 0.2 / count;
 
 		json__object(json, NULL);
 		json__jvm_head(json, jvm);
+		put_culprit_groups(json, jvm);
 		json__bool(json, "is_past", entry > page->jvms && entry[-1]->past == jvm);
-		if (jvm->profile)
-			put_profile(json, jvm, MAX_FUNCTIONS / MAX(arrlen(page->report->jvms), 1));
+		json__bool(json, "comes_first", by_trouble && by_trouble[0] == jvm);
+		if (jvm->profile) {
+			json__integer(json, "functions_left_out",
+				      MAX(arrlen(jvm->profile->functions) - functions, 0));
+			json__profile(json, jvm, functions);
+		}
 		json__threads(json, jvm);
 		html__phases(json, jvm, (size_t)(share * PHASE_BYTES) + 1);
 		json__end(json);
 	}
 	json__end(json);
+	arrfree(by_trouble);
 }
 
 static void put_data(const struct page *page, FILE *out)
@@ -143,34 +151,29 @@ static void put_flames(const struct page *page, FILE *out)
 		for (enum flame_view view = FLAME_WALL; view <= FLAME_STACKS; view++) {
 			struct flame *flame = flame_of(page, jvm, view);
 
-			if (!flame || !flame->weight_ns) {
-				flame__free(flame);
-				continue;
+			if (flame && flame->weight_ns) {
+				fprintf(out, "<template data-jvm=\"%td\" data-view=\"%s\">", jvm,
+					flame_view__name(view));
+				svg__embed(flame, (size_t)(shares[view] * FLAME_BYTES) / count,
+					   out);
+				fputs("</template>\n", out);
 			}
-			fprintf(out, "<template data-jvm=\"%td\" data-view=\"%s\">", jvm,
-				flame_view__name(view));
-			svg__embed(flame, (size_t)(shares[view] * FLAME_BYTES / (double)count),
-				   out);
-			fputs("</template>\n", out);
+			flame__free(flame);
 		}
 	}
 }
 
 static void fill_in(const struct page *page, const char *blank, FILE *out)
 {
-	static const struct {
-		const char *blank, *text;
-	} files[] = {
-		{ "{{style}}", viewer_style },
-		{ "{{style_digest}}", viewer_style_digest },
-		{ "{{script}}", viewer_script },
-		{ "{{script_digest}}", viewer_script_digest },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(files); i++)
-		if (starts_with(blank, files[i].blank))
-			fputs(files[i].text, out);
-	if (starts_with(blank, "{{title}}"))
+	if (starts_with(blank, "{{style}}"))
+		fputs(viewer_style, out);
+	else if (starts_with(blank, "{{style_digest}}"))
+		fputs(viewer_style_digest, out);
+	else if (starts_with(blank, "{{script}}"))
+		fputs(viewer_script, out);
+	else if (starts_with(blank, "{{script_digest}}"))
+		fputs(viewer_script_digest, out);
+	else if (starts_with(blank, "{{title}}"))
 		markup__text(page->title, out);
 	else if (starts_with(blank, "{{data}}"))
 		put_data(page, out);

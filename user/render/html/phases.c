@@ -1,4 +1,7 @@
-/* viewer/phases.js is the other end of this file. */
+/*
+ * viewer/phases.js is the other end of this file. A JVM may have millions of phases, so only the
+ * places of a bounded number are held, and their figures are written as the list is read again.
+ */
 #include "render/html/phases.h"
 
 #include "render/axis.h"
@@ -9,33 +12,35 @@
 #define ROWS_SHARE 0.85 /* of the bytes, at most */
 #define KILOBYTE 1024
 
+/* In the order of fill_cells(). A column follows for each part of the wall time. */
+static const struct {
+	const char *name;
+	bool as_steps; /* each value less the one before, which is shorter */
+} figures[] = {
+	{ "start_us", true }, { "epoch_offset_ms", true },
+	{ "gc", true },	      { "wall_us" },
+	{ "user_ms" },	      { "sys_ms" },
+	{ "real_ms" },	      { "before_kb", true },
+	{ "after_kb", true }, { "capacity_kb", true },
+};
+
+#define FIGURES COUNT_OF(figures)
+#define COLUMNS (FIGURES + PART_COUNT)
+
+struct candidate {
+	int64_t position, wall_ns;
+};
+
 struct table {
 	const struct report_jvm *jvm;
 	struct axis axis;
 	int64_t origin_ns;
-	struct ranked *ranked; /* the longest of each kind, then the second longest, and so on */
-	int64_t *rows;	       /* indices of the phases kept, ascending */
-};
-
-struct ranked {
-	int64_t phase, wall_ns;
-};
-
-/* Rows are written a column at a time, so that a column of unknowns can be left out. */
-static const struct column {
-	const char *name;
-	size_t offset;
-	int64_t unit;
-	bool as_steps; /* each value less the one before, which is shorter */
-} columns[] = {
-	{ "gc", offsetof(struct report_phase, gc_id), 1, true },
-	{ "wall_us", offsetof(struct report_phase, wall_ns), USEC, false },
-	{ "user_ms", offsetof(struct report_phase, user_ns), MSEC, false },
-	{ "sys_ms", offsetof(struct report_phase, sys_ns), MSEC, false },
-	{ "real_ms", offsetof(struct report_phase, real_ns), MSEC, false },
-	{ "before_kb", offsetof(struct report_phase, heap_before), KILOBYTE, true },
-	{ "after_kb", offsetof(struct report_phase, heap_after), KILOBYTE, true },
-	{ "capacity_kb", offsetof(struct report_phase, heap_capacity), KILOBYTE, true },
+	bool used[COLUMNS];
+	/* The longest of each stretch of a kind's phases, so that the chart keeps its outline. */
+	struct candidate *outlines[PHASE_KIND_COUNT];
+	int64_t stretch;
+	int64_t *ranked; /* the worst, the longest of each kind, the second longest, and so on */
+	int64_t *rows;	 /* the positions of the phases kept, ascending */
 };
 
 static int64_t in_units(int64_t value, int64_t unit)
@@ -43,244 +48,241 @@ static int64_t in_units(int64_t value, int64_t unit)
 	return value == UNKNOWN ? UNKNOWN : value / unit + (value % unit * 2 >= unit);
 }
 
-/* Empties `*values`. */
-static void put_column(struct json *json, const char *name, int64_t **values, bool as_steps)
+static void fill_cells(int64_t *cells, const struct report_phase *phase, int64_t start_us)
 {
-	int64_t last = 0;
-	bool known = false;
+	const int64_t values[FIGURES] = {
+		start_us,
+		phase->epoch_ns == UNKNOWN ? UNKNOWN : phase->epoch_ns / MSEC - start_us / 1000,
+		phase->gc_id,
+		in_units(phase->wall_ns, USEC),
+		in_units(phase->user_ns, MSEC),
+		in_units(phase->sys_ns, MSEC),
+		in_units(phase->real_ns, MSEC),
+		in_units(phase->heap_before, KILOBYTE),
+		in_units(phase->heap_after, KILOBYTE),
+		in_units(phase->heap_capacity, KILOBYTE),
+	};
 
-	arr_each (value, *values)
-		known |= *value != UNKNOWN;
-	if (known) {
-		json__array(json, name);
-		arr_each (value, *values) {
-			json__integer(json, NULL, *value == UNKNOWN ? UNKNOWN : *value - last);
-			if (as_steps && *value != UNKNOWN)
-				last = *value;
-		}
-		json__end(json);
-	}
-	arrfree(*values);
-}
-
-/* Kind, name, trigger and cause come in few combinations, so each row has the number of one. */
-static void put_labels(struct json *json, const struct table *table)
-{
-	struct {
-		struct label {
-			const char *name, *trigger;
-			enum phase_kind kind;
-			enum cause cause;
-		} key;
-	} *labels = NULL;
-	int64_t *values = NULL;
-
-	json__array(json, "labels");
-	arr_each (row, table->rows) {
-		const struct report_phase *phase = &table->jvm->phases[*row];
-		typeof(*labels) entry = { { phase->name, phase->trigger, phase->kind,
-					    phase->cause } };
-		ptrdiff_t number = hmgeti(labels, entry.key);
-
-		arrput(values, number < 0 ? hmlen(labels) : number);
-		if (number >= 0)
-			continue;
-		hmputs(labels, entry);
-		json__object(json, NULL);
-		json__string(json, "name", phase->name);
-		json__string(json, "trigger", phase->trigger);
-		json__string(json, "kind", phase_kind__name(phase->kind));
-		json__string(json, "cause", cause__name(phase->cause));
-		json__end(json);
-	}
-	json__end(json);
-	put_column(json, "label", &values, false);
-	hmfree(labels);
-}
-
-static void put_times(struct json *json, const struct table *table)
-{
-	static const char *const clocks[] = { "monotonic", "uptime", "epoch", "none" };
-	int64_t *starts = NULL, *offsets = NULL;
-
-	arr_each (row, table->rows) {
-		int64_t start_us = (table->axis.starts_ns[*row] - table->origin_ns) / USEC;
-		int64_t epoch_ns = table->jvm->phases[*row].epoch_ns;
-
-		arrput(starts, start_us);
-		arrput(offsets, epoch_ns == UNKNOWN ? UNKNOWN : epoch_ns / MSEC - start_us / 1000);
-	}
-	json__string(json, "clock", clocks[table->axis.clock]);
-	json__ms(json, "origin_ms", table->origin_ns);
-	put_column(json, "start_us", &starts, true);
-	put_column(json, "epoch_offset_ms", &offsets, true);
-}
-
-static void put_parts(struct json *json, const struct table *table)
-{
-	bool present[PART_COUNT] = { 0 };
-	int64_t *values = NULL;
-
-	arr_each (group, table->jvm->groups)
-		for (enum cause part = 0; group->account && part < PART_COUNT; part++)
-			present[part] |= part == CAUSE_NONE || group->account->parts[part];
-	json__object(json, "parts_us");
-	for (enum cause part = 0; part < PART_COUNT; part++) {
-		if (!present[part])
-			continue;
-		arr_each (row, table->rows) {
-			const struct account *account = table->jvm->phases[*row].account;
-
-			arrput(values, account ? in_units(account->parts[part], USEC) : UNKNOWN);
-		}
-		put_column(json, part__name(part), &values, false);
-	}
-	json__end(json);
-}
-
-static void put_rows(struct json *json, const struct table *table)
-{
-	int64_t *values = NULL;
-
-	json__object(json, "rows");
-	json__integer(json, "left_out", arrlen(table->jvm->phases) - arrlen(table->rows));
-	put_labels(json, table);
-	put_times(json, table);
-	for (const struct column *column = columns; column < columns + COUNT_OF(columns);
-	     column++) {
-		arr_each (row, table->rows) {
-			const char *phase = (const char *)&table->jvm->phases[*row];
-
-			arrput(values,
-			       in_units(*(const int64_t *)(phase + column->offset), column->unit));
-		}
-		put_column(json, column->name, &values, column->as_steps);
-	}
-	put_parts(json, table);
-	json__end(json);
-}
-
-static size_t measure_rows(const struct table *table)
-{
-	struct json *json = json__new_embedded(NULL);
-
-	json__object(json, NULL);
-	put_rows(json, table);
-	json__end(json);
-	return json__finish(json);
+	memcpy(cells, values, sizeof(values));
+	for (enum cause part = 0; part < PART_COUNT; part++)
+		cells[FIGURES + part] =
+			phase->account ? in_units(phase->account->parts[part], USEC) : UNKNOWN;
 }
 
 static int longest_first(const void *a, const void *b)
 {
-	const struct ranked *x = a, *y = b;
+	const struct candidate *x = a, *y = b;
 
-	return COMPARE(y->wall_ns, x->wall_ns) ?: COMPARE(x->phase, y->phase);
+	return COMPARE(y->wall_ns, x->wall_ns) ?: COMPARE(x->position, y->position);
+}
+
+/* Of every `stretch` candidates that are added, counted by `seen`, only the longest stays. */
+static void add_to_outline(struct candidate **outline, struct candidate one, int64_t seen,
+			   int64_t stretch)
+{
+	if (seen % stretch == 0)
+		arrput(*outline, one);
+	else if (one.wall_ns > arrlast(*outline).wall_ns)
+		arrlast(*outline) = one;
 }
 
 /* Kinds take turns, or long concurrent phases would crowd out every pause. */
-static void rank_phases(struct table *table)
+static void rank(struct table *table, struct candidate **longest)
 {
-	const struct report_phase *phases = table->jvm->phases;
-	struct ranked *kinds[PHASE_KIND_COUNT] = { 0 };
+	const struct report_phase *worst = report_jvm__worst_phase(table->jvm);
 
-	arr_each (phase, phases)
-		arrput(kinds[phase->kind], ((struct ranked){ phase - phases, phase->wall_ns }));
+	if (worst)
+		arrput(table->ranked, worst->position);
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arr_sort(kinds[kind], longest_first);
-	for (ptrdiff_t rank = 0; arrlen(table->ranked) < arrlen(phases); rank++)
+		arr_sort(longest[kind], longest_first);
+	for (ptrdiff_t i = 0; i < MAX_ROWS / 2; i++)
 		for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-			if (rank < arrlen(kinds[kind]))
-				arrput(table->ranked, kinds[kind][rank]);
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arrfree(kinds[kind]);
+			if (i < arrlen(longest[kind]) &&
+			    (!worst || longest[kind][i].position != worst->position))
+				arrput(table->ranked, longest[kind][i].position);
 }
 
-/* Marks the longest of every `stride` phases of a kind, so that the chart keeps its outline. */
-static void mark_outline(const struct report_phase *phases, int64_t stride, bool *kept)
+/* Finds the origin, the columns that have anything in them, and the phases that may be kept. */
+static void survey(struct table *table)
 {
-	int64_t seen[PHASE_KIND_COUNT] = { 0 }, longest[PHASE_KIND_COUNT] = { 0 };
+	struct candidate *longest[PHASE_KIND_COUNT] = { 0 };
+	int64_t seen[PHASE_KIND_COUNT] = { 0 }, cells[COLUMNS];
+	struct axis axis = table->axis;
 
-	arr_each (phase, phases) {
-		int64_t *best = &longest[phase->kind];
+	phases_each (phase, table->jvm) {
+		struct candidate one = { phase->position, phase->wall_ns };
+		int64_t start_ns = axis__place(&axis, phase).start_ns;
 
-		if (seen[phase->kind]++ % stride) {
-			if (phase->wall_ns <= phases[*best].wall_ns)
-				continue;
-			kept[*best] = false;
+		if (!phase->position || start_ns < table->origin_ns)
+			table->origin_ns = start_ns;
+		fill_cells(cells, phase, 0);
+		for (size_t i = 0; i < COLUMNS; i++)
+			table->used[i] |=
+				cells[i] != UNKNOWN && (cells[i] || i <= FIGURES + CAUSE_NONE);
+		add_to_outline(&table->outlines[phase->kind], one, seen[phase->kind]++,
+			       table->stretch);
+		arrput(longest[phase->kind], one);
+		if (arrlen(longest[phase->kind]) == MAX_ROWS) {
+			arr_sort(longest[phase->kind], longest_first);
+			arr_truncate(longest[phase->kind], MAX_ROWS / 2);
 		}
-		*best = phase - phases;
-		kept[*best] = true;
 	}
+	rank(table, longest);
+	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
+		arrfree(longest[kind]);
+}
+
+static int ascending(const void *a, const void *b)
+{
+	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 /* Keeps about `limit` phases: half for the outline, and half the longest. */
 static void choose_rows(struct table *table, int64_t limit)
 {
-	int64_t count = arrlen(table->jvm->phases), half = limit / 2 + 1;
-	bool *kept = xcalloc(count, sizeof(*kept));
+	int64_t count = spool__count(table->jvm->phases), half = limit / 2 + 1;
+	int64_t stretch = count <= limit ? 1 : count / table->stretch / half + 1;
+	int64_t *positions = NULL;
+	struct candidate *outline = NULL;
 
-	mark_outline(table->jvm->phases, count <= limit ? 1 : count / half + 1, kept);
-	for (int64_t i = 0; i < MIN(half, count); i++)
-		kept[table->ranked[i].phase] = true;
+	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
+		arr_each (one, table->outlines[kind])
+			add_to_outline(&outline, *one, one - table->outlines[kind], stretch);
+	arr_each (one, outline)
+		arrput(positions, one->position);
+	arr_append(positions, table->ranked, (size_t)MIN(half, arrlen(table->ranked)));
+	arr_sort(positions, ascending);
 	arrfree(table->rows);
-	for (int64_t i = 0; i < count; i++)
-		if (kept[i])
-			arrput(table->rows, i);
-	free(kept);
+	arr_each (position, positions)
+		if (position == positions || *position != position[-1])
+			arrput(table->rows, *position);
+	arrfree(positions);
+	arrfree(outline);
 }
 
-static int by_index(const void *a, const void *b)
+/* Name, trigger, kind and cause come in few combinations, so each row has the number of one. */
+struct label {
+	struct label_key {
+		const char *name, *trigger;
+		enum phase_kind kind;
+		enum cause cause;
+	} key;
+};
+
+/* For each row, its label and then the columns in use. */
+static void put_cells(struct json *json, const struct table *table, struct label **labels)
 {
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+	int64_t cells[COLUMNS], last[COLUMNS] = { 0 };
+	struct axis axis = table->axis;
+	ptrdiff_t row = 0;
+
+	phases_each (phase, table->jvm) {
+		int64_t start_ns = axis__place(&axis, phase).start_ns;
+
+		if (row == arrlen(table->rows) || phase->position != table->rows[row])
+			continue;
+		struct label label = { { phase->name, phase->trigger, phase->kind,
+					 report_phase__cause(table->jvm, phase) } };
+
+		hmputs(*labels, label);
+		json__integer(json, NULL, hmgeti(*labels, label.key));
+		fill_cells(cells, phase, (start_ns - table->origin_ns) / USEC);
+		for (size_t i = 0; i < COLUMNS; i++) {
+			if (table->used[i])
+				json__integer(json, NULL,
+					      cells[i] == UNKNOWN ? UNKNOWN : cells[i] - last[i]);
+			if (i < FIGURES && figures[i].as_steps && cells[i] != UNKNOWN)
+				last[i] = cells[i];
+		}
+		row++;
+	}
 }
 
-static size_t put_detail(struct json *json, const struct report_jvm *jvm, int64_t phase,
-			 int64_t row)
+static void put_rows(struct json *json, const struct table *table)
 {
-	size_t start = json__size(json);
+	static const char *const clocks[] = { "none", "monotonic", "uptime", "epoch" };
+	struct label *labels = NULL;
 
-	json__object(json, NULL);
-	json__integer(json, "row", row);
-	json__phase(json, jvm, &jvm->phases[phase]);
-	html__lanes(json, jvm, &jvm->phases[phase]);
+	json__object(json, "rows");
+	json__integer(json, "left_out", spool__count(table->jvm->phases) - arrlen(table->rows));
+	json__string(json, "clock", clocks[table->axis.clock]);
+	json__ms(json, "origin_ms", table->origin_ns);
+	json__object(json, "in_steps");
+	for (size_t i = 0; i < COLUMNS; i++)
+		if (table->used[i])
+			json__bool(json, i < FIGURES ? figures[i].name : part__name(i - FIGURES),
+				   i < FIGURES && figures[i].as_steps);
 	json__end(json);
-	return json__size(json) - start;
-}
-
-static void put_details(struct json *json, const struct table *table, size_t max_bytes)
-{
-	ptrdiff_t count = table->rows ? MIN(arrlen(table->ranked), MAX_DETAILS) : 0;
-	size_t used = 0;
-
-	json__array(json, "details");
-	for (ptrdiff_t i = 0; i < count && used < max_bytes; i++) {
-		const int64_t *row = bsearch(&table->ranked[i].phase, table->rows,
-					     arrlenu(table->rows), sizeof(*row), by_index);
-		if (row)
-			used += put_detail(json, table->jvm, *row, row - table->rows);
+	json__array(json, "cells");
+	put_cells(json, table, &labels);
+	json__end(json);
+	json__array(json, "labels");
+	for (ptrdiff_t i = 0; i < hmlen(labels); i++) {
+		json__object(json, NULL);
+		json__string(json, "name", labels[i].key.name);
+		json__string(json, "trigger", labels[i].key.trigger);
+		json__string(json, "kind", phase_kind__name(labels[i].key.kind));
+		json__string(json, "cause", causes[labels[i].key.cause].name);
+		json__end(json);
 	}
 	json__end(json);
+	json__end(json);
+	hmfree(labels);
+}
+
+/* In order of rank, for as long as the JSON is shorter than `end`. The first is always there. */
+static void put_details(struct json *json, const struct table *table, size_t end)
+{
+	struct {
+		int64_t key;
+		struct report_phase value;
+	} *details = NULL;
+
+	for (ptrdiff_t i = 0; i < MIN(arrlen(table->ranked), MAX_DETAILS); i++)
+		hmput(details, table->ranked[i], (struct report_phase){ 0 });
+	phases_each (phase, table->jvm)
+		if (hmgeti(details, phase->position) >= 0)
+			hmput(details, phase->position, report_phase__copy(phase));
+	json__array(json, "details");
+	for (ptrdiff_t i = 0; i < hmlen(details); i++) {
+		ptrdiff_t row = arr_count_leading(kept, table->rows, *kept < details[i].key);
+
+		if (row < arrlen(table->rows) && table->rows[row] == details[i].key &&
+		    (i == 0 || json__size(json) < end)) {
+			json__object(json, NULL);
+			json__integer(json, "row", row);
+			json__phase(json, table->jvm, &details[i].value);
+			html__lanes(json, table->jvm, &details[i].value);
+			json__end(json);
+		}
+		report_phase__release(&details[i].value);
+	}
+	json__end(json);
+	hmfree(details);
 }
 
 void html__phases(struct json *json, const struct report_jvm *jvm, size_t max_bytes)
 {
-	struct table table = { .jvm = jvm, .axis = axis__of(jvm) };
-	double room = ROWS_SHARE * (double)max_bytes;
-	int64_t limit = MIN(arrlen(jvm->phases), MAX_ROWS);
-	size_t size;
+	int64_t count = spool__count(jvm->phases), limit = MIN(count, MAX_ROWS);
+	struct table table = { .jvm = jvm,
+			       .axis = axis__of(jvm),
+			       .stretch = (count - 1) / MAX_ROWS + 1 };
+	size_t end = json__size(json) + max_bytes;
+	double room = ROWS_SHARE * (double)max_bytes, size;
 
-	arr_each (start, table.axis.starts_ns)
-		if (start == table.axis.starts_ns || *start < table.origin_ns)
-			table.origin_ns = *start;
-	rank_phases(&table);
+	survey(&table);
 	do {
+		struct json *trial = json__new_embedded(NULL);
+
 		choose_rows(&table, limit);
-		size = measure_rows(&table);
-		limit = (int64_t)((double)limit * 0.95 * MIN(room / (double)size, 1));
-	} while ((double)size > room && limit);
+		put_rows(trial, &table);
+		size = (double)json__finish(trial);
+		limit = (int64_t)((double)limit * 0.95 * MIN(room / size, 1));
+	} while (size > room && limit);
 	put_rows(json, &table);
-	put_details(json, &table, max_bytes - MIN(size, max_bytes - 1));
-	arrfree(table.axis.starts_ns);
+	put_details(json, &table, end);
+	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
+		arrfree(table.outlines[kind]);
 	arrfree(table.ranked);
 	arrfree(table.rows);
 }

@@ -6,7 +6,8 @@
 
 /*
  * Writes the members "rows", a few figures for every phase or for as many as fit, and "details",
- * all that is known of the longest. Together they take about `max_bytes` at most.
+ * all that is known of the worst, which comes first, and of the longest. Together they take about
+ * `max_bytes` at most.
  */
 void html__phases(struct json *json, const struct report_jvm *jvm, size_t max_bytes);
 

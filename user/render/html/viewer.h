@@ -1,4 +1,4 @@
-/* The files of user/render/viewer/, embedded by tools/make/viewer.mk. */
+/* The files of user/render/html/viewer/, embedded by tools/make/viewer.mk. */
 #pragma once
 
 extern const char viewer_page[];

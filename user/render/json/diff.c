@@ -5,7 +5,7 @@
 static void put_side(struct json *json, const char *key, const struct diff_side *side)
 {
 	json__row(json, key);
-	json__pauses(json, &side->times);
+	json__durations(json, &side->times);
 	json__ms(json, "mean_ms", side->mean_ns);
 	json__real(json, "per_minute", side->per_minute);
 	if (side->accounted)
@@ -20,7 +20,7 @@ static void put_phase(struct json *json, const char *key, const struct diff_phas
 	json__object(json, key);
 	json__string(json, "name", phase->name);
 	json__string(json, "kind", phase_kind__name(phase->kind));
-	json__string(json, "change", change__name(phase->change));
+	json__string(json, "change", changes[phase->change].name);
 	json__bool(json, "few_samples", phase->few_samples);
 	json__real(json, "p_value", phase->p);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
@@ -46,10 +46,8 @@ static void put_runs(struct json *json, const struct diff_jvm *jvm, enum side si
 
 		json__row(json, NULL);
 		json__jvm_identity(json, run);
-		if (arrlen(run->verdict.findings)) {
-			json__string(json, "cause", cause__name(run->verdict.findings->cause));
-			json__string(json, "summary", run->verdict.findings->summary);
-		}
+		json__string(json, "cause", causes[run->verdict.findings->cause].name);
+		json__string(json, "summary", run->verdict.findings->summary);
 		json__end(json);
 	}
 	json__end(json);

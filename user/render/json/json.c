@@ -11,18 +11,10 @@ static const char *const state_keys[STATE_COUNT] = {
 	[STATE_STEAL] = "steal_ms",	    [STATE_UNKNOWN] = "unknown_ms",
 };
 
-static bool measurable(const struct report_jvm *jvm, enum cause cause)
-{
-	arr_each (hidden, jvm->verdict.not_measurable)
-		if (*hidden == cause)
-			return false;
-	return true;
-}
-
 static void put_states(struct json *json, const struct report_jvm *jvm, const int64_t *ns)
 {
 	for (enum state state = 0; state < STATE_COUNT; state++)
-		if (state != STATE_STEAL || ns[state] || measurable(jvm, CAUSE_STEAL))
+		if (state != STATE_STEAL || ns[state] || report_jvm__can_measure(jvm, CAUSE_STEAL))
 			json__ms(json, state_keys[state], ns[state]);
 }
 
@@ -72,7 +64,7 @@ static void put_blames(struct json *json, const struct report_jvm *jvm, const st
 		if (blame->culprit == NOBODY)
 			continue;
 		json__row(json, NULL);
-		json__string(json, "cause", cause__name(blame->cause));
+		json__string(json, "cause", causes[blame->cause].name);
 		json__culprit(json, &jvm->culprits[blame->culprit]);
 		json__ms(json, "wall_ms", blame->wall_ns);
 		json__end(json);
@@ -104,17 +96,6 @@ static void put_account(struct json *json, const struct report_jvm *jvm,
 	json__end(json);
 }
 
-static void put_account_threads(struct json *json, const struct report_jvm *jvm,
-				const struct account *account)
-{
-	if (!account)
-		return;
-	json__array(json, "threads");
-	arr_each (time, account->threads)
-		put_thread(json, jvm, &jvm->threads[time->thread], time->ns);
-	json__end(json);
-}
-
 static void put_steps(struct json *json, const struct report_jvm *jvm,
 		      const struct report_step *steps)
 {
@@ -134,31 +115,19 @@ static void put_steps(struct json *json, const struct report_jvm *jvm,
 
 static void put_traits(struct json *json, unsigned traits)
 {
-	static const struct {
-		enum phase_trait trait;
-		const char *name;
-	} names[] = {
-		{ TRAIT_FULL, "full" },
-		{ TRAIT_DEGENERATED, "degenerated" },
-		{ TRAIT_CONCURRENT_MODE_FAILURE, "concurrent_mode_failure" },
-		{ TRAIT_EVACUATION_FAILURE, "evacuation_failure" },
-		{ TRAIT_EXPLICIT, "explicit" },
-		{ TRAIT_ABORTED, "aborted" },
-		{ TRAIT_PACING, "pacing" },
-		{ TRAIT_TIME_TO_SAFEPOINT, "time_to_safepoint" },
-	};
-
 	if (!traits)
 		return;
 	json__array(json, "traits");
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (traits & names[i].trait)
-			json__string(json, NULL, names[i].name);
+	for (unsigned trait = 1; trait && trait <= traits; trait <<= 1)
+		if (traits & trait)
+			json__string(json, NULL, phase_trait__name(trait));
 	json__end(json);
 }
 
 void json__phase(struct json *json, const struct report_jvm *jvm, const struct report_phase *phase)
 {
+	char *reading = report_phase__reading(jvm, phase);
+
 	json__integer(json, "gc_id", phase->gc_id);
 	json__string(json, "name", phase->name);
 	json__string(json, "kind", phase_kind__name(phase->kind));
@@ -168,7 +137,7 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 	json__known_ms(json, "uptime_ms", phase->uptime_ns);
 	json__known_ms(json, "epoch_ms", phase->epoch_ns);
 	json__ms(json, "wall_ms", phase->wall_ns);
-	json__string(json, "cause", cause__name(phase->cause));
+	json__string(json, "cause", causes[report_phase__cause(jvm, phase)].name);
 	json__object(json, "logged");
 	json__ms(json, "user_ms", phase->user_ns);
 	json__ms(json, "sys_ms", phase->sys_ns);
@@ -178,16 +147,22 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 	json__known_integer(json, "heap_before_bytes", phase->heap_before);
 	json__known_integer(json, "heap_after_bytes", phase->heap_after);
 	json__known_integer(json, "heap_capacity_bytes", phase->heap_capacity);
-	json__known_string(json, "reading", phase->reading);
+	json__known_string(json, "reading", reading);
+	free(reading);
 	put_steps(json, jvm, phase->steps);
 	put_account(json, jvm, phase->account);
-	put_account_threads(json, jvm, phase->account);
+	if (!phase->account)
+		return;
+	json__array(json, "threads");
+	arr_each (time, phase->account->threads)
+		put_thread(json, jvm, &jvm->threads[time->thread], time->ns);
+	json__end(json);
 }
 
 static void put_finding(struct json *json, const struct report_jvm *jvm,
 			const struct finding *finding)
 {
-	json__string(json, "cause", cause__name(finding->cause));
+	json__string(json, "cause", causes[finding->cause].name);
 	json__string(json, "summary", finding->summary);
 	json__ms(json, "stopped_ms", finding->stopped_ns);
 	json__ms(json, "concurrent_ms", finding->concurrent_ns);
@@ -195,8 +170,6 @@ static void put_finding(struct json *json, const struct report_jvm *jvm,
 	json__strings(json, "advice", finding->advice);
 	json__array(json, "culprits");
 	arr_each (share, finding->culprits) {
-		if (share->culprit == NOBODY)
-			continue;
 		json__row(json, NULL);
 		json__culprit(json, &jvm->culprits[share->culprit]);
 		json__real(json, "share", share->share);
@@ -205,21 +178,20 @@ static void put_finding(struct json *json, const struct report_jvm *jvm,
 	json__end(json);
 }
 
-static void put_causes(struct json *json, const char *key, const enum cause *causes)
+static void put_causes(struct json *json, const char *key, const enum cause *list)
 {
 	json__array(json, key);
-	arr_each (cause, causes)
-		json__string(json, NULL, cause__name(*cause));
+	arr_each (cause, list)
+		json__string(json, NULL, causes[*cause].name);
 	json__end(json);
 }
 
-static void put_verdict(struct json *json, const struct report_jvm *jvm)
+void json__verdict(struct json *json, const struct report_jvm *jvm)
 {
 	const struct verdict *verdict = &jvm->verdict;
 
 	json__object(json, "verdict");
-	if (arrlen(verdict->findings))
-		put_finding(json, jvm, verdict->findings);
+	put_finding(json, jvm, verdict->findings);
 	json__bool(json, "inferred", verdict->inferred);
 	put_causes(json, "alternatives", verdict->alternatives);
 	put_causes(json, "ruled_out", verdict->ruled_out);
@@ -235,14 +207,14 @@ static void put_verdict(struct json *json, const struct report_jvm *jvm)
 	json__end(json);
 }
 
-void json__pauses(struct json *json, const struct report_pauses *pauses)
+void json__durations(struct json *json, const struct durations *times)
 {
-	json__integer(json, "count", pauses->count);
-	json__ms(json, "total_ms", pauses->total_ns);
-	json__ms(json, "p50_ms", pauses->p50_ns);
-	json__ms(json, "p90_ms", pauses->p90_ns);
-	json__ms(json, "p99_ms", pauses->p99_ns);
-	json__ms(json, "max_ms", pauses->max_ns);
+	json__integer(json, "count", times->count);
+	json__ms(json, "total_ms", times->total_ns);
+	json__ms(json, "p50_ms", times->p50_ns);
+	json__ms(json, "p90_ms", times->p90_ns);
+	json__ms(json, "p99_ms", times->p99_ns);
+	json__ms(json, "max_ms", times->max_ns);
 }
 
 static void put_groups(struct json *json, const struct report_jvm *jvm)
@@ -252,9 +224,7 @@ static void put_groups(struct json *json, const struct report_jvm *jvm)
 		json__row(json, NULL);
 		json__string(json, "name", group->name);
 		json__string(json, "kind", phase_kind__name(group->kind));
-		json__pauses(json, &(struct report_pauses){ group->count, group->total_ns,
-							    group->p50_ns, group->p90_ns,
-							    group->p99_ns, group->max_ns });
+		json__durations(json, &group->times);
 		put_steps(json, jvm, group->steps);
 		put_account(json, jvm, group->account);
 		json__end(json);
@@ -262,15 +232,16 @@ static void put_groups(struct json *json, const struct report_jvm *jvm)
 	json__end(json);
 }
 
-void json__profile(struct json *json, const struct report_jvm *jvm,
-		   const struct function_time *functions)
+void json__profile(struct json *json, const struct report_jvm *jvm, ptrdiff_t limit)
 {
 	json__object(json, "profile");
 	json__ms(json, "user_ms", jvm->profile->user_ns);
 	json__ms(json, "kernel_ms", jvm->profile->kernel_ns);
 	json__ms(json, "spinning_ms", jvm->profile->spinning_ns);
 	json__array(json, "functions");
-	arr_each (function, functions) {
+	arr_each (function, jvm->profile->functions) {
+		if (function - jvm->profile->functions == limit)
+			break;
 		json__row(json, NULL);
 		json__string(json, "name", function->name);
 		put_state_row(json, "inclusive", jvm, function->inclusive_ns);
@@ -286,8 +257,8 @@ void json__jvm_identity(struct json *json, const struct report_jvm *jvm)
 	json__integer(json, "pid", jvm->pid);
 	json__string(json, "name", jvm->name);
 	json__string(json, "jdk", jvm->jdk);
-	json__string(json, "collector", collector__name(jvm->collector));
-	json__string(json, "evidence", jvm->traced ? "trace" : "log");
+	json__string(json, "collector", collectors[jvm->collector].name);
+	json__string(json, "evidence", jvm->trace ? "trace" : "log");
 }
 
 void json__jvm_head(struct json *json, const struct report_jvm *jvm)
@@ -302,9 +273,9 @@ void json__jvm_head(struct json *json, const struct report_jvm *jvm)
 	json__integer(json, "concurrent_workers", jvm->concurrent_workers);
 	json__ms(json, "span_ms", jvm->span_ns);
 	json__integer(json, "utc_offset_s", jvm->utc_offset_s);
-	put_verdict(json, jvm);
+	json__verdict(json, jvm);
 	json__row(json, "pauses");
-	json__pauses(json, &jvm->pauses);
+	json__durations(json, &jvm->pauses);
 	json__end(json);
 	json__strings(json, "notes", jvm->notes);
 	put_groups(json, jvm);
@@ -316,10 +287,10 @@ static void put_jvm(struct json *json, const char *key, const struct report_jvm 
 	json__object(json, key);
 	json__jvm_head(json, jvm);
 	if (jvm->profile)
-		json__profile(json, jvm, jvm->profile->functions);
+		json__profile(json, jvm, PTRDIFF_MAX);
 	json__threads(json, jvm);
 	json__array(json, "phases");
-	arr_each (phase, jvm->phases) {
+	phases_each (phase, jvm) {
 		json__row(json, NULL);
 		json__phase(json, jvm, phase);
 		json__end(json);

@@ -10,11 +10,12 @@ void json__report_head(struct json *json, const struct report *report);
 void json__jvm_identity(struct json *json, const struct report_jvm *jvm);
 /* All but its profile, threads, phases and past. */
 void json__jvm_head(struct json *json, const struct report_jvm *jvm);
-/* With these of its functions, an stb_ds array. */
-void json__profile(struct json *json, const struct report_jvm *jvm,
-		   const struct function_time *functions);
+/* The member "verdict", which every JSON output that has one takes from here. */
+void json__verdict(struct json *json, const struct report_jvm *jvm);
+/* With its `limit` largest functions. */
+void json__profile(struct json *json, const struct report_jvm *jvm, ptrdiff_t limit);
 void json__threads(struct json *json, const struct report_jvm *jvm);
 void json__phase(struct json *json, const struct report_jvm *jvm, const struct report_phase *phase);
 void json__culprit(struct json *json, const struct culprit *culprit);
-void json__pauses(struct json *json, const struct report_pauses *pauses);
+void json__durations(struct json *json, const struct durations *times);
 void json__parts(struct json *json, const char *key, const int64_t *parts_ns);

@@ -13,7 +13,7 @@ static void put_runs(const struct layout *layout, const struct diff *diff,
 {
 	const struct report_jvm *run = arrlast(jvm->runs[side]);
 	ptrdiff_t count = arrlen(jvm->runs[side]);
-	char *line = xasprintf("%s: %s", diff->reports[side]->input, run->traced ? "trace" : "log");
+	char *line = xasprintf("%s: %s", diff->reports[side]->input, run->trace ? "trace" : "log");
 
 	if (jvm->span_ns[side] != UNKNOWN)
 		text__append(&line, " of %s", duration(jvm->span_ns[side]).text);
@@ -26,9 +26,9 @@ static void put_runs(const struct layout *layout, const struct diff *diff,
 	if (run->jdk)
 		text__append(&line, ", JDK %s", run->jdk);
 	if (run->collector != COLLECTOR_UNKNOWN)
-		text__append(&line, ", %s", collector__title(run->collector));
+		text__append(&line, ", %s", collectors[run->collector].title);
 	layout__paragraph(layout, side == BEFORE ? "BEFORE" : "AFTER", "%s", line);
-	if (count == 1 && run->traced && arrlen(run->verdict.findings))
+	if (count == 1 && run->trace)
 		layout__paragraph(layout, "", "%s", run->verdict.findings->summary);
 	free(line);
 }
@@ -44,7 +44,7 @@ static void put_ms(FILE *out, int64_t ns, char mark)
 
 static void put_side(FILE *out, enum side which, const struct diff_side *side)
 {
-	const struct report_pauses *times = &side->times;
+	const struct durations *times = &side->times;
 
 	fprintf(out, "  %-*s %9lld", NAME_COLUMNS, side__name(which), (long long)times->count);
 	if (isnan(side->per_minute))
@@ -69,10 +69,11 @@ static void put_shifts(const struct layout *layout, const struct diff_phase *pha
 
 		if ((double)llabs(new - old) <= smallest)
 			continue;
-		fprintf(layout->out, "    %s%-*s%s %+9.3f ms each, from %.3f to %.3f\n",
-			layout->colour ? palette__part(part)->ansi : "", NAME_COLUMNS - 2,
-			part__title(part), layout->colour ? ANSI_RESET : "", to_ms(new - old),
-			to_ms(old), to_ms(new));
+		if (layout->colour)
+			fprintf(layout->out, "\033[38;5;%dm", causes[part].colour.xterm);
+		fprintf(layout->out, "    %-*s%s %+9.3f ms each, from %.3f to %.3f\n",
+			NAME_COLUMNS - 2, causes[part].title, layout->colour ? ANSI_RESET : "",
+			to_ms(new - old), to_ms(old), to_ms(new));
 	}
 }
 
@@ -80,7 +81,7 @@ static void put_phase(const struct layout *layout, const struct diff_phase *phas
 {
 	FILE *out = layout->out;
 
-	fprintf(out, "%s: %s", phase->name, change__title(phase->change));
+	fprintf(out, "%s: %s", phase->name, changes[phase->change].title);
 	if (phase->few_samples && !isnan(phase->p) && phase->change != CHANGE_TOO_FEW)
 		fputs(", from few samples", out);
 	if (phase->p < 0.001)

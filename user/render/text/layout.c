@@ -3,19 +3,12 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#define GROUP_NAME_COLUMNS 42
-
-static bool starts_character(char byte)
-{
-	return (byte & 0xc0) != 0x80;
-}
-
 static int width_of(const char *text, size_t bytes)
 {
 	int width = 0;
 
 	for (size_t i = 0; i < bytes; i++)
-		width += starts_character(text[i]);
+		width += (text[i] & 0xc0) != 0x80;
 	return width;
 }
 
@@ -27,15 +20,10 @@ int layout__width(const char *text)
 struct caption layout__fit(const char *text, int columns)
 {
 	struct caption fitted;
-	size_t room = sizeof(fitted.text) - sizeof("..."), bytes = strlen(text);
-	bool cut = bytes > room || width_of(text, bytes) > columns;
+	size_t room = sizeof(fitted.text) - sizeof("...");
+	bool cut = text[text__fitting(text, room, columns)];
+	size_t bytes = text__fitting(text, room, cut ? columns - 3 : columns);
 
-	if (cut) {
-		bytes = MIN(bytes, room);
-		while (bytes &&
-		       (!starts_character(text[bytes]) || width_of(text, bytes) > columns - 3))
-			bytes--;
-	}
 	snprintf(fitted.text, sizeof(fitted.text), "%.*s%-*s", (int)bytes, text,
 		 MAX(columns - width_of(text, bytes), 0), cut ? "..." : "");
 	return fitted;
@@ -68,7 +56,7 @@ static void wrap(FILE *out, int column, int indent, const char *format, va_list 
 	free(text);
 }
 
-static int put_label(const struct layout *layout, const char *label, int columns)
+int layout__label(const struct layout *layout, const char *label, int columns)
 {
 	bool bold = layout->colour && *label;
 	int width = layout__width(label), gap = width < columns ? columns - width : 2;
@@ -83,7 +71,7 @@ void layout__paragraph(const struct layout *layout, const char *label, const cha
 	va_list args;
 
 	va_start(args, format);
-	wrap(layout->out, put_label(layout, label, LABEL_COLUMNS), LABEL_COLUMNS, format, args);
+	wrap(layout->out, layout__label(layout, label, LABEL_COLUMNS), LABEL_COLUMNS, format, args);
 	va_end(args);
 }
 
@@ -92,7 +80,7 @@ void layout__detail(const struct layout *layout, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	wrap(layout->out, put_label(layout, "", 2), 2, format, args);
+	wrap(layout->out, layout__label(layout, "", 2), 2, format, args);
 	va_end(args);
 }
 
@@ -112,25 +100,6 @@ struct figure layout__bar(int64_t part, int64_t whole)
 		memset(bar.text, '#', MAX(length, 1));
 	}
 	return bar;
-}
-
-void layout__bar_row(const struct layout *layout, const char *title, int64_t ns, int64_t whole_ns,
-		     const char *remark)
-{
-	struct figure bar = layout__bar(ns, whole_ns);
-	int before_remark = 38 + BAR_COLUMNS + 2;
-
-	fprintf(layout->out, "  %s %9s  ", layout__fit(title, 24).text, duration(ns).text);
-	if (!remark || !*remark)
-		fprintf(layout->out, "%s\n", bar.text);
-	else if (before_remark + layout__width(remark) <= TEXT_COLUMNS)
-		fprintf(layout->out, "%-*s  %s\n", BAR_COLUMNS, bar.text, remark);
-	else if (40 + (int)strlen(bar.text) + layout__width(remark) <= TEXT_COLUMNS)
-		fprintf(layout->out, "%s  %s\n", bar.text, remark);
-	else {
-		fprintf(layout->out, "%s\n", bar.text);
-		layout__paragraph(layout, "", "%s", remark);
-	}
 }
 
 struct figure layout__time_of_day(const struct report_jvm *jvm, const struct report_phase *phase)
@@ -173,24 +142,4 @@ struct caption layout__phase_title(const struct report_jvm *jvm, const struct re
 
 	return caption_of(xasprintf("%s%s%s", time.text, *time.text ? "  " : "",
 				    layout__phase_name(phase).text));
-}
-
-void layout__groups(const struct layout *layout, const struct report_jvm *jvm, int limit)
-{
-	int count = (int)arrlen(jvm->groups);
-
-	if (!count)
-		return;
-	put_label(layout, "PHASES", 2 + GROUP_NAME_COLUMNS);
-	fprintf(layout->out, " %7s %9s %8s %8s %8s %9s\n", "count", "total", "p50", "p90", "p99",
-		"max");
-	for (const struct report_group *group = jvm->groups;
-	     group < jvm->groups + MIN(count, limit); group++)
-		fprintf(layout->out, "  %s %7" PRId64 " %9s %8s %8s %8s %9s\n",
-			layout__fit(group->name, GROUP_NAME_COLUMNS).text, group->count,
-			duration(group->total_ns).text, duration(group->p50_ns).text,
-			duration(group->p90_ns).text, duration(group->p99_ns).text,
-			duration(group->max_ns).text);
-	if (count > limit)
-		layout__detail(layout, "and %d more, which -f json lists", count - limit);
 }

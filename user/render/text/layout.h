@@ -22,6 +22,8 @@ int layout__width(const char *text);
 /* The text, cut to `columns` with "..." or padded to them. */
 struct caption layout__fit(const char *text, int columns);
 
+/* Starts a line with the label, padded to `columns`. Returns the columns taken. */
+int layout__label(const struct layout *layout, const char *label, int columns);
 /*
  * A word-wrapped paragraph whose lines hang at the label's column. The label may be "", and a long
  * one pushes the first line to the right. Words are never split, so that paths can be copied.
@@ -35,9 +37,6 @@ void layout__list(const struct layout *layout, const char *label, const char *co
 
 /* Up to BAR_COLUMNS of '#'; at least one for any part above zero. */
 struct figure layout__bar(int64_t part, int64_t whole);
-/* "  GC work                   20 ms  ###      remark", where `remark` may be NULL. */
-void layout__bar_row(const struct layout *layout, const char *title, int64_t ns, int64_t whole_ns,
-		     const char *remark);
 
 /* "13:30:57.828" in the JVM's zone, or else its uptime as "164034.340s", or else "". */
 struct figure layout__time_of_day(const struct report_jvm *jvm, const struct report_phase *phase);
@@ -45,6 +44,3 @@ struct figure layout__time_of_day(const struct report_jvm *jvm, const struct rep
 struct caption layout__phase_name(const struct report_phase *phase);
 /* "13:30:57.828  GC(49) Pause Young" */
 struct caption layout__phase_title(const struct report_jvm *jvm, const struct report_phase *phase);
-
-/* Count, total and percentiles of the `limit` largest groups, and a line for any left out. */
-void layout__groups(const struct layout *layout, const struct report_jvm *jvm, int limit);

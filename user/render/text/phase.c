@@ -1,67 +1,36 @@
-#include "render/text/phase.h"
-
+/* The sections of the text report that show phases, culprits and threads. */
 #include <inttypes.h>
 
-#include "model/gangs.h"
+#include "render/text/sections.h"
 
 #define CULPRITS_SHOWN 4
 #define OTHER_THREADS_SHOWN 8
 #define NAME_COLUMNS 30
-/* Phases this close together are one stop. */
-#define SAME_STOP_NS (2 * MSEC)
+#define STEPS_SHOWN 4
 
-static int64_t lost_ns(const struct report_phase *phase)
+/* A part of a phase's time, or one of its steps. */
+struct bar {
+	const char *title, *remark;
+	int64_t ns;
+};
+
+static int longest_bar_first(const void *a, const void *b)
 {
-	const int64_t *parts = phase->account->parts;
-
-	return phase->wall_ns - parts[CAUSE_NONE] - parts[PART_NESTED_PAUSE];
+	return COMPARE(((const struct bar *)b)->ns, ((const struct bar *)a)->ns);
 }
 
-/* Loss weighs in only where something is wrong. Otherwise the longest is the one to show. */
-static const struct report_phase *worst_of(const struct report_jvm *jvm, bool stops)
+/* "  GC work                   20 ms  ###      remark", for the longest. It frees `bars`. */
+static void put_bars(const struct layout *layout, struct bar *bars, int64_t whole_ns, int limit)
 {
-	enum cause cause = jvm->verdict.findings->cause;
-	const struct report_phase *worst = NULL;
-	int64_t worst_ns = -1;
-
-	arr_each (phase, jvm->phases) {
-		int64_t ns = cause == CAUSE_NONE
-				     ? phase->wall_ns
-				     : lost_ns(phase) - phase->account->parts[CAUSE_UNKNOWN] +
-					       phase->account->parts[cause];
-
-		if ((stops ? phase_kind__stops(phase->kind) : phase->kind == PHASE_CONCURRENT) &&
-		    ns > worst_ns) {
-			worst = phase;
-			worst_ns = ns;
-		}
+	arr_sort(bars, longest_bar_first);
+	arr_each (bar, bars) {
+		if (bar->ns <= whole_ns / 100 || bar - bars >= limit)
+			break;
+		fprintf(layout->out, "  %s %9s  %-*s%s\n", layout__fit(bar->title, 24).text,
+			duration(bar->ns).text, bar->remark ? BAR_COLUMNS + 2 : 0,
+			layout__bar(bar->ns, whole_ns).text, bar->remark ?: "");
 	}
-	return worst;
-}
-
-const struct report_phase *text__worst_stop(const struct report_jvm *jvm)
-{
-	return worst_of(jvm, true);
-}
-
-/* The next piece of the same stop, in either direction, or NULL. */
-static const struct report_phase *adjoining(const struct report_jvm *jvm,
-					    const struct report_phase *phase, int step)
-{
-	ptrdiff_t at = phase - jvm->phases + step;
-
-	while (at >= 0 && at < arrlen(jvm->phases) && !phase_kind__stops(jvm->phases[at].kind))
-		at += step;
-	if (at < 0 || at == arrlen(jvm->phases))
-		return NULL;
-
-	const struct report_phase *other = &jvm->phases[at];
-	const struct report_phase *first = step > 0 ? phase : other,
-				  *second = step > 0 ? other : phase;
-	bool touches = second->start_ns - first->start_ns - first->wall_ns < SAME_STOP_NS;
-	bool new_stop = second->traits & TRAIT_TIME_TO_SAFEPOINT ||
-			(first->kind == PHASE_PAUSE && second->kind == PHASE_PAUSE);
-	return touches && !new_stop && first->gc_id == second->gc_id ? other : NULL;
+	arrfree(bars);
 }
 
 static void put_parts(const struct layout *layout, const struct account *account, int64_t whole_ns)
@@ -69,121 +38,120 @@ static void put_parts(const struct layout *layout, const struct account *account
 	const int64_t *parts = account->parts;
 	bool shared = account->undisturbed_ns != UNKNOWN &&
 		      account->undisturbed_ns < parts[CAUSE_NONE] / 3 * 2;
-	bool shown[PART_COUNT] = { false };
+	struct bar *bars = NULL;
 
-	for (;;) {
-		int largest = -1;
-
-		for (int part = 0; part < PART_COUNT; part++)
-			if (!shown[part] && parts[part] > whole_ns / 100 &&
-			    (largest < 0 || parts[part] > parts[largest]))
-				largest = part;
-		if (largest < 0)
-			return;
-		shown[largest] = true;
-		layout__bar_row(layout, part__title(largest), parts[largest], whole_ns,
-				largest == CAUSE_NONE && shared ? "on fewer CPUs than workers"
-								: NULL);
-	}
+	for (enum cause part = 0; part < PART_COUNT; part++)
+		arrput(bars, ((struct bar){ causes[part].title, NULL, parts[part] }));
+	if (shared)
+		bars[CAUSE_NONE].remark = "on fewer CPUs than workers";
+	put_bars(layout, bars, whole_ns, PART_COUNT);
 }
 
-static void put_title(const struct layout *layout, const char *label, const struct report_jvm *jvm,
-		      const struct report_phase *phase, const char *verb, int64_t wall_ns,
-		      int64_t undisturbed_ns)
+static void put_reading(const struct layout *layout, const struct report_jvm *jvm,
+			const struct report_phase *phase)
 {
-	char *line = xasprintf("%s   %s %s", layout__phase_title(jvm, phase).text, verb,
-			       duration(wall_ns).text);
+	char *reading = report_phase__reading(jvm, phase);
+
+	if (reading)
+		layout__detail(layout, "%s", reading);
+	free(reading);
+}
+
+/* ", about 20 ms if undisturbed", where that is much less. */
+static struct caption if_undisturbed(int64_t wall_ns, int64_t undisturbed_ns)
+{
+	struct caption caption = { "" };
 
 	if (undisturbed_ns != UNKNOWN && undisturbed_ns < wall_ns / 10 * 9)
-		text__append(&line, ", about %s if undisturbed", duration(undisturbed_ns).text);
-	layout__paragraph(layout, label, "%s", line);
-	free(line);
+		snprintf(caption.text, sizeof(caption.text), ", about %s if undisturbed",
+			 duration(undisturbed_ns).text);
+	return caption;
 }
 
-void text__stop(const struct layout *layout, const struct report_jvm *jvm,
-		const struct report_phase *stop)
+void text__worst_stop(const struct layout *layout, const struct report_jvm *jvm)
 {
-	const struct report_phase *reaching = NULL, *chief = stop;
-	struct account after = { 0 };
+	/* The stop goes by the name of its pause, if it has one. */
+	const struct report_phase *named = jvm->worst.holding, *reaching = NULL;
 	int64_t wall_ns = 0, undisturbed_ns = 0;
+	struct account after = { 0 };
+	struct bar *bars = NULL;
 
-	while (adjoining(jvm, stop, -1))
-		stop = adjoining(jvm, stop, -1);
-	do {
-		wall_ns += stop->wall_ns;
-		undisturbed_ns += stop->account->undisturbed_ns == UNKNOWN
-					  ? stop->wall_ns
-					  : stop->account->undisturbed_ns;
-		if (stop->traits & TRAIT_TIME_TO_SAFEPOINT)
-			reaching = stop;
+	if (!named)
+		return;
+	arr_each (piece, jvm->worst.stop) {
+		wall_ns += piece->wall_ns;
+		undisturbed_ns += piece->account->undisturbed_ns == UNKNOWN
+					  ? piece->wall_ns
+					  : piece->account->undisturbed_ns;
+		if (piece->traits & TRAIT_TIME_TO_SAFEPOINT)
+			reaching = piece;
 		else
-			account__add(&after, stop->account);
-		if (stop->kind == PHASE_PAUSE || (chief == reaching && stop != reaching))
-			chief = stop;
-	} while ((stop = adjoining(jvm, stop, 1)));
-	put_title(layout, "WORST", jvm, chief, "stopped", wall_ns, undisturbed_ns);
-	if (reaching && reaching->wall_ns > wall_ns / 100)
-		layout__bar_row(layout, "reaching safepoint", reaching->wall_ns, wall_ns, NULL);
+			account__add(&after, piece->account);
+		if (piece->kind == PHASE_PAUSE || named->traits & TRAIT_TIME_TO_SAFEPOINT)
+			named = piece;
+	}
+	layout__paragraph(layout, "WORST", "%s   %s %s%s", layout__phase_title(jvm, named).text,
+			  phase_kind__stops(named->kind) ? "stopped" : "took",
+			  duration(wall_ns).text, if_undisturbed(wall_ns, undisturbed_ns).text);
+	if (reaching)
+		arrput(bars, ((struct bar){ "reaching safepoint", NULL, reaching->wall_ns }));
+	put_bars(layout, bars, wall_ns, 1);
 	put_parts(layout, &after, wall_ns);
-	if (reaching && reaching != chief && reaching->reading && reaching->wall_ns > wall_ns / 10)
-		layout__detail(layout, "%s", reaching->reading);
-	if (chief->reading)
-		layout__detail(layout, "%s", chief->reading);
+	if (reaching && reaching != named && reaching->wall_ns > wall_ns / 10)
+		put_reading(layout, jvm, reaching);
+	put_reading(layout, jvm, named);
+	fputc('\n', layout->out);
 	account__release(&after);
 }
 
 void text__worst_concurrent(const struct layout *layout, const struct report_jvm *jvm)
 {
-	const struct report_phase *phase = worst_of(jvm, false);
+	const struct report_phase *phase = jvm->worst.concurrent;
 
 	if (!phase)
 		return;
 	const int64_t *parts = phase->account->parts;
 	char *line = xasprintf("%s %s: work %s", layout__phase_name(phase).text,
 			       duration(phase->wall_ns).text, duration(parts[CAUSE_NONE]).text);
-	for (int part = CAUSE_NONE + 1; part < PART_COUNT; part++)
+	for (enum cause part = FIRST_CAUSE; part < PART_COUNT; part++)
 		if (parts[part] > phase->wall_ns / 20)
-			text__append(&line, ", %s %s", part__title(part),
+			text__append(&line, ", %s %s", causes[part].title,
 				     duration(parts[part]).text);
 	layout__paragraph(layout, "CONCURRENT", "%s", line);
 	free(line);
 }
 
-static void describe_gang(char **text, const struct report_jvm *jvm, const struct gang *gang)
+static void describe_group(char **text, const struct report_jvm *jvm,
+			   const struct culprit_group *group)
 {
-	const struct culprit *culprit = gang->first;
+	const struct culprit *culprit = group->first;
 	bool process = culprit->pid != UNKNOWN && culprit->pid != jvm->pid;
 
-	text__append(text, "%s%s ", *text ? "   " : "", percent(gang->share).text);
-	if (process && gang->count == 1)
+	text__append(text, "%s%s ", *text ? "   " : "", percent(group->share).text);
+	if (process && group->count == 1)
 		text__append(text, "pid %" PRId64 " ", culprit->pid);
-	text__append(text, "%s", culprit->name ? culprit->name : "unnamed");
-	if (gang->count > 1)
-		text__append(text, " x%d", gang->count);
+	text__append(text, "%s", culprit->name ?: "unnamed");
+	if (group->count > 1)
+		text__append(text, " x%d", group->count);
 	if (culprit->kernel || culprit->realtime)
 		text__append(text, culprit->kernel ? " [kernel]" : " [real-time]");
 	if (process && culprit->cgroup && strcmp(culprit->cgroup, "/") != 0)
-		text__append(text, " (%s)", culprit->owner ? culprit->owner : culprit->cgroup);
+		text__append(text, " (%s)", culprit->owner ?: culprit->cgroup);
 }
 
 void text__culprits(const struct layout *layout, const struct report_jvm *jvm, const char *label,
 		    const struct culprit_share *shares)
 {
-	struct gang *ranked = gangs__rank(jvm, shares);
+	struct culprit_group *ranked = culprit_groups(jvm->culprits, shares);
 	char *text = NULL;
 
 	for (ptrdiff_t i = 0;
 	     i < MIN(arrlen(ranked), CULPRITS_SHOWN) && (!i || ranked[i].share >= 0.01); i++)
-		describe_gang(&text, jvm, &ranked[i]);
+		describe_group(&text, jvm, &ranked[i]);
 	if (text)
 		layout__paragraph(layout, label, "%s", text);
 	free(text);
 	arrfree(ranked);
-}
-
-static int64_t busy_ns(const struct report_thread *thread)
-{
-	return thread->ns[STATE_ON_CPU] + thread->ns[STATE_RUNQUEUE] + thread->ns[STATE_THROTTLED];
 }
 
 /* The collector's threads by role, then the rest, busiest first. */
@@ -191,15 +159,12 @@ static int in_table_order(const void *a, const void *b)
 {
 	const struct report_thread *x = a, *y = b;
 	int x_rank = MIN(x->role, ROLE_JIT), y_rank = MIN(y->role, ROLE_JIT);
+	int busier = x_rank == ROLE_JIT ? COMPARE(runnable_ns(y->ns), runnable_ns(x->ns)) : 0;
 
-	if (x_rank != y_rank)
-		return COMPARE(x_rank, y_rank);
-	return x_rank == ROLE_JIT && busy_ns(x) != busy_ns(y) ? COMPARE(busy_ns(y), busy_ns(x))
-							      : COMPARE(x->tid, y->tid);
+	return COMPARE(x_rank, y_rank) ?: busier ?: COMPARE(x->tid, y->tid);
 }
 
-/* Sorts and frees `rows`. */
-static void put_threads(const struct layout *layout, struct report_thread *rows)
+void text__threads(const struct layout *layout, struct report_thread *rows)
 {
 	int others = 0;
 
@@ -220,16 +185,8 @@ static void put_threads(const struct layout *layout, struct report_thread *rows)
 	if (others > OTHER_THREADS_SHOWN)
 		fprintf(layout->out, "  and %d less busy threads: -f json has them all\n",
 			others - OTHER_THREADS_SHOWN);
+	fputc('\n', layout->out);
 	arrfree(rows);
-}
-
-void text__threads(const struct layout *layout, const struct report_jvm *jvm)
-{
-	struct report_thread *rows = NULL;
-
-	arr_each (thread, jvm->threads)
-		arrput(rows, *thread);
-	put_threads(layout, rows);
 }
 
 static void put_cpu_by_role(const struct layout *layout, const struct account *account)
@@ -249,26 +206,84 @@ void text__phase(const struct layout *layout, const struct report_jvm *jvm,
 		 const struct report_phase *phase)
 {
 	const struct account *account = phase->account;
-	struct culprit_share *shares = NULL;
+	struct culprit_share *shares = culprit_shares(account, CAUSE_NONE);
 	struct report_thread *rows = NULL;
 
-	put_title(layout, "PHASE", jvm, phase, "took", phase->wall_ns, account->undisturbed_ns);
+	layout__paragraph(layout, "PHASE", "%s   took %s%s", layout__phase_title(jvm, phase).text,
+			  duration(phase->wall_ns).text,
+			  if_undisturbed(phase->wall_ns, account->undisturbed_ns).text);
 	put_parts(layout, account, phase->wall_ns);
-	if (phase->reading)
-		layout__detail(layout, "%s", phase->reading);
+	put_reading(layout, jvm, phase);
 	put_cpu_by_role(layout, account);
-	arr_each (blame, account->blames)
-		if (blame->culprit != NOBODY && phase->cause != CAUSE_NONE)
-			arrput(shares, ((struct culprit_share){ blame->culprit,
-								(double)blame->wall_ns /
-									(double)lost_ns(phase) }));
-	text__culprits(layout, jvm, "  Lost to:", shares);
+	if (report_phase__cause(jvm, phase) != CAUSE_NONE)
+		text__culprits(layout, jvm, "  Lost to:", shares);
 	arrfree(shares);
 	arr_each (time, account->threads) {
 		arrput(rows, jvm->threads[time->thread]);
 		memcpy(arrlast(rows).ns, time->ns, sizeof(time->ns));
 	}
 	if (rows)
-		put_threads(layout, rows);
-	fputc('\n', layout->out);
+		text__threads(layout, rows);
+	else
+		fputc('\n', layout->out);
+}
+
+/* Of a log's phases. */
+struct listing {
+	const struct layout *layout;
+	const struct report_jvm *jvm;
+	char *last_reading; /* which is not repeated */
+};
+
+static void put_logged(struct listing *listing, const char *label, const struct report_phase *phase,
+		       int steps)
+{
+	const struct layout *layout = listing->layout;
+	char *line = xstrdup(layout__phase_title(listing->jvm, phase).text);
+	char *reading = report_phase__reading(listing->jvm, phase);
+	struct bar *bars = NULL;
+
+	if (phase->trigger)
+		text__append(&line, " (%s)", phase->trigger);
+	text__append(&line, "   %s", duration(phase->wall_ns).text);
+	if (steps && phase->heap_before != UNKNOWN && phase->heap_after != UNKNOWN)
+		text__append(&line, "   heap %s to %s", byte_size(phase->heap_before).text,
+			     byte_size(phase->heap_after).text);
+	layout__paragraph(layout, label, "%s", line);
+	free(line);
+	arr_each (step, phase->steps)
+		arrput(bars, ((struct bar){ step->name, NULL, step->wall_ns }));
+	put_bars(layout, bars, phase->wall_ns, steps);
+	if (reading && strcmp(reading, listing->last_reading ?: "") != 0)
+		layout__detail(layout, "%s", reading);
+	free(listing->last_reading);
+	listing->last_reading = reading;
+	if (reading || !steps || !has_cpu_times(phase))
+		return;
+	line = report_phase__logged_times(phase);
+	layout__detail(layout, "%s%s.", line,
+		       phase->wall_ns < JUDGED_NS
+			       ? ", in 10 ms ticks: too coarse to judge so short a phase"
+			       : "");
+	free(line);
+}
+
+void text__logged_phases(const struct layout *layout, const struct report_jvm *jvm, bool every)
+{
+	const struct worst_phases *worst = &jvm->worst;
+	struct listing listing = { layout, jvm, NULL };
+
+	if (every) {
+		phases_each (phase, jvm)
+			put_logged(&listing, phase->position ? "" : "PHASES", phase, INT32_MAX);
+	} else {
+		for (ptrdiff_t i = 0; i < arrlen(worst->holding); i++)
+			put_logged(&listing, i ? "" : "WORST", &worst->holding[i],
+				   i ? 0 : STEPS_SHOWN);
+		for (ptrdiff_t i = 0; i < arrlen(worst->suspect); i++)
+			put_logged(&listing, i ? "" : "SUSPECT", &worst->suspect[i], 0);
+		for (ptrdiff_t i = 0; i < arrlen(worst->concurrent); i++)
+			put_logged(&listing, i ? "" : "CONCURRENT", &worst->concurrent[i], 0);
+	}
+	free(listing.last_reading);
 }

@@ -1,4 +1,5 @@
-#include "render/text/profile.h"
+#include "render/palette.h"
+#include "render/text/sections.h"
 
 #define FUNCTION_ROWS 8 /* of each ranking */
 #define GROUP_ROWS 6
@@ -10,26 +11,6 @@ struct row {
 	int64_t ns[STATE_COUNT], own_cpu_ns;
 	int64_t real_ns, own_real_ns;
 };
-
-/* The longest kind of wait, which explains most of the gap between CPU and real time. */
-static struct caption waits(const struct row *row)
-{
-	static const char *const titles[STATE_COUNT] = {
-		[STATE_RUNQUEUE] = "queued", [STATE_THROTTLED] = "throttled",
-		[STATE_BLOCKED] = "blocked", [STATE_STEAL] = "stolen",
-		[STATE_UNKNOWN] = "unknown",
-	};
-	struct caption caption = { "" };
-	int longest = STATE_RUNQUEUE;
-
-	for (int state = longest; state < STATE_COUNT; state++)
-		if (row->ns[state] > row->ns[longest])
-			longest = state;
-	if (row->ns[longest] > 0)
-		snprintf(caption.text, sizeof(caption.text), "  %s %s", titles[longest],
-			 duration(row->ns[longest]).text);
-	return caption;
-}
 
 static void write_heading(const struct layout *layout, const char *title)
 {
@@ -55,26 +36,34 @@ static struct caption without_arguments(const char *name)
 
 static void write_row(const struct layout *layout, int indent, const struct row *row)
 {
-	fprintf(layout->out, "  %*s%s %8s %8s %8s %8s%s\n", indent, "",
+	/* The longest kind of wait explains most of the gap between CPU and real time. */
+	enum state wait = STATE_RUNQUEUE;
+
+	for (enum state state = wait; state < STATE_COUNT; state++)
+		if (row->ns[state] > row->ns[wait])
+			wait = state;
+	fprintf(layout->out, "  %*s%s %8s %8s %8s %8s", indent, "",
 		layout__fit(without_arguments(row->name).text, NAME_COLUMNS - indent).text,
 		duration(row->ns[STATE_ON_CPU]).text, duration(row->own_cpu_ns).text,
-		duration(row->real_ns).text, duration(row->own_real_ns).text, waits(row).text);
+		duration(row->real_ns).text, duration(row->own_real_ns).text);
+	if (row->ns[wait] > 0)
+		fprintf(layout->out, "  %s %s", palette__state_title(wait),
+			duration(row->ns[wait]).text);
+	fputc('\n', layout->out);
 }
 
 static int by_own_cpu(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
-	int order = COMPARE(b->own_cpu_ns, a->own_cpu_ns);
 
-	return order ? order : strcmp(a->name, b->name);
+	return COMPARE(b->own_cpu_ns, a->own_cpu_ns) ?: strcmp(a->name, b->name);
 }
 
 static int by_own_real(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
-	int order = COMPARE(b->own_real_ns, a->own_real_ns);
 
-	return order ? order : strcmp(a->name, b->name);
+	return COMPARE(b->own_real_ns, a->own_real_ns) ?: strcmp(a->name, b->name);
 }
 
 static struct row row_of_function(const struct function_time *function)
@@ -131,12 +120,13 @@ static bool is_remainder(const struct report_step *step)
 
 static void write_group(const struct layout *layout, const struct report_group *group)
 {
-	const int64_t *parts = group->account->parts;
-	struct row row = row_of_phase(group->name, group->account->crew_ns, group->total_ns);
+	struct row row = row_of_phase(group->name, group->account->crew_ns, group->times.total_ns);
 
 	/* The crew's own figure is mostly idle workers asleep, which holds nothing up. */
-	row.ns[STATE_BLOCKED] = parts[CAUSE_LOG_WRITE] + parts[CAUSE_DISK_IO] + parts[CAUSE_SWAP] +
-				parts[CAUSE_FROZEN];
+	row.ns[STATE_BLOCKED] = 0;
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		if (causes[cause].held_in_kernel)
+			row.ns[STATE_BLOCKED] += group->account->parts[cause];
 	arr_each (step, group->steps) {
 		if (is_remainder(step))
 			continue;
@@ -170,11 +160,10 @@ static void write_groups(const struct layout *layout, const struct report_jvm *j
 void text_profile__write(const struct layout *layout, const struct report_jvm *jvm)
 {
 	const struct report_profile *profile = jvm->profile;
-	double sampled_ns;
 
 	if (!profile)
 		return;
-	sampled_ns = profile->user_ns + profile->kernel_ns;
+	double sampled_ns = profile->user_ns + profile->kernel_ns;
 	fputc('\n', layout->out);
 	if (sampled_ns > 0)
 		layout__paragraph(layout, "STACKS",

@@ -1,9 +1,8 @@
 /* The flame graph in text, root first: each frame is a run of cells under its parent's. */
-#include "render/text/terminal_flame.h"
-
 #include <math.h>
 
 #include "render/flame/flame.h"
+#include "render/text/sections.h"
 
 #define COLUMNS 98
 #define INDENT "  "
@@ -35,7 +34,8 @@ static void put_label(const struct flame_node *node, int width, char pad, FILE *
 static void put_frame(const struct flame_node *node, int width, bool colour, FILE *out)
 {
 	if (colour)
-		fputs(node->colour->fill, out);
+		fprintf(out, "\033[48;5;%d;38;5;%dm", node->colour->xterm,
+			palette__ink(node->colour->rgb).xterm);
 	fputc('|', out);
 	put_label(node, width - 1, colour ? ' ' : '-', out);
 	if (colour)
@@ -64,23 +64,22 @@ static bool put_row(const struct flame *flame, int depth, bool colour, FILE *out
 	return column;
 }
 
-void render__terminal_flame(const struct report_jvm *jvm, const struct render_options *options,
-			    FILE *out)
+void text__flame(const struct layout *layout, const struct report_jvm *jvm, enum flame_view view)
 {
-	struct flame *flame = flame__of_jvms(jvm, 1, options->flame);
+	struct flame *flame = flame__of_jvms(jvm, 1, view);
 	/* The report above has named the JVM. */
-	int first = options->flame == FLAME_WALL ? 2 : 1, depth = first;
+	int first = view == FLAME_WALL ? 2 : 1, depth = first;
 
 	if (flame->nodes->width_ns) {
-		fprintf(out, "FLAME    %s: %s\n",
-			options->flame == FLAME_WALL && !jvm->traced ? "Wall time by phase"
-			: options->flame == FLAME_WALL ? "Wall time by phase, cause and culprit"
-						       : flame_view__levels(options->flame),
+		fprintf(layout->out, "FLAME    %s: %s\n",
+			view == FLAME_WALL ? "Wall time by phase, cause and culprit"
+					   : flame_view__levels(view),
 			duration(flame->nodes->width_ns).text);
-		while (depth < first + MAX_ROWS && put_row(flame, depth, options->colour, out))
+		while (depth < first + MAX_ROWS &&
+		       put_row(flame, depth, layout->colour, layout->out))
 			depth++;
 		if (depth == first + MAX_ROWS && depth <= flame->depth)
-			fputs(INDENT "(deeper frames: -o flame.svg)\n", out);
+			fputs(INDENT "(deeper frames: -o flame.svg)\n", layout->out);
 	}
 	flame__free(flame);
 }

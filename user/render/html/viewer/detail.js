@@ -2,14 +2,14 @@
 
 function phaseFacts(phase) {
   const undisturbed = phase.detail?.undisturbed_ms;
+  const { user_ms: user, sys_ms: sys, real_ms: real, after_kb: after } = phase.cells;
   return [
     phase.when,
     phase.trigger,
     phase.detail?.traits?.join(", ").replaceAll("_", " "),
     known(undisturbed) && `about ${duration(undisturbed)} if undisturbed`,
-    known(phase.user) &&
-      `logged user ${duration(phase.user)}, sys ${duration(phase.sys)}, real ${duration(phase.real)}`,
-    known(phase.after) && `heap ${phase.heap}`,
+    known(user) && `logged user ${duration(user)}, sys ${duration(sys)}, real ${duration(real)}`,
+    known(after) && `heap ${phase.heap}`,
   ];
 }
 
@@ -47,7 +47,7 @@ function missingDetail(phase) {
 
 function phaseDetail(phase) {
   const { detail, jvm } = phase;
-  const stopped = stopsApplication(phase) ? "stopped" : "took";
+  const stopped = DATA.stops[phase.kind] ? "stopped" : "took";
   const cause = PARTS[phase.cause];
   return [
     h("h2", `${phase.title}: ${stopped} ${duration(phase.wall)}`),

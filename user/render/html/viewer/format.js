@@ -1,6 +1,8 @@
 // The page's data, and figures as text. Times are in milliseconds; null is unknown, never zero.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
+const hex = (rgb) => `#${rgb.toString(16).padStart(6, "0")}`;
+for (const term of [...DATA.parts, ...DATA.states]) term.colour = hex(term.rgb);
 const PARTS = Object.fromEntries(DATA.parts.map((part) => [part.name, part]));
 PARTS.none = PARTS.work;
 const UNKNOWN = "–";
@@ -30,7 +32,7 @@ function percent(share) {
 function kilobytes(kb) {
   if (!known(kb)) return UNKNOWN;
   if (kb >= 10 * 2 ** 20) return `${(kb / 2 ** 20).toFixed(1)} GB`;
-  return kb >= 1024 ? `${(kb / 1024).toFixed(0)} MB` : `${kb.toFixed(0)} KB`;
+  return kb >= 1024 ? `${(kb / 1024).toFixed(kb < 10240 ? 1 : 0)} MB` : `${kb.toFixed(0)} KB`;
 }
 
 // "2025-03-21 07:34:04.978" in the JVM's own zone, as its log has it.

@@ -1,4 +1,4 @@
-// One phase's threads as lanes, from the numbers that html_lanes.c wrote.
+// One phase's threads as lanes, from the numbers that html/lanes.c wrote.
 
 const LANE_HEIGHT = 22;
 const LANE_LEFT = 150;
@@ -14,7 +14,7 @@ function readSpans(numbers, culprits) {
     const cause = causeIndex ? DATA.parts[causeIndex] : null;
     const repeats = !cause || cause.title.startsWith(state.title);
     const title = repeats ? (cause ?? state).title : `${state.title}: ${cause.title}`;
-    spans.push({ start, length, title, colour: (cause ?? state).colour, who: culprits[culprit], cpu });
+    spans.push({ ...(cause ?? state), start, length, title, who: culprits[culprit], cpu });
   }
   return spans;
 }
@@ -26,11 +26,6 @@ function readLanes(jvm, { threads, culprits }) {
     .sort((a, b) => rank(a) - rank(b) || a.thread.tid - b.thread.tid);
 }
 
-function inkOn(colour) {
-  const [red, green, blue] = colour.match(/\w\w/g).map((hex) => parseInt(hex, 16));
-  return 299 * red + 587 * green + 114 * blue > 116000 ? "#000" : "#fff";
-}
-
 function drawLane(context, theme, lane, top, x, wall) {
   const middle = top + LANE_HEIGHT / 2;
   label(context, theme.ink, lane.thread.name.slice(0, 22), LANE_LEFT - 10, middle, "right");
@@ -40,7 +35,7 @@ function drawLane(context, theme, lane, top, x, wall) {
     const width = x(Math.min(span.start + span.length, wall)) - left;
     box(context, span.colour, left, top + 2, Math.max(width, 0.5), LANE_HEIGHT - 4);
     if (span.who?.name && context.measureText(span.who.name).width + 8 < width) {
-      label(context, inkOn(span.colour), span.who.name, left + 4, middle, "left");
+      label(context, hex(span.ink), span.who.name, left + 4, middle, "left");
     }
   }
 }

@@ -25,9 +25,7 @@ function start() {
   const choice = h("select", { onchange: () => show(choice.selectedIndex) }, options);
   const chooser = jvms.length > 1 && h("label.choice", `${jvms.length} reports in this file`, choice);
   fill(document.querySelector("main"), chooser, content);
-  // A JVM with something wrong is the one to open with.
-  const troubled = (jvm) => jvm.verdict && !jvm.is_past && !["none", "unknown"].includes(jvm.verdict.cause);
-  choice.selectedIndex = Math.max(jvms.findIndex(troubled), 0);
+  choice.selectedIndex = Math.max(jvms.findIndex((jvm) => jvm.comes_first), 0);
   if (jvms.length) show(choice.selectedIndex);
   else fill(content, card("", "No JVM was seen", bullets(DATA.report.notes)));
 }

@@ -1,30 +1,11 @@
-// A JVM's phases, from the columns that html_phases.c wrote, and the table of them.
-
-function undoSteps(column) {
-  let last = 0;
-  return column?.map((step) => (step === null ? null : (last += step)));
-}
+// A JVM's phases, from the rows that html/phases.c wrote, and the table of them.
 
 class Phase {
-  constructor(jvm, columns, row) {
-    const { name, trigger, kind, cause } = columns.labels[columns.label[row]];
-    const wall = columns.wall_us?.[row];
-    this.jvm = jvm;
-    this.row = row;
-    this.name = name;
-    this.trigger = trigger;
-    this.kind = kind;
-    this.cause = cause;
-    this.gc = columns.gc?.[row];
-    this.start = columns.start_us[row] / 1000;
-    this.wall = known(wall) ? wall / 1000 : null;
-    this.epochOffset = columns.epoch_offset_ms?.[row];
-    this.user = columns.user_ms?.[row];
-    this.sys = columns.sys_ms?.[row];
-    this.real = columns.real_ms?.[row];
-    this.before = columns.before_kb?.[row];
-    this.after = columns.after_kb?.[row];
-    this.capacity = columns.capacity_kb?.[row];
+  constructor(jvm, row, label, cells) {
+    Object.assign(this, { jvm, row, cells }, label);
+    this.gc = cells.gc;
+    this.start = cells.start_us / 1000;
+    this.wall = known(cells.wall_us) ? cells.wall_us / 1000 : null;
   }
 
   get end() {
@@ -36,40 +17,48 @@ class Phase {
   }
 
   get traced() {
-    return known(this.jvm.rows.parts_us.work?.[this.row]);
+    return known(this.cells.work);
   }
 
   // From a log alone, the whole phase takes the colour of its inferred cause.
   get segments() {
     if (!this.traced) return [{ ...PARTS[this.cause], value: this.wall }];
-    const parts = Object.entries(this.jvm.rows.parts_us);
-    return parts.map(([name, column]) => ({ ...PARTS[name], value: column[this.row] / 1000 }));
+    return partsOf(this.jvm).map((part) => ({ ...part, value: this.cells[part.name] / 1000 }));
   }
 
   get when() {
     const { clock, origin_ms: origin } = this.jvm.rows;
-    if (known(this.epochOffset)) return dateTime(Math.floor(this.start) + this.epochOffset, this.jvm);
+    const offset = this.cells.epoch_offset_ms;
+    if (known(offset)) return dateTime(Math.floor(this.start) + offset, this.jvm);
     if (clock === "none") return `no. ${this.row + 1}`;
     return `${((this.start + (clock === "uptime" ? origin : 0)) / 1000).toFixed(3)} s`;
   }
 
   get heap() {
-    return known(this.after) ? `${kilobytes(this.before)} → ${kilobytes(this.after)}` : UNKNOWN;
+    const { before_kb: before, after_kb: after } = this.cells;
+    return known(after) ? `${kilobytes(before)} → ${kilobytes(after)}` : UNKNOWN;
   }
 }
 
-// In order of time.
+const hasColumn = (jvm, name) => name in jvm.rows.in_steps;
+const partsOf = (jvm) => DATA.parts.filter((part) => hasColumn(jvm, part.name));
+
 function readPhases(jvm) {
-  const columns = { ...jvm.rows };
-  for (const name of ["gc", "start_us", "epoch_offset_ms", "before_kb", "after_kb", "capacity_kb"]) {
-    columns[name] = undoSteps(columns[name]);
+  const { in_steps: inSteps, cells: numbers, labels } = jvm.rows;
+  const phases = [];
+  const last = {};
+  for (let at = 0; at < numbers.length; ) {
+    const label = labels[numbers[at++]];
+    const cells = {};
+    for (const name in inSteps) {
+      cells[name] = numbers[at++];
+      if (inSteps[name] && known(cells[name])) last[name] = cells[name] += last[name] ?? 0;
+    }
+    phases.push(new Phase(jvm, phases.length, label, cells));
   }
-  const phases = (columns.label ?? []).map((_, row) => new Phase(jvm, columns, row));
   for (const detail of jvm.details) phases[detail.row].detail = detail;
-  return phases.sort((a, b) => a.start - b.start);
+  return phases;
 }
-
-const stopsApplication = (phase) => phase.kind !== "concurrent";
 
 function phaseColumns(jvm) {
   const traced = jvm.evidence === "trace";
@@ -84,9 +73,9 @@ function phaseColumns(jvm) {
       ...textColumn(traced ? "Cause" : "Inferred cause", causeTitle),
       show: (phase) => tag(PARTS[phase.cause]),
     },
-    jvm.rows.user_ms && timeColumn("User", (phase) => phase.user),
-    jvm.rows.sys_ms && timeColumn("Sys", (phase) => phase.sys),
-    jvm.rows.after_kb && { title: "Heap", value: (phase) => phase.after, show: (p) => p.heap },
+    hasColumn(jvm, "user_ms") && timeColumn("User", (phase) => phase.cells.user_ms),
+    hasColumn(jvm, "sys_ms") && timeColumn("Sys", (phase) => phase.cells.sys_ms),
+    hasColumn(jvm, "after_kb") && { title: "Heap", value: (p) => p.cells.after_kb, show: (p) => p.heap },
   ].filter(Boolean);
 }
 

@@ -1,13 +1,10 @@
 // The report on one JVM: its sections, and the picked phase that ties three of them together.
 
-function worstPhase(phases) {
-  const pauses = phases.filter((phase) => phase.kind === "pause");
-  return (pauses.length ? pauses : phases).reduce((worst, one) => (one.wall > worst.wall ? one : worst));
-}
-
 function phaseCards(jvm) {
   const phases = readPhases(jvm);
   if (!phases.length) return card("Phases", "Phases", remark("There was no GC in this time."));
+  const worst = phases[jvm.details[0].row];
+  phases.sort((a, b) => a.start - b.start);
   const detail = card("Detail", null);
   const pick = (phase) => {
     fill(detail, phaseDetail(phase));
@@ -19,7 +16,7 @@ function phaseCards(jvm) {
     pick(phase);
     detail.scrollIntoView({ block: "nearest" });
   });
-  pick(worstPhase(phases));
+  pick(worst);
   return [timelineCard(timeline), detail, list.element];
 }
 
@@ -35,7 +32,7 @@ function aboutCard(jvm) {
       known(report.events) && plural(report.events, "event"),
       known(report.lost_events) && `${count(report.lost_events)} lost`,
       known(report.own_cpu_ms) && `gcwhy used ${duration(report.own_cpu_ms)} of CPU`,
-      jvm.rows.epoch_offset_ms && !known(jvm.utc_offset_s) && "times are UTC",
+      hasColumn(jvm, "epoch_offset_ms") && !known(jvm.utc_offset_s) && "times are UTC",
     ]),
     bullets([...report.notes, ...jvm.notes]),
   );

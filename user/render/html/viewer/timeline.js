@@ -9,12 +9,12 @@ const DAY = 86400e3;
 class Timeline {
   constructor(jvm, phases, onPick) {
     Object.assign(this, { jvm, phases, onPick });
-    this.stops = phases.filter(stopsApplication);
-    this.concurrent = phases.filter((phase) => !stopsApplication(phase));
-    this.heaps = phases.filter((phase) => known(phase.after));
+    this.waits = phases.filter((phase) => phase.kind !== "concurrent");
+    this.concurrent = phases.filter((phase) => phase.kind === "concurrent");
+    this.heaps = phases.filter((phase) => known(phase.cells.after_kb));
     let top = 22;
     const band = (wanted, height) => wanted && { top, height, bottom: (top += height + 32) - 32 };
-    this.pauseBand = band(this.stops.length, 160);
+    this.pauseBand = band(this.waits.length, 160);
     this.concurrentBand = band(this.concurrent.length, 14);
     this.heapBand = band(this.heaps.length, 72);
     this.axisTop = top - 32;
@@ -80,7 +80,7 @@ class Timeline {
 
   draw(context, width, theme) {
     Object.assign(this, { context, theme, right: width - PLOT_RIGHT });
-    this.pauseBars = this.bars(this.stops);
+    this.pauseBars = this.bars(this.waits);
     this.concurrentBars = this.bars(this.concurrent);
     this.drawTimeAxis();
     if (this.marked && this.isVisible(this.marked)) this.drawMark();
@@ -105,10 +105,10 @@ class Timeline {
   drawTimeAxis() {
     const { context, theme, jvm } = this;
     const [from, to] = this.range;
-    const dated = this.phases.find((phase) => phase.end >= from && known(phase.epochOffset));
+    const dated = this.phases.find((phase) => phase.end >= from && known(phase.cells.epoch_offset_ms));
     const zone = 1000 * (jvm.utc_offset_s ?? 0);
     const uptime = jvm.rows.clock === "uptime" ? jvm.rows.origin_ms : 0;
-    const shift = dated ? dated.epochOffset + zone : uptime;
+    const shift = dated ? dated.cells.epoch_offset_ms + zone : uptime;
     const wanted = Math.max((this.right - PLOT_LEFT) / 110, 2);
     let step = tickStep(to - from, wanted);
     if (dated && step > 1000) {
@@ -141,7 +141,9 @@ class Timeline {
 
   drawPauses(band) {
     const most = 1.04 * largest(this.pauseBars.map((bar) => bar.phase.wall)) || 1;
-    const y = this.drawScale(band, "Application stopped", most, tickStep(most, 5), tickLabel);
+    const stalls = this.pauseBars.some((bar) => !DATA.stops[bar.phase.kind]);
+    const title = stalls ? "Application stopped, or one thread stalled" : "Application stopped";
+    const y = this.drawScale(band, title, most, tickStep(most, 5), tickLabel);
     for (const { phase, left, width } of this.pauseBars) {
       const stretch = Math.max(1, most / band.height / phase.wall); // so that none vanishes
       let below = 0;
@@ -169,15 +171,15 @@ class Timeline {
   drawHeap(band) {
     const { context, theme } = this;
     const shown = this.heaps.filter((phase) => this.isVisible(phase));
-    const most = largest(shown.map((one) => Math.max(one.capacity ?? 0, one.before ?? 0, one.after))) || 1;
+    const most = largest(shown.flatMap(({ cells }) => [cells.capacity_kb, cells.before_kb, cells.after_kb])) || 1;
     const step = 2 ** Math.ceil(Math.log2(most / 3));
     const y = this.drawScale(band, "Heap used, and committed (dashed)", most, step, kilobytes);
     const used = [];
     const committed = [];
-    for (const phase of shown) {
-      if (known(phase.before)) used.push([this.x(phase.start), y(phase.before)]);
-      used.push([this.x(phase.end), y(phase.after)]);
-      if (known(phase.capacity)) committed.push([this.x(phase.end), y(phase.capacity)]);
+    for (const { start, end, cells } of shown) {
+      if (known(cells.before_kb)) used.push([this.x(start), y(cells.before_kb)]);
+      used.push([this.x(end), y(cells.after_kb)]);
+      if (known(cells.capacity_kb)) committed.push([this.x(end), y(cells.capacity_kb)]);
     }
     context.save();
     context.beginPath();
@@ -266,13 +268,12 @@ function timelineCard(timeline) {
   const { jvm, phases } = timeline;
   const leftOut = jvm.rows.left_out + jvm.phases_left_out;
   const traced = jvm.evidence === "trace";
-  const causes = traced ? Object.keys(jvm.rows.parts_us) : jvm.rows.labels.map((one) => one.cause);
-  const legend = Array.from(new Set(causes.map((name) => PARTS[name])), (part) => tag(part));
+  const parts = traced ? partsOf(jvm) : new Set(jvm.rows.labels.map((one) => PARTS[one.cause]));
   return card(
     "Timeline",
     [traced ? "Pauses over time, by cause" : "Pauses over time, by inferred cause", timeline.reset],
     timeline.canvas,
-    h("div.legend", legend),
+    h("div.legend", Array.from(parts, (part) => tag(part))),
     remark(
       "Click a bar for its detail; drag to zoom. Where phases share a bar, it shows the longest. ",
       jvm.rows.clock === "none" && "The log has no time stamps, so phases are laid end to end. ",

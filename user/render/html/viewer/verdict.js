@@ -22,19 +22,7 @@ function jvmHeading(jvm, index) {
   );
 }
 
-// Processes of one name and cgroup are listed as one, largest first.
-function gatherCulprits(culprits) {
-  const groups = new Map();
-  for (const culprit of culprits) {
-    const key = JSON.stringify([culprit.name, culprit.cgroup]);
-    const group = groups.get(key) ?? { ...culprit, share: 0, count: 0 };
-    groups.set(key, { ...group, share: group.share + culprit.share, count: group.count + 1 });
-  }
-  return Array.from(groups.values()).sort((a, b) => b.share - a.share);
-}
-
-function culpritList(finding) {
-  const culprits = gatherCulprits(finding.culprits);
+function culpritList(finding, culprits) {
   const name = (one) => (one.count > 1 ? `${one.name} ×${one.count}` : culpritName(one));
   const place = (one) => one.owner ?? (one.cgroup !== "/" && one.cgroup);
   const { colour, title } = PARTS[finding.cause];
@@ -53,31 +41,33 @@ function culpritList(finding) {
   ];
 }
 
-function findingBody(finding) {
+function findingBody(finding, culprits) {
   const column = (title, items, content) => items.length > 0 && h("div", h("h3", title), content);
   return h(
     "div.columns",
-    column("Who", finding.culprits, culpritList(finding)),
+    column("Who", culprits, culpritList(finding, culprits)),
     column("Evidence", finding.evidence, bullets(finding.evidence)),
     column("Do now", finding.advice, bullets(finding.advice)),
   );
 }
 
 function causeList(title, causes) {
-  const names = causes.map((cause) => (cause === "none" ? "GC work" : cause.replaceAll("_", " ")));
+  const names = causes.map((cause) => PARTS[cause].label);
   return names.length > 0 && h("span", h("b", title), " ", names.join(", "));
 }
 
-function verdictCard({ verdict }) {
-  const part = PARTS[verdict.cause];
-  const other = (finding) =>
-    h("details", h("summary", "Also: ", tag(PARTS[finding.cause], finding.summary)), findingBody(finding));
+function verdictCard({ verdict, evidence, culprit_groups: [culprits, ...otherCulprits] }) {
+  const basis = evidence === "log" ? "the log" : "samples";
+  const other = (finding, at) => {
+    const summary = h("summary", "Also: ", tag(PARTS[finding.cause], finding.summary));
+    return h("details", summary, findingBody(finding, otherCulprits[at]));
+  };
   const element = card(
     "Verdict",
     null,
-    h("h3", verdict.inferred ? "Verdict, inferred from the log" : "Verdict"),
+    h("h3", verdict.inferred ? `Verdict, inferred from ${basis}` : "Verdict"),
     h("p.summary", verdict.summary),
-    findingBody(verdict),
+    findingBody(verdict, culprits),
     verdict.damage.length > 0 && [h("h3", "What followed"), bullets(verdict.damage)],
     verdict.other_findings.map(other),
     h(
@@ -88,7 +78,7 @@ function verdictCard({ verdict }) {
     ),
   );
   element.classList.add("verdict");
-  element.style.borderLeftColor = part.colour;
+  element.style.borderLeftColor = PARTS[verdict.cause].colour;
   return element;
 }
 
@@ -115,8 +105,9 @@ function totalsCard({ pauses, groups, span_ms: span }) {
     ]),
     h(
       "div.columns",
-      totalBreakdown("Stopped time", groups.filter(stopsApplication)),
-      totalBreakdown("Concurrent time", groups.filter((group) => !stopsApplication(group))),
+      totalBreakdown("Stopped time", groups.filter((group) => DATA.stops[group.kind])),
+      totalBreakdown("Threads stalled", groups.filter((group) => group.kind === "stall")),
+      totalBreakdown("Concurrent time", groups.filter((group) => group.kind === "concurrent")),
     ),
   );
 }
