@@ -1,4 +1,4 @@
-#include "cli/arguments.h"
+#include "cli/commands.h"
 
 #include <ctype.h>
 
@@ -6,6 +6,13 @@
 
 /* Some thirty years in nanoseconds, so that sums of times cannot overflow. */
 #define LARGEST 1e18
+
+int exit_status(bool failed, const struct error *error)
+{
+	if (failed)
+		complain("%s", error->message);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
 
 void argument__pids(struct argp_state *state, const char *text, int32_t **pids)
 {

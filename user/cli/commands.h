@@ -1,14 +1,30 @@
-/* The commands. Each takes its own arguments, with argv[0] as "gcwhy NAME", and returns a status.
- */
+/* The commands, and the arguments that they share. */
 #pragma once
+
+#include <argp.h>
 
 #include "base/base.h"
 
 #define EXIT_USAGE 2
 
+/* Each takes its own arguments, with argv[0] as "gcwhy NAME", and returns a status. */
 int command__trace(int argc, char **argv);
 int command__report(int argc, char **argv);
 int command__diff(int argc, char **argv);
 int command__top(int argc, char **argv);
 int command__watch(int argc, char **argv);
 int command__doctor(int argc, char **argv);
+
+/* Prints the error if the command failed. */
+int exit_status(bool failed, const struct error *error);
+
+/* Wrong values end the program through argp_error(). */
+
+/* Appends "PID" or "PID,PID..." to an stb_ds array. */
+void argument__pids(struct argp_state *state, const char *text, int32_t **pids);
+/* A positive number of `unit_ns`, which may have a fraction, in nanoseconds. */
+int64_t argument__duration(struct argp_state *state, const char *option, const char *text,
+			   int64_t unit_ns);
+/* Bytes, or with K, M or G. */
+int64_t argument__size(struct argp_state *state, const char *option, const char *text,
+		       int64_t least);

@@ -1,10 +1,8 @@
 #include <errno.h>
 
-#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "render/diff.h"
 #include "render/flame/flame.h"
 
 struct arguments {
@@ -12,29 +10,6 @@ struct arguments {
 	const char *paths[SIDE_COUNT];
 	int32_t *pids;
 };
-
-static void (*const renderers[FORMAT_COUNT])(const struct diff *, const struct render_options *,
-					     FILE *) = {
-	[FORMAT_TEXT] = render_diff__text, [FORMAT_JSON] = render_diff__json,
-	[FORMAT_HTML] = render_diff__html, [FORMAT_FOLDED] = render_diff__folded,
-	[FORMAT_SVG] = render_diff__svg,
-};
-
-static void check_arguments(const struct arguments *arguments, struct argp_state *state)
-{
-	const struct output *output = &arguments->output;
-
-	if (!arguments->paths[AFTER])
-		argp_error(state, "name two recordings or logs: BEFORE and AFTER");
-	else if (!strcmp(arguments->paths[BEFORE], "-") && !strcmp(arguments->paths[AFTER], "-"))
-		argp_error(state, "only one side can be standard input");
-	if (!renderers[output->format])
-		argp_error(state,
-			   "a comparison has no %s form: use text, json, html, svg or folded",
-			   format__name(output->format));
-	if (output->flame_given && output->format == FORMAT_TEXT)
-		argp_error(state, "--flame needs -f svg, folded or html");
-}
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
@@ -55,7 +30,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 				   "too many inputs: put a rotated set of logs in one archive");
 		return 0;
 	case ARGP_KEY_END:
-		check_arguments(arguments, state);
+		if (!arguments->paths[AFTER])
+			argp_error(state, "name two recordings or logs: BEFORE and AFTER");
+		else if (!strcmp(arguments->paths[BEFORE], "-") &&
+			 !strcmp(arguments->paths[AFTER], "-"))
+			argp_error(state, "only one side can be standard input");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -76,18 +55,6 @@ static const struct argp diff_argp = {
 	.children = (const struct argp_child[]){ { .argp = &output_argp }, { 0 } },
 };
 
-struct job {
-	enum format format;
-	struct diff *diff;
-};
-
-static void render(const void *result, const struct render_options *options, FILE *out)
-{
-	const struct job *job = result;
-
-	renderers[job->format](job->diff, options, out);
-}
-
 static int read_side(const struct arguments *arguments, enum side side, struct report **report,
 		     struct error *error)
 {
@@ -102,26 +69,23 @@ static int read_side(const struct arguments *arguments, enum side side, struct r
 
 int command__diff(int argc, char **argv)
 {
-	struct arguments arguments = { 0 };
+	struct arguments arguments = { .output.compares = true };
 	struct report *before = NULL, *after = NULL;
-	struct job job = { 0 };
+	struct diff *diff = NULL;
 	struct error error;
 
 	argp_parse(&diff_argp, argc, argv, 0, NULL, &arguments);
 	arguments.output.inputs = arguments.paths;
 	arguments.output.input_count = SIDE_COUNT;
-	job.format = arguments.output.format;
 
 	bool failed = output__check(&arguments.output, &error) ||
 		      read_side(&arguments, BEFORE, &before, &error) ||
 		      read_side(&arguments, AFTER, &after, &error) ||
-		      diff__new(before, after, arguments.pids, &job.diff, &error) ||
-		      output__write_with(&arguments.output, render, &job, &error);
-	diff__free(job.diff);
+		      diff__new(before, after, arguments.pids, &diff, &error) ||
+		      output__write_diff(&arguments.output, diff, &error);
+	diff__free(diff);
 	report__free(before);
 	report__free(after);
 	arrfree(arguments.pids);
-	if (failed)
-		complain("%s", error.message);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status(failed, &error);
 }

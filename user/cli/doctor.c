@@ -1,17 +1,45 @@
 /* gcwhy doctor: tries each thing that a trace needs, and says how to get what is missing. */
-#include "base/text.h"
-#include "capture/sched/scheduler.h"
-#include "capture/targets/limits.h"
-#include "cli/arguments.h"
-#include "cli/commands.h"
-#include "cli/doctor_jvm.h"
-#include "host/procfs.h"
-#include "jvm/discovery.h"
-#include "symbols/kernel.h"
-
 #include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+#include "base/thread.h"
+#include "capture/sched/scheduler.h"
+#include "capture/targets/limits.h"
+#include "cli/commands.h"
+#include "host/clock.h"
+#include "host/procfs.h"
+#include "jvm/discovery.h"
+#include "jvm/log_files.h"
+#include "jvm/threads.h"
+#include "jvm/uptime.h"
+#include "model/owner.h"
+#include "render/text/layout.h"
+#include "symbols/kernel.h"
+
+#define PATIENCE_NS (3 * SECOND)
+#define UNIFIED_FLAGS "-Xlog:gc*,safepoint:file=gc.log"
+#define LEGACY_FLAGS "-Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCApplicationStoppedTime"
+
+struct examination {
+	int32_t pid;
+	pthread_t thread;
+	char *text; /* what to print; NULL if it is no JVM */
+};
+
+struct checkup {
+	struct layout layout;
+	struct strings strings;
+	const struct jvm *jvm;
+	struct description description;
+	struct jvm_threads threads;
+	struct uptime_zero zero;
+};
+
+static void print_check(const struct layout *layout, bool ok, const char *good, const char *bad)
+{
+	layout__paragraph(layout, ok ? "  ok" : "  no", "%s", ok ? good : bad);
+}
 
 static void discard(void *context, struct chunk *chunk)
 {
@@ -23,18 +51,16 @@ static void check_measures(const struct layout *layout, const Rec__Host *host)
 {
 	struct kernel_symbols *symbols = kernel_symbols__read(KALLSYMS);
 
-	doctor__line(layout, host->measures_throttling,
-		     "CPU quota throttling is told from queueing",
-		     "CPU quota throttling is not measured: the kernel lacks CONFIG_CFS_BANDWIDTH");
-	doctor__line(layout, host->measures_reclaim, "memory reclaim is measured",
-		     "memory reclaim is not measured: the kernel lacks the vmscan tracepoints");
-	doctor__line(layout, host->measures_steal, "steal time is measured",
-		     "steal time is not measured: only a guest has any, and it needs "
-		     "CONFIG_PARAVIRT_TIME_ACCOUNTING and a hypervisor that reports it");
-	doctor__line(
-		layout, symbols, "kernel functions have names, so a block has a reason",
-		"kernel functions have no names, so disk, swap and log writes are harder to "
-		"tell apart: run as root or add CAP_SYSLOG, with kernel.kptr_restrict below 2");
+	print_check(layout, host->measures_throttling, "CPU quota throttling is told from queueing",
+		    "CPU quota throttling is not measured: the kernel lacks CONFIG_CFS_BANDWIDTH");
+	print_check(layout, host->measures_reclaim, "memory reclaim is measured",
+		    "memory reclaim is not measured: the kernel lacks the vmscan tracepoints");
+	print_check(layout, host->measures_steal, "steal time is measured",
+		    "steal time is not measured: only a guest has any, and it needs "
+		    "CONFIG_PARAVIRT_TIME_ACCOUNTING and a hypervisor that reports it");
+	print_check(layout, symbols, "kernel functions have names, so a block has a reason",
+		    "kernel functions have no names, so disk, swap and log writes are harder to "
+		    "tell apart: run as root or add CAP_SYSLOG, with kernel.kptr_restrict below 2");
 	kernel_symbols__free(symbols);
 }
 
@@ -48,7 +74,7 @@ static void check_bpf(const struct layout *layout)
 	struct error error = { "" };
 
 	scheduler__open(false, recorder, &scheduler, &error);
-	doctor__line(layout, scheduler, "the BPF programs load and attach", error.message);
+	print_check(layout, scheduler, "the BPF programs load and attach", error.message);
 	if (scheduler) {
 		scheduler__describe(scheduler, &host);
 		/* Nothing was drained, so its thread has nothing to be stuck on. */
@@ -56,7 +82,7 @@ static void check_bpf(const struct layout *layout)
 		scheduler__free(scheduler);
 		check_measures(layout, &host);
 	} else {
-		doctor__line(
+		print_check(
 			layout, small_file__read(&times, AT_FDCWD, "/proc/self/schedstat"),
 			"without BPF, a coarser trace samples /proc: it names no culprit",
 			"/proc has no schedstat to fall back on: only `gcwhy report GC_LOG` works");
@@ -72,10 +98,10 @@ static void check_cgroups(const struct layout *layout)
 	if (process__open(getpid(), &self))
 		return;
 	limits_reader__sample(&limits, &self, true);
-	doctor__line(layout, limits.cpu.folder,
-		     limits.cpu.version == 1 ? "CPU limits are read from cgroup v1"
-					     : "CPU limits are read from cgroup v2",
-		     "CPU limits are unknown: mount the host's /sys/fs/cgroup here, read-only");
+	print_check(layout, limits.cpu.folder,
+		    limits.cpu.version == 1 ? "CPU limits are read from cgroup v1"
+					    : "CPU limits are read from cgroup v2",
+		    "CPU limits are unknown: mount the host's /sys/fs/cgroup here, read-only");
 	limits_reader__free(&limits);
 	process__close(&self);
 }
@@ -89,9 +115,166 @@ static void check_host(const struct layout *layout)
 	       sysconf(_SC_NPROCESSORS_ONLN), geteuid() ? "an ordinary user" : "root");
 	check_bpf(layout);
 	check_cgroups(layout);
-	doctor__line(layout, discovery__sees_host(), "every process on the host is visible",
-		     "only this container's processes are visible: to trace other JVMs, "
-		     "share the host's pids (--pid=host, hostPID: true)");
+	print_check(layout, discovery__sees_host(), "every process on the host is visible",
+		    "only this container's processes are visible: to trace other JVMs, "
+		    "share the host's pids (--pid=host, hostPID: true)");
+}
+
+static void print_title(struct checkup *checkup)
+{
+	const struct description *description = &checkup->description;
+	const struct process *process = jvm__process(checkup->jvm);
+	enum collector collector = description->collector ?: checkup->threads.collector;
+	struct limits_reader limits = { 0 };
+	char *title = xasprintf("pid %d %s", process->pid, description->name ?: "");
+
+	limits_reader__sample(&limits, process, true);
+	char *owner = cgroup__owner(limits.cpu.path);
+	if (description->jdk)
+		text__append(&title, "   JDK %s", description->jdk);
+	if (collector)
+		text__append(&title, "   %s", collectors[collector].title);
+	if (owner)
+		text__append(&title, "   in %s", owner);
+	if (process->inner_pid != process->pid)
+		text__append(&title, "   (pid %d in its container)", process->inner_pid);
+	fprintf(checkup->layout.out, "%s\n", strings__add(&checkup->strings, title));
+	free(owner);
+	free(title);
+	limits_reader__free(&limits);
+}
+
+static void check_reading(struct checkup *checkup)
+{
+	const struct jvm_layout *layout = jvm__layout(checkup->jvm);
+	struct strings *strings = &checkup->strings;
+	int named = 0;
+
+	print_check(&checkup->layout, checkup->description.exact,
+		    "its effective flags are read from its memory",
+		    layout->memory_hidden
+			    ? "its memory is closed to this user: run as root, or add "
+			      "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
+			    : "it has no HotSpot tables, so flags come from its "
+			      "command line");
+	if (!layout->mappings_hidden)
+		print_check(&checkup->layout, !layout->stripped, "its libjvm has symbols",
+			    "its libjvm is stripped, so probes and stacks have no names to go by: "
+			    "install the JDK's debug symbols");
+	for (ptrdiff_t i = 0; i < hmlen(checkup->threads.all); i++)
+		named += role__is_gc_or_vm(checkup->threads.all[i].role);
+	print_check(&checkup->layout, named,
+		    strings__format(strings, "%d GC and VM thread%s known by name", named,
+				    named == 1 ? " is" : "s are"),
+		    "its GC threads cannot be told from the rest: that takes access to its memory, "
+		    "or a later JDK update");
+	bool exact = checkup->zero.ns != UNKNOWN && checkup->zero.error_ns < 100 * USEC;
+	print_check(
+		&checkup->layout, exact, "its uptime is placed exactly on the kernel's clock",
+		checkup->description.logs.legacy
+			? "its uptime is placed roughly, so short pauses are less exact"
+			: "its uptime is placed roughly: the log decorator `timenanos` mends that");
+}
+
+static void check_log(struct checkup *checkup)
+{
+	const struct description *description = &checkup->description;
+	const char *flags = description->logs.legacy ? LEGACY_FLAGS : UNIFIED_FLAGS;
+	struct log_search search = log_files__search(jvm__process(checkup->jvm), description,
+						     epoch_of_host_time(checkup->zero.ns));
+	struct strings *strings = &checkup->strings;
+	const char *lack;
+
+	if (jvm__layout(checkup->jvm)->mappings_hidden)
+		lack = "its GC log cannot be looked for: run as root, or give `trace` its --log";
+	else if (search.why.message[0])
+		lack = strings__add(strings, search.why.message);
+	else if (search.piped)
+		lack = "its GC log is not a file with stamps, so a trace reads it with uprobes";
+	else
+		lack = strings__format(strings,
+				       "it has no GC log that shows its phases, so a trace uses "
+				       "uprobes or counters. For the most detail, start it with %s",
+				       flags);
+	print_check(&checkup->layout, search.file.fd >= 0,
+		    strings__format(strings, "its GC log is %s", search.file.path ?: ""), lack);
+	log_file__close(&search.file);
+}
+
+static void check_jvm(struct jvm *jvm, FILE *out)
+{
+	struct checkup checkup = { .layout.out = out, .jvm = jvm };
+
+	jvm__load(jvm);
+	jvm_threads__init(&checkup.threads);
+	jvm_threads__scan(&checkup.threads, jvm);
+	description__read(&checkup.description, jvm);
+	checkup.zero = uptime_zero__find(jvm, checkup.threads.first_gc_thread_ns);
+	print_title(&checkup);
+	check_reading(&checkup);
+	check_log(&checkup);
+	description__free(&checkup.description);
+	jvm_threads__free(&checkup.threads);
+	strings__free(&checkup.strings);
+}
+
+static void *examine(void *context)
+{
+	struct examination *examination = context;
+	struct process process;
+	struct jvm *jvm = NULL;
+	size_t size;
+
+	if (process__open(examination->pid, &process) == 0 && jvm__open(&process, &jvm) == 0) {
+		FILE *out = open_memstream(&examination->text, &size);
+
+		if (out) {
+			check_jvm(jvm, out);
+			fclose(out);
+		}
+	}
+	jvm__free(jvm);
+	process__close(&process);
+	return NULL;
+}
+
+/*
+ * Returns how many are JVMs. Each has a thread, which is left behind with its examination if the
+ * process is stuck.
+ */
+static int check_jvms(const int32_t *pids, bool named)
+{
+	struct examination **all = NULL;
+	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	int found = 0;
+
+	arr_each (pid, pids) {
+		struct examination *one = xcalloc(1, sizeof(*one));
+
+		one->pid = *pid;
+		one->thread = thread__start("gcwhy-doctor", examine, one);
+		arrput(all, one);
+	}
+	arr_each (each, all) {
+		struct examination *one = *each;
+
+		if (!thread__join(one->thread, MAX(deadline - clock_ns(CLOCK_MONOTONIC), 0))) {
+			printf("\npid %d does not answer: its memory or a filesystem that it uses "
+			       "is stuck. A trace goes on without what is stuck.\n",
+			       one->pid);
+			found++;
+			continue;
+		}
+		if (one->text)
+			printf("\n%s", one->text);
+		else if (named)
+			printf("\npid %d is not a running JVM.\n", one->pid);
+		found += one->text != NULL;
+		free(one->text);
+		free(one);
+	}
+	arrfree(all);
+	return found;
 }
 
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -118,10 +301,8 @@ int command__doctor(int argc, char **argv)
 	struct error error;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &pids);
-	if (discovery__check_proc(&error)) {
-		complain("%s", error.message);
-		return EXIT_FAILURE;
-	}
+	if (discovery__check_proc(&error))
+		return exit_status(true, &error);
 	check_host(&(struct layout){ .out = stdout });
 
 	bool named = pids != NULL;
@@ -131,7 +312,7 @@ int command__doctor(int argc, char **argv)
 		pids = discovery__scan(discovery);
 		discovery__free(discovery);
 	}
-	if (!doctor__check_jvms(pids, named) && !named)
+	if (!check_jvms(pids, named) && !named)
 		puts("\nNo JVM is running here. `gcwhy trace -- java ...` traces one from its "
 		     "start.");
 	arrfree(pids);

@@ -1,4 +1,3 @@
-#include <argp.h>
 #include <malloc.h>
 #include <stdio.h>
 
@@ -45,8 +44,7 @@ int main(int argc, char **argv)
 	const char *word = argc > 1 ? argv[1] : "-";
 
 	argp_err_exit_status = EXIT_USAGE;
-	/* A fixed threshold gives large tables, such as the kernel's BTF, back when they are freed.
-	 */
+	/* With a fixed threshold, large tables such as the kernel's BTF go back when freed. */
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
 		print_help(stdout);

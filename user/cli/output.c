@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
 #include "cli/input.h"
 #include "render/flame/flame.h"
 
@@ -16,16 +15,17 @@ static const struct format_entry {
 	const char *name;
 	const char *extensions[5];
 	void (*render)(const struct report *, const struct render_options *, FILE *);
-	bool has_flame, binary;
+	void (*render_diff)(const struct diff *, const struct render_options *, FILE *);
+	bool binary;
 } formats[FORMAT_COUNT] = {
-	[FORMAT_TEXT] = { "text", { ".txt", ".text" }, render__text, .has_flame = true },
-	[FORMAT_JSON] = { "json", { ".json" }, render__json },
+	[FORMAT_TEXT] = { "text", { ".txt", ".text" }, render__text, render_diff__text },
+	[FORMAT_JSON] = { "json", { ".json" }, render__json, render_diff__json },
 	[FORMAT_FOLDED] = { "folded",
 			    { ".folded", ".collapsed" },
 			    render__folded,
-			    .has_flame = true },
-	[FORMAT_HTML] = { "html", { ".html", ".htm" }, render__html, .has_flame = true },
-	[FORMAT_SVG] = { "svg", { ".svg" }, render__svg, .has_flame = true },
+			    render_diff__folded },
+	[FORMAT_HTML] = { "html", { ".html", ".htm" }, render__html, render_diff__html },
+	[FORMAT_SVG] = { "svg", { ".svg" }, render__svg, render_diff__svg },
 	[FORMAT_PERFETTO] = { "perfetto",
 			      { ".pftrace", ".perfetto-trace", ".perfetto" },
 			      render__perfetto,
@@ -35,11 +35,6 @@ static const struct format_entry {
 			   render__pprof,
 			   .binary = true },
 };
-
-const char *format__name(enum format format)
-{
-	return formats[format].name;
-}
 
 static bool has_extension(const char *path, const char *extension)
 {
@@ -91,9 +86,17 @@ static void settle(struct output *output, struct argp_state *state)
 		if (implied < 0 && strchr(basename(path), '.'))
 			complain("%s will hold text; -f picks another format", path);
 	}
-	if (output->flame_given && !formats[output->format].has_flame)
+	const struct format_entry *format = &formats[output->format];
+
+	if (output->flame_given && (format->binary || output->format == FORMAT_JSON))
 		argp_error(state, "--flame does not apply to %s: use -f svg, folded, html or text",
-			   format__name(output->format));
+			   format->name);
+	if (output->compares && !format->render_diff)
+		argp_error(state,
+			   "a comparison has no %s form: use text, json, html, svg or folded",
+			   format->name);
+	if (output->compares && output->flame_given && output->format == FORMAT_TEXT)
+		argp_error(state, "--flame needs -f svg, folded or html");
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -101,9 +104,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	struct output *output = state->input;
 
 	switch (key) {
-	case ARGP_KEY_INIT:
-		argp_err_exit_status = EXIT_USAGE;
-		return 0;
 	case 'f':
 		output->format = parse_format(argument, state);
 		output->format_given = true;
@@ -143,7 +143,7 @@ void output__needs(const struct output *output, struct report_options *options)
 }
 
 /* An output that is open for writing. */
-struct target {
+struct output_file {
 	FILE *stream;
 	char *temporary, *final; /* NULL where the stream is not a file to replace */
 };
@@ -186,13 +186,13 @@ static mode_t new_file_mode(void)
 
 /* Opens a file beside the one to replace, with its mode and, where allowed, its owner. */
 static int open_temporary(const struct output *output, const struct stat *old,
-			  struct target *target, struct error *error)
+			  struct output_file *file, struct error *error)
 {
-	target->final = old ? realpath(output->path, NULL) : xstrdup(output->path);
-	if (!target->final)
+	file->final = old ? realpath(output->path, NULL) : xstrdup(output->path);
+	if (!file->final)
 		return cannot_write(output, errno, error);
-	int folder = (int)(basename(target->final) - target->final);
-	char *temporary = xasprintf("%.*s.gcwhy-XXXXXX", folder, target->final);
+	int folder = (int)(basename(file->final) - file->final);
+	char *temporary = xasprintf("%.*s.gcwhy-XXXXXX", folder, file->final);
 	int fd = mkostemp(temporary, O_CLOEXEC);
 
 	if (fd < 0) {
@@ -201,21 +201,21 @@ static int open_temporary(const struct output *output, const struct stat *old,
 		free(temporary);
 		return cannot_write(output, code, error);
 	}
-	target->temporary = temporary;
+	file->temporary = temporary;
 	(void)!(old && fchown(fd, old->st_uid, old->st_gid));
 	fchmod(fd, old ? old->st_mode & 0777 : new_file_mode());
-	target->stream = fdopen(fd, "w");
-	return target->stream ? 0 : cannot_write(output, errno, error);
+	file->stream = fdopen(fd, "w");
+	return file->stream ? 0 : cannot_write(output, errno, error);
 }
 
 /* A trial leaves pipes and devices unopened, since a reader would take the close for the end. */
-static int open_target(const struct output *output, bool trial, struct target *target,
-		       struct error *error)
+static int open_file(const struct output *output, bool trial, struct output_file *file,
+		     struct error *error)
 {
 	struct stat old, standard;
 
 	if (output->path && stat(output->path, &old))
-		return errno == ENOENT ? open_temporary(output, NULL, target, error)
+		return errno == ENOENT ? open_temporary(output, NULL, file, error)
 				       : cannot_write(output, errno, error);
 	if (output->path && S_ISREG(old.st_mode)) {
 		int status = check_replaceable(output, &old, error);
@@ -224,47 +224,47 @@ static int open_target(const struct output *output, bool trial, struct target *t
 			return status;
 	}
 	if (!output->path || (!fstat(STDOUT_FILENO, &standard) && same_file(&old, &standard))) {
-		target->stream = stdout;
+		file->stream = stdout;
 		return 0;
 	}
 	if (S_ISREG(old.st_mode))
-		return open_temporary(output, &old, target, error);
+		return open_temporary(output, &old, file, error);
 	if (S_ISDIR(old.st_mode))
 		return cannot_write(output, EISDIR, error);
-	if (trial ? access(output->path, W_OK) : !(target->stream = fopen(output->path, "we")))
+	if (trial ? access(output->path, W_OK) : !(file->stream = fopen(output->path, "we")))
 		return cannot_write(output, errno, error);
 	return 0;
 }
 
 /* Returns the errno of any write that failed. */
-static int close_target(struct target *target, bool keep)
+static int close_file(struct output_file *file, bool keep)
 {
-	FILE *stream = target->stream;
+	FILE *stream = file->stream;
 	int code = stream && (fflush(stream) || ferror(stream)) ? errno ?: EIO : 0;
 
 	if (stream && stream != stdout && fclose(stream) && !code)
 		code = errno;
-	if (target->temporary && keep && !code && rename(target->temporary, target->final))
+	if (file->temporary && keep && !code && rename(file->temporary, file->final))
 		code = errno;
-	if (target->temporary && (code || !keep))
-		unlink(target->temporary);
-	free(target->temporary);
-	free(target->final);
+	if (file->temporary && (code || !keep))
+		unlink(file->temporary);
+	free(file->temporary);
+	free(file->final);
 	return code;
 }
 
-static bool is_terminal(const struct target *target)
+static bool is_terminal(const struct output_file *file)
 {
-	return target->stream && isatty(fileno(target->stream));
+	return file->stream && isatty(fileno(file->stream));
 }
 
-static int prepare(const struct output *output, bool trial, struct target *target,
+static int prepare(const struct output *output, bool trial, struct output_file *file,
 		   struct error *error)
 {
 	const struct format_entry *format = &formats[output->format];
-	int status = open_target(output, trial, target, error);
+	int status = open_file(output, trial, file, error);
 
-	if (!status && format->binary && is_terminal(target))
+	if (!status && format->binary && is_terminal(file))
 		return fail(error, EINVAL, "%s output is binary: add -o gc%s", format->name,
 			    format->extensions[0]);
 	return status;
@@ -272,45 +272,35 @@ static int prepare(const struct output *output, bool trial, struct target *targe
 
 int output__check(struct output *output, struct error *error)
 {
-	struct target target = { 0 };
-	int status = prepare(output, true, &target, error);
+	struct output_file file = { 0 };
+	int status = prepare(output, true, &file, error);
 
-	close_target(&target, false);
+	close_file(&file, false);
 	return status;
 }
 
-static bool wants_colour(const struct target *target)
+static bool wants_colour(const struct output_file *file)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
 
-	return is_terminal(target) && !(refusal && *refusal) && terminal &&
+	return is_terminal(file) && !(refusal && *refusal) && terminal &&
 	       strcmp(terminal, "dumb") != 0;
 }
 
-int output__write_with(struct output *output,
-		       void (*render)(const void *result, const struct render_options *, FILE *),
-		       const void *result, struct error *error)
+/* Writes whichever of the two is not NULL. */
+static int write_result(struct output *output, const struct report *report, const struct diff *diff,
+			struct error *error)
 {
-	struct target target = { 0 };
-	int status = prepare(output, false, &target, error);
+	struct output_file file = { 0 };
+	int status = prepare(output, false, &file, error);
+	struct render_options options = { output->flame, wants_colour(&file) };
 
-	if (!status)
-		render(result, &(struct render_options){ output->flame, wants_colour(&target) },
-		       target.stream);
-	int code = close_target(&target, !status);
+	if (!status && report)
+		formats[output->format].render(report, &options, file.stream);
+	else if (!status)
+		formats[output->format].render_diff(diff, &options, file.stream);
+	int code = close_file(&file, !status);
 	return status ?: code ? cannot_write(output, code, error) : 0;
-}
-
-struct job {
-	enum format format;
-	const struct report *report;
-};
-
-static void render_report(const void *result, const struct render_options *options, FILE *out)
-{
-	const struct job *job = result;
-
-	formats[job->format].render(job->report, options, out);
 }
 
 int output__write(struct output *output, const struct report *report, struct error *error)
@@ -319,6 +309,10 @@ int output__write(struct output *output, const struct report *report, struct err
 
 	if (obstacle)
 		return fail(error, ENODATA, "%s", obstacle);
-	return output__write_with(output, render_report, &(struct job){ output->format, report },
-				  error);
+	return write_result(output, report, NULL, error);
+}
+
+int output__write_diff(struct output *output, const struct diff *diff, struct error *error)
+{
+	return write_result(output, NULL, diff, error);
 }

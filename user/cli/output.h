@@ -3,7 +3,7 @@
 
 #include <argp.h>
 
-#include "render/render.h"
+#include "render/diff.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -18,20 +18,18 @@ enum format {
 
 /* The caller zeroes it. */
 struct output {
+	bool compares; /* set before parsing if the result will be a diff */
 	enum format format;
 	enum flame_view flame;
 	const char *path; /* NULL for standard output */
 	bool format_given, flame_given;
-	/* For the caller to set: files that -o must not replace, such as logs. NULLs are skipped.
-	 */
+	/* Set by the caller: files that -o must not replace. NULLs are skipped. */
 	const char *const *inputs;
 	size_t input_count;
 };
 
 /* An argp child, whose input is a struct output. Wrong usage exits with EXIT_USAGE. */
 extern const struct argp output_argp;
-
-const char *format__name(enum format format);
 
 /* Sets the detail that the format needs: all_phases, lanes and timeline. */
 void output__needs(const struct output *output, struct report_options *options);
@@ -41,8 +39,4 @@ int output__check(struct output *output, struct error *error);
 
 /* A file is replaced whole or not at all, and never if it is an input or a recording. */
 int output__write(struct output *output, const struct report *report, struct error *error);
-
-/* The same for a result that is not a report. */
-int output__write_with(struct output *output,
-		       void (*render)(const void *result, const struct render_options *, FILE *),
-		       const void *result, struct error *error);
+int output__write_diff(struct output *output, const struct diff *diff, struct error *error);

@@ -66,15 +66,14 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "INPUT...",
 	.doc = "Explain a recording, or GC logs alone. Logs may be compressed, archived or a "
-	       "rotated "
-	       "set; - is standard input.",
+	       "rotated set; - is standard input.",
 	.children = (const struct argp_child[]){ { &output_argp }, { 0 } },
 };
 
 static int check_gc_found(const struct report *report, struct error *error)
 {
 	arr_each (jvm, report->jvms)
-		if (arrlen(jvm->phases))
+		if (spool__count(jvm->phases))
 			return 0;
 	if (report->gc_id == UNKNOWN)
 		return 0;
@@ -100,9 +99,7 @@ int command__report(int argc, char **argv)
 		      input__analyse(request.inputs, count, &request.options, &report, &error) ||
 		      check_gc_found(report, &error) ||
 		      output__write(&request.output, report, &error);
-	if (failed)
-		complain("%s", error.message);
 	report__free(report);
 	arrfree(request.inputs);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status(failed, &error);
 }

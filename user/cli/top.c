@@ -1,17 +1,11 @@
+/* gcwhy top: the live view. */
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "cli/arguments.h"
 #include "cli/commands.h"
-#include "host/clock.h"
-#include "live/live.h"
 #include "live/store.h"
 #include "top/screen.h"
-
-#define SAVED_NS (60 * SECOND)
-/* Above this many events a second, listing every process on every CPU would cost too much. */
-#define TIMELINE_EVENTS 200000
 
 enum {
 	OPTION_DIR = 256,
@@ -21,7 +15,6 @@ enum {
 struct top {
 	struct live_options options;
 	struct store store;
-	int64_t duration_ns;
 	struct live live;
 	struct board board;
 	struct screen screen;
@@ -45,7 +38,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		argument__pids(state, argument, &top->options.pids);
 		return 0;
 	case 'd':
-		top->duration_ns = argument__duration(state, "-d", argument, SECOND);
+		top->options.duration_ns = argument__duration(state, "-d", argument, SECOND);
 		return 0;
 	case OPTION_LOG:
 		top->options.log = argument;
@@ -63,10 +56,9 @@ static void save(struct top *top)
 	struct screen *screen = &top->screen;
 	struct error error;
 	char *path = NULL;
-	int snapshot =
-		window__snapshot(top->live.window, host_time_ns() - SAVED_NS, INT64_MAX, &error);
+	int snapshot = chunk_ring__snapshot(top->live.ring, NEVER, LIVE_SAVED_NS);
 
-	if (snapshot < 0 || store__save(&top->store, snapshot, UNKNOWN, &path, &error))
+	if (store__save(&top->store, snapshot, UNKNOWN, &path, &error))
 		snprintf(screen->message, sizeof(screen->message), "%s", error.message);
 	else
 		snprintf(screen->message, sizeof(screen->message), "Saved %s", path);
@@ -77,10 +69,10 @@ static void save(struct top *top)
 	free(path);
 }
 
-static void describe(struct top *top, int64_t events)
+static void describe(struct top *top)
 {
 	const struct capture_progress *progress = &top->live.progress;
-	int64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID), now_ns = host_time_ns();
+	int64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
 	double elapsed_ns = (double)MAX(now_ns - top->time_ns, 1);
 	char *status = xasprintf(" gcwhy top   %d JVM%s   ", (int)arrlen(top->board.jvms),
 				 plural(arrlen(top->board.jvms)));
@@ -89,28 +81,27 @@ static void describe(struct top *top, int64_t events)
 		text__append(&status, "no BPF: coarse samples");
 	else
 		text__append(&status, "%.0f events/s   %" PRId64 " lost",
-			     (double)events * SECOND / elapsed_ns, progress->lost_events);
+			     (double)(progress->events - top->events) * SECOND / elapsed_ns,
+			     progress->lost_events);
+	if (chunk_ring__dropped(top->live.ring))
+		text__append(&status, "   %" PRId64 " chunks dropped",
+			     chunk_ring__dropped(top->live.ring));
 	snprintf(top->screen.status, sizeof(top->screen.status), "%s   gcwhy uses %s of a CPU",
 		 status, percent((double)(cpu_ns - top->cpu_ns) / elapsed_ns).text);
 	free(status);
+	top->events = progress->events;
 	top->cpu_ns = cpu_ns;
 	top->time_ns = now_ns;
 }
 
 static int refresh_board(struct top *top, struct error *error)
 {
-	int64_t events = top->live.progress.events - top->events;
-	struct feed_options wanted = { .timeline =
-					       top->screen.terminal && events < TIMELINE_EVENTS };
-	struct report *report;
-	int status = feed__next(top->live.feed, wanted, &report, error);
+	const struct report *report = live__report(&top->live);
 
-	if (status)
-		return status == -EAGAIN ? 0 : status;
+	if (!report)
+		return 0;
 	board__update(&top->board, report);
-	report__free(report);
-	top->events += events;
-	describe(top, events);
+	describe(top);
 	if (top->screen.terminal)
 		return 0;
 	board__print(&top->board, stdout);
@@ -130,27 +121,23 @@ static bool obey_keys(struct top *top)
 static int run(struct top *top, struct error *error)
 {
 	int keys = top->screen.terminal && isatty(STDIN_FILENO) ? STDIN_FILENO : -1;
-	int64_t end_ns = top->time_ns + top->duration_ns, next_ns = top->time_ns + SECOND;
+	int status = 0;
 
-	for (;;) {
+	while (!status) {
 		if (top->screen.terminal)
 			screen__draw(&top->screen, &top->board);
-		enum wakening wakening = live__wait(&top->live, MIN(next_ns, end_ns), keys);
+		enum live_event event = live__wait(&top->live, keys);
 
-		if (wakening == WAKE_STOP || (wakening == WAKE_INPUT && !obey_keys(top)))
-			return 0;
-		if (wakening == WAKE_SAVE)
+		if (event == LIVE_STOP || (event == LIVE_INPUT && !obey_keys(top)))
+			break;
+		if (event == LIVE_SAVE)
 			save(top);
-		if (wakening == WAKE_RESIZE && top->screen.terminal)
+		if (event == LIVE_RESIZE && top->screen.terminal)
 			screen__resize();
-		if (host_time_ns() < MIN(next_ns, end_ns))
-			continue;
-		int status = refresh_board(top, error);
-
-		if (status || next_ns >= end_ns)
-			return status;
-		next_ns = MAX(next_ns + SECOND, host_time_ns() + SECOND / 2);
+		if (event == LIVE_REPORT)
+			status = refresh_board(top, error);
 	}
+	return status;
 }
 
 int command__top(int argc, char **argv)
@@ -166,9 +153,11 @@ int command__top(int argc, char **argv)
 		       "second.",
 	};
 	struct top top = {
-		.options = { .window_bytes = LIVE_WINDOW_BYTES, .period_ns = SECOND },
+		.options = { .ring_bytes = LIVE_RING_BYTES,
+			     .period_ns = SECOND,
+			     .delay_ns = 400 * MSEC,
+			     .processes = isatty(STDOUT_FILENO) },
 		.store.path = ".",
-		.duration_ns = INT64_MAX / 2,
 		.screen.status = " gcwhy top",
 	};
 	struct error error;
@@ -177,7 +166,7 @@ int command__top(int argc, char **argv)
 	int status = live__start(&top.live, &top.options, &error);
 
 	if (!status) {
-		top.time_ns = host_time_ns();
+		top.time_ns = clock_ns(CLOCK_MONOTONIC);
 		top.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 		if (!(isatty(STDOUT_FILENO) && screen__open(&top.screen)) &&
 		    top.live.progress.bpf_refusal)
@@ -186,10 +175,8 @@ int command__top(int argc, char **argv)
 	}
 	if (top.screen.terminal)
 		screen__close(&top.screen);
-	if (status)
-		complain("%s", error.message);
 	board__release(&top.board);
 	live__release(&top.live);
 	arrfree(top.options.pids);
-	return status ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status(status, &error);
 }

@@ -2,14 +2,14 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include "analysis/analysis.h"
 #include "base/thread.h"
 #include "capture/capture.h"
-#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
+#include "cli/input.h"
 #include "cli/launch.h"
 #include "cli/output.h"
 #include "recording/file.h"
@@ -34,14 +34,6 @@ struct request {
 	struct launch launch;
 	struct destination destination;
 };
-
-static void check_request(struct argp_state *state, const struct request *request)
-{
-	if (request->command && request->pids)
-		argp_error(state, "give either -p or a command, not both");
-	if (request->output.flame == FLAME_STACKS && !request->capture.stacks)
-		argp_error(state, "--flame stacks needs --stacks");
-}
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -73,7 +65,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		state->next = state->argc;
 		return 0;
 	case ARGP_KEY_END:
-		check_request(state, request);
+		if (request->command && request->pids)
+			argp_error(state, "give either -p or a command, not both");
+		if (request->output.flame == FLAME_STACKS && !request->capture.stacks)
+			argp_error(state, "--flame stacks needs --stacks");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -181,19 +176,18 @@ static int explain(struct request *request, int fd, bool saved, struct error *er
 {
 	struct report_options options = { .gc_id = UNKNOWN };
 	struct report *report = NULL;
-	struct reader *reader = NULL;
+	struct rusage usage;
 
 	output__needs(&request->output, &options);
-	int result = reader__open(fd, "the recording", &reader, error);
-	if (!result)
-		result = analysis__of_recording(reader, &options, &report, error);
-	if (!result) {
-		report->input =
-			saved ? strings__add(&report->strings, request->destination.path) : NULL;
-		result = output__write(&request->output, report, error);
-	}
+	int result = input__analyse_recording(fd, "the recording", &options, &report, error);
+	if (result)
+		return result;
+	/* The recording has the capture's peak, and the analysis may have passed that. */
+	if (!getrusage(RUSAGE_SELF, &usage))
+		report->own_memory = usage.ru_maxrss * 1024;
+	report->input = saved ? strings__add(&report->strings, request->destination.path) : NULL;
+	result = output__write(&request->output, report, error);
 	report__free(report);
-	reader__free(reader);
 	return result;
 }
 
@@ -248,11 +242,9 @@ int command__trace(int argc, char **argv)
 	request.capture.pid_count = arrlenu(request.pids);
 	if (!result)
 		result = trace(&request, &error);
-	if (result)
-		complain("%s", error.message);
-	else if (!launch__is_over(&request.launch))
+	if (!result && !launch__is_over(&request.launch))
 		complain("%s (pid %d) is still running", request.command[0], request.launch.pid);
 	destination__release(&request.destination);
 	arrfree(request.pids);
-	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status(result, &error);
 }

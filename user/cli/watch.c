@@ -1,17 +1,11 @@
-#include <errno.h>
+/* gcwhy watch: the flight recorder, and its metrics. */
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/arguments.h"
 #include "cli/commands.h"
-#include "host/clock.h"
-#include "live/live.h"
 #include "watch/exporter.h"
 #include "watch/flight.h"
 #include "watch/metrics.h"
-
-/* Successive analyses overlap by a second, so a shorter period would mostly repeat work. */
-#define PERIOD_NS (5 * SECOND)
 
 enum {
 	OPTION_DIR = 256,
@@ -25,16 +19,12 @@ enum {
 
 struct watch {
 	struct live_options options;
-	struct store store;
 	struct addrinfo *address;
-	bool json;
-	int64_t duration_ns;
-
 	struct live live;
+	struct saver saver;
 	struct flight flight;
-	struct metrics *metrics;
+	struct metrics metrics;
 	struct exporter *exporter;
-	int64_t analysed_ns;
 };
 
 static const struct argp_option option_table[] = {
@@ -66,30 +56,31 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		argument__pids(state, argument, &watch->options.pids);
 		return 0;
 	case 'd':
-		watch->duration_ns = argument__duration(state, "-d", argument, SECOND);
+		watch->options.duration_ns = argument__duration(state, "-d", argument, SECOND);
 		return 0;
 	case 'f':
-		watch->json = strcmp(argument, "json") == 0;
-		if (!watch->json && strcmp(argument, "text"))
+		if (strcmp(argument, "json") && strcmp(argument, "text"))
 			argp_error(state, "-f takes text or json, not '%s'", argument);
+		watch->saver.announce = strcmp(argument, "json") ? announce__text : announce__json;
 		return 0;
 	case OPTION_JSON:
-		watch->json = true;
+		watch->saver.announce = announce__json;
 		return 0;
 	case OPTION_DIR:
-		watch->store.path = argument;
+		watch->saver.store.path = argument;
 		return 0;
 	case OPTION_LOG:
 		watch->options.log = argument;
 		return 0;
 	case OPTION_OVER:
-		watch->flight.over_ns = argument__duration(state, "--over", argument, MSEC);
+		watch->flight.alarm.over_ns = argument__duration(state, "--over", argument, MSEC);
 		return 0;
 	case OPTION_MAX_SIZE:
-		watch->store.max_bytes = argument__size(state, "--max-size", argument, 1 << 10);
+		watch->saver.store.max_bytes =
+			argument__size(state, "--max-size", argument, 1 << 10);
 		return 0;
 	case OPTION_WINDOW:
-		watch->options.window_bytes = argument__size(state, "--window", argument, 64 << 10);
+		watch->options.ring_bytes = argument__size(state, "--window", argument, 64 << 10);
 		return 0;
 	case OPTION_LISTEN:
 		if (watch->address)
@@ -98,7 +89,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 			argp_error(state, "%s", error.message);
 		return 0;
 	case ARGP_KEY_END:
-		if (!watch->store.path || !*watch->store.path)
+		if (!watch->saver.store.path || !*watch->saver.store.path)
 			argp_error(state, "--dir is needed, to say where recordings go");
 		return 0;
 	default:
@@ -120,16 +111,16 @@ static int64_t resident_bytes(void)
 static void publish(struct watch *watch)
 {
 	const struct capture_progress *progress = &watch->live.progress;
-	struct saver_counts counts = saver__counts(watch->flight.saver);
 	struct own_metrics own = {
 		.jvms = progress->jvms_alive,
 		.events = progress->bpf_refusal ? UNKNOWN : progress->events,
 		.lost_events = progress->bpf_refusal ? UNKNOWN : progress->lost_events,
+		.dropped_chunks = chunk_ring__dropped(watch->live.ring),
 		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 		.resident_bytes = resident_bytes(),
 		.triggers = watch->flight.triggers,
-		.recordings = counts.saved,
-		.failed_recordings = counts.failed,
+		.recordings = watch->saver.saved,
+		.failed_recordings = watch->saver.failed,
 	};
 	char *page = NULL;
 	size_t size;
@@ -137,69 +128,42 @@ static void publish(struct watch *watch)
 
 	if (!out)
 		return;
-	metrics__write(watch->metrics, &own, out);
+	metrics__write(&watch->metrics, &own, out);
 	if (fclose(out))
 		free(page);
 	else
 		exporter__publish(watch->exporter, page, size);
 }
 
-static void analyse(struct watch *watch)
+static void take_report(struct watch *watch)
 {
-	struct feed_options wanted = { .last = !watch->live.capture };
-	struct report *report;
-	struct error error;
-	int status = feed__next(watch->live.feed, wanted, &report, &error);
+	const struct report *report = live__report(&watch->live);
 
-	watch->analysed_ns = host_time_ns();
-	if (status) {
-		if (status != -EAGAIN)
-			saver__warn(watch->flight.saver, error.message);
-		return;
-	}
-	flight__update(&watch->flight, report);
-	if (watch->exporter) {
-		metrics__add(watch->metrics, report);
+	if (report)
+		flight__update(&watch->flight, report);
+	if (report && watch->exporter) {
+		metrics__add(&watch->metrics, report);
 		publish(watch);
 	}
-	report__free(report);
-}
-
-static int64_t next_analysis_ns(struct watch *watch)
-{
-	int64_t routine_ns = live__next_analysis_ns(&watch->live, watch->analysed_ns);
-	int64_t incident_ns = MAX(flight__due_ns(&watch->flight), watch->analysed_ns);
-
-	/* What has happened takes up to a second to reach the window. */
-	return MIN(routine_ns - SECOND, incident_ns) + SECOND;
 }
 
 static void run(struct watch *watch)
 {
-	int64_t end_ns = watch->analysed_ns + watch->duration_ns, asked_ns = INT64_MAX;
+	struct live *live = &watch->live;
 
-	for (int64_t now_ns = host_time_ns(); now_ns < end_ns;) {
-		int64_t due_ns = next_analysis_ns(watch);
-		enum wakening wakening =
-			live__wait(&watch->live, MIN(MIN(due_ns, asked_ns), end_ns), -1);
-
-		now_ns = host_time_ns();
-		if (wakening == WAKE_STOP)
-			break;
-		if (wakening == WAKE_SAVE)
-			asked_ns = MIN(asked_ns, now_ns + watch->live.capture_options.flush_ns);
-		if (now_ns >= asked_ns) {
-			flight__save_now(&watch->flight, now_ns);
-			asked_ns = INT64_MAX;
-		}
-		if (now_ns >= due_ns)
-			analyse(watch);
+	for (enum live_event event; (event = live__wait(live, -1)) != LIVE_STOP;) {
+		if (event == LIVE_SAVE)
+			flight__save_now(&watch->flight);
+		else if (event == LIVE_REPORT)
+			take_report(watch);
 	}
-	live__end_capture(&watch->live);
-	if (asked_ns != INT64_MAX)
-		flight__save_now(&watch->flight, asked_ns);
-	analyse(watch);
-	flight__land(&watch->flight);
+	live__end_capture(live);
+	if (live->save_due_ns != NEVER)
+		flight__save_now(&watch->flight);
+	do
+		take_report(watch);
+	while (live->behind);
+	flight__finish(&watch->flight);
 }
 
 static int start(struct watch *watch, struct error *error)
@@ -208,22 +172,19 @@ static int start(struct watch *watch, struct error *error)
 
 	if (!status && watch->address)
 		status = exporter__start(watch->address, &watch->exporter, error);
-	status = status ?: store__prepare(&watch->store, error);
+	status = status ?: store__prepare(&watch->saver.store, error);
 	if (status)
 		return status;
-	watch->flight.window = watch->live.window;
-	watch->flight.saver = saver__start(&watch->store, watch->json, stdout);
-	watch->metrics = metrics__new();
-	watch->analysed_ns = host_time_ns();
+	watch->flight.ring = watch->live.ring;
+	saver__start(&watch->saver);
 	if (watch->live.progress.bpf_refusal)
 		complain("sampling /proc, without BPF: %s", watch->live.progress.bpf_refusal);
 	if (watch->exporter) {
 		publish(watch);
 		complain("serving %s", exporter__url(watch->exporter));
 	}
-	complain("watching for stops over %s; recordings go to %s; kill -USR1 %d saves one "
-		 "now",
-		 duration(watch->flight.over_ns).text, watch->store.path, getpid());
+	complain("watching for stops over %s; recordings go to %s; kill -USR1 %d saves one now",
+		 duration(watch->flight.alarm.over_ns).text, watch->saver.store.path, getpid());
 	return 0;
 }
 
@@ -237,12 +198,12 @@ int command__watch(int argc, char **argv)
 		       "\vSIGUSR1 saves the last minute at once. Read a recording with gcwhy "
 		       "report.",
 	};
-	/* Static, since a saver that is stuck on a disk is left behind with the store. */
-	static struct watch watch = {
-		.options = { .window_bytes = LIVE_WINDOW_BYTES, .period_ns = PERIOD_NS },
-		.store.max_bytes = 1 << 30,
-		.flight.over_ns = 500 * MSEC,
-		.duration_ns = INT64_MAX / 2,
+	struct watch watch = {
+		.options = { .ring_bytes = LIVE_RING_BYTES,
+			     .period_ns = 2 * SECOND,
+			     .delay_ns = SECOND },
+		.saver = { .store.max_bytes = 1 << 30, .announce = announce__text, .out = stdout },
+		.flight = { .saver = &watch.saver, .alarm.over_ns = 500 * MSEC },
 	};
 	struct error error;
 
@@ -251,15 +212,16 @@ int command__watch(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	int status = start(&watch, &error);
 
-	if (status)
-		complain("%s", error.message);
-	else
+	if (!status)
 		run(&watch);
 	exporter__stop(watch.exporter);
 	live__release(&watch.live);
-	metrics__free(watch.metrics);
+	metrics__release(&watch.metrics);
+	arrfree(watch.options.pids);
+	if (watch.address)
+		freeaddrinfo(watch.address);
 	/* exit() would wait to flush the stream that the saver may be stuck in. */
-	if (!saver__stop(watch.flight.saver))
+	if (!status && !saver__stop(&watch.saver))
 		_exit(EXIT_FAILURE);
-	return status ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status(status, &error);
 }

@@ -1,17 +1,17 @@
 #include "live/live.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "host/clock.h"
+#include "analysis/analysis.h"
+#include "diagnose/diagnose.h"
 
-#define EXIT_CHECK_NS SECOND
-#define LONGEST_SLEEP_NS (60 * SECOND)
-#define KEYFRAME_SLACK_NS (100 * MSEC)
+#define KEYFRAME_NS (5 * SECOND)
+/* What may pile up while the analysis is starved of CPU, or stuck behind its output. */
+#define MAX_UNREAD_BYTES (16 << 20)
 
 static int catch_signals(void)
 {
@@ -32,71 +32,106 @@ static int catch_signals(void)
 int live__start(struct live *live, const struct live_options *options, struct error *error)
 {
 	*live = (struct live){
+		.options = options,
 		.capture_options = {
 			.pids = options->pids,
 			.pid_count = arrlenu(options->pids),
 			.keep_finding = !options->pids,
 			.log = options->log,
-			.flush_ns = MIN(options->period_ns / 4, 500 * MSEC),
-			.keyframe_ns = options->period_ns,
+			.flush_ns = options->delay_ns / 2,
+			.keyframe_ns = KEYFRAME_NS,
 		},
-		.signals = catch_signals(),
+		.ring = chunk_ring__new(options->ring_bytes, MAX_UNREAD_BYTES),
+		.feed = feed__new(options->delay_ns, options->processes),
+		.save_due_ns = NEVER,
 	};
+	live->signals = catch_signals();
 	if (live->signals < 0)
 		return fail(error, errno, "cannot wait for signals: %s", strerror(errno));
-	/* Left to itself, glibc raises these until each thread keeps the most that it ever needed.
-	 */
-	mallopt(M_MMAP_THRESHOLD, 1 << 20);
-	mallopt(M_TRIM_THRESHOLD, 4 << 20);
-	live->window = window__new(options->window_bytes);
-	live->feed = feed__new(live->window);
-
-	struct chunk_sink sink = window__sink(live->window);
+	struct chunk_sink sink = chunk_ring__sink(live->ring);
 	int status = capture__start(&live->capture_options, &sink, &live->capture, error);
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
+	live->end_ns = options->duration_ns ? now_ns + options->duration_ns : NEVER;
+	live->report_due_ns = MIN(now_ns + options->period_ns, live->end_ns);
 	if (!status)
 		live->progress = capture__progress(live->capture);
 	return status;
 }
 
-enum wakening live__wait(struct live *live, int64_t until_ns, int fd)
+void live__release(struct live *live)
 {
-	struct pollfd fds[] = { { .fd = live->signals, .events = POLLIN },
-				{ .fd = fd, .events = POLLIN } };
-	struct signalfd_siginfo signal;
-
-	do {
-		int64_t sleep_ns =
-			MAX(MIN(until_ns - host_time_ns(),
-				live->capture_options.pid_count ? EXIT_CHECK_NS : LONGEST_SLEEP_NS),
-			    0);
-
-		poll(fds, COUNT_OF(fds), (int)((sleep_ns + MSEC - 1) / MSEC));
-		live->progress = capture__progress(live->capture);
-		if (fds[0].revents && read(live->signals, &signal, sizeof(signal)) > 0)
-			return signal.ssi_signo == SIGUSR1    ? WAKE_SAVE
-			       : signal.ssi_signo == SIGWINCH ? WAKE_RESIZE
-							      : WAKE_STOP;
-		if (fds[1].revents)
-			return fds[1].revents & ~POLLIN ? WAKE_STOP : WAKE_INPUT;
-		if (live->capture_options.pid_count && live->progress.jvms_seen &&
-		    !live->progress.jvms_alive)
-			return WAKE_STOP;
-	} while (host_time_ns() < until_ns);
-	return WAKE_TIME;
+	live__end_capture(live);
+	feed__free(live->feed);
+	chunk_ring__free(live->ring);
+	if (live->signals >= 0)
+		close(live->signals);
 }
 
-int64_t live__next_analysis_ns(struct live *live, int64_t analysed_ns)
+/* After a stall the beat starts afresh. One last report is due when the time is up. */
+static void plan_next_report(struct live *live, int64_t now_ns)
 {
-	const struct capture_options *options = &live->capture_options;
-	int64_t keyframe_ns = window__start_for(live->window, INT64_MAX);
-	int64_t next_ns = keyframe_ns + FEED_OVERLAP_NS + options->flush_ns + KEYFRAME_SLACK_NS;
+	int64_t period_ns = live->options->period_ns;
+	int64_t next_ns = MAX(live->report_due_ns + period_ns, now_ns + period_ns / 2);
 
-	if (keyframe_ns == UNKNOWN)
-		return analysed_ns + SECOND;
-	while (next_ns <= analysed_ns)
-		next_ns += options->keyframe_ns;
-	return next_ns;
+	live->report_due_ns = now_ns < live->end_ns ? MIN(next_ns, live->end_ns) : NEVER;
+}
+
+enum live_event live__wait(struct live *live, int input)
+{
+	struct pollfd fds[] = { { .fd = live->signals, .events = POLLIN },
+				{ .fd = input, .events = POLLIN } };
+
+	while (live->report_due_ns != NEVER) {
+		int64_t left_ns =
+			MIN(live->report_due_ns, live->save_due_ns) - clock_ns(CLOCK_MONOTONIC);
+		struct signalfd_siginfo caught = { 0 };
+
+		poll(fds, COUNT_OF(fds), live->behind ? 0 : (int)howmany(MAX(left_ns, 0), MSEC));
+		live->progress = capture__progress(live->capture);
+		int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+		if (fds[0].revents && read(live->signals, &caught, sizeof(caught)) > 0) {
+			if (caught.ssi_signo != SIGUSR1)
+				return caught.ssi_signo == SIGWINCH ? LIVE_RESIZE : LIVE_STOP;
+			live->save_due_ns =
+				MIN(live->save_due_ns, now_ns + live->capture_options.flush_ns);
+		}
+		if (fds[1].revents)
+			return fds[1].revents & ~POLLIN ? LIVE_STOP : LIVE_INPUT;
+		if (live->options->pids && live->progress.jvms_seen && !live->progress.jvms_alive)
+			return LIVE_STOP;
+		if (now_ns >= live->save_due_ns) {
+			live->save_due_ns = NEVER;
+			return LIVE_SAVE;
+		}
+		bool due = now_ns >= live->report_due_ns;
+
+		if (due)
+			plan_next_report(live, now_ns);
+		if (due || live->behind)
+			return LIVE_REPORT;
+	}
+	return LIVE_STOP;
+}
+
+/* A backlog is taken two periods at a time, since the feed's memory grows with a report's span. */
+const struct report *live__report(struct live *live)
+{
+	const struct chunk *chunk;
+	int64_t until_ns = NEVER;
+
+	live->behind = false;
+	while (!live->behind && chunk_ring__read(live->ring, &chunk)) {
+		if (!chunk) {
+			feed__add_gap(live->feed);
+			continue;
+		}
+		feed__add(live->feed, chunk);
+		until_ns = MIN(until_ns, chunk->time_ns + 2 * live->options->period_ns);
+		live->behind = chunk->time_ns > until_ns;
+	}
+	return feed__report(live->feed, !live->capture && !live->behind);
 }
 
 void live__end_capture(struct live *live)
@@ -106,11 +141,17 @@ void live__end_capture(struct live *live)
 	live->capture = NULL;
 }
 
-void live__release(struct live *live)
+struct report *snapshot__report(int snapshot)
 {
-	live__end_capture(live);
-	feed__free(live->feed);
-	window__free(live->window);
-	if (live->signals >= 0)
-		close(live->signals);
+	struct report_options options = { .gc_id = UNKNOWN };
+	struct reader *reader = NULL;
+	struct report *report;
+	struct error error;
+
+	if (reader__open(snapshot, "the snapshot", &reader, &error) ||
+	    analysis__of_recording(reader, &options, &report, &error))
+		report = report__new();
+	reader__free(reader);
+	diagnose(report);
+	return report;
 }

@@ -1,48 +1,61 @@
-/* What `watch` and `top` share: a capture that fills a window, a feed from it, and the signals. */
+/* What `watch` and `top` share: a capture, its chunk ring, the analysis of that, and the signals.
+ */
 #pragma once
 
-#include "capture/capture.h"
-#include "watch/feed.h"
+#include "diagnose/alarm.h"
+#include "live/chunk_ring.h"
 
-#define LIVE_WINDOW_BYTES (8 << 20)
+#define LIVE_RING_BYTES (8 << 20)
+/* How far back a save on demand goes. */
+#define LIVE_SAVED_NS (60 * SECOND)
 
 struct live_options {
 	int32_t *pids; /* an stb_ds array; none means every JVM, as they come and go */
 	const char *log;
-	int64_t window_bytes;
-	int64_t period_ns; /* between keyframes, and so between analyses */
+	int64_t duration_ns; /* 0: no limit */
+	int64_t ring_bytes;
+	int64_t period_ns; /* between reports */
+	int64_t delay_ns;  /* by which they trail the capture */
+	bool processes;	   /* they have every process's CPU time */
 };
 
-/* It must not move once started. */
+/* It must not move once started. Its times are gcwhy's own CLOCK_MONOTONIC. */
 struct live {
+	const struct live_options *options;
 	struct capture_options capture_options;
 	struct capture *capture; /* NULL once it has been ended */
 	struct capture_progress progress;
-	struct window *window;
+	struct chunk_ring *ring;
 	struct feed *feed;
 	int signals;
+	int64_t report_due_ns, end_ns;
+	int64_t save_due_ns; /* NEVER unless a SIGUSR1 is still to be answered */
+	bool behind;	     /* the last report left chunks unread */
 };
-
-/* Blocks SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGWINCH, for live__wait() to report. */
-int live__start(struct live *live, const struct live_options *options, struct error *error);
-
-enum wakening {
-	WAKE_TIME,
-	WAKE_INPUT,
-	WAKE_SAVE, /* SIGUSR1 */
-	WAKE_RESIZE,
-	WAKE_STOP, /* a signal, a closed input, or the end of every JVM that was named */
-};
-
-/* Sleeps until that host time, a signal, or input on `fd` (-1 for none). Updates `progress`. */
-enum wakening live__wait(struct live *live, int64_t until_ns, int fd);
 
 /*
- * The next time after `analysed_ns` at which the feed is cheapest to ask: soon after a keyframe, so
- * that the analysis after it can start from there.
+ * Blocks SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGWINCH, for live__wait() to report. The options
+ * must outlive it. It needs releasing even if it fails.
  */
-int64_t live__next_analysis_ns(struct live *live, int64_t analysed_ns);
-
-/* Stops the capture, after which the feed has one last report to give. */
-void live__end_capture(struct live *live);
+int live__start(struct live *live, const struct live_options *options, struct error *error);
 void live__release(struct live *live);
+
+enum live_event {
+	LIVE_REPORT, /* it is time for live__report() */
+	LIVE_INPUT,
+	LIVE_SAVE, /* SIGUSR1 came, and what happened up to then is in the ring */
+	LIVE_RESIZE,
+	LIVE_STOP, /* a signal, a closed input, or the end of the time or of every named JVM */
+};
+
+/* Sleeps until there is something to do. `input` may be -1. Updates `progress`. */
+enum live_event live__wait(struct live *live, int input);
+
+/* Analyses the chunks that are new. The report is as feed__report() describes, and may be NULL. */
+const struct report *live__report(struct live *live);
+
+/* Stops the capture. The next report that does not leave `behind` set is the last. */
+void live__end_capture(struct live *live);
+
+/* The diagnosed report of a snapshot, or an empty one if nothing can be read. */
+struct report *snapshot__report(int snapshot);

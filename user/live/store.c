@@ -10,8 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recording/chunk.h"
-#include "recording/reader.h"
+#include "analysis/analysis.h"
 
 #define PARTIAL ".part"
 /* Names sort by age. A file that was renamed, or that `trace` or `top` wrote, does not match. */
@@ -124,6 +123,9 @@ static int copy_in(int directory, const char *name, int snapshot, off_t size)
 int store__save(const struct store *store, int snapshot, int64_t pid, char **path,
 		struct error *error)
 {
+	if (snapshot < 0)
+		return fail(error, -snapshot, "cannot copy the latest events in memory: %s",
+			    strerror(-snapshot));
 	int status = store__prepare(store, error); /* weeks may have passed since the first time */
 
 	if (status)

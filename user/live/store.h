@@ -14,6 +14,7 @@ int store__prepare(const struct store *store, struct error *error);
 /*
  * Copies a recording in, whole or not at all, after deleting as many of the oldest that it wrote
  * before as the size demands. `pid` goes into the name unless it is UNKNOWN. `*path` is allocated.
+ * `snapshot` is what chunk_ring__snapshot() returned, which may be an error.
  */
 int store__save(const struct store *store, int snapshot, int64_t pid, char **path,
 		struct error *error);

@@ -8,32 +8,23 @@
 #define THREADS_OF_A_PHASE 32
 #define SHORTEST_SAFEPOINT_NS MSEC
 
-/* Cuts between characters, as snprintf would not. */
 static void copy_text(char *to, size_t size, const char *text)
 {
-	size_t length = strnlen(text, size - 1);
-
-	while (length && (text[length] & 0xc0) == 0x80)
-		length--;
-	*(char *)mempcpy(to, text, length) = '\0';
-}
-
-static int64_t busy_ns(const struct board_thread *thread)
-{
-	return thread->ns[STATE_ON_CPU] + thread->ns[STATE_RUNQUEUE] + thread->ns[STATE_THROTTLED] +
-	       thread->ns[STATE_STEAL];
+	snprintf(to, size, "%.*s", (int)text__fitting(text, size - 1, INT_MAX), text);
 }
 
 static int busiest_first(const void *a, const void *b)
 {
 	const struct board_thread *left = a, *right = b;
 
-	return COMPARE(busy_ns(right), busy_ns(left)) ?: strverscmp(left->name, right->name);
+	return COMPARE(runnable_ns(right->ns) + right->ns[STATE_STEAL],
+		       runnable_ns(left->ns) + left->ns[STATE_STEAL])
+		       ?: strverscmp(left->name, right->name);
 }
 
 static int largest_first(const void *a, const void *b)
 {
-	return COMPARE(((const struct board_taker *)b)->ns, ((const struct board_taker *)a)->ns);
+	return COMPARE(((const struct board_share *)b)->ns, ((const struct board_share *)a)->ns);
 }
 
 static void add_thread(struct board_thread **threads, const struct report_thread *thread,
@@ -49,69 +40,56 @@ static void add_thread(struct board_thread **threads, const struct report_thread
 	arrput(*threads, row);
 }
 
-static void add_taker(struct board_taker **takers, const char *name, int64_t pid, int64_t ns)
+static struct board_share share_of(const char *name, int64_t pid, int64_t ns)
 {
-	struct board_taker taker = { .pid = pid, .ns = ns };
+	struct board_share share = { .pid = pid, .ns = ns };
 
-	copy_text(taker.name, sizeof(taker.name), name);
-	arr_each (known, *takers) {
-		if (strcmp(known->name, taker.name) == 0) {
-			known->pid = known->pid == pid ? pid : SEVERAL_PIDS;
-			known->ns += ns;
-			return;
-		}
-	}
-	arrput(*takers, taker);
+	copy_text(share.name, sizeof(share.name), name ?: "?");
+	return share;
 }
 
 static void copy_account(struct board_phase *row, const struct report_jvm *jvm,
 			 const struct account *account)
 {
-	struct board_taker *blames = NULL;
+	struct culprit_share *shares = culprit_shares(account, CAUSE_NONE);
+	struct culprit_group *groups = culprit_groups(jvm->culprits, shares);
 
 	row->undisturbed_ns = account->undisturbed_ns;
 	memcpy(row->parts, account->parts, sizeof(row->parts));
-	arr_each (blame, account->blames) {
-		if (blame->culprit == NOBODY)
-			continue;
-		const struct culprit *culprit = &jvm->culprits[blame->culprit];
+	for (int i = 0; i < MIN(arrlen(groups), BOARD_BLAMES); i++) {
+		const struct culprit *first = groups[i].first;
 
-		add_taker(&blames, culprit->name ?: culprit->cgroup ?: "?", culprit->pid, blame->wall_ns);
+		row->blames[i] =
+			share_of(first->name ?: first->cgroup,
+				 groups[i].count > 1 ? SEVERAL_PIDS : first->pid,
+				 (int64_t)(groups[i].share * (double)account__lost_ns(account)));
 	}
-	arr_sort(blames, largest_first);
-	for (int i = 0; i < MIN(arrlen(blames), BOARD_BLAMES); i++)
-		row->blames[i] = blames[i];
-	arrfree(blames);
+	arrfree(groups);
+	arrfree(shares);
 	arr_each (time, account->threads)
 		add_thread(&row->threads, &jvm->threads[time->thread], time->ns);
 	arr_sort(row->threads, busiest_first);
-	if (arrlen(row->threads) > THREADS_OF_A_PHASE)
-		arrsetlen(row->threads, THREADS_OF_A_PHASE);
+	arr_truncate(row->threads, THREADS_OF_A_PHASE);
 }
 
 static void add_phase(struct board_jvm *shown, const struct report_jvm *jvm,
 		      const struct report_phase *phase)
 {
+	char *reading = report_phase__reading(jvm, phase);
 	struct board_phase row = {
 		.serial = arrlen(shown->phases) ? arrlast(shown->phases).serial + 1 : 1,
 		.end_ns = phase->start_ns + phase->wall_ns,
 		.wall_ns = phase->wall_ns,
 		.undisturbed_ns = UNKNOWN,
-		.kind = phase->kind,
-		.cause = phase->cause,
+		.cause = report_phase__cause(jvm, phase),
 		.time = layout__time_of_day(jvm, phase),
+		.badness = report_phase__badness(phase, CAUSE_NONE),
 		.parts[CAUSE_UNKNOWN] = phase->wall_ns,
 	};
 
-	shown->pauses += phase->kind == PHASE_PAUSE;
-	if (phase->kind == PHASE_PAUSE || phase->kind == PHASE_SAFEPOINT) {
-		shown->stopped_ns += phase->wall_ns;
-		shown->longest_ns = MAX(shown->longest_ns, phase->wall_ns);
-	}
-	if (phase->kind == PHASE_SAFEPOINT && phase->wall_ns < SHORTEST_SAFEPOINT_NS)
-		return;
 	copy_text(row.name, sizeof(row.name), layout__phase_name(phase).text);
-	row.reading = phase->reading ? xstrdup(phase->reading) : NULL;
+	copy_text(row.reading, sizeof(row.reading), reading ?: "");
+	free(reading);
 	if (phase->account)
 		copy_account(&row, jvm, phase->account);
 	arrput(shown->phases, row);
@@ -121,20 +99,54 @@ static void keep_phases(struct board_jvm *shown, ptrdiff_t count)
 {
 	ptrdiff_t extra = arrlen(shown->phases) - count;
 
-	for (ptrdiff_t i = 0; i < extra; i++) {
-		free(shown->phases[i].reading);
+	for (ptrdiff_t i = 0; i < extra; i++)
 		arrfree(shown->phases[i].threads);
-	}
-	if (extra > 0)
-		arrdeln(shown->phases, 0, extra);
+	arr_drop_first(shown->phases, extra);
 }
 
-/* Only phases that analysis gave a cause count, so that a healthy JVM blames nobody. */
+static bool is_listed(const struct report_phase *phase)
+{
+	return phase->kind != PHASE_SAFEPOINT || phase->wall_ns >= SHORTEST_SAFEPOINT_NS;
+}
+
+/* A report may have thousands of phases, so only those that will stay are copied. */
+static void add_phases(struct board_jvm *shown, const struct report_jvm *jvm)
+{
+	ptrdiff_t left = 0;
+
+	shown->pauses = shown->stopped_ns = shown->longest_ns = 0;
+	phases_each (phase, jvm) {
+		left += is_listed(phase);
+		shown->pauses += phase->kind == PHASE_PAUSE;
+		if (phase_kind__stops(phase->kind)) {
+			shown->stopped_ns += phase->wall_ns;
+			shown->longest_ns = MAX(shown->longest_ns, phase->wall_ns);
+		}
+	}
+	phases_each (phase, jvm)
+		if (is_listed(phase) && left-- <= BOARD_PHASES)
+			add_phase(shown, jvm, phase);
+	keep_phases(shown, BOARD_PHASES);
+}
+
+static void add_culprit(struct board_jvm *shown, const struct board_share *blame)
+{
+	arr_each (known, shown->culprits) {
+		if (strcmp(known->name, blame->name) == 0) {
+			known->pid = known->pid == blame->pid ? known->pid : SEVERAL_PIDS;
+			known->ns += blame->ns;
+			return;
+		}
+	}
+	arrput(shown->culprits, *blame);
+}
+
+/* Only phases that have a cause count, so that a healthy JVM blames nobody. */
 static void sum_up_recent(struct board_jvm *shown, int64_t now_ns)
 {
 	int64_t lost_ns[CAUSE_COUNT] = { 0 };
 
-	arrfree(shown->takers);
+	arrfree(shown->culprits);
 	shown->cause = CAUSE_NONE;
 	arr_each (phase, shown->phases) {
 		if (phase->end_ns < now_ns - RECENT_NS || phase->cause == CAUSE_NONE)
@@ -142,11 +154,10 @@ static void sum_up_recent(struct board_jvm *shown, int64_t now_ns)
 		lost_ns[phase->cause] += phase->parts[phase->cause];
 		if (lost_ns[phase->cause] > lost_ns[shown->cause])
 			shown->cause = phase->cause;
-		for (const struct board_taker *blame = phase->blames;
-		     blame < phase->blames + BOARD_BLAMES && blame->ns; blame++)
-			add_taker(&shown->takers, blame->name, blame->pid, blame->ns);
+		for (int i = 0; i < BOARD_BLAMES && phase->blames[i].ns; i++)
+			add_culprit(shown, &phase->blames[i]);
 	}
-	arr_sort(shown->takers, largest_first);
+	arr_sort(shown->culprits, largest_first);
 }
 
 static void update_jvm(struct board_jvm *shown, const struct report_jvm *jvm, int64_t now_ns)
@@ -154,43 +165,24 @@ static void update_jvm(struct board_jvm *shown, const struct report_jvm *jvm, in
 	copy_text(shown->name, sizeof(shown->name), jvm->name ?: "java");
 	shown->pid = jvm->pid;
 	shown->collector = jvm->collector;
-	shown->pauses = shown->stopped_ns = shown->longest_ns = 0;
 	arrfree(shown->threads);
 	arr_each (thread, jvm->threads)
 		add_thread(&shown->threads, thread, thread->ns);
 	arr_sort(shown->threads, busiest_first);
-	arr_each (phase, jvm->phases)
-		add_phase(shown, jvm, phase);
-	keep_phases(shown, BOARD_PHASES);
+	add_phases(shown, jvm);
 	sum_up_recent(shown, now_ns);
 }
 
 static void find_busiest(struct board *board, const struct report *report)
 {
-	struct {
-		int32_t key;
-		struct board_taker value;
-	} *processes = NULL;
+	arr_each (process, report->processes) {
+		const char *name = process->name;
 
-	arrfree(board->busiest);
-	arr_each (slice, report->cpu_slices) {
-		if (slice->end_ns <= report->start_ns)
-			continue;
-		if (hmgeti(processes, slice->pid) < 0)
-			hmput(processes, slice->pid, ((struct board_taker){ .pid = slice->pid }));
-		struct board_taker *process = &hmgetp(processes, slice->pid)->value;
-
-		process->ns += slice->end_ns - MAX(slice->start_ns, report->start_ns);
-		if (!*process->name)
-			copy_text(process->name, sizeof(process->name), slice->process_name ?: "?");
+		arr_each (jvm, board->jvms)
+			if (jvm->pid == process->pid)
+				name = jvm->name;
+		arrput(board->busiest, share_of(name, process->pid, process->cpu_ns));
 	}
-	arr_each (jvm, board->jvms)
-		if (hmgeti(processes, (int32_t)jvm->pid) >= 0)
-			copy_text(hmgetp(processes, (int32_t)jvm->pid)->value.name,
-				  sizeof(jvm->name), jvm->name);
-	for (ptrdiff_t i = 0; i < hmlen(processes); i++)
-		arrput(board->busiest, processes[i].value);
-	hmfree(processes);
 	arr_sort(board->busiest, largest_first);
 }
 
@@ -200,7 +192,7 @@ void board__release(struct board *board)
 		keep_phases(shown, 0);
 		arrfree(shown->phases);
 		arrfree(shown->threads);
-		arrfree(shown->takers);
+		arrfree(shown->culprits);
 	}
 	arrfree(board->jvms);
 	arrfree(board->busiest);
@@ -247,7 +239,7 @@ void board__print(const struct board *board, FILE *out)
 		fprintf(out,
 			"%s pid=%" PRId64 " gc=%s pauses=%" PRId64
 			" stopped_ms=%.1f longest_ms=%.1f",
-			stamp, jvm->pid, collector__name(jvm->collector), jvm->pauses,
+			stamp, jvm->pid, collectors[jvm->collector].name, jvm->pauses,
 			to_ms(jvm->stopped_ns), to_ms(jvm->longest_ns));
 		for (enum state state = STATE_ON_CPU; state <= STATE_THROTTLED; state++) {
 			int64_t ns = 0;
@@ -256,11 +248,11 @@ void board__print(const struct board *board, FILE *out)
 				ns += thread->ns[state];
 			fprintf(out, " %s_ms=%.1f", state__name(state), to_ms(ns));
 		}
-		fprintf(out, " cause=%s  %s", cause__name(jvm->cause), jvm->name);
-		if (arrlen(jvm->takers))
-			fprintf(out, ", held up by %s", jvm->takers[0].name);
-		if (arrlen(jvm->takers) && jvm->takers[0].pid > 0)
-			fprintf(out, " (pid %" PRId64 ")", jvm->takers[0].pid);
+		fprintf(out, " cause=%s  %s", causes[jvm->cause].name, jvm->name);
+		if (arrlen(jvm->culprits))
+			fprintf(out, ", held up by %s", jvm->culprits[0].name);
+		if (arrlen(jvm->culprits) && jvm->culprits[0].pid > 0)
+			fprintf(out, " (pid %" PRId64 ")", jvm->culprits[0].pid);
 		fputc('\n', out);
 	}
 }

@@ -3,19 +3,19 @@
 
 #include <stdio.h>
 
-#include "model/report.h"
+#include "live/live.h"
 
 #define BOARD_PHASES 300 /* of each JVM */
 #define BOARD_BLAMES 4
-#define SEVERAL_PIDS (-1) /* of a taker that stands for namesakes, such as a build's compilers */
+#define SEVERAL_PIDS (-1) /* of a share that stands for namesakes, such as a build's compilers */
 
 struct board_thread {
 	char name[32];
 	int64_t ns[STATE_COUNT];
 };
 
-/* A process that had a CPU, or what a phase waited for. */
-struct board_taker {
+/* The time of a process on a CPU, or of a culprit in phases. */
+struct board_share {
 	char name[96];
 	int64_t pid, ns;
 };
@@ -23,13 +23,13 @@ struct board_taker {
 struct board_phase {
 	int64_t serial; /* rises by one with each phase of its JVM */
 	int64_t end_ns, wall_ns, undisturbed_ns;
-	enum phase_kind kind;
 	enum cause cause;
 	struct figure time;
 	char name[64];
-	char *reading;
+	char reading[384];
+	struct badness badness;
 	int64_t parts[PART_COUNT];
-	struct board_taker blames[BOARD_BLAMES]; /* largest first; unused ones have no time */
+	struct board_share blames[BOARD_BLAMES]; /* largest first; unused ones have no time */
 	struct board_thread *threads;		 /* the busiest first */
 };
 
@@ -42,14 +42,14 @@ struct board_jvm {
 	struct board_thread *threads; /* GC and VM threads, the busiest first */
 	/* In the last ten seconds. */
 	enum cause cause; /* of the phases that lost the most time */
-	struct board_taker *takers;
+	struct board_share *culprits;
 	struct board_phase *phases; /* oldest first */
 };
 
 /* Starts zeroed. */
 struct board {
 	struct board_jvm *jvms;	     /* by pid */
-	struct board_taker *busiest; /* on the whole host in the last interval, if that is known */
+	struct board_share *busiest; /* on the whole host in the last interval, if that is known */
 	int64_t interval_ns;
 };
 

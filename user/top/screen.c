@@ -14,7 +14,7 @@
 #define ESCAPE 27
 #define NAME_COLUMNS 17
 #define FIGURE_COLUMNS 36 /* the four columns to the right of a thread's bar */
-#define TAKER_ROWS 2
+#define CULPRIT_ROWS 2
 
 #define PART_PAIR(part) ((short)(1 + (part)))
 #define STATE_PAIR(state) ((short)(1 + PART_COUNT + (state)))
@@ -43,23 +43,15 @@ bool screen__open(struct screen *screen)
 	screen->colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
 			 use_default_colors() == OK && COLORS >= 256;
 	for (enum cause part = 0; screen->colour && part < PART_COUNT; part++)
-		init_pair(PART_PAIR(part), palette__part(part)->xterm, -1);
+		init_pair(PART_PAIR(part), causes[part].colour.xterm, -1);
 	for (enum state state = 0; screen->colour && state < STATE_COUNT; state++)
 		init_pair(STATE_PAIR(state), palette__state(state)->xterm, -1);
 	return true;
 }
 
-static void close_phase(struct screen *screen)
-{
-	free(screen->open_phase.reading);
-	arrfree(screen->open_phase.threads);
-	screen->open_phase.reading = NULL;
-	screen->opened = false;
-}
-
 void screen__close(struct screen *screen)
 {
-	close_phase(screen);
+	arrfree(screen->open_phase.threads);
 	endwin();
 	delscreen(screen->terminal);
 	screen->terminal = NULL;
@@ -80,15 +72,12 @@ static void PRINTF_LIKE(2) put(attr_t attributes, const char *format, ...)
 	char text[1024];
 	va_list args;
 	int room = COLS - 1 - getcurx(stdscr);
-	size_t length = 0;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	for (; text[length] && (room > 0 || (text[length] & 0xc0) == 0x80); length++)
-		room -= (text[length] & 0xc0) != 0x80;
 	attrset(attributes);
-	addnstr(text, (int)length);
+	addnstr(text, (int)text__fitting(text, sizeof(text) - 1, room));
 	attrset(A_NORMAL);
 }
 
@@ -110,7 +99,7 @@ static attr_t ink(const struct screen *screen, short pair)
 static void put_cause(const struct screen *screen, enum cause cause)
 {
 	put(cause == CAUSE_NONE ? A_NORMAL : A_BOLD | ink(screen, PART_PAIR(cause)), "%s",
-	    cause__name(cause));
+	    causes[cause].name);
 }
 
 static void put_marks(attr_t attributes, char mark, int count)
@@ -160,18 +149,18 @@ static void draw_threads(const struct screen *screen, const struct board_thread 
 }
 
 /* As many as fit on the row, each as a share of `whole_ns` or, if that is 0, as a time. */
-static void put_takers(const struct board_taker *takers, ptrdiff_t count, int64_t whole_ns)
+static void put_shares(const struct board_share *shares, ptrdiff_t count, int64_t whole_ns)
 {
-	for (const struct board_taker *taker = takers; count-- && taker->ns; taker++) {
-		struct figure amount = whole_ns ? percent((double)taker->ns / (double)whole_ns)
-						: duration(taker->ns);
-		char *text = xasprintf("  %s %s", amount.text, taker->name);
+	for (const struct board_share *share = shares; count-- && share->ns; share++) {
+		struct figure amount = whole_ns ? percent((double)share->ns / (double)whole_ns)
+						: duration(share->ns);
+		char *text = xasprintf("  %s %s", amount.text, share->name);
 
-		if (taker->pid > 0)
-			text__append(&text, " (%" PRId64 ")", taker->pid);
-		else if (taker->pid == SEVERAL_PIDS)
+		if (share->pid > 0)
+			text__append(&text, " (%" PRId64 ")", share->pid);
+		else if (share->pid == SEVERAL_PIDS)
 			text__append(&text, " (several)");
-		if (taker != takers && getcurx(stdscr) + layout__width(text) >= COLS)
+		if (share != shares && getcurx(stdscr) + layout__width(text) >= COLS)
 			count = 0;
 		else
 			put(A_NORMAL, "%s", text);
@@ -179,18 +168,18 @@ static void put_takers(const struct board_taker *takers, ptrdiff_t count, int64_
 	}
 }
 
-static void draw_takers(const struct board *board, const struct board_jvm *jvm, int *row)
+static void draw_culprits(const struct board *board, const struct board_jvm *jvm, int *row)
 {
 	if (next_row(row)) {
 		put(A_BOLD, "HELD THE GC UP, 10 s");
-		if (arrlen(jvm->takers))
-			put_takers(jvm->takers, arrlen(jvm->takers), 0);
+		if (arrlen(jvm->culprits))
+			put_shares(jvm->culprits, arrlen(jvm->culprits), 0);
 		else
 			put(A_NORMAL, "  nobody");
 	}
 	if (arrlen(board->busiest) && next_row(row)) {
 		put(A_BOLD, "TAKING THE CPU NOW  ");
-		put_takers(board->busiest, arrlen(board->busiest), board->interval_ns);
+		put_shares(board->busiest, arrlen(board->busiest), board->interval_ns);
 	}
 }
 
@@ -210,7 +199,7 @@ static void draw_jvms(const struct screen *screen, const struct board *board, pt
 		put(i == chosen ? A_BOLD : A_NORMAL,
 		    "%c%7" PRId64 " %s %-10s %6" PRId64 " %7s %8s  ", i == chosen ? '>' : ' ',
 		    jvm->pid, layout__fit(jvm->name, name).text,
-		    jvm->collector ? collector__title(jvm->collector) : "?", jvm->pauses,
+		    jvm->collector ? collectors[jvm->collector].title : "?", jvm->pauses,
 		    percent(MIN((double)jvm->stopped_ns / (double)board->interval_ns, 1)).text,
 		    jvm->longest_ns ? duration(jvm->longest_ns).text : "-");
 		put_cause(screen, jvm->cause);
@@ -271,9 +260,9 @@ static void draw_overview(const struct screen *screen, const struct board *board
 
 	draw_jvms(screen, board, chosen, row);
 	next_row(row);
-	draw_threads(screen, jvm->threads, MAX((LINES - *row - TAKER_ROWS - 5) / 2, 1), row);
+	draw_threads(screen, jvm->threads, MAX((LINES - *row - CULPRIT_ROWS - 5) / 2, 1), row);
 	next_row(row);
-	draw_takers(board, jvm, row);
+	draw_culprits(board, jvm, row);
 	next_row(row);
 	draw_phases(screen, jvm, row);
 }
@@ -303,7 +292,7 @@ static void draw_open_phase(const struct screen *screen, int *row)
 	for (enum cause part = 0; part < PART_COUNT; part++) {
 		if (phase->parts[part] <= phase->wall_ns / 200 || !next_row(row))
 			continue;
-		put(A_NORMAL, "  %-24s %9s  ", part__title(part),
+		put(A_NORMAL, "  %-24s %9s  ", causes[part].title,
 		    duration(phase->parts[part]).text);
 		put(ink(screen, PART_PAIR(part)), "%s",
 		    layout__bar(phase->parts[part], phase->wall_ns).text);
@@ -311,11 +300,10 @@ static void draw_open_phase(const struct screen *screen, int *row)
 	next_row(row);
 	if (phase->blames[0].ns && next_row(row)) {
 		put(A_BOLD, "HELD UP BY");
-		put_takers(phase->blames, BOARD_BLAMES, 0);
+		put_shares(phase->blames, BOARD_BLAMES, 0);
 	}
-	if (phase->reading)
-		draw_wrapped(phase->reading, row);
-	if (phase->reading || phase->blames[0].ns)
+	draw_wrapped(phase->reading, row);
+	if (*phase->reading || phase->blames[0].ns)
 		next_row(row);
 	draw_threads(screen, phase->threads, MAX(LINES - 2 - *row, 1), row);
 }
@@ -345,11 +333,9 @@ void screen__draw(struct screen *screen, const struct board *board)
 static void open_phase(struct screen *screen, const struct board_phase *phase)
 {
 	screen->opened = true;
+	arrfree(screen->open_phase.threads);
 	screen->open_phase = *phase;
-	screen->open_phase.reading = phase->reading ? xstrdup(phase->reading) : NULL;
-	screen->open_phase.threads = NULL;
-	arr_each (thread, phase->threads)
-		arrput(screen->open_phase.threads, *thread);
+	screen->open_phase.threads = arr_copy(phase->threads);
 }
 
 static bool is_enter(int key)
@@ -357,19 +343,17 @@ static bool is_enter(int key)
 	return key == '\n' || key == '\r' || key == KEY_ENTER;
 }
 
-/* A stop outranks any concurrent phase. */
-static int64_t badness(const struct board_phase *phase)
-{
-	return phase->kind == PHASE_CONCURRENT ? phase->wall_ns - INT64_MAX : phase->wall_ns;
-}
-
 static void navigate(struct screen *screen, const struct board *board, int key)
 {
 	ptrdiff_t count = arrlen(board->jvms), at = chosen_jvm(screen, board);
 	const struct board_jvm *jvm = &board->jvms[at];
 	ptrdiff_t chosen = chosen_phase(screen, jvm);
-	int step = (key == '\t' || key == KEY_RIGHT) - (key == KEY_BTAB || key == KEY_LEFT);
+	int step = 0;
 
+	if (key == '\t' || key == KEY_RIGHT)
+		step = 1;
+	else if (key == KEY_BTAB || key == KEY_LEFT)
+		step = -1;
 	screen->pid = board->jvms[(at + count + step) % count].pid;
 	if (step || key == ESCAPE || key == KEY_HOME)
 		screen->serial = 0;
@@ -385,7 +369,7 @@ static void navigate(struct screen *screen, const struct board *board, int key)
 		screen->serial = chosen + 2 < arrlen(jvm->phases) ? phase->serial + 1 : 0;
 	} else if (key == 'w') {
 		arr_each (other, jvm->phases)
-			if (badness(other) > badness(phase))
+			if (badness__exceeds(other->badness, phase->badness))
 				phase = other;
 		screen->serial = phase->serial;
 	}
@@ -400,7 +384,7 @@ enum request screen__read_keys(struct screen *screen, const struct board *board)
 		if (key == 'q' || key == 's')
 			return key == 'q' ? REQUEST_QUIT : REQUEST_SAVE;
 		if (screen->opened && (is_enter(key) || key == ESCAPE || key == KEY_LEFT))
-			close_phase(screen);
+			screen->opened = false;
 		else if (!screen->opened && arrlen(board->jvms))
 			navigate(screen, board, key);
 	}

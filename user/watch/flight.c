@@ -2,41 +2,37 @@
 
 #include <unistd.h>
 
-#define ON_DEMAND_NS (60 * SECOND)
-/* An incident that fills this much of the window is saved before its start is lost. */
+/* A recording holds this much before its first trigger and after its last. */
+#define BEFORE_NS (5 * SECOND)
+#define AFTER_NS (3 * SECOND)
+#define LONGEST_INCIDENT_NS (60 * SECOND)
+/* An incident that fills this much of the ring is saved before its start is lost. */
 #define CROWDED 0.6
-
-static int take_snapshot(struct flight *flight, int64_t from_ns, int64_t to_ns)
-{
-	struct error error;
-	int snapshot = window__snapshot(flight->window, from_ns, to_ns, &error);
-
-	if (snapshot < 0)
-		saver__warn(flight->saver, error.message);
-	return snapshot;
-}
+/* The rate limit lets three recordings through at once, and then one a minute. */
+#define BURST 3
+#define STEADY_NS (60 * SECOND)
 
 /* Of the incidents that the rate limit holds up, the worst is the one to keep. */
-static void close_incident(struct flight *flight, int64_t now_ns)
+static void close_incident(struct flight *flight)
 {
-	struct incident incident = flight->open;
+	const struct incident *open = &flight->open;
 	struct save *held = &flight->held;
-	int snapshot = -1;
 
-	flight->open = (struct incident){ 0 };
-	/* It runs to now, since the line that told of the incident may have come late. */
-	if (incident__is_worse(&incident, &held->incident))
-		snapshot = take_snapshot(flight, incident.start_ns - INCIDENT_BEFORE_NS, now_ns);
-	if (snapshot < 0) {
-		held->unsaved += incident.triggers;
-		return;
+	if (badness__exceeds(open->worst.badness, held->incident.worst.badness)) {
+		if (held->incident.triggers && held->snapshot >= 0)
+			close(held->snapshot);
+		held->unsaved += held->incident.triggers;
+		held->incident = *open;
+		held->snapshot =
+			chunk_ring__snapshot(flight->ring, open->worst.start_ns,
+					     open->worst.start_ns - open->start_ns + BEFORE_NS);
+	} else {
+		held->unsaved += open->triggers;
 	}
-	if (held->incident.triggers)
-		close(held->snapshot);
-	*held = (struct save){ snapshot, incident, held->unsaved + held->incident.triggers };
+	flight->open = (struct incident){ 0 };
 }
 
-static void release(struct flight *flight)
+static void submit_held(struct flight *flight)
 {
 	saver__submit(flight->saver, &flight->held);
 	flight->held = (struct save){ 0 };
@@ -45,32 +41,32 @@ static void release(struct flight *flight)
 void flight__update(struct flight *flight, const struct report *report)
 {
 	struct incident *open = &flight->open;
+	int64_t now_ns = report->end_ns;
 
-	flight->triggers += incident__add(open, report, flight->over_ns);
-	if (open->triggers && (report->end_ns >= incident__due_ns(open) ||
-			       window__share_since(flight->window, open->start_ns) > CROWDED))
-		close_incident(flight, report->end_ns);
-	if (flight->held.incident.triggers && ration__take(&flight->ration, report->end_ns))
-		release(flight);
+	flight->triggers += alarm__check(&flight->alarm, report, open);
+	if (open->triggers &&
+	    (now_ns >= MIN(open->end_ns + AFTER_NS, open->opened_ns + LONGEST_INCIDENT_NS) ||
+	     chunk_ring__share_since(flight->ring, open->start_ns) > CROWDED))
+		close_incident(flight);
+	if (flight->held.incident.triggers &&
+	    flight->rate_limit_ns <= now_ns + (BURST - 1) * STEADY_NS) {
+		flight->rate_limit_ns = MAX(flight->rate_limit_ns, now_ns) + STEADY_NS;
+		submit_held(flight);
+	}
 }
 
-int64_t flight__due_ns(const struct flight *flight)
+void flight__save_now(struct flight *flight)
 {
-	return flight->open.triggers ? incident__due_ns(&flight->open) : INT64_MAX;
+	struct save save = { .snapshot = chunk_ring__snapshot(flight->ring, NEVER, LIVE_SAVED_NS) };
+
+	saver__submit(flight->saver, &save);
 }
 
-void flight__save_now(struct flight *flight, int64_t now_ns)
-{
-	struct save save = { .snapshot = take_snapshot(flight, now_ns - ON_DEMAND_NS, INT64_MAX) };
-
-	if (save.snapshot >= 0)
-		saver__submit(flight->saver, &save);
-}
-
-void flight__land(struct flight *flight)
+void flight__finish(struct flight *flight)
 {
 	if (flight->open.triggers)
-		close_incident(flight, INT64_MAX);
+		close_incident(flight);
 	if (flight->held.incident.triggers)
-		release(flight);
+		submit_held(flight);
+	alarm__release(&flight->alarm);
 }

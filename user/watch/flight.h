@@ -1,24 +1,21 @@
-/* The flight recorder: turns what a feed reports into snapshots of the window, for a saver. */
+/* The flight recorder: turns the incidents that an alarm finds into snapshots, for a saver. */
 #pragma once
 
-#include "live/window.h"
 #include "watch/saver.h"
 
-/* The caller fills in the first three and zeroes the rest. */
+/* The caller fills in the ring, the saver and the alarm's threshold, and zeroes the rest. */
 struct flight {
-	struct window *window;
+	struct chunk_ring *ring;
 	struct saver *saver;
-	int64_t over_ns;
+	struct alarm alarm;
 	int64_t triggers; /* ever */
 	struct incident open;
 	struct save held; /* the worst incident that waits for the rate limit, if it has triggers */
-	struct ration ration;
+	int64_t rate_limit_ns; /* when the saves so far would be done, at the steady rate */
 };
 
 void flight__update(struct flight *flight, const struct report *report);
-/* When it next wants an update, or INT64_MAX. */
-int64_t flight__due_ns(const struct flight *flight);
 /* Saves the last minute, outside the rate limit. */
-void flight__save_now(struct flight *flight, int64_t now_ns);
-/* Saves whatever is still open or held. */
-void flight__land(struct flight *flight);
+void flight__save_now(struct flight *flight);
+/* Saves whatever is still open or held, and releases the alarm. */
+void flight__finish(struct flight *flight);

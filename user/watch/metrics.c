@@ -21,23 +21,11 @@ struct series {
 	bool unmeasurable[PART_COUNT];
 };
 
-struct metrics {
-	struct series *jvms;
-};
-
-struct metrics *metrics__new(void)
+void metrics__release(struct metrics *metrics)
 {
-	return xcalloc(1, sizeof(struct metrics));
-}
-
-void metrics__free(struct metrics *metrics)
-{
-	if (!metrics)
-		return;
 	arr_each (series, metrics->jvms)
 		free(series->labels);
 	arrfree(metrics->jvms);
-	free(metrics);
 }
 
 /* The value is clean, so it has no line feed. An empty label is the same as none. */
@@ -104,9 +92,9 @@ static void add_jvm(struct metrics *metrics, const struct report_jvm *jvm, int64
 	free(series->labels);
 	series->labels = series->pid == UNKNOWN ? xstrdup("jvm=\"(others)\"") : labels_of(jvm);
 	series->reported_ns = now_ns;
-	arr_each (cause, jvm->verdict.not_measurable)
-		series->unmeasurable[*cause] = true;
-	arr_each (phase, jvm->phases)
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		series->unmeasurable[cause] = !report_jvm__can_measure(jvm, cause);
+	phases_each (phase, jvm)
 		add_phase(series, phase);
 	arr_each (thread, jvm->threads)
 		for (int state = 0; state < STATE_COUNT; state++)
@@ -135,15 +123,14 @@ static void put_seconds(FILE *out, int64_t ns)
 	fprintf(out, " %" PRId64 ".%06d\n", (int64_t)(ns / SECOND), (int)(ns % SECOND / USEC));
 }
 
-/* A counter is there from zero, or rate() would miss its first rise; unless it cannot be measured.
- */
+/* A counter that can be measured is there from zero, or rate() would miss its first rise. */
 static void put_wall(FILE *out, const struct series *series)
 {
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++) {
 		for (enum cause part = 0; part < PART_COUNT; part++) {
 			bool absent = series->unmeasurable[part] ||
 				      (part == PART_NESTED_PAUSE && kind != PHASE_CONCURRENT) ||
-				      (part == CAUSE_SAFEPOINT_DELAY && kind != PHASE_SAFEPOINT);
+				      (causes[part].only_in_safepoints && kind != PHASE_SAFEPOINT);
 
 			if (absent && !series->wall_ns[kind][part])
 				continue;
@@ -161,7 +148,7 @@ static void put_threads(FILE *out, const struct series *series)
 		int64_t total_ns = 0;
 
 		for (enum state state = 0; state < STATE_COUNT; state++)
-			total_ns |= ns[state];
+			total_ns += ns[state];
 		for (enum state state = 0; total_ns && state < STATE_COUNT; state++) {
 			if (!ns[state] &&
 			    ((state == STATE_STEAL && series->unmeasurable[CAUSE_STEAL]) ||
@@ -201,6 +188,8 @@ static void put_own(FILE *out, const struct own_metrics *own)
 		{ "gcwhy_events_total", "Scheduler events recorded.", own->events },
 		{ "gcwhy_lost_events_total", "Scheduler events lost; their time is unknown.",
 		  own->lost_events },
+		{ "gcwhy_dropped_chunks_total",
+		  "Chunks of events that the analysis was too slow for.", own->dropped_chunks },
 		{ "gcwhy_triggers_total", "Phases that passed --over.", own->triggers },
 		{ "gcwhy_recordings_total", "Recordings saved.", own->recordings },
 		{ "gcwhy_failed_recordings_total", "Recordings that could not be saved.",

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/report.h"
+#include "live/live.h"
 
 /* Further JVMs share the series of one called "(others)". */
 #define METRICS_MAX_JVMS 100
@@ -12,13 +12,15 @@
 
 /* What `watch` says of itself: totals since it began, or UNKNOWN. */
 struct own_metrics {
-	int64_t jvms, events, lost_events, cpu_ns, resident_bytes;
+	int64_t jvms, events, lost_events, dropped_chunks, cpu_ns, resident_bytes;
 	int64_t triggers, recordings, failed_recordings;
 };
 
-struct metrics;
+/* Starts zeroed. */
+struct metrics {
+	struct series *jvms;
+};
 
-struct metrics *metrics__new(void);
-void metrics__free(struct metrics *metrics);
+void metrics__release(struct metrics *metrics);
 void metrics__add(struct metrics *metrics, const struct report *report);
 void metrics__write(const struct metrics *metrics, const struct own_metrics *own, FILE *out);

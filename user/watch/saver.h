@@ -6,27 +6,37 @@
 
 #include <stdio.h>
 
+#include "base/mailbox.h"
+#include "base/thread.h"
+#include "live/live.h"
 #include "live/store.h"
-#include "watch/trigger.h"
 
 struct save {
-	int snapshot;
+	int snapshot;		  /* or why there is none, as a negative errno */
 	struct incident incident; /* none for a save on demand */
 	int64_t unsaved;	  /* triggers that the rate limit dropped in its favour */
 };
 
-struct saver_counts {
-	int64_t saved, failed;
+/* The caller fills in the first three and zeroes the rest. */
+struct saver {
+	struct store store;
+	/* Prints the line for a recording. `path` is NULL if it could not be saved. */
+	void (*announce)(const struct save *, const struct report *, const char *path, FILE *);
+	FILE *out;
+	_Atomic int64_t saved, failed;
+	_Atomic int waiting;
+	_Atomic bool dropped; /* and the user has not been told yet */
+	struct mailbox saves; /* NULL is the last */
+	pthread_t thread;
 };
 
-struct saver;
-
-/* The store must outlive the saver. */
-struct saver *saver__start(const struct store *store, bool json, FILE *out);
+void saver__start(struct saver *saver);
 /* Takes over the snapshot. It is dropped, and counted as failed, if too many are waiting. */
 void saver__submit(struct saver *saver, const struct save *save);
-/* Has a message printed on standard error. It is dropped if another is still waiting. */
-void saver__warn(struct saver *saver, const char *message);
-struct saver_counts saver__counts(struct saver *saver);
-/* Finishes what is waiting, and frees. Returns false if it gave up on a stuck thread. */
+/* Finishes what is waiting. Returns false if it gave up on a stuck thread, which still uses it. */
 bool saver__stop(struct saver *saver);
+
+void announce__text(const struct save *save, const struct report *report, const char *path,
+		    FILE *out);
+void announce__json(const struct save *save, const struct report *report, const char *path,
+		    FILE *out);
