@@ -1,10 +1,13 @@
+/* What a log alone shows, and the verdict on it. */
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analysis/tally.h"
-#include "analysis/triage.h"
-#include "analysis/triage_dump.h"
-
+#include "analysis/analysis.h"
+#include "analysis/log/thread_dump.h"
+#include "analysis/log/triage.h"
+#include "diagnose/diagnose.h"
+#include "support/scratch.h"
+#include "support/script.h"
 #include "support/unit.h"
 
 #define MB (1LL << 20)
@@ -16,6 +19,8 @@ struct bench {
 	int64_t uptime_ns, gc_id;
 };
 
+static struct phase_names names;
+
 static struct bench begin_with(struct report_options options)
 {
 	struct bench bench = {
@@ -24,7 +29,8 @@ static struct bench begin_with(struct report_options options)
 			 .utc_offset_s = UNKNOWN },
 	};
 
-	bench.triage = triage__new(&bench.report->strings, &options);
+	names = (struct phase_names){ .strings = &bench.report->strings };
+	bench.triage = triage__new(&names, &bench.report->store, &options);
 	return bench;
 }
 
@@ -76,6 +82,7 @@ static const struct report_jvm *finish(struct bench *bench)
 	struct report_jvm *jvm = arraddnptr(bench->report->jvms, 1);
 
 	triage__finish(bench->triage, &bench->run, jvm);
+	diagnose(bench->report);
 	assert_true(jvm->verdict.inferred);
 	return jvm;
 }
@@ -84,7 +91,7 @@ static void expect(struct bench *bench, enum cause cause, const char *words)
 {
 	const struct finding *verdict = finish(bench)->verdict.findings;
 
-	assert_string_equal(cause__name(verdict->cause), cause__name(cause));
+	assert_string_equal(causes[verdict->cause].name, causes[cause].name);
 	if (!strstr(verdict->summary, words))
 		fail_msg("no '%s' in '%s'", words, verdict->summary);
 	report__free(bench->report);
@@ -115,13 +122,15 @@ TEST(waiting_is_shown_but_no_cause_is_guessed)
 	add(&bench, young(20, 40, 0), 1000);
 	add(&bench, young(3000, 40, 0), 1);
 	const struct report_jvm *jvm = finish(&bench);
+	char *reading = report_phase__reading(jvm, report_jvm__worst_phase(jvm));
 
 	assert_int_equal(jvm->verdict.findings[0].cause, CAUSE_UNKNOWN);
 	assert_int_equal(jvm->verdict.alternatives[0], CAUSE_CPU_QUOTA);
 	assert_non_null(strstr(jvm->verdict.findings[0].advice[1], "gcwhy trace"));
-	assert_non_null(strstr(arrlast(jvm->phases).reading, "at least 2.9 s"));
-	assert_int_equal(arrlen(jvm->phases) + jvm->phases_left_out, 1001);
-	assert_true(arrlen(jvm->phases) < 20);
+	assert_non_null(strstr(reading, "at least 2.9 s"));
+	assert_int_equal(spool__count(jvm->phases) + jvm->phases_left_out, 1001);
+	assert_true(spool__count(jvm->phases) < 20);
+	free(reading);
 	report__free(bench.report);
 }
 
@@ -204,14 +213,14 @@ TEST(safepoints_count_no_time_twice)
 	add(&bench, safepoint("ThreadDump", 1, 8), 1);
 	const struct report_jvm *jvm = finish(&bench);
 
-	arr_each (phase, jvm->phases)
+	phases_each (phase, jvm)
 		total_ns += phase->wall_ns;
 	assert_int_equal(total_ns, 928 * MSEC);
 	assert_int_equal(jvm->pauses.count, 1);
-	assert_int_equal(jvm->phases[1].traits, TRAIT_TIME_TO_SAFEPOINT);
-	assert_int_equal(jvm->phases[1].gc_id, 0);
-	assert_string_equal(jvm->phases[1].trigger, "G1CollectForAllocation");
-	assert_string_equal(jvm->phases[3].name, "ThreadDump");
+	assert_int_equal(jvm->worst.holding[0].traits, TRAIT_TIME_TO_SAFEPOINT);
+	assert_int_equal(jvm->worst.holding[0].gc_id, 0);
+	assert_string_equal(jvm->worst.holding[0].trigger, "G1CollectForAllocation");
+	assert_string_equal(jvm->worst.holding[2].name, "Safepoint ThreadDump");
 	assert_int_equal(jvm->verdict.findings[0].cause, CAUSE_SAFEPOINT_DELAY);
 	report__free(bench.report);
 }
@@ -240,11 +249,13 @@ TEST(cms_yielding_is_not_starvation)
 	mark.active_ns = 6 * SECOND;
 	bench.run.concurrent_workers = 3;
 	add(&bench, mark, 1);
-	const char *reading = finish(&bench)->phases[0].reading;
+	const struct report_jvm *jvm = finish(&bench);
+	char *reading = report_phase__reading(jvm, report_jvm__worst_phase(jvm));
 
 	assert_non_null(strstr(reading, "5.0 CPUs"));
 	assert_non_null(strstr(reading, "at most 18.0 s"));
 	assert_non_null(strstr(reading, "4.0 s gap is yielding"));
+	free(reading);
 	report__free(bench.report);
 }
 
@@ -270,30 +281,103 @@ TEST(endless_names_and_huge_figures_are_bounded)
 	report__free(bench.report);
 }
 
-TEST(percentiles_are_nearest_ranks_across_groups)
+TEST(suspects_are_the_longest_with_a_sign_that_are_not_listed_already)
 {
-	for (int64_t count = 100; count <= 10000; count *= 100) {
-		struct report *report = report__new();
-		struct report_jvm *jvm = arraddnptr(report->jvms, 1);
+	struct bench bench = begin();
 
-		report_jvm__init(jvm);
-		struct tally *tally = tally__new(jvm);
+	for (int ms = 200; ms <= 500; ms += 100)
+		add(&bench, young(ms, 10, 0), 1);
+	add(&bench, young(900, 1800, 0), 2);
+	add(&bench, young(450, 900, 0), 1);
+	const struct worst_phases *worst = &finish(&bench)->worst;
 
-		for (int64_t i = 0; i < count; i++)
-			tally__add(tally, &(struct report_phase){
-						  .name = i % 3 ? "a" : "b",
-						  .wall_ns = (i * 7919 % count + 1) * MSEC });
-		tally__add(tally, &(struct report_phase){
-					  .kind = PHASE_CONCURRENT, .name = "a", .wall_ns = 1 });
-		tally__finish(tally);
-		assert_int_equal(arrlen(jvm->groups), 3);
-		assert_int_equal(jvm->pauses.p50_ns, count / 2 * MSEC);
-		assert_int_equal(jvm->pauses.p99_ns, count * 99 / 100 * MSEC);
-		assert_int_equal(jvm->pauses.max_ns, count * MSEC);
-		for (int64_t i = 1; i < jvm->groups[0].count; i++)
-			assert_true(jvm->groups[0].wall_ms[i - 1] < jvm->groups[0].wall_ms[i]);
-		report__free(report);
+	assert_int_equal(arrlen(worst->holding), 3);
+	assert_int_equal(worst->holding[0].gc_id, 4);
+	assert_int_equal(worst->holding[1].gc_id, 5);
+	assert_int_equal(worst->holding[2].wall_ns, 500 * MSEC);
+	assert_int_equal(arrlen(worst->suspect), 2);
+	assert_int_equal(worst->suspect[0].wall_ns, 400 * MSEC);
+	assert_int_equal(worst->suspect[1].wall_ns, 300 * MSEC);
+	report__free(bench.report);
+}
+
+TEST(a_second_concurrent_phase_is_shown_if_it_is_puzzling_and_stops_are_few)
+{
+	for (int pauses = 2; pauses <= 3; pauses++) {
+		struct bench bench = begin();
+		struct gclog_phase marks[] = { young(9000, 50000, 0), young(8000, 8000, 0),
+					       young(7000, 40000, 0) };
+
+		for (size_t i = 0; i < COUNT_OF(marks); i++) {
+			marks[i].kind = PHASE_CONCURRENT;
+			add(&bench, marks[i], 1);
+		}
+		add(&bench, young(20, 40, 0), pauses);
+		const struct report_phase *concurrent = finish(&bench)->worst.concurrent;
+
+		assert_int_equal(concurrent[0].wall_ns, 9 * SECOND);
+		assert_int_equal(arrlen(concurrent), pauses == 2 ? 2 : 1);
+		assert_int_equal(arrlast(concurrent).wall_ns, (pauses == 2 ? 7 : 9) * SECOND);
+		report__free(bench.report);
 	}
+}
+
+TEST(memory_given_back_counts_when_a_safepoint_follows_it)
+{
+	struct bench bench = begin();
+	struct gclog_phase stop = safepoint("Cleanup", 1, 2);
+
+	stop.uncommitted = 64 * MB;
+	add(&bench, stop, 1);
+	assert_int_equal(finish(&bench)->heap.uncommitted_bytes, 64 * MB);
+	report__free(bench.report);
+}
+
+/* Frees the report. */
+static char *list_phases(struct report *report)
+{
+	char *text = NULL;
+
+	phases_each (phase, report->jvms)
+		text__append(&text, "%s: %s\n", phase->name, duration(phase->wall_ns).text);
+	report__free(report);
+	return text;
+}
+
+TEST(a_log_cuts_and_names_safepoints_as_its_trace_does)
+{
+	static const char log[] =
+		"[1.100s][info][gc,start] GC(7) Pause Young (Normal) (G1 Evacuation Pause)\n"
+		"[1.300s][info][gc] GC(7) Pause Young (Normal) (G1 Evacuation Pause) "
+		"90M->20M(256M) 200.000ms\n"
+		"[1.330s][info][safepoint] Safepoint \"G1CollectForAllocation\", Time since last: "
+		"1 ns, Reaching safepoint: 100000000 ns, At safepoint: 230000000 ns, "
+		"Total: 330000000 ns\n"
+		"[1.550s][info][safepoint] Safepoint \"ThreadDump\", Time since last: 1 ns, "
+		"Reaching safepoint: 10000000 ns, At safepoint: 40000000 ns, Total: 50000000 ns\n";
+	const struct report_options options = { .gc_id = UNKNOWN, .all_phases = true };
+	struct script *script = script__new(-1, 1);
+	struct report *report;
+	struct error error;
+
+	scratch__write("gc.log", log);
+	assert_int_equal(
+		analysis__of_logs((const char *[]){ "gc.log" }, 1, &options, &report, &error), 0);
+	script__jvm(script, 100, "g1", NULL);
+	script__task(script, 101, 100, "VM Thread");
+	script->now_ns = 1551 * MSEC;
+	script__log(script, 100, "%s", log);
+	script->now_ns = 2 * SECOND;
+	char *logged = list_phases(report), *traced = list_phases(script__report(script, &options));
+
+	assert_string_equal(logged, "Time to safepoint: 100 ms\n"
+				    "Pause Young: 200 ms\n"
+				    "Safepoint outside the pause: 30 ms\n"
+				    "Time to safepoint: 10 ms\n"
+				    "Safepoint ThreadDump: 40 ms\n");
+	assert_string_equal(traced, logged);
+	free(logged);
+	free(traced);
 }
 
 TEST(a_quoted_and_wrapped_dump_counts_each_thread_once)
@@ -333,7 +417,11 @@ int main(void)
 		cmocka_unit_test(a_full_collection_is_damage_only_for_a_concurrent_collector),
 		cmocka_unit_test(cms_yielding_is_not_starvation),
 		cmocka_unit_test(endless_names_and_huge_figures_are_bounded),
-		cmocka_unit_test(percentiles_are_nearest_ranks_across_groups),
+		cmocka_unit_test(suspects_are_the_longest_with_a_sign_that_are_not_listed_already),
+		cmocka_unit_test(
+			a_second_concurrent_phase_is_shown_if_it_is_puzzling_and_stops_are_few),
+		cmocka_unit_test(memory_given_back_counts_when_a_safepoint_follows_it),
+		SCRATCH_TEST(a_log_cuts_and_names_safepoints_as_its_trace_does),
 		cmocka_unit_test(a_quoted_and_wrapped_dump_counts_each_thread_once),
 	};
 

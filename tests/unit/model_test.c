@@ -1,0 +1,184 @@
+/* The tables of causes and collectors, the groups, and the list of phases. */
+#include "model/groups.h"
+#include "support/unit.h"
+
+static void assert_given(const char *row, const char *field, bool given)
+{
+	if (!given)
+		fail_msg("the row of %s has no %s", row, field);
+}
+
+#define ASSERT_HAS(row, field) assert_given((row)->name, #field, (row)->field)
+
+TEST(every_cause_has_a_full_row)
+{
+	for (enum cause cause = 0; cause < PART_COUNT; cause++) {
+		const struct cause_row *row = &causes[cause];
+
+		assert_non_null(row->name);
+		ASSERT_HAS(row, title);
+		ASSERT_HAS(row, colour.rgb);
+		ASSERT_HAS(row, colour.xterm);
+		if (cause == PART_NESTED_PAUSE)
+			continue;
+		ASSERT_HAS(row, label);
+		if (cause == CAUSE_NONE)
+			continue;
+		ASSERT_HAS(row, summary);
+		ASSERT_HAS(row, lost_time);
+		assert_in_range(row->stopped_percent, 1, 100);
+		assert_in_range(row->concurrent_percent, 1, 100);
+		if (cause == CAUSE_UNKNOWN)
+			continue;
+		ASSERT_HAS(row, family);
+		ASSERT_HAS(row, late_thread);
+		ASSERT_HAS(row, needs);
+	}
+	assert_int_equal(CAUSE_UNKNOWN, CAUSE_COUNT - 1);
+}
+
+TEST(no_two_causes_look_alike)
+{
+	for (const struct cause_row *row = causes; row < causes + PART_COUNT; row++) {
+		for (const struct cause_row *other = causes; other < row; other++) {
+			assert_string_not_equal(row->name, other->name);
+			assert_string_not_equal(row->title, other->title);
+			assert_string_not_equal(row->label ?: "", other->label);
+			assert_int_not_equal(row->colour.rgb, other->colour.rgb);
+			assert_int_not_equal(row->colour.xterm, other->colour.xterm);
+		}
+	}
+}
+
+TEST(every_collector_has_a_full_row_and_a_name_of_its_own)
+{
+	for (enum collector collector = 0; collector < COLLECTOR_COUNT; collector++) {
+		const struct collector_row *row = &collectors[collector];
+
+		assert_non_null(row->name);
+		ASSERT_HAS(row, title);
+		assert_int_equal(collector__named(row->name), collector);
+		for (const struct collector_row *other = collectors; other < row; other++)
+			assert_string_not_equal(row->title, other->title);
+		if (collector == COLLECTOR_UNKNOWN || collector == COLLECTOR_OPENJ9)
+			continue;
+		ASSERT_HAS(row, flags[0]);
+		ASSERT_HAS(row, banner);
+	}
+	assert_int_equal(collector__named("epsilon"), COLLECTOR_UNKNOWN);
+	assert_int_equal(collector__named(NULL), COLLECTOR_UNKNOWN);
+}
+
+TEST(every_term_has_a_name)
+{
+	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
+		assert_non_null(phase_kind__name(kind));
+	for (enum role role = 0; role < ROLE_COUNT; role++)
+		assert_non_null(role__name(role));
+	for (enum state each = 0; each < STATE_COUNT; each++)
+		assert_non_null(state__name(each));
+	for (enum damage damage = DAMAGE_NONE + 1; damage < DAMAGE_COUNT; damage++)
+		assert_non_null(damage__name(damage));
+	assert_string_equal(phase_trait__name(TRAIT_UNFINISHED), "unfinished");
+}
+
+/* Pauses of 1 to `count` microseconds, shuffled, under two names; and one concurrent phase. */
+static struct report_jvm group_pauses(int64_t count)
+{
+	struct grouping grouping = { 0 };
+	struct report_jvm jvm;
+
+	report_jvm__init(&jvm);
+	for (int64_t i = 0; i < count; i++)
+		grouping__add(&grouping,
+			      &(struct report_phase){ .name = i % 3 ? "a" : "b",
+						      .wall_ns = (i * 7919 % count + 1) * USEC });
+	grouping__add(&grouping, &(struct report_phase){
+					 .kind = PHASE_CONCURRENT, .name = "a", .wall_ns = 1 });
+	grouping__finish(&grouping, &jvm);
+	return jvm;
+}
+
+TEST(percentiles_are_nearest_ranks_across_groups)
+{
+	for (int64_t count = 100; count <= 10000; count *= 100) {
+		struct report_jvm jvm = group_pauses(count);
+
+		assert_int_equal(arrlen(jvm.groups), 3);
+		assert_int_equal(jvm.pauses.p50_ns, count / 2 * USEC);
+		assert_int_equal(jvm.pauses.p90_ns, count * 90 / 100 * USEC);
+		assert_int_equal(jvm.pauses.p99_ns, count * 99 / 100 * USEC);
+		assert_int_equal(jvm.pauses.max_ns, count * USEC);
+		for (int64_t i = 1; i < jvm.groups[0].times.count; i++)
+			assert_true(jvm.groups[0].wall_ms[i - 1] < jvm.groups[0].wall_ms[i]);
+		report_jvm__release(&jvm);
+	}
+}
+
+TEST(no_pauses_have_no_percentiles)
+{
+	struct report_jvm jvm = group_pauses(0);
+
+	assert_int_equal(jvm.pauses.count, 0);
+	assert_true(jvm.pauses.p50_ns == UNKNOWN && jvm.pauses.max_ns == UNKNOWN);
+	report_jvm__release(&jvm);
+}
+
+TEST(millions_of_phases_are_counted_exactly_and_ranked_from_a_sample)
+{
+	const int64_t count = 4000000;
+	struct report_jvm jvm = group_pauses(count);
+
+	assert_true(arrlen(jvm.groups[0].wall_ms) + arrlen(jvm.groups[1].wall_ms) < count * 3 / 4);
+	assert_int_equal(jvm.pauses.count, count);
+	assert_int_equal(jvm.pauses.total_ns, count * (count + 1) / 2 * USEC);
+	assert_int_equal(jvm.pauses.max_ns, count * USEC);
+	assert_in_range(jvm.pauses.p50_ns, 1990 * MSEC, 2010 * MSEC);
+	assert_in_range(jvm.pauses.p99_ns, 3955 * MSEC, 3965 * MSEC);
+	report_jvm__release(&jvm);
+}
+
+TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
+{
+	struct spool_store store = { 0 };
+	struct report_jvm jvm = { .phases = spool__new(&store) };
+	struct report_phase full = { .name = "full",
+				     .account = xcalloc(1, sizeof(struct account)) };
+	struct report_phase *read = NULL;
+
+	arrput(full.steps, ((struct report_step){ "step", 5 }));
+	arrput(full.lanes, ((struct report_span){ .end_ns = 6 }));
+	account__blame(full.account, CAUSE_SWAP, 3, 7);
+	account__thread(full.account, 2)->ns[STATE_BLOCKED] = 8;
+	phase_list__add(jvm.phases, 20, &(struct report_phase){ .name = "bare" });
+	phase_list__add(jvm.phases, 10, &full);
+	report_phase__release(&full);
+	spool__close(jvm.phases);
+	phases_each (phase, &jvm)
+		arrput(read, report_phase__copy(phase));
+	assert_int_equal(arrlen(read), 2);
+	assert_int_equal(read[0].steps->wall_ns, 5);
+	assert_int_equal(read[0].lanes->end_ns, 6);
+	assert_int_equal(read[0].account->blames->wall_ns, 7);
+	assert_int_equal(read[0].account->threads->ns[STATE_BLOCKED], 8);
+	assert_int_equal(read[1].position, 1);
+	assert_true(!read[1].steps && !read[1].lanes && !read[1].account);
+	report_phases__free(read);
+	report_jvm__release(&jvm);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_cause_has_a_full_row),
+		cmocka_unit_test(no_two_causes_look_alike),
+		cmocka_unit_test(every_collector_has_a_full_row_and_a_name_of_its_own),
+		cmocka_unit_test(every_term_has_a_name),
+		cmocka_unit_test(percentiles_are_nearest_ranks_across_groups),
+		cmocka_unit_test(no_pauses_have_no_percentiles),
+		cmocka_unit_test(millions_of_phases_are_counted_exactly_and_ranked_from_a_sample),
+		cmocka_unit_test(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
