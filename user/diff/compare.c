@@ -13,14 +13,6 @@
 #define SMALLEST_CHANGE 0.05
 #define TESTS_PER_PHASE 3
 
-/* The groups that make up one phase. */
-struct pool {
-	const char *name;
-	enum phase_kind kind;
-	const struct report_group **groups[SIDE_COUNT];
-	int64_t counts[SIDE_COUNT];
-};
-
 static int ascending(const void *a, const void *b)
 {
 	return COMPARE(*(const float *)a, *(const float *)b);
@@ -45,24 +37,21 @@ static float *pooled_ms(const struct report_group **groups)
 	return values;
 }
 
-static struct diff_side describe(const struct report_group **groups, int64_t span_ns)
+static void describe(struct diff_side *side, int64_t span_ns)
 {
-	struct diff_side side = { groups__durations(groups, arrlenu(groups)), .mean_ns = UNKNOWN };
-	int64_t count = side.times.count;
+	side->times = groups__durations(side->groups, arrlenu(side->groups));
+	int64_t count = side->times.count;
 
-	side.per_minute = span_ns > 0 ? (double)count * 60 * SECOND / (double)span_ns : NAN;
-	if (!count)
-		return side;
-	side.mean_ns = side.times.total_ns / count;
-	side.accounted = true;
-	arr_each (group, groups) {
-		side.accounted &= (*group)->account != NULL;
+	side->per_minute = span_ns > 0 ? (double)count * 60 * SECOND / (double)span_ns : NAN;
+	side->mean_ns = count ? side->times.total_ns / count : UNKNOWN;
+	side->accounted = count > 0;
+	arr_each (group, side->groups) {
+		side->accounted &= (*group)->account != NULL;
 		for (enum cause part = 0; (*group)->account && part < PART_COUNT; part++)
-			side.mean_parts_ns[part] += (*group)->account->parts[part];
+			side->mean_parts_ns[part] += (*group)->account->parts[part];
 	}
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		side.mean_parts_ns[part] /= count;
-	return side;
+	for (enum cause part = 0; count && part < PART_COUNT; part++)
+		side->mean_parts_ns[part] /= count;
 }
 
 /* Whether the figure moved in that direction by enough to matter. */
@@ -71,11 +60,10 @@ static bool moved(int64_t before, int64_t after, int direction)
 	return direction * ((double)after - (double)before) > SMALLEST_CHANGE * (double)before;
 }
 
-static void judge(struct diff_phase *phase, const struct pool *pool, int tests)
+static void judge(struct diff_phase *phase, int tests)
 {
 	const struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
-	float *before_ms = pooled_ms(pool->groups[BEFORE]),
-	      *after_ms = pooled_ms(pool->groups[AFTER]);
+	float *before_ms = pooled_ms(before->groups), *after_ms = pooled_ms(after->groups);
 	struct samples first = { before_ms, arrlenu(before_ms) };
 	struct samples second = { after_ms, arrlenu(after_ms) };
 	const struct {
@@ -111,55 +99,37 @@ static void judge(struct diff_phase *phase, const struct pool *pool, int tests)
 		phase->change = phase->few_samples ? CHANGE_TOO_FEW : CHANGE_NONE;
 }
 
-static bool can_test(const struct pool *pool)
+static bool can_test(const struct diff_phase *phase)
 {
-	return MIN(pool->counts[BEFORE], pool->counts[AFTER]) >= DIFF_FEWEST_SAMPLES;
+	return MIN(phase->sides[BEFORE].times.count, phase->sides[AFTER].times.count) >=
+	       DIFF_FEWEST_SAMPLES;
 }
 
-static struct diff_phase compare(const struct diff_jvm *jvm, const struct pool *pool, int tests)
+static void compare(struct diff_phase *phase, int tests)
 {
-	const int64_t *counts = pool->counts;
-	struct diff_phase phase = {
-		.name = pool->name,
-		.kind = pool->kind,
-		.change = CHANGE_TOO_FEW,
-		.few_samples = MIN(counts[BEFORE], counts[AFTER]) < DIFF_ENOUGH_SAMPLES,
-		.p = NAN,
-	};
+	int64_t before = phase->sides[BEFORE].times.count, after = phase->sides[AFTER].times.count;
 
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		phase.sides[side] = describe(pool->groups[side], jvm->span_ns[side]);
-	if (can_test(pool))
-		judge(&phase, pool, tests);
-	else if (!counts[BEFORE] != !counts[AFTER])
-		phase.change = counts[AFTER] ? CHANGE_NEW : CHANGE_GONE;
-	return phase;
+	phase->few_samples = MIN(before, after) < DIFF_ENOUGH_SAMPLES;
+	phase->change = CHANGE_TOO_FEW;
+	phase->p = NAN;
+	if (can_test(phase))
+		judge(phase, tests);
+	else if (!before != !after)
+		phase->change = after ? CHANGE_NEW : CHANGE_GONE;
 }
 
-static void add_group(struct pool *pool, enum side side, const struct report_group *group)
+static void add_group(struct diff_jvm *jvm, enum side side, const struct report_group *group)
 {
-	arrput(pool->groups[side], group);
-	pool->counts[side] += group->times.count;
-}
+	ptrdiff_t at = 0;
 
-/* The first pool is of all pauses. */
-static void add_run(struct pool **pools, enum side side, const struct report_jvm *run,
-		    bool safepoints)
-{
-	arr_each (group, run->groups) {
-		ptrdiff_t at = 1;
-
-		if (group->kind == PHASE_SAFEPOINT && !safepoints)
-			continue;
-		while (at < arrlen(*pools) &&
-		       ((*pools)[at].kind != group->kind || strcmp((*pools)[at].name, group->name)))
-			at++;
-		if (at == arrlen(*pools))
-			arrput(*pools, ((struct pool){ .name = group->name, .kind = group->kind }));
-		add_group(&(*pools)[at], side, group);
-		if (group->kind == PHASE_PAUSE)
-			add_group(*pools, side, group);
-	}
+	while (at < arrlen(jvm->phases) &&
+	       (jvm->phases[at].kind != group->kind || strcmp(jvm->phases[at].name, group->name)))
+		at++;
+	if (at == arrlen(jvm->phases))
+		arrput(jvm->phases, ((struct diff_phase){ group->name, group->kind }));
+	arrput(jvm->phases[at].sides[side].groups, group);
+	if (group->kind == PHASE_PAUSE)
+		arrput(jvm->pauses.sides[side].groups, group);
 }
 
 static int64_t largest_total(const struct diff_phase *phase)
@@ -192,33 +162,32 @@ static void choose_scale(struct diff_jvm *jvm, struct strings *strings)
 
 void diff_jvm__compare(struct diff_jvm *jvm, struct strings *strings)
 {
-	struct pool *pools = NULL;
-	int tests = 0;
-
-	arrput(pools, ((struct pool){ .name = "All pauses", .kind = PHASE_PAUSE }));
-	jvm->traced = true;
+	jvm->pauses = (struct diff_phase){ "All pauses", PHASE_PAUSE };
+	jvm->traced = jvm->runs[BEFORE][0]->trace && jvm->runs[AFTER][0]->trace;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		int64_t *span_ns = &jvm->span_ns[side];
 
 		arr_each (run, jvm->runs[side]) {
-			add_run(&pools, side, *run, jvm->safepoints_known);
-			jvm->traced &= (*run)->trace != NULL;
+			arr_each (group, (*run)->groups)
+				if (group->kind != PHASE_SAFEPOINT || jvm->safepoints_known)
+					add_group(jvm, side, group);
 			*span_ns = *span_ns == UNKNOWN || (*run)->span_ns == UNKNOWN
 					   ? UNKNOWN
 					   : known_sum(*span_ns, (*run)->span_ns);
 		}
 	}
-	arr_each (pool, pools)
-		tests += can_test(pool) * TESTS_PER_PHASE;
-	arr_each (pool, pools) {
-		if (pool == pools)
-			jvm->pauses = compare(jvm, pool, tests);
-		else
-			arrput(jvm->phases, compare(jvm, pool, tests));
-		arrfree(pool->groups[BEFORE]);
-		arrfree(pool->groups[AFTER]);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		describe(&jvm->pauses.sides[side], jvm->span_ns[side]);
+		arr_each (phase, jvm->phases)
+			describe(&phase->sides[side], jvm->span_ns[side]);
 	}
-	arrfree(pools);
+	int tested = can_test(&jvm->pauses);
+
+	arr_each (phase, jvm->phases)
+		tested += can_test(phase);
+	compare(&jvm->pauses, tested * TESTS_PER_PHASE);
+	arr_each (phase, jvm->phases)
+		compare(phase, tested * TESTS_PER_PHASE);
 	arr_sort(jvm->phases, by_total);
 	choose_scale(jvm, strings);
 }

@@ -45,8 +45,12 @@ static void gather_by_name(struct diff *diff, enum side side, const int32_t *pid
 
 static void release_jvm(struct diff_jvm *jvm)
 {
-	arrfree(jvm->runs[BEFORE]);
-	arrfree(jvm->runs[AFTER]);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		arrfree(jvm->runs[side]);
+		arrfree(jvm->pauses.sides[side].groups);
+		arr_each (phase, jvm->phases)
+			arrfree(phase->sides[side].groups);
+	}
 	arrfree(jvm->phases);
 }
 

@@ -33,6 +33,7 @@ extern const struct change_row {
 
 /* One side of one phase. With no samples, all but the count and the total are UNKNOWN. */
 struct diff_side {
+	const struct report_group **groups; /* that are pooled in it */
 	struct durations times;
 	int64_t mean_ns;
 	double per_minute;		   /* or NAN */

@@ -9,7 +9,7 @@
 #include "render/flame/flame.h"
 
 #define MAPPING_ID 1
-#define MAX_LABELS 6
+#define MAX_LABELS 5 /* the JVM, and the four levels of the threads view */
 
 struct known_string {
 	char *key;
@@ -22,12 +22,6 @@ struct writer {
 	struct known_string *strings;
 	uint8_t *packed;
 	int view_count; /* a report that has a view has those before it */
-	char jvm[24];
-	const struct report_group *group;
-};
-
-struct label {
-	const char *key, *value;
 };
 
 static void put(struct writer *writer, const Pprof__Profile *piece)
@@ -60,7 +54,7 @@ static int64_t string_index(struct writer *writer, const char *text)
 
 static uint64_t location_id(struct writer *writer, const char *name)
 {
-	struct known_string *known = find_string(writer, name && *name ? name : "?");
+	struct known_string *known = find_string(writer, name);
 	Pprof__Profile piece = PPROF__PROFILE__INIT;
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 	Pprof__Location location = PPROF__LOCATION__INIT;
@@ -79,36 +73,33 @@ static uint64_t location_id(struct writer *writer, const char *name)
 	return location.id;
 }
 
-/* Its stack is the phase, then the values of `labels`, which end at a NULL, then `frames`. */
-static void put_sample(struct writer *writer, enum flame_view view, int64_t ns,
-		       const struct label *labels, const char **frames)
+/* The path is the sample's stack, outermost first. Its levels, and the JVM, are also labels. */
+static void put_sample(struct writer *writer, enum flame_view view, const char *jvm,
+		       const struct flame_node **path)
 {
-	struct label all[MAX_LABELS] = { { "jvm", writer->jvm }, { "phase", writer->group->name } };
-	Pprof__Label encoded[MAX_LABELS], *pointers[MAX_LABELS];
+	Pprof__Label labels[MAX_LABELS], *pointers[MAX_LABELS];
 	Pprof__Profile piece = PPROF__PROFILE__INIT;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 	int64_t values[FLAME_STACKS + 1] = { 0 };
-	size_t count = 2;
 
-	if (ns <= 0)
-		return;
-	while (labels->value)
-		all[count++] = *labels++;
-	for (ptrdiff_t i = arrlen(frames) - 1; i >= 0; i--)
-		arrput(sample.location_id, location_id(writer, frames[i]));
-	for (size_t i = count; i-- > 0;) {
-		if (i)
-			arrput(sample.location_id, location_id(writer, all[i].value));
-		pointers[i] = &encoded[i];
-		pprof__label__init(&encoded[i]);
-		encoded[i].key = string_index(writer, all[i].key);
-		encoded[i].str = string_index(writer, all[i].value);
+	for (ptrdiff_t i = arrlen(path) - 1; i >= 0; i--) {
+		bool root = path[i]->depth == 0;
+
+		if (!root)
+			arrput(sample.location_id, location_id(writer, path[i]->name));
+		if (!root && !path[i]->level)
+			continue;
+		Pprof__Label *label = &labels[sample.n_label];
+
+		pprof__label__init(label);
+		label->key = string_index(writer, root ? "jvm" : path[i]->level);
+		label->str = string_index(writer, root ? jvm : path[i]->name);
+		pointers[sample.n_label++] = label;
 	}
-	values[view] = ns;
+	values[view] = arrlast(path)->self_ns[AFTER];
 	sample.n_location_id = arrlenu(sample.location_id);
 	sample.n_value = writer->view_count;
 	sample.value = values;
-	sample.n_label = count;
 	sample.label = pointers;
 	piece.n_sample = 1;
 	piece.sample = (Pprof__Sample *[]){ &sample };
@@ -116,41 +107,25 @@ static void put_sample(struct writer *writer, enum flame_view view, int64_t ns,
 	arrfree(sample.location_id);
 }
 
-static void put_wall(struct writer *writer, const struct report_jvm *jvm, enum cause part,
-		     int32_t culprit, int64_t ns)
+static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int number)
 {
-	struct label labels[] = {
-		{ "cause", part__name(part) },
-		{ "culprit", culprit == NOBODY ? NULL : jvm->culprits[culprit].name },
-		{ 0 },
-	};
-	put_sample(writer, FLAME_WALL, ns, labels, NULL);
-}
+	char *name = jvm->pid == UNKNOWN ? xasprintf("run %d", number)
+					 : xasprintf("%lld", (long long)jvm->pid);
+	const struct flame_node **path = NULL;
 
-static void put_account(struct writer *writer, const struct report_jvm *jvm,
-			const struct account *account)
-{
-	put_wall(writer, jvm, CAUSE_NONE, NOBODY, account->parts[CAUSE_NONE]);
-	put_wall(writer, jvm, PART_NESTED_PAUSE, NOBODY, account->parts[PART_NESTED_PAUSE]);
-	arr_each (blame, account->blames)
-		put_wall(writer, jvm, blame->cause, blame->culprit, blame->wall_ns);
-	arr_each (time, account->threads) {
-		const struct report_thread *thread = &jvm->threads[time->thread];
+	for (int view = FLAME_WALL; view < writer->view_count; view++) {
+		struct flame *flame = flame__for_profiler(jvm, view);
 
-		for (enum state state = 0; state < STATE_COUNT; state++) {
-			struct label labels[] = { { "role", role__name(thread->role) },
-						  { "thread", thread->name ?: "?" },
-						  { "state", state__name(state) },
-						  { 0 } };
-			put_sample(writer, FLAME_THREADS, time->ns[state], labels, NULL);
+		arr_each (node, flame->nodes) {
+			arr_truncate(path, node->depth);
+			arrput(path, node);
+			if (node->self_ns[AFTER])
+				put_sample(writer, view, name, path);
 		}
+		flame__free(flame);
 	}
-	arr_each (stack, account->stacks) {
-		struct label labels[] = { { "role", role__name(stack->role) },
-					  { "state", state__name(stack->state) },
-					  { 0 } };
-		put_sample(writer, FLAME_STACKS, stack->ns, labels, stack->frames);
-	}
+	arrfree(path);
+	free(name);
 }
 
 static void put_head(struct writer *writer, const struct report *report)
@@ -207,21 +182,8 @@ void render__pprof(const struct report *report, const struct render_options *opt
 	(void)options;
 	sh_new_strdup(writer.strings);
 	put_head(&writer, report);
-	arr_each (jvm, report->jvms) {
-		if (jvm->pid == UNKNOWN)
-			snprintf(writer.jvm, sizeof(writer.jvm), "run %d",
-				 (int)(jvm - report->jvms) + 1);
-		else
-			snprintf(writer.jvm, sizeof(writer.jvm), "%lld", (long long)jvm->pid);
-		arr_each (group, jvm->groups) {
-			writer.group = group;
-			if (group->account)
-				put_account(&writer, jvm, group->account);
-			else
-				put_sample(&writer, FLAME_WALL, group->times.total_ns,
-					   &(struct label){ 0 }, NULL);
-		}
-	}
+	arr_each (jvm, report->jvms)
+		put_jvm(&writer, jvm, (int)(jvm - report->jvms) + 1);
 	archive_write_free(writer.gzip);
 	shfree(writer.strings);
 	arrfree(writer.packed);

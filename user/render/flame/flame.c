@@ -21,29 +21,9 @@ struct flame_edge {
 struct source {
 	struct flame *flame;
 	const struct report_jvm *jvm;
-	const char *name;
 	enum side side;
 	double scale;
-	bool by_cause; /* off where the other side is a log, which has no causes to match */
-	bool without_safepoints;
 };
-
-const char *flame_view__name(enum flame_view view)
-{
-	static const char *const names[] = { "wall", "threads", "stacks" };
-
-	return names[view];
-}
-
-const char *flame_view__levels(enum flame_view view)
-{
-	static const char *const levels[] = {
-		[FLAME_WALL] = "Wall time by JVM, phase, cause and culprit",
-		[FLAME_THREADS] = "Thread time by phase, role, thread and state",
-		[FLAME_STACKS] = "Time of the GC and VM threads by phase, state and native stack",
-	};
-	return levels[view];
-}
 
 const char *flame_view__obstacle(enum flame_view view, const struct report *report)
 {
@@ -60,13 +40,12 @@ const char *flame_view__obstacle(enum flame_view view, const struct report *repo
 	return NULL;
 }
 
-static struct flame *new_flame(enum flame_view view)
+static struct flame *new_flame(struct flame settings)
 {
 	struct flame *flame = xcalloc(1, sizeof(*flame));
-	struct flame_node root = { .name = "all", .title = "all", .colour = &plain, .parent = -1 };
 
-	flame->view = view;
-	arrput(flame->nodes, root);
+	*flame = settings;
+	arrput(flame->nodes, ((struct flame_node){ "all", "all", .colour = &plain }));
 	return flame;
 }
 
@@ -79,40 +58,32 @@ void flame__free(struct flame *flame)
 	free(flame);
 }
 
-static int child(struct flame *flame, int parent, const char *name, const struct colour *colour)
+static int child(struct flame *flame, int parent, const char *level, const char *name,
+		 const struct colour *colour)
 {
 	struct edge_key key = { parent, strings__add(&flame->strings, name && *name ? name : "?") };
-	int index = hmget(flame->edges, key);
+	struct flame_node node = { key.name, key.name, level,
+				   colour,   parent,   flame->nodes[parent].depth + 1 };
 
-	if (index)
-		return index;
-	struct flame_node node = { .name = key.name,
-				   .title = key.name,
-				   .colour = colour,
-				   .parent = parent,
-				   .depth = flame->nodes[parent].depth + 1 };
-	index = arrlen(flame->nodes);
-	arrput(flame->nodes, node);
-	hmput(flame->edges, key, index);
-	return index;
+	if (hmgeti(flame->edges, key) < 0) {
+		hmput(flame->edges, key, arrlen(flame->nodes));
+		arrput(flame->nodes, node);
+	}
+	return hmget(flame->edges, key);
 }
 
-/* A frame such as "backup (pid 911)". */
-static int named_child(const struct source *source, int parent, const char *name,
-		       const char *id_kind, int64_t id, const struct colour *colour)
+/* "backup (pid 911)" */
+static const char *with_id(struct flame *flame, const char *name, const char *id_kind, int64_t id)
 {
-	if (!source->flame->differential && id != UNKNOWN)
-		name = strings__format(&source->flame->strings, "%s (%s %lld)", name ?: "?",
-				       id_kind, (long long)id);
-	return child(source->flame, parent, name, colour);
+	if (flame->differential || flame->for_profiler || id == UNKNOWN)
+		return name;
+	return strings__format(&flame->strings, "%s (%s %lld)", name ?: "?", id_kind,
+			       (long long)id);
 }
 
-static int part_child(struct flame *flame, int parent, enum cause part)
+static int state_child(struct flame *flame, int parent, enum state state)
 {
-	int node = child(flame, parent, part__name(part), &causes[part].colour);
-
-	flame->nodes[node].title = causes[part].title;
-	return node;
+	return child(flame, parent, "state", state__name(state), palette__state(state));
 }
 
 static void weigh(const struct source *source, int node, int64_t ns)
@@ -125,79 +96,108 @@ static void weigh(const struct source *source, int node, int64_t ns)
 	source->flame->nodes[node].self_ns[source->side] += kept_ns;
 }
 
-static void add_wall(const struct source *source, int phase, const struct report_group *group)
+static void add_blame(const struct source *source, int phase, struct blame blame)
 {
-	const struct account *account = group->account;
+	struct flame *flame = source->flame;
+	const struct cause_row *cause = &causes[blame.cause];
+	int node = child(flame, phase, "cause", part__name(blame.cause), &cause->colour);
 
-	if (!account || !source->by_cause) {
-		weigh(source, phase, group->times.total_ns);
-		return;
+	flame->nodes[node].title = cause->title;
+	if (blame.culprit != NOBODY) {
+		const struct culprit *who = &source->jvm->culprits[blame.culprit];
+		const char *name = with_id(flame, who->name ?: who->cgroup, "pid", who->pid);
+
+		node = child(flame, node, "culprit", name, &cause->colour);
 	}
-	weigh(source, part_child(source->flame, phase, CAUSE_NONE), account->parts[CAUSE_NONE]);
-	weigh(source, part_child(source->flame, phase, PART_NESTED_PAUSE),
-	      account->parts[PART_NESTED_PAUSE]);
-	arr_each (blame, account->blames) {
-		int node = part_child(source->flame, phase, blame->cause);
+	weigh(source, node, blame.wall_ns);
+}
 
-		if (blame->culprit != NOBODY) {
-			const struct culprit *who = &source->jvm->culprits[blame->culprit];
+static void add_wall(const struct source *source, int phase, const struct account *account)
+{
+	const int64_t *parts = account->parts;
 
-			node = named_child(source, node, who->name ?: who->cgroup, "pid", who->pid,
-					   &causes[blame->cause].colour);
-		}
-		weigh(source, node, blame->wall_ns);
-	}
+	add_blame(source, phase, (struct blame){ CAUSE_NONE, NOBODY, parts[CAUSE_NONE] });
+	add_blame(source, phase,
+		  (struct blame){ PART_NESTED_PAUSE, NOBODY, parts[PART_NESTED_PAUSE] });
+	arr_each (blame, account->blames)
+		add_blame(source, phase, *blame);
 }
 
 static void add_threads(const struct source *source, int phase, const struct account *account)
 {
+	struct flame *flame = source->flame;
+
 	arr_each (time, account->threads) {
 		const struct report_thread *thread = &source->jvm->threads[time->thread];
-		int role = child(source->flame, phase, role__name(thread->role), &plain);
-		int node = named_child(source, role, thread->name, "tid", thread->tid, &plain);
+		int role = child(flame, phase, "role", role__name(thread->role), &plain);
+		int node = child(flame, role, "thread",
+				 with_id(flame, thread->name, "tid", thread->tid), &plain);
 
 		for (enum state state = 0; state < STATE_COUNT; state++)
 			if (time->ns[state] > 0)
-				weigh(source,
-				      child(source->flame, node, state__name(state),
-					    palette__state(state)),
-				      time->ns[state]);
+				weigh(source, state_child(flame, node, state), time->ns[state]);
 	}
 }
 
 static void add_stacks(const struct source *source, int phase, const struct account *account)
 {
-	arr_each (stack, account->stacks) {
-		int node = child(source->flame, phase, state__name(stack->state),
-				 palette__state(stack->state));
+	struct flame *flame = source->flame;
 
+	arr_each (stack, account->stacks) {
+		int node = phase;
+
+		if (flame->for_profiler)
+			node = child(flame, node, "role", role__name(stack->role), &plain);
+		node = state_child(flame, node, stack->state);
 		arr_each (frame, stack->frames)
-			node = child(source->flame, node, *frame,
+			node = child(flame, node, NULL, *frame,
 				     strstr(*frame, "_[k]") ? &kernel : &native);
 		weigh(source, node, stack->ns);
 	}
 }
 
-static void add(const struct source *source)
+static const struct {
+	const char *name, *levels;
+	void (*add)(const struct source *source, int phase, const struct account *account);
+} views[] = {
+	[FLAME_WALL] = { "wall", "Wall time by JVM, phase, cause and culprit", add_wall },
+	[FLAME_THREADS] = { "threads", "Thread time by phase, role, thread and state",
+			    add_threads },
+	[FLAME_STACKS] = { "stacks",
+			   "Time of the GC and VM threads by phase, state and native stack",
+			   add_stacks },
+};
+
+const char *flame_view__name(enum flame_view view)
 {
-	struct flame *flame = source->flame;
-	const struct report_jvm *jvm = source->jvm;
+	return views[view].name;
+}
+
+const char *flame_view__levels(enum flame_view view)
+{
+	return views[view].levels;
+}
+
+/* In a comparison, `pair` says what both sides know. Otherwise it is NULL. */
+static void add(struct flame *flame, const struct report_jvm *jvm, const struct diff_jvm *pair,
+		enum side side)
+{
+	struct source source = { flame, jvm, side, side == BEFORE ? pair->scale : 1 };
+	const char *name = (pair ? pair->name : jvm->name) ?: "JVM";
 	int top = ROOT;
 
-	if (flame->view == FLAME_WALL)
-		top = named_child(source, ROOT, source->name ?: "JVM", "pid", jvm->pid, &plain);
+	if (flame->view == FLAME_WALL && !flame->for_profiler)
+		top = child(flame, ROOT, "jvm", with_id(flame, name, "pid", jvm->pid), &plain);
 	arr_each (group, jvm->groups) {
-		if (group->kind == PHASE_SAFEPOINT && source->without_safepoints)
+		if (pair && !pair->safepoints_known && group->kind == PHASE_SAFEPOINT)
 			continue;
-		int phase = child(flame, top, group->name,
+		int phase = child(flame, top, "phase", group->name,
 				  phase_kind__stops(group->kind) ? &stopped : &plain);
 
-		if (flame->view == FLAME_WALL)
-			add_wall(source, phase, group);
-		else if (group->account && flame->view == FLAME_THREADS)
-			add_threads(source, phase, group->account);
-		else if (group->account)
-			add_stacks(source, phase, group->account);
+		if (group->account && (!pair || pair->traced))
+			views[flame->view].add(&source, phase, group->account);
+		else if (flame->view == FLAME_WALL)
+			weigh(&source, phase, group->times.total_ns);
 	}
 }
 
@@ -261,24 +261,28 @@ static struct flame *finish(struct flame *flame)
 
 struct flame *flame__of_jvms(const struct report_jvm *jvms, size_t count, enum flame_view view)
 {
-	struct flame *flame = new_flame(view);
+	struct flame *flame = new_flame((struct flame){ view });
 
 	for (size_t i = 0; i < count; i++)
-		add(&(struct source){ flame, &jvms[i], jvms[i].name, AFTER, 1,
-				      jvms[i].trace != NULL });
+		add(flame, &jvms[i], NULL, AFTER);
 	return finish(flame);
 }
 
 struct flame *flame__of_diff(const struct diff_jvm *jvms, size_t count, enum flame_view view)
 {
-	struct flame *flame = new_flame(view);
+	struct flame *flame = new_flame((struct flame){ view, .differential = true });
 
-	flame->differential = true;
-	for (const struct diff_jvm *jvm = jvms; jvm < jvms + count; jvm++)
+	for (const struct diff_jvm *pair = jvms; pair < jvms + count; pair++)
 		for (enum side side = 0; side < SIDE_COUNT; side++)
-			arr_each (run, jvm->runs[side])
-				add(&(struct source){ flame, *run, jvm->name, side,
-						      side == BEFORE ? jvm->scale : 1, jvm->traced,
-						      !jvm->safepoints_known });
+			arr_each (run, pair->runs[side])
+				add(flame, *run, pair, side);
+	return finish(flame);
+}
+
+struct flame *flame__for_profiler(const struct report_jvm *jvm, enum flame_view view)
+{
+	struct flame *flame = new_flame((struct flame){ view, .for_profiler = true });
+
+	add(flame, jvm, NULL, AFTER);
 	return finish(flame);
 }

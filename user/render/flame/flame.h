@@ -8,6 +8,7 @@
 struct flame_node {
 	const char *name;  /* for programs: "other_process" */
 	const char *title; /* for people: "behind other processes" */
+	const char *level; /* what it is: "cause". Native frames have none. */
 	const struct colour *colour;
 	int parent; /* while the tree is built */
 	int depth;
@@ -18,7 +19,7 @@ struct flame_node {
 
 struct flame {
 	enum flame_view view;
-	bool differential;
+	bool differential, for_profiler;
 	/* Once finished: each node before its children, widest first. The first is the root. */
 	struct flame_node *nodes;
 	int depth;
@@ -30,6 +31,8 @@ struct flame {
 struct flame *flame__of_jvms(const struct report_jvm *jvms, size_t count, enum flame_view view);
 /* BEFORE is scaled to match AFTER, and frames have no pids or tids, which runs never share. */
 struct flame *flame__of_diff(const struct diff_jvm *jvms, size_t count, enum flame_view view);
+/* For a profiler, which filters by level: with no JVM and no ids, and with a role in each stack. */
+struct flame *flame__for_profiler(const struct report_jvm *jvm, enum flame_view view);
 void flame__free(struct flame *flame);
 
 const char *flame_view__name(enum flame_view view);

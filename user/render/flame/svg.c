@@ -99,37 +99,34 @@ static void put_frame(const struct flame *flame, const struct flame_node *node, 
 struct picture {
 	const struct flame *flame;
 	int64_t narrowest_ns;
-	int rows, left_out;
+	int height, left_out;
 };
 
 static struct picture plan(const struct flame *flame, size_t max_bytes)
 {
-	struct picture picture = { flame, narrowest_width(flame, max_bytes), 1, 0 };
+	struct picture picture = { flame, narrowest_width(flame, max_bytes) };
+	int rows = 1;
 
 	arr_each (node, flame->nodes) {
 		if (node->width_ns >= picture.narrowest_ns)
-			picture.rows = MAX(picture.rows, node->depth + 1);
+			rows = MAX(rows, node->depth + 1);
 		else if (node->depth)
 			picture.left_out++;
 	}
+	picture.height = TOOLS_HEIGHT + rows * ROW_HEIGHT + FOOT_HEIGHT;
 	return picture;
-}
-
-static int height_of(const struct picture *picture)
-{
-	return TOOLS_HEIGHT + picture->rows * ROW_HEIGHT + FOOT_HEIGHT;
 }
 
 static void put_picture(const struct picture *picture, const char *place, FILE *out)
 {
 	const struct flame *flame = picture->flame;
 
-	fprintf(out, "<svg class=\"flame\" %s height=\"%d\">\n", place, height_of(picture));
+	fprintf(out, "<svg class=\"flame\" %s height=\"%d\">\n", place, picture->height);
 	fprintf(out, "<svg class=\"frames\" y=\"%d\">\n", TOOLS_HEIGHT);
 	arr_each (node, flame->nodes)
 		if (node->width_ns >= picture->narrowest_ns)
 			put_frame(flame, node, out);
-	fprintf(out, "</svg>\n<text class=\"remark\" y=\"%d\">%s. ", height_of(picture) - 6,
+	fprintf(out, "</svg>\n<text class=\"remark\" y=\"%d\">%s. ", picture->height - 6,
 		flame->nodes->width_ns ? flame_view__levels(flame->view)
 				       : "There is no GC time to draw");
 	if (flame->differential)
@@ -158,7 +155,7 @@ static void put_document(struct flame *flame, const char *title, const char *sub
 		"height=\"%d\">\n<style><![CDATA[\n%s]]></style>\n"
 		"<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n"
 		"<text class=\"heading\" x=\"1%%\" y=\"28\">",
-		HEADING_HEIGHT + height_of(&picture) + FOOT_HEIGHT / 2, viewer_flame_style);
+		HEADING_HEIGHT + picture.height + FOOT_HEIGHT / 2, viewer_flame_style);
 	markup__text(title, out);
 	fputs("</text>\n<text class=\"remark\" x=\"1%\" y=\"50\">", out);
 	markup__text(subtitle, out);

@@ -36,9 +36,6 @@ struct table {
 	struct axis axis;
 	int64_t origin_ns;
 	bool used[COLUMNS];
-	/* The longest of each stretch of a kind's phases, so that the chart keeps its outline. */
-	struct candidate *outlines[PHASE_KIND_COUNT];
-	int64_t stretch;
 	int64_t *ranked; /* the worst, the longest of each kind, the second longest, and so on */
 	int64_t *rows;	 /* the positions of the phases kept, ascending */
 };
@@ -76,41 +73,18 @@ static int longest_first(const void *a, const void *b)
 	return COMPARE(y->wall_ns, x->wall_ns) ?: COMPARE(x->position, y->position);
 }
 
-/* Of every `stretch` candidates that are added, counted by `seen`, only the longest stays. */
-static void add_to_outline(struct candidate **outline, struct candidate one, int64_t seen,
-			   int64_t stretch)
+static int ascending(const void *a, const void *b)
 {
-	if (seen % stretch == 0)
-		arrput(*outline, one);
-	else if (one.wall_ns > arrlast(*outline).wall_ns)
-		arrlast(*outline) = one;
+	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* Kinds take turns, or long concurrent phases would crowd out every pause. */
-static void rank(struct table *table, struct candidate **longest)
-{
-	const struct report_phase *worst = report_jvm__worst_phase(table->jvm);
-
-	if (worst)
-		arrput(table->ranked, worst->position);
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arr_sort(longest[kind], longest_first);
-	for (ptrdiff_t i = 0; i < MAX_ROWS / 2; i++)
-		for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-			if (i < arrlen(longest[kind]) &&
-			    (!worst || longest[kind][i].position != worst->position))
-				arrput(table->ranked, longest[kind][i].position);
-}
-
-/* Finds the origin, the columns that have anything in them, and the phases that may be kept. */
+/* Finds the origin, and the columns that have anything in them. */
 static void survey(struct table *table)
 {
-	struct candidate *longest[PHASE_KIND_COUNT] = { 0 };
-	int64_t seen[PHASE_KIND_COUNT] = { 0 }, cells[COLUMNS];
 	struct axis axis = table->axis;
+	int64_t cells[COLUMNS];
 
 	phases_each (phase, table->jvm) {
-		struct candidate one = { phase->position, phase->wall_ns };
 		int64_t start_ns = axis__place(&axis, phase).start_ns;
 
 		if (!phase->position || start_ns < table->origin_ns)
@@ -119,45 +93,64 @@ static void survey(struct table *table)
 		for (size_t i = 0; i < COLUMNS; i++)
 			table->used[i] |=
 				cells[i] != UNKNOWN && (cells[i] || i <= FIGURES + CAUSE_NONE);
-		add_to_outline(&table->outlines[phase->kind], one, seen[phase->kind]++,
-			       table->stretch);
-		arrput(longest[phase->kind], one);
-		if (arrlen(longest[phase->kind]) == MAX_ROWS) {
-			arr_sort(longest[phase->kind], longest_first);
-			arr_truncate(longest[phase->kind], MAX_ROWS / 2);
-		}
 	}
-	rank(table, longest);
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arrfree(longest[kind]);
 }
 
-static int ascending(const void *a, const void *b)
+/* The phases of one kind that may be kept. */
+struct choice {
+	struct candidate *longest;
+	struct candidate
+		*outline; /* the longest of each stretch, so that the chart keeps its shape */
+	int64_t seen;
+};
+
+static void consider(struct choice *choice, struct candidate one, int64_t most, int64_t stretch)
 {
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+	if (choice->seen++ % stretch == 0)
+		arrput(choice->outline, one);
+	else if (one.wall_ns > arrlast(choice->outline).wall_ns)
+		arrlast(choice->outline) = one;
+	arrput(choice->longest, one);
+	if (arrlen(choice->longest) > 2 * most) {
+		arr_sort(choice->longest, longest_first);
+		arr_truncate(choice->longest, most);
+	}
 }
 
-/* Keeps about `limit` phases: half for the outline, and half the longest. */
+/* Keeps all phases, or about `limit`: half for the outline, and half the longest. */
 static void choose_rows(struct table *table, int64_t limit)
 {
-	int64_t count = spool__count(table->jvm->phases), half = limit / 2 + 1;
-	int64_t stretch = count <= limit ? 1 : count / table->stretch / half + 1;
-	int64_t *positions = NULL;
-	struct candidate *outline = NULL;
+	const struct report_phase *worst = report_jvm__worst_phase(table->jvm);
+	int64_t count = spool__count(table->jvm->phases), *positions = NULL;
+	int64_t most = count <= limit ? count + 1 : limit / 2 + 1;
+	struct choice kinds[PHASE_KIND_COUNT] = { 0 }, *end = kinds + PHASE_KIND_COUNT;
 
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arr_each (one, table->outlines[kind])
-			add_to_outline(&outline, *one, one - table->outlines[kind], stretch);
-	arr_each (one, outline)
-		arrput(positions, one->position);
-	arr_append(positions, table->ranked, (size_t)MIN(half, arrlen(table->ranked)));
+	phases_each (phase, table->jvm)
+		consider(&kinds[phase->kind], (struct candidate){ phase->position, phase->wall_ns },
+			 most, count / most + 1);
+	for (struct choice *kind = kinds; kind < end; kind++)
+		arr_sort(kind->longest, longest_first);
+	arrfree(table->ranked);
+	if (worst)
+		arrput(table->ranked, worst->position);
+	/* Kinds take turns, or long concurrent phases would crowd out every pause. */
+	for (ptrdiff_t rank = 0; rank < count && arrlen(table->ranked) < most; rank++)
+		for (struct choice *kind = kinds; kind < end; kind++)
+			if (rank < arrlen(kind->longest))
+				arrput(table->ranked, kind->longest[rank].position);
+	arr_append(positions, table->ranked, arrlenu(table->ranked));
+	for (struct choice *kind = kinds; kind < end; kind++) {
+		arr_each (one, kind->outline)
+			arrput(positions, one->position);
+		arrfree(kind->outline);
+		arrfree(kind->longest);
+	}
 	arr_sort(positions, ascending);
 	arrfree(table->rows);
 	arr_each (position, positions)
 		if (position == positions || *position != position[-1])
 			arrput(table->rows, *position);
 	arrfree(positions);
-	arrfree(outline);
 }
 
 /* Name, trigger, kind and cause come in few combinations, so each row has the number of one. */
@@ -245,12 +238,10 @@ static void put_details(struct json *json, const struct table *table, size_t end
 			hmput(details, phase->position, report_phase__copy(phase));
 	json__array(json, "details");
 	for (ptrdiff_t i = 0; i < hmlen(details); i++) {
-		ptrdiff_t row = arr_count_leading(kept, table->rows, *kept < details[i].key);
-
-		if (row < arrlen(table->rows) && table->rows[row] == details[i].key &&
-		    (i == 0 || json__size(json) < end)) {
+		if (i == 0 || json__size(json) < end) {
 			json__object(json, NULL);
-			json__integer(json, "row", row);
+			json__integer(json, "row",
+				      arr_count_leading(row, table->rows, *row < details[i].key));
 			json__phase(json, table->jvm, &details[i].value);
 			html__lanes(json, table->jvm, &details[i].value);
 			json__end(json);
@@ -263,10 +254,8 @@ static void put_details(struct json *json, const struct table *table, size_t end
 
 void html__phases(struct json *json, const struct report_jvm *jvm, size_t max_bytes)
 {
-	int64_t count = spool__count(jvm->phases), limit = MIN(count, MAX_ROWS);
-	struct table table = { .jvm = jvm,
-			       .axis = axis__of(jvm),
-			       .stretch = (count - 1) / MAX_ROWS + 1 };
+	struct table table = { .jvm = jvm, .axis = axis__of(jvm) };
+	int64_t limit = MIN(spool__count(jvm->phases), MAX_ROWS);
 	size_t end = json__size(json) + max_bytes;
 	double room = ROWS_SHARE * (double)max_bytes, size;
 
@@ -281,8 +270,6 @@ void html__phases(struct json *json, const struct report_jvm *jvm, size_t max_by
 	} while (size > room && limit);
 	put_rows(json, &table);
 	put_details(json, &table, end);
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arrfree(table.outlines[kind]);
 	arrfree(table.ranked);
 	arrfree(table.rows);
 }
