@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "model/culprit.h"
+#include "model/owner.h"
 #include "model/phase.h"
 
 struct report_thread {
