@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "gclog/source.h"
+#include "gclog/text_file.h"
 
 static PRINTF_LIKE(2) void put(char **text, const char *format, ...)
 {
@@ -14,7 +14,7 @@ static PRINTF_LIKE(2) void put(char **text, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(piece, sizeof(piece), format, arguments);
 	va_end(arguments);
-	span__append(span__of(piece), text);
+	view__append(view__of(piece), text);
 }
 
 static char *take(char **array)
@@ -177,9 +177,9 @@ static const struct form {
 	[WRAP_MAIL_FLOWED] = { "", "\n", " \n", 78 },
 };
 
-static void put_piece(char **text, const struct form *form, struct span piece, const char *after)
+static void put_piece(char **text, const struct form *form, struct view piece, const char *after)
 {
-	span__append(span__of(form->before), text);
+	view__append(view__of(form->before), text);
 	for (; (form->is_json || form->space) && piece.at < piece.end; piece.at++) {
 		unsigned char c = *piece.at;
 
@@ -190,8 +190,8 @@ static void put_piece(char **text, const struct form *form, struct span piece, c
 		else
 			arrput(*text, c);
 	}
-	span__append(piece, text);
-	span__append(span__of(after), text);
+	view__append(piece, text);
+	view__append(view__of(after), text);
 }
 
 char *log_text__wrap(const char *log, enum wrapper wrapper)
@@ -201,19 +201,19 @@ char *log_text__wrap(const char *log, enum wrapper wrapper)
 
 	if (wrapper == WRAP_BOM)
 		put(&text, "\xef\xbb\xbf");
-	for (struct span rest = span__of(log); rest.at < rest.end;) {
-		struct span line = { rest.at, span__find(rest, '\n') ?: rest.end };
+	for (struct view rest = view__of(log); rest.at < rest.end;) {
+		struct view line = { rest.at, view__find(rest, '\n') ?: rest.end };
 
 		rest.at = line.end + (line.end < rest.end);
-		span__take_back(&line, "\r");
-		while (form->width && span__size(line) > form->width) {
+		view__take_back(&line, "\r");
+		while (form->width && view__size(line) > form->width) {
 			const char *space =
 				memrchr(line.at + 1, ' ', form->width)
-					?: memchr(line.at + 1, ' ', span__size(line) - 1);
+					?: memchr(line.at + 1, ' ', view__size(line) - 1);
 
 			if (!space)
 				break;
-			put_piece(&text, form, (struct span){ line.at, space }, form->cut);
+			put_piece(&text, form, (struct view){ line.at, space }, form->cut);
 			line.at = space + 1;
 		}
 		put_piece(&text, form, line, form->after);
@@ -223,15 +223,15 @@ char *log_text__wrap(const char *log, enum wrapper wrapper)
 
 char *log_text__load(const char *path)
 {
-	struct source *source = source__new(open(path, O_RDONLY | O_CLOEXEC), path);
+	struct text_file *file = text_file__new(open(path, O_RDONLY | O_CLOEXEC), path);
 	struct error error;
-	struct span piece;
+	struct view piece;
 	const char *name;
 	char *text = NULL;
-	int status = source__seek(source, 0, &name, &error);
+	int status = text_file__seek(file, 0, &name, &error);
 
-	while (status > 0 && (status = source__read(source, &piece, &error)) > 0)
-		span__append(piece, &text);
-	source__free(source);
+	while (status > 0 && (status = text_file__read(file, &piece, &error)) > 0)
+		view__append(piece, &text);
+	text_file__free(file);
 	return take(&text);
 }
