@@ -193,7 +193,7 @@ static void release(struct lines *lines, size_t depth, struct splitter *splitter
 	if (arrlen(line)) {
 		unwrap(lines, depth,
 		       make_plain(splitter, (struct view){ line, line + arrlen(line) }), false);
-		arrdeln(line, 0, arrlen(line));
+		arr_truncate(line, 0);
 	}
 	splitter->overlong = false;
 }

@@ -197,19 +197,6 @@ bool message__compilation(struct gclog *log, struct view text, int64_t uptime_ns
 	return true;
 }
 
-static const struct {
-	const char *banner, *flag;
-	enum collector collector;
-} collector_names[] = {
-	{ "Serial", "-XX:+UseSerialGC", COLLECTOR_SERIAL },
-	{ "Parallel", "-XX:+UseParallelGC", COLLECTOR_PARALLEL },
-	{ "Parallel", "-XX:+UseParallelOldGC", COLLECTOR_PARALLEL },
-	{ "Concurrent Mark Sweep", "-XX:+UseConcMarkSweepGC", COLLECTOR_CMS },
-	{ "G1", "-XX:+UseG1GC", COLLECTOR_G1 },
-	{ "The Z Garbage Collector", "-XX:+UseZGC", COLLECTOR_ZGC },
-	{ "Shenandoah", "-XX:+UseShenandoahGC", COLLECTOR_SHENANDOAH },
-};
-
 /* "17.0.15" of "17.0.15+6-LTS"; "1.8.0_472" of "1.8.0_472-b08". */
 static void set_jdk(struct run *run, struct view text)
 {
@@ -272,10 +259,10 @@ bool message__unified_header(struct gclog *log, struct view text)
 	struct run *run = &log->run;
 
 	if (view__take(&text, "Using ")) {
-		for (size_t i = 0; i < COUNT_OF(collector_names); i++) {
-			if (view__is(text, collector_names[i].banner)) {
+		for (enum collector each = 0; each < COLLECTOR_COUNT; each++) {
+			if (collectors[each].banner && view__is(text, collectors[each].banner)) {
 				run__header(run);
-				run->facts.collector = collector_names[i].collector;
+				run->facts.collector = each;
 				return true;
 			}
 		}
@@ -306,6 +293,15 @@ static bool is_plain_flag(struct view flag)
 	return !view__size(flag) || (!is_switch && is_point(*flag.at) && view__size(flag) < 9);
 }
 
+static enum collector collector_of_flag(struct view name)
+{
+	for (enum collector each = 0; each < COLLECTOR_COUNT; each++)
+		for (size_t i = 0; i < COUNT_OF(collectors->flags); i++)
+			if (collectors[each].flags[i] && view__is(name, collectors[each].flags[i]))
+				return each;
+	return COLLECTOR_UNKNOWN;
+}
+
 static void add_flag(struct run *run, struct view flag)
 {
 	char *text = xasprintf("%.*s", (int)view__size(flag), flag.at);
@@ -315,9 +311,8 @@ static void add_flag(struct run *run, struct view flag)
 	else if (view__take(&flag, "-XX:ConcGCThreads=") ||
 		 view__take(&flag, "-XX:ParallelCMSThreads="))
 		run->facts.concurrent_workers = view__take_integer(&flag);
-	for (size_t i = 0; i < COUNT_OF(collector_names); i++)
-		if (view__is(flag, collector_names[i].flag))
-			run->facts.collector = collector_names[i].collector;
+	else if (view__take(&flag, "-XX:+"))
+		run->facts.collector = collector_of_flag(flag) ?: run->facts.collector;
 
 	/* Each file of a rotated set repeats them. */
 	bool wanted = arrlen(run->flags) < MAX_FLAGS;

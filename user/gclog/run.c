@@ -330,7 +330,7 @@ static struct opening *nth_latest(struct run *run, size_t age)
 
 struct opening *run__opening(struct run *run, enum shape shape)
 {
-	for (size_t age = 0; age < COUNT_OF(run->openings); age++) {
+	for (size_t age = 0; age < run->openings_used; age++) {
 		struct opening *opening = nth_latest(run, age);
 
 		if (opening->open && opening->title.shape == shape)
@@ -341,7 +341,7 @@ struct opening *run__opening(struct run *run, enum shape shape)
 
 const struct opening *run__close(struct run *run, const struct title *title, int64_t gc_id)
 {
-	for (size_t age = 0; age < COUNT_OF(run->openings); age++) {
+	for (size_t age = 0; age < run->openings_used; age++) {
 		struct opening *opening = nth_latest(run, age);
 
 		if (opening->open && opening->title.key == title->key && opening->gc_id == gc_id) {
@@ -359,6 +359,7 @@ struct opening *run__open(struct run *run, const struct title *title, int64_t gc
 	for (size_t i = 0; i < COUNT_OF(run->openings) && !nth_latest(run, 0)->open; i++)
 		run->next_opening--;
 	run->next_opening++;
+	run->openings_used = MIN(run->openings_used + 1, COUNT_OF(run->openings));
 
 	struct opening *opening = nth_latest(run, 0);
 

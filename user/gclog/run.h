@@ -61,7 +61,7 @@ struct run {
 	bool concurrent_is_later;
 	struct draft drafts[3];
 	struct opening openings[8];
-	size_t next_opening;
+	size_t next_opening, openings_used;
 	struct titles titles;
 };
 

@@ -249,7 +249,7 @@ static struct view decode(struct text_file *file, struct view text)
 		from += 2;
 		left -= 2;
 	}
-	arrdeln(file->undecoded, 0, size - left);
+	arr_drop_first(file->undecoded, size - left);
 	return (struct view){ file->decoded, to };
 }
 

@@ -111,7 +111,7 @@ static void close_phase(struct gclog *log, const struct record *record, const st
 
 	struct draft *draft = run__end_phase(run, title, ending, ending->gc_id);
 
-	if (run->facts.collector == COLLECTOR_ZGC)
+	if (collectors[run->facts.collector].logs_by_cycle)
 		inherit_from_cycle(log, draft);
 	run__add_draft(run, draft);
 }
@@ -143,7 +143,7 @@ static bool stands_alone(struct gclog *log, struct decorators decorators, struct
 	    run__opening(&log->run, SHAPE_PAUSE))
 		return false;
 	if (view__is(decorators.tags, "gc,phases"))
-		return log->run.facts.collector == COLLECTOR_ZGC;
+		return collectors[log->run.facts.collector].logs_by_cycle;
 	if (!view__size(decorators.tags))
 		return log->run.facts.collector == COLLECTOR_SHENANDOAH &&
 		       !run__opening(&log->run, SHAPE_CONCURRENT);

@@ -14,7 +14,7 @@
 #define NUMBER 4
 #define BYTES 8
 
-/* All that may reach a recording. */
+/* With those that choose a collector, all that may reach a recording. */
 static const struct vm_flag wanted[] = {
 	{ "ParallelGCThreads", NUMBER },
 	{ "ConcGCThreads", NUMBER },
@@ -39,27 +39,20 @@ static const struct vm_flag wanted[] = {
 	{ "PrintGCDetails", BOOLEAN },
 	{ "PrintGCTimeStamps", BOOLEAN },
 	{ "PrintGCDateStamps", BOOLEAN },
-	{ "UseSerialGC", BOOLEAN },
-	{ "UseParallelGC", BOOLEAN },
-	{ "UseParallelOldGC", BOOLEAN },
-	{ "UseConcMarkSweepGC", BOOLEAN },
-	{ "UseG1GC", BOOLEAN },
-	{ "UseZGC", BOOLEAN },
-	{ "UseShenandoahGC", BOOLEAN },
 };
 
-static const struct {
-	const char *flag;
-	enum collector collector;
-} collector_flags[] = {
-	{ "UseSerialGC", COLLECTOR_SERIAL },
-	{ "UseParallelGC", COLLECTOR_PARALLEL },
-	{ "UseParallelOldGC", COLLECTOR_PARALLEL },
-	{ "UseConcMarkSweepGC", COLLECTOR_CMS },
-	{ "UseG1GC", COLLECTOR_G1 },
-	{ "UseZGC", COLLECTOR_ZGC },
-	{ "UseShenandoahGC", COLLECTOR_SHENANDOAH },
-};
+/* An stb_ds array. */
+static struct vm_flag *wanted_flags(void)
+{
+	struct vm_flag *flags = NULL;
+
+	arr_append(flags, wanted, COUNT_OF(wanted));
+	for (enum collector each = 0; each < COLLECTOR_COUNT; each++)
+		for (size_t i = 0; i < COUNT_OF(collectors->flags) && collectors[each].flags[i];
+		     i++)
+			arrput(flags, ((struct vm_flag){ collectors[each].flags[i], BOOLEAN }));
+	return flags;
+}
 
 static bool is_one_of(const char *word, const char *const *list)
 {
@@ -120,17 +113,20 @@ char *command_line__split(char *const *words, char ***options)
 	return NULL;
 }
 
+/* The name may be followed by "=VALUE". */
 static struct vm_flag *find_flag(struct vm_flag *flags, const char *name)
 {
+	size_t length = strcspn(name, "=");
+
 	arr_each (flag, flags)
-		if (strcmp(flag->name, name) == 0)
+		if (strncmp(flag->name, name, length) == 0 && !flag->name[length])
 			return flag;
 	return NULL;
 }
 
 static bool is_on(const struct description *description, const char *name)
 {
-	const struct vm_flag *flag = find_flag(description->flags, name);
+	const struct vm_flag *flag = name ? find_flag(description->flags, name) : NULL;
 
 	return flag && flag->value;
 }
@@ -151,22 +147,20 @@ static int64_t parse_size(const char *text)
 /* JDK 8 forgets who set a flag once it has rounded the value, so the options count as well. */
 static void give_flag(struct description *description, const char *name, int64_t value)
 {
-	size_t length = strcspn(name, "=");
+	if (value == UNKNOWN)
+		return;
+	struct vm_flag *kinds = wanted_flags(), *kind = find_flag(kinds, name);
+	struct vm_flag *flag = find_flag(description->flags, name);
 
-	for (const struct vm_flag *kind = wanted; kind < wanted + COUNT_OF(wanted); kind++) {
-		if (value == UNKNOWN || strncmp(kind->name, name, length) || kind->name[length])
-			continue;
-		struct vm_flag *flag = find_flag(description->flags, kind->name);
-		struct vm_flag typed = { kind->name, kind->size, .known = true, .given = true,
-					 .value = value };
-
-		if (flag && description->exact)
-			flag->given = true;
-		else if (flag)
-			*flag = typed;
-		else if (!description->exact)
-			arrput(description->flags, typed);
+	if (kind && !flag && !description->exact) {
+		arrput(description->flags, *kind);
+		flag = &arrlast(description->flags);
 	}
+	if (flag)
+		flag->known = flag->given = true;
+	if (flag && !description->exact)
+		flag->value = value;
+	arrfree(kinds);
 }
 
 static void add_option(struct description *description, const char *option)
@@ -187,9 +181,10 @@ void description__add_options(struct description *description, char *const *opti
 {
 	arr_each (option, options)
 		add_option(description, *option);
-	for (size_t i = 0; i < COUNT_OF(collector_flags); i++)
-		if (is_on(description, collector_flags[i].flag))
-			description->collector = collector_flags[i].collector;
+	for (enum collector each = 0; each < COLLECTOR_COUNT; each++)
+		for (size_t i = 0; i < COUNT_OF(collectors->flags); i++)
+			if (is_on(description, collectors[each].flags[i]))
+				description->collector = each;
 	/* JDK 8 sets no flag where it settles on Serial by itself. */
 	if (!description->collector && description->exact && description->jdk_major <= 8)
 		description->collector = COLLECTOR_SERIAL;
@@ -275,15 +270,14 @@ static char *read_name(const struct jvm *jvm, char *const *words, char ***option
 
 static bool read_flags(struct description *description, const struct vmstructs *vm)
 {
-	struct vm_flag flags[COUNT_OF(wanted)];
+	struct vm_flag *flags = wanted_flags();
+	bool found = vmstructs__flags(vm, flags, arrlenu(flags));
 
-	memcpy(flags, wanted, sizeof(flags));
-	if (!vmstructs__flags(vm, flags, COUNT_OF(flags)))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(flags); i++)
-		if (flags[i].known)
-			arrput(description->flags, flags[i]);
-	return true;
+	arr_each (flag, flags)
+		if (flag->known)
+			arrput(description->flags, *flag);
+	arrfree(flags);
+	return found;
 }
 
 void description__read(struct description *description, const struct jvm *jvm)
