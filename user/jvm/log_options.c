@@ -159,7 +159,7 @@ int log_output__worth(const struct log_output *output, enum collector collector)
 {
 	unsigned content = output->content;
 
-	if (!(content & (collector == COLLECTOR_ZGC ? LOG_PHASES : LOG_GC)))
+	if (!(content & (collectors[collector].logs_by_cycle ? LOG_PHASES : LOG_GC)))
 		return 0;
 	/* Each feature outweighs all those below it. */
 	return 1 + (content & LOG_PHASES ? 8 : 0) + (content & LOG_SAFEPOINTS ? 4 : 0) +
@@ -205,8 +205,7 @@ static const char *part_before(const char *start, const char *end)
 	return slash ? slash + 1 : start;
 }
 
-/* Where the name ends, less what /proc and JDK 8's rotation add: "gc.log.3.current (deleted)". */
-static const char *end_of_name(const char *path)
+const char *log_path__end(const char *path)
 {
 	const char *end = strstr(path, " (deleted)"), *current = strstr(path, ".current");
 
@@ -221,7 +220,7 @@ static const char *end_of_name(const char *path)
 int log_output__match(const struct log_output *output, const char *path)
 {
 	const char *name = output->name, *name_end = name + strlen(name);
-	const char *path_end = end_of_name(path);
+	const char *path_end = log_path__end(path);
 	int parts = 0;
 
 	while (name_end > name && path_end > path) {

@@ -40,3 +40,5 @@ int log_output__worth(const struct log_output *output, enum collector collector)
 int log_output__descriptor(const struct log_output *output);
 /* How many trailing parts of `path` agree with its name; 0 if this is not its file. */
 int log_output__match(const struct log_output *output, const char *path);
+/* Where the name ends, less what /proc and JDK 8's rotation add: "gc.log.3.current (deleted)". */
+const char *log_path__end(const char *path);

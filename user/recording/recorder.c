@@ -89,8 +89,7 @@ static void flush_facts(struct recorder *recorder, int64_t time_ns)
 	uint8_t **messages = (uint8_t **)mailbox__take(&recorder->facts), *joined = NULL;
 
 	arr_each (message, messages) {
-		if (*message)
-			memcpy(arraddnptr(joined, arrlen(*message)), *message, arrlen(*message));
+		arr_append(joined, *message, arrlenu(*message));
 		arrfree(*message);
 		if (arrlen(joined) >= FACTS_CHUNK_BYTES || message == &arrlast(messages)) {
 			emit(recorder, CHUNK_FACTS, joined, arrlen(joined), time_ns);

@@ -34,7 +34,7 @@ static void add_line(void *context, char *line)
 	length = strcspn(rest, ". \t");
 	if (!length)
 		return;
-	memcpy(arraddnptr(symbols->names, length), rest, length);
+	arr_append(symbols->names, rest, length);
 	arrput(symbols->names, '\0');
 	arrput(symbols->functions, function);
 }

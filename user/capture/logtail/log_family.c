@@ -2,6 +2,7 @@
 
 #include "host/process.h"
 #include "host/procfs.h"
+#include "jvm/log_options.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -12,16 +13,9 @@
 
 char *log_family__name(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	char *name = xstrdup(slash ? slash + 1 : path), *dot = strrchr(name, '.');
+	const char *name = basename(path);
 
-	if (dot && strcmp(dot, CURRENT) == 0) {
-		*dot = '\0';
-		dot = strrchr(name, '.');
-		if (dot && isdigit((uint8_t)dot[1]))
-			*dot = '\0';
-	}
-	return name;
+	return xasprintf("%.*s", (int)(log_path__end(name) - name), name);
 }
 
 static bool parse_index(const char *suffix, long *index)

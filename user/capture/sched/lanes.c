@@ -51,9 +51,7 @@ size_t record__size(const struct record *record)
 
 static void keep_detail(struct lanes *lanes, const struct record *record)
 {
-	size_t size = record__size(record);
-
-	memcpy(arraddnptr(lanes->details, size), record, size);
+	arr_append(lanes->details, record, record__size(record));
 }
 
 void lanes__add(struct lanes *lanes, const void *records, size_t size)
@@ -195,8 +193,8 @@ void lanes__drain(struct lanes *lanes, int64_t until_ns)
 	arr_each (cursor, lanes->heap) {
 		if (cursor->lane)
 			__atomic_store_n(&cursor->lane->tail, cursor->at, __ATOMIC_RELEASE);
-		else if (cursor->at)
-			arrdeln(lanes->extras, 0, cursor->at / sizeof(*lanes->extras));
+		else
+			arr_drop_first(lanes->extras, cursor->at / sizeof(*lanes->extras));
 	}
 	if (lost)
 		arrlast(lanes->extras).head.time_ns = host_time_ns();

@@ -321,8 +321,7 @@ static void observe(struct target *target)
 	jvm_threads__init(&poller.threads);
 	jvm__load(target->jvm);
 	note_what_is_hidden(target);
-	if (target->shared->stacks)
-		stacks__add_jvm(target->shared->stacks, target->jvm);
+	stacks__add_jvm(target->shared->stacks, target->jvm);
 	poll_until_end(&poller);
 	finish(&poller);
 	description__free(&poller.description);

@@ -25,10 +25,10 @@ struct probe_target {
 /* One way to learn a JVM's phases. Each source's own state starts with this. */
 struct probe_source {
 	Rec__Source__Kind kind;
-	int fd; /* readable when a poll cannot wait for the interval; or -1 */
-	int64_t interval_ns;
 	void (*poll)(struct probe_source *source);
 	void (*free)(struct probe_source *source);
+	int fd; /* readable when a poll cannot wait for the interval; or -1 */
+	int64_t interval_ns;
 };
 
 /* Opens the best source that works, or returns NULL. The target must outlive it. */

@@ -11,20 +11,12 @@
 
 /* Linux 6.6's link for many uprobes, which libbpf and the headers of Debian 12 do not know. */
 #define ATTACH_UPROBE_MULTI 48
+#define INTERVAL_NS (50 * MSEC)
 
 struct multi_link_request {
 	uint32_t program_fd, target_fd, attach_type, link_flags;
 	uint64_t path, offsets, counter_offsets, cookies;
 	uint32_t count, flags, pid, padding;
-};
-
-struct uprobes {
-	struct probes_bpf *object;
-	int *links;
-	struct bpf_link **single_links; /* on older kernels */
-	struct ring_buffer *ring;
-	void (*take)(void *context, const struct probe_record *record);
-	void *context;
 };
 
 struct elf_file *probe_target__symbols(const struct probe_target *target, struct error *error)
@@ -59,11 +51,11 @@ static int take_record(void *context, void *record, size_t size)
 	struct uprobes *uprobes = context;
 
 	(void)size;
-	uprobes->take(uprobes->context, record);
+	uprobes->take(uprobes, record);
 	return 0;
 }
 
-static int load(struct uprobes *uprobes, const struct uprobes_options *options, bool multi)
+static int load(struct uprobes *uprobes, bool multi)
 {
 	bpf_setup();
 	struct probes_bpf *object = probes_bpf__open();
@@ -71,21 +63,22 @@ static int load(struct uprobes *uprobes, const struct uprobes_options *options, 
 	uprobes->object = object;
 	if (!object)
 		return -errno;
-	object->rodata->gc_tag = options->gc_tag;
-	object->rodata->safepoint_tag = options->safepoint_tag;
-	bpf_map__set_max_entries(object->maps.records, options->ring_bytes);
+	object->rodata->gc_tag = uprobes->gc_tag;
+	object->rodata->safepoint_tag = uprobes->safepoint_tag;
+	bpf_map__set_max_entries(object->maps.records, uprobes->ring_bytes);
 	for (enum probe_shape shape = 0; shape < SHAPE_COUNT; shape++) {
 		bpf_program__set_autoload(program_of(object, shape), false);
 		if (multi)
 			bpf_program__set_expected_attach_type(program_of(object, shape),
 							      ATTACH_UPROBE_MULTI);
 	}
-	arr_each (point, options->points)
+	arr_each (point, uprobes->points)
 		bpf_program__set_autoload(program_of(object, point->shape), true);
 	int status = probes_bpf__load(object);
 	if (status)
 		return status;
-	uprobes->ring = ring_buffer__new(uprobes__fd(uprobes), take_record, uprobes, NULL);
+	uprobes->source.fd = bpf_map__fd(object->maps.records);
+	uprobes->ring = ring_buffer__new(uprobes->source.fd, take_record, uprobes, NULL);
 	return uprobes->ring ? 0 : -errno;
 }
 
@@ -104,21 +97,21 @@ static int link_multi(const struct bpf_program *program, int32_t pid, const char
 }
 
 /* One link for each program. */
-static int attach_multi(struct uprobes *uprobes, const struct uprobe_point *points, int32_t pid,
-			const char *path)
+static int attach_multi(struct uprobes *uprobes, int32_t pid, const char *path)
 {
+	const struct uprobe_point *first = uprobes->points;
 	int fd = 0;
 
 	/* Early kernels took the pid for one thread. Those with the fix also refuse -1. */
-	if (link_multi(program_of(uprobes->object, points->shape), -1, "/", &points->offset, 1) !=
+	if (link_multi(program_of(uprobes->object, first->shape), -1, "/", &first->offset, 1) !=
 	    -EINVAL)
 		return -EOPNOTSUPP;
 	for (enum probe_shape shape = 0; fd >= 0 && shape < SHAPE_COUNT; shape++) {
 		uint64_t *offsets = NULL;
 
-		for (ptrdiff_t i = 0; i < arrlen(points); i++)
-			if (points[i].shape == shape)
-				arrput(offsets, points[i].offset);
+		arr_each (point, uprobes->points)
+			if (point->shape == shape)
+				arrput(offsets, point->offset);
 		if (!offsets)
 			continue;
 		fd = link_multi(program_of(uprobes->object, shape), pid, path, offsets,
@@ -130,13 +123,11 @@ static int attach_multi(struct uprobes *uprobes, const struct uprobe_point *poin
 	return MIN(fd, 0);
 }
 
-static int attach_singly(struct uprobes *uprobes, const struct uprobe_point *points, int32_t pid,
-			 const char *path)
+static int attach_singly(struct uprobes *uprobes, int32_t pid, const char *path)
 {
-	for (ptrdiff_t i = 0; i < arrlen(points); i++) {
-		struct bpf_link *link =
-			bpf_program__attach_uprobe(program_of(uprobes->object, points[i].shape),
-						   false, pid, path, points[i].offset);
+	arr_each (point, uprobes->points) {
+		struct bpf_link *link = bpf_program__attach_uprobe(
+			program_of(uprobes->object, point->shape), false, pid, path, point->offset);
 
 		if (!link)
 			return -errno;
@@ -146,51 +137,19 @@ static int attach_singly(struct uprobes *uprobes, const struct uprobe_point *poi
 }
 
 /* Given a pid, the kernel sets breakpoints in that address space alone. */
-static int attach(struct uprobes *uprobes, const struct probe_target *target,
-		  const struct uprobes_options *options, bool multi)
+static int attach(struct uprobes *uprobes, bool multi)
 {
-	int status = load(uprobes, options, multi);
+	const struct probe_target *target = uprobes->target;
+	int status = load(uprobes, multi);
 	char path[32];
 
 	if (status)
 		return status;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", jvm__layout(target->jvm)->libjvm_fd);
-	status = multi ? attach_multi(uprobes, options->points, target->pid, path)
-		       : attach_singly(uprobes, options->points, target->pid, path);
+	status = multi ? attach_multi(uprobes, target->pid, path)
+		       : attach_singly(uprobes, target->pid, path);
 	/* Its pid may be another's by now. */
 	return !status && process__has_exited(jvm__process(target->jvm)) ? -ESRCH : status;
-}
-
-struct uprobes *uprobes__open(const struct probe_target *target,
-			      const struct uprobes_options *options, struct error *error)
-{
-	int status = 0;
-
-	/* The first attempt is with the link for many uprobes, and the second without. */
-	for (int attempt = 0; attempt < 2 && status != -ESRCH; attempt++) {
-		struct uprobes *uprobes = xcalloc(1, sizeof(*uprobes));
-
-		*uprobes = (struct uprobes){ .take = options->take, .context = options->context };
-		status = attach(uprobes, target, options, attempt == 0);
-		if (!status) {
-			/* Arming comes last, so that no phase begins while its end has no probe. */
-			uprobes->object->bss->armed = true;
-			return uprobes;
-		}
-		uprobes__free(uprobes);
-	}
-	fail(error, -status, "the kernel refused a uprobe (%s)", strerror(-status));
-	return NULL;
-}
-
-int uprobes__fd(const struct uprobes *uprobes)
-{
-	return bpf_map__fd(uprobes->object->maps.records);
-}
-
-void uprobes__drain(struct uprobes *uprobes)
-{
-	ring_buffer__consume(uprobes->ring);
 }
 
 static void *close_link(void *fd)
@@ -211,10 +170,8 @@ static void *destroy_links(void *array)
 }
 
 /* Each link takes the kernel up to 0.1 s to remove, which the report need not wait for. */
-void uprobes__free(struct uprobes *uprobes)
+static void detach(struct uprobes *uprobes)
 {
-	if (!uprobes)
-		return;
 	arr_each (link, uprobes->links) {
 		int *fd = xcalloc(1, sizeof(*fd));
 
@@ -226,5 +183,36 @@ void uprobes__free(struct uprobes *uprobes)
 	arrfree(uprobes->links);
 	ring_buffer__free(uprobes->ring);
 	probes_bpf__destroy(uprobes->object);
-	free(uprobes);
+	uprobes->single_links = NULL;
+	uprobes->ring = NULL;
+	uprobes->object = NULL;
+}
+
+bool uprobes__start(struct uprobes *uprobes, struct error *error)
+{
+	int status = attach(uprobes, true);
+
+	if (status && status != -ESRCH) {
+		detach(uprobes);
+		status = attach(uprobes, false);
+	}
+	if (status) {
+		fail(error, -status, "the kernel refused a uprobe (%s)", strerror(-status));
+		return false;
+	}
+	/* Arming comes last, so that no phase begins while its end has no probe. */
+	uprobes->object->bss->armed = true;
+	uprobes->source.interval_ns = INTERVAL_NS;
+	return true;
+}
+
+void uprobes__drain(struct probe_source *source)
+{
+	ring_buffer__consume(((struct uprobes *)source)->ring);
+}
+
+void uprobes__release(struct uprobes *uprobes)
+{
+	detach(uprobes);
+	arrfree(uprobes->points);
 }

@@ -25,25 +25,26 @@ struct uprobe_point {
 	uint64_t offset; /* in libjvm */
 };
 
-struct uprobes_options {
+/* A source that is fed by uprobes. Its own state starts with this. */
+struct uprobes {
+	struct probe_source source; /* the opener sets its kind, `poll` and `free` */
+	const struct probe_target *target;
 	struct uprobe_point *points; /* an stb_ds array */
 	uint32_t ring_bytes;
 	uint32_t gc_tag, safepoint_tag;
-	void (*take)(void *context, const struct probe_record *record);
-	void *context;
+	void (*take)(struct uprobes *uprobes, const struct probe_record *record);
+
+	struct probes_bpf *object;
+	int *links;
+	struct bpf_link **single_links; /* on older kernels */
+	struct ring_buffer *ring;
 };
 
-#define UPROBES_INTERVAL_NS (50 * MSEC)
-
-struct uprobes;
-
-/* Returns NULL, with the reason, if the kernel refuses. */
-struct uprobes *uprobes__open(const struct probe_target *target,
-			      const struct uprobes_options *options, struct error *error);
-int uprobes__fd(const struct uprobes *uprobes);
+/* Returns false, with the reason, if the kernel refuses. */
+bool uprobes__start(struct uprobes *uprobes, struct error *error);
 /* Hands the waiting records to `take`. */
-void uprobes__drain(struct uprobes *uprobes);
-void uprobes__free(struct uprobes *uprobes);
+void uprobes__drain(struct probe_source *source);
+void uprobes__release(struct uprobes *uprobes);
 
 /* The JVM's libjvm with a full symbol table, or NULL. */
 struct elf_file *probe_target__symbols(const struct probe_target *target, struct error *error);

@@ -133,8 +133,8 @@ struct probe_source *counters__open(const struct probe_target *target, struct er
 
 	await_counters(jvm);
 	int64_t frequency = read_number(jvm, jvm__counter_address(jvm, "sun.os.hrt.frequency"));
-	counters->source = (struct probe_source){ REC__SOURCE__KIND__COUNTERS, -1, INTERVAL_NS,
-						  poll_counters, free_counters };
+	counters->source = (struct probe_source){ REC__SOURCE__KIND__COUNTERS, poll_counters,
+						  free_counters, -1, INTERVAL_NS };
 	counters->target = target;
 	counters->ns_per_tick = frequency > 0 ? (double)SECOND / frequency : 1;
 	for (int i = 0; i < MAX_COLLECTORS; i++)

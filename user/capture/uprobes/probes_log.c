@@ -37,9 +37,7 @@ struct tag_name {
 };
 
 struct log_probes {
-	struct probe_source source;
-	const struct probe_target *target;
-	struct uprobes *uprobes;
+	struct uprobes uprobes;
 	struct tag_name *tags; /* by number; none on JDK 8 */
 	struct gclog *filter;
 	char *kept;
@@ -50,7 +48,7 @@ static void take_text(struct log_probes *log, const struct probe_record *record,
 		      size_t size)
 {
 	if (record->lost && !log->loss_noted) {
-		recorder__note(log->target->recorder, log->target->pid,
+		recorder__note(log->uprobes.target->recorder, log->uprobes.target->pid,
 			       "Its piped GC log came faster than it was copied, so phases may be "
 			       "missing. Log to a file, or at level info.");
 		log->loss_noted = true;
@@ -59,11 +57,11 @@ static void take_text(struct log_probes *log, const struct probe_record *record,
 }
 
 /* The line as -Xlog would print it with the decorators timenanos, level and tags. */
-static void take_line(void *context, const struct probe_record *record)
+static void take_line(struct uprobes *uprobes, const struct probe_record *record)
 {
 	static const char *const levels[] = { "off", "trace", "debug", "info", "warning", "error" };
-	struct log_probes *log = context;
-	const struct process *process = jvm__process(log->target->jvm);
+	struct log_probes *log = (struct log_probes *)uprobes;
+	const struct process *process = jvm__process(uprobes->target->jvm);
 	char line[PROBE_LINE_BYTES + 64 + LOG_MAX_TAGS * sizeof(struct tag_name)], *end = line;
 
 	if (record->level >= COUNT_OF(levels))
@@ -78,9 +76,9 @@ static void take_line(void *context, const struct probe_record *record)
 	take_text(log, record, line, end - line);
 }
 
-static void take_piece(void *context, const struct probe_record *record)
+static void take_piece(struct uprobes *uprobes, const struct probe_record *record)
 {
-	take_text(context, record, record->text, record->length);
+	take_text((struct log_probes *)uprobes, record, record->text, record->length);
 }
 
 static void poll_log(struct probe_source *source)
@@ -88,13 +86,13 @@ static void poll_log(struct probe_source *source)
 	struct log_probes *log = (struct log_probes *)source;
 	Rec__LogText text = REC__LOG_TEXT__INIT;
 
-	uprobes__drain(log->uprobes);
+	uprobes__drain(source);
 	if (!arrlen(log->kept))
 		return;
 	text.time_ns = host_time_ns();
-	text.pid = log->target->pid;
+	text.pid = log->uprobes.target->pid;
 	text.text = (ProtobufCBinaryData){ arrlenu(log->kept), (uint8_t *)log->kept };
-	RECORD_FACT(log->target->recorder, logs, &text);
+	RECORD_FACT(log->uprobes.target->recorder, logs, &text);
 	arrfree(log->kept);
 }
 
@@ -102,7 +100,7 @@ static void free_log(struct probe_source *source)
 {
 	struct log_probes *log = (struct log_probes *)source;
 
-	uprobes__free(log->uprobes);
+	uprobes__release(&log->uprobes);
 	gclog__free(log->filter);
 	arrfree(log->tags);
 	arrfree(log->kept);
@@ -111,27 +109,27 @@ static void free_log(struct probe_source *source)
 
 /* The table is in memory, where it has been relocated; its strings may be only in the file. */
 static void read_tags(struct log_probes *log, const struct elf_file *file,
-		      const struct elf_symbol *table, struct uprobes_options *options)
+		      const struct elf_symbol *table)
 {
-	uint64_t bias = jvm__layout(log->target->jvm)->bias, names[MAX_TAGS];
+	uint64_t bias = jvm__layout(log->uprobes.target->jvm)->bias, names[MAX_TAGS];
 	size_t count = MIN(table->size / sizeof(names[0]), MAX_TAGS);
 
-	if (!jvm__read(log->target->jvm, bias + table->address, names, count * sizeof(names[0])))
+	if (!jvm__read(log->uprobes.target->jvm, bias + table->address, names,
+		       count * sizeof(names[0])))
 		return;
 	for (size_t i = 0; i < count; i++) {
 		struct tag_name *tag = arraddnptr(log->tags, 1);
 
 		elf_file__string(file, names[i] - bias, tag->text, sizeof(tag->text));
 		if (strcmp(tag->text, "gc") == 0)
-			options->gc_tag = i;
+			log->uprobes.gc_tag = i;
 		else if (strcmp(tag->text, "safepoint") == 0)
-			options->safepoint_tag = i;
+			log->uprobes.safepoint_tag = i;
 	}
 }
 
-/* Leaves `options` without points if libjvm lacks a function. */
-static void choose_points(struct log_probes *log, struct elf_file *file,
-			  struct uprobes_options *options)
+/* It chooses none if libjvm lacks a function. */
+static void choose_points(struct log_probes *log, struct elf_file *file)
 {
 	struct elf_symbol symbols[COUNT_OF(symbol_names)];
 
@@ -139,21 +137,22 @@ static void choose_points(struct log_probes *log, struct elf_file *file,
 		symbols[i].name = symbol_names[i];
 	elf_file__find(file, symbols, COUNT_OF(symbols));
 	if (symbols[OLD_FILE_WRITE].offset && symbols[OLD_STREAM_WRITE].offset) {
-		options->take = take_piece;
+		log->uprobes.take = take_piece;
 		for (int i = OLD_STREAM_WRITE; i <= OLD_FILE_WRITE; i++)
-			arrput(options->points,
+			arrput(log->uprobes.points,
 			       ((struct uprobe_point){ SHAPE_PIECE, symbols[i].offset }));
 		return;
 	}
-	read_tags(log, file, &symbols[TAG_NAMES], options);
-	if (!options->gc_tag || !symbols[DECORATIONS].offset || !symbols[STREAM_WRITE].offset ||
+	read_tags(log, file, &symbols[TAG_NAMES]);
+	if (!log->uprobes.gc_tag || !symbols[DECORATIONS].offset || !symbols[STREAM_WRITE].offset ||
 	    !symbols[FILE_WRITE].offset)
 		return;
-	options->take = take_line;
-	arrput(options->points,
+	log->uprobes.take = take_line;
+	arrput(log->uprobes.points,
 	       ((struct uprobe_point){ SHAPE_DECORATIONS, symbols[DECORATIONS].offset }));
 	for (int i = STREAM_WRITE; i <= FILE_WRITE; i++)
-		arrput(options->points, ((struct uprobe_point){ SHAPE_LINE, symbols[i].offset }));
+		arrput(log->uprobes.points,
+		       ((struct uprobe_point){ SHAPE_LINE, symbols[i].offset }));
 }
 
 struct probe_source *log_probes__open(const struct probe_target *target, struct error *error)
@@ -163,23 +162,19 @@ struct probe_source *log_probes__open(const struct probe_target *target, struct 
 	if (!file)
 		return NULL;
 	struct log_probes *log = xcalloc(1, sizeof(*log));
-	struct uprobes_options options = { .ring_bytes = RING_BYTES, .context = log };
 
-	log->target = target;
+	log->uprobes = (struct uprobes){
+		.source = { REC__SOURCE__KIND__LOG_PROBE, poll_log, free_log },
+		.target = target,
+		.ring_bytes = RING_BYTES,
+	};
 	log->filter = gclog__new(NULL);
-	choose_points(log, file, &options);
+	choose_points(log, file);
 	elf_file__free(file);
-	if (options.points)
-		log->uprobes = uprobes__open(target, &options, error);
-	else
+	if (!log->uprobes.points)
 		fail(error, ENOENT, "its libjvm lacks the usual logging functions");
-	arrfree(options.points);
-	if (!log->uprobes) {
-		free_log(&log->source);
-		return NULL;
-	}
-	log->source =
-		(struct probe_source){ REC__SOURCE__KIND__LOG_PROBE, uprobes__fd(log->uprobes),
-				       UPROBES_INTERVAL_NS, poll_log, free_log };
-	return &log->source;
+	else if (uprobes__start(&log->uprobes, error))
+		return &log->uprobes.source;
+	free_log(&log->uprobes.source);
+	return NULL;
 }

@@ -114,13 +114,11 @@ struct static_name {
 };
 
 struct phase_probes {
-	struct probe_source source;
-	const struct probe_target *target;
+	struct uprobes uprobes;
 	uint64_t bias;
 	uint64_t functions[COUNT_OF(points)]; /* in the JVM; 0 where not probed */
 	struct static_name *names;
 	struct elf_file *libjvm; /* for its strings: it holds no symbols */
-	struct uprobes *uprobes;
 	uint64_t lost;
 	struct {
 		uint32_t key;
@@ -171,9 +169,9 @@ static const char *name_of(struct phase_probes *phases, const struct point *poin
 
 static void record_mark(const struct phase_probes *phases, Rec__Mark *mark, Rec__Mark__Kind kind)
 {
-	mark->pid = phases->target->pid;
+	mark->pid = phases->uprobes.target->pid;
 	mark->kind = kind;
-	RECORD_FACT(phases->target->recorder, marks, mark);
+	RECORD_FACT(phases->uprobes.target->recorder, marks, mark);
 }
 
 static void record_loss(struct phase_probes *phases, const struct probe_record *record)
@@ -186,9 +184,9 @@ static void record_loss(struct phase_probes *phases, const struct probe_record *
 	phases->lost = record->lost;
 }
 
-static void take_call(void *context, const struct probe_record *record)
+static void take_call(struct uprobes *uprobes, const struct probe_record *record)
 {
-	struct phase_probes *phases = context;
+	struct phase_probes *phases = (struct phase_probes *)uprobes;
 	Rec__Mark mark = REC__MARK__INIT;
 	char text[PROBE_NAME_BYTES];
 	const struct point *point = NULL;
@@ -220,16 +218,11 @@ static void take_call(void *context, const struct probe_record *record)
 		record_mark(phases, &mark, point->kind);
 }
 
-static void poll_phases(struct probe_source *source)
-{
-	uprobes__drain(((struct phase_probes *)source)->uprobes);
-}
-
 static void free_phases(struct probe_source *source)
 {
 	struct phase_probes *phases = (struct phase_probes *)source;
 
-	uprobes__free(phases->uprobes);
+	uprobes__release(&phases->uprobes);
 	elf_file__free(phases->libjvm);
 	for (ptrdiff_t i = 0; i < hmlen(phases->names); i++)
 		free(phases->names[i].value);
@@ -238,10 +231,9 @@ static void free_phases(struct probe_source *source)
 	free(phases);
 }
 
-static int choose_points(struct phase_probes *phases, struct elf_file *file,
-			 struct uprobe_point **chosen, struct error *error)
+static int choose_points(struct phase_probes *phases, struct elf_file *file, struct error *error)
 {
-	enum collector collector = phases->target->collector;
+	enum collector collector = phases->uprobes.target->collector;
 	unsigned wanted = collector == COLLECTOR_UNKNOWN ? ANY : 1U << collector;
 	struct elf_symbol symbols[COUNT_OF(points) + 1];
 	struct elf_symbol *timer = &symbols[COUNT_OF(points)];
@@ -261,7 +253,8 @@ static int choose_points(struct phase_probes *phases, struct elf_file *file,
 		if (!symbols[i].offset)
 			continue;
 		phases->functions[i] = phases->bias + symbols[i].address;
-		arrput(*chosen, ((struct uprobe_point){ point->shape, symbols[i].offset }));
+		arrput(phases->uprobes.points,
+		       ((struct uprobe_point){ point->shape, symbols[i].offset }));
 	}
 	return 0;
 }
@@ -273,24 +266,21 @@ struct probe_source *phase_probes__open(const struct probe_target *target, struc
 	if (!file)
 		return NULL;
 	struct phase_probes *phases = xcalloc(1, sizeof(*phases));
-	struct uprobes_options options = { .ring_bytes = RING_BYTES,
-					   .take = take_call,
-					   .context = phases };
 
-	phases->target = target;
+	phases->uprobes = (struct uprobes){
+		.source = { REC__SOURCE__KIND__SYMBOL_PROBES, uprobes__drain, free_phases },
+		.target = target,
+		.ring_bytes = RING_BYTES,
+		.take = take_call,
+	};
 	phases->bias = jvm__layout(target->jvm)->bias;
 	phases->libjvm = elf_file__open(jvm__layout(target->jvm)->libjvm_fd);
-	if (choose_points(phases, file, &options.points, error) == 0)
-		phases->uprobes = uprobes__open(target, &options, error);
+	bool started =
+		choose_points(phases, file, error) == 0 && uprobes__start(&phases->uprobes, error);
 	elf_file__each(file, keep_name, phases);
 	elf_file__free(file);
-	arrfree(options.points);
-	if (!phases->uprobes) {
-		free_phases(&phases->source);
-		return NULL;
-	}
-	phases->source = (struct probe_source){ REC__SOURCE__KIND__SYMBOL_PROBES,
-						uprobes__fd(phases->uprobes), UPROBES_INTERVAL_NS,
-						poll_phases, free_phases };
-	return &phases->source;
+	if (started)
+		return &phases->uprobes.source;
+	free_phases(&phases->uprobes.source);
+	return NULL;
 }
