@@ -168,6 +168,9 @@ static void add_safepoint(struct triage *triage, const struct report_phase *whol
 		piece->uptime_ns = later_by(whole->uptime_ns, piece->start_ns);
 		piece->epoch_ns = later_by(whole->epoch_ns, piece->start_ns);
 		piece->start_ns = UNKNOWN;
+		/* With no pause in it, the operation is in the name already. */
+		if (piece->gc_id == UNKNOWN && !(piece->traits & TRAIT_TIME_TO_SAFEPOINT))
+			piece->trigger = NULL;
 		add_phase(triage, piece);
 	}
 	arr_truncate(triage->pauses, 0);
