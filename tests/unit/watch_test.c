@@ -1,18 +1,18 @@
-#include <dirent.h>
+/* The parts of watch and top, given reports and chunks that are made by hand. */
 #include <fcntl.h>
+#include <glob.h>
 #include <netinet/in.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "live/store.h"
-#include "live/window.h"
 #include "top/board.h"
 #include "watch/exporter.h"
+#include "watch/flight.h"
 #include "watch/metrics.h"
-#include "watch/seen.h"
-#include "watch/trigger.h"
 
 #include "support/unit.h"
+
+#define CHUNK_DATA_BYTES 1000
 
 static struct report_phase phase_at(enum phase_kind kind, int64_t start_ms, int64_t wall_ms)
 {
@@ -39,6 +39,7 @@ static struct report_jvm *add_jvm(struct report *report, int64_t pid)
 
 	report_jvm__init(jvm);
 	jvm->pid = pid;
+	jvm->phases = spool__new(&report->store);
 	return jvm;
 }
 
@@ -48,107 +49,291 @@ static void add_phase(struct report_jvm *jvm, struct report_phase phase, int64_t
 	account__blame(phase.account, CAUSE_NONE, NOBODY, phase.wall_ns - lost_ms * MSEC);
 	account__blame(phase.account, CAUSE_OTHER_PROCESS, arrlen(jvm->culprits) ? 0 : NOBODY,
 		       lost_ms * MSEC);
-	phase.cause = lost_ms ? CAUSE_OTHER_PROCESS : CAUSE_NONE;
-	arrput(jvm->phases, phase);
+	phase_list__add(jvm->phases, phase.start_ns, &phase);
+	report_phase__release(&phase);
 }
 
-/* A keyframe and 1000 bytes for each second. */
-static struct window *filled_window(int64_t max_bytes, int seconds)
+static struct report *closed(struct report *report)
 {
-	struct window *window = window__new(max_bytes);
-	struct chunk_sink sink = window__sink(window);
+	arr_each (jvm, report->jvms)
+		spool__close(jvm->phases);
+	return report;
+}
 
-	for (int second = 0; second < seconds; second++) {
-		struct chunk *chunk = xcalloc(1, sizeof(*chunk) + 1000);
+/* A keyframe and two chunks of events for each second. */
+static void send_seconds(struct chunk_ring *ring, int first, int last)
+{
+	struct chunk_sink sink = chunk_ring__sink(ring);
 
-		*chunk = (struct chunk){ CHUNK_MAGIC, CHUNK_EVENTS, 1000, 0, second * SECOND };
-		sink.take(sink.context, chunk__new_empty(CHUNK_KEYFRAME, second * SECOND));
-		sink.take(sink.context, chunk);
+	for (int64_t now_ns = first * SECOND; now_ns <= last * SECOND; now_ns += SECOND) {
+		sink.take(sink.context, chunk__new_empty(CHUNK_KEYFRAME, now_ns));
+		for (int i = 1; i <= 2; i++) {
+			struct chunk *chunk = xcalloc(1, sizeof(*chunk) + CHUNK_DATA_BYTES);
+
+			*chunk = (struct chunk){ CHUNK_MAGIC, CHUNK_EVENTS, CHUNK_DATA_BYTES, 0,
+						 now_ns + i };
+			sink.take(sink.context, chunk);
+		}
 	}
-	return window;
 }
 
-TEST(the_window_is_bounded_and_cut_at_keyframes)
+/* "K7" for the keyframe of second 7, "e" for events, "_" for a gap and "." for the end. */
+static void spell(char **text, const struct chunk *chunk)
 {
-	struct window *window = filled_window(20000, 100);
-	struct error error;
-	struct chunk first;
+	if (!chunk)
+		text__append(text, "_");
+	else if (chunk->kind == CHUNK_KEYFRAME)
+		text__append(text, "K%d", (int)(chunk->time_ns / SECOND));
+	else
+		text__append(text, chunk->kind == CHUNK_END ? "." : "e");
+}
 
-	assert_in_range(window__start_for(window, 0), 80 * SECOND, 85 * SECOND);
-	assert_true(window__share_since(window, 0) <= 1);
-	int snapshot = window__snapshot(window, 90500 * MSEC, 92500 * MSEC, &error);
+static void assert_reads(struct chunk_ring *ring, const char *expected)
+{
+	char *text = xstrdup("");
 
-	assert_int_equal(pread(snapshot, &first, sizeof(first), sizeof(struct recording_header)),
-			 sizeof(first));
-	assert_int_equal(first.kind, CHUNK_KEYFRAME);
-	assert_int_equal(first.time_ns, 90 * SECOND);
-	assert_int_equal(lseek(snapshot, 0, SEEK_END),
-			 sizeof(struct recording_header) + 7 * sizeof(first) + 3000);
+	for (const struct chunk *chunk; chunk_ring__read(ring, &chunk);)
+		spell(&text, chunk);
+	assert_string_equal(text, expected);
+	free(text);
+}
+
+static void assert_holds(int snapshot, const char *expected)
+{
+	char *text = xstrdup("");
+	struct chunk chunk;
+
+	for (off_t at = sizeof(struct recording_header);
+	     pread(snapshot, &chunk, sizeof(chunk), at) > 0; at += (off_t)chunk__bytes(&chunk))
+		spell(&text, &chunk);
+	assert_string_equal(text, expected);
+	free(text);
 	close(snapshot);
-	window__free(window);
 }
 
-TEST(a_phase_is_known_again_though_it_moved)
+static void read_all(struct chunk_ring *ring)
 {
-	struct report_phase *phases = NULL, probe;
-	struct seen seen = { 0 };
+	for (const struct chunk *chunk; chunk_ring__read(ring, &chunk);)
+		assert_non_null(chunk);
+}
 
-	arrput(phases, phase_at(PHASE_PAUSE, 1000, 2));
-	arrput(phases, phase_at(PHASE_PAUSE, 2000, 300));
-	seen__add(&seen, phases, 0);
-	probe = phase_at(PHASE_PAUSE, 1003, 2);
-	assert_true(seen__has(&seen, &probe));
-	probe = phase_at(PHASE_SAFEPOINT, 1999, 302);
-	assert_true(seen__has(&seen, &probe));
-	probe = phase_at(PHASE_PAUSE, 1003, 3);
-	assert_false(seen__has(&seen, &probe));
-	probe = phase_at(PHASE_CONCURRENT, 1900, 500); /* its line came late */
-	assert_false(seen__has(&seen, &probe));
+TEST(the_ring_gives_each_chunk_once_and_snapshots_have_unread_ones_too)
+{
+	struct chunk_ring *ring = chunk_ring__new(1 << 20, 1 << 20);
+	struct chunk_sink sink = chunk_ring__sink(ring);
 
-	for (int64_t ms = 3000; ms < 300000; ms += 100) {
-		phases[0] = phase_at(PHASE_PAUSE, ms, 2);
-		phases[1] = phase_at(PHASE_PAUSE, ms + 50, 2);
-		assert_false(seen__has(&seen, &phases[0]));
-		seen__add(&seen, phases, ms * MSEC);
+	assert_true(chunk_ring__snapshot(ring, NEVER, SECOND) < 0);
+	send_seconds(ring, 0, 1);
+	assert_reads(ring, "K0eeK1ee");
+	assert_reads(ring, "");
+	send_seconds(ring, 2, 2);
+	sink.take(sink.context, chunk__new_empty(CHUNK_END, 3 * SECOND));
+	assert_holds(chunk_ring__snapshot(ring, NEVER, 1500 * MSEC), "K1eeK2ee.");
+	assert_reads(ring, "K2ee.");
+	chunk_ring__free(ring);
+}
+
+TEST(the_ring_is_bounded_and_cut_at_keyframes)
+{
+	struct chunk_ring *ring = chunk_ring__new(10000, 1 << 20),
+			  *tiny = chunk_ring__new(1, 1 << 20);
+
+	send_seconds(ring, 0, 99);
+	read_all(ring);
+	assert_in_range(chunk_ring__share_since(ring, 0) * 100, 80, 100);
+	assert_in_range(chunk_ring__share_since(ring, 99 * SECOND) * 100, 20, 25);
+	assert_holds(chunk_ring__snapshot(ring, 0, 0), "K96eeK97eeK98eeK99ee.");
+	assert_holds(chunk_ring__snapshot(ring, 99500 * MSEC, SECOND), "K98eeK99ee.");
+	send_seconds(tiny, 0, 9);
+	read_all(tiny);
+	assert_holds(chunk_ring__snapshot(tiny, 0, 0), "K7eeK8eeK9ee.");
+	chunk_ring__free(ring);
+	chunk_ring__free(tiny);
+}
+
+TEST(past_the_cap_chunks_are_dropped_up_to_a_keyframe)
+{
+	struct chunk_ring *ring = chunk_ring__new(1 << 20, 3 * CHUNK_DATA_BYTES);
+	struct chunk_sink sink = chunk_ring__sink(ring);
+
+	send_seconds(ring, 0, 4);
+	assert_reads(ring, "K0eeK1e_");
+	assert_int_equal(chunk_ring__dropped(ring), 10);
+	sink.take(sink.context, chunk__new_empty(CHUNK_EVENTS, 4500 * MSEC));
+	send_seconds(ring, 5, 5);
+	assert_reads(ring, "K5ee");
+	assert_int_equal(chunk_ring__dropped(ring), 11);
+
+	/* No recording spans the gap. */
+	assert_holds(chunk_ring__snapshot(ring, 1200 * MSEC, 60 * SECOND), "K0eeK1e.");
+	assert_holds(chunk_ring__snapshot(ring, NEVER, 60 * SECOND), "K5ee.");
+	chunk_ring__free(ring);
+}
+
+TEST(the_ring_lets_go_of_old_gaps)
+{
+	struct chunk_ring *ring = chunk_ring__new(1, 3 * CHUNK_DATA_BYTES);
+
+	for (int second = 0; second < 50; second += 10) {
+		char expected[32];
+
+		snprintf(expected, sizeof(expected), "K%deeK%de_", second, second + 1);
+		send_seconds(ring, second, second + 9);
+		assert_reads(ring, expected);
 	}
-	assert_true(seen.floor_ns > 200 * SECOND);
-	probe = phase_at(PHASE_PAUSE, 3000, 2);
-	assert_true(seen__has(&seen, &probe));
-	arrfree(phases);
-	seen__release(&seen);
+	assert_holds(chunk_ring__snapshot(ring, 0, 0), "K31e.");
+	assert_holds(chunk_ring__snapshot(ring, NEVER, 60 * SECOND), "K40eeK41e.");
+	chunk_ring__free(ring);
+}
+
+static int64_t check(struct alarm *alarm, struct report *report, struct incident *incident)
+{
+	int64_t triggers = alarm__check(alarm, closed(report), incident);
+
+	report__free(report);
+	return triggers;
 }
 
 TEST(triggers_merge_and_the_worst_stop_leads)
 {
 	struct report *report = report_until(20);
 	struct report_jvm *jvm = add_jvm(report, 7);
+	struct report_phase pacing = phase_at(PHASE_STALL, 200, 900);
+	struct alarm alarm = { .over_ns = 500 * MSEC };
 	struct incident incident = { 0 };
 
+	pacing.traits = TRAIT_PACING;
 	add_phase(jvm, phase_at(PHASE_PAUSE, 100, 499), 400);
+	add_phase(jvm, pacing, 0);
 	add_phase(jvm, phase_at(PHASE_CONCURRENT, 1000, 5000), 2400); /* long, but not starved */
-	assert_int_equal(incident__add(&incident, report, 500 * MSEC), 0);
+	assert_int_equal(check(&alarm, report, &incident), 0);
 
+	report = report_until(21);
 	jvm = add_jvm(report, 8);
 	add_phase(jvm, phase_at(PHASE_CONCURRENT, 6000, 400), 390);
 	add_phase(jvm, phase_at(PHASE_CONCURRENT, 6400, 2000), 1900);
 	add_phase(jvm, phase_at(PHASE_SAFEPOINT, 9000, 700), 0);
 	add_phase(jvm, phase_at(PHASE_STALL, 10000, 600), 0);
-	assert_int_equal(incident__add(&incident, report, 500 * MSEC), 3);
-	assert_int_equal(incident.kind, PHASE_SAFEPOINT);
-	assert_int_equal(incident.pid, 8);
+	assert_int_equal(check(&alarm, report, &incident), 3);
+	assert_string_equal(incident.worst.name, "safepoint");
+	assert_int_equal(incident.worst.pid, 8);
 	assert_int_equal(incident.start_ns, 6400 * MSEC);
-	assert_int_equal(incident__due_ns(&incident), 10600 * MSEC + INCIDENT_AFTER_NS);
-	report__free(report);
+	assert_int_equal(incident.opened_ns, 8400 * MSEC);
+	assert_int_equal(incident.end_ns, 10600 * MSEC);
+	alarm__release(&alarm);
 }
 
-TEST(an_hour_of_storm_gives_a_recording_a_minute)
+/* No phase alone loses enough. JVM 8 begins a new cycle each time, and JVM 7 does not. */
+TEST(a_starved_cycle_is_summed_across_reports)
 {
-	struct ration ration = { 0 };
-	int saved = 0;
+	struct alarm alarm = { .over_ns = 500 * MSEC };
+	struct incident incident = { 0 };
 
-	for (int second = 0; second < 3600; second++)
-		saved += ration__take(&ration, (1000 + second) * SECOND);
-	assert_int_equal(saved, 62);
+	for (int second = 1; second <= 4; second++) {
+		struct report *report = report_until(second);
+		struct report_phase phase = phase_at(PHASE_CONCURRENT, second * 1000 - 500, 250);
+
+		add_phase(add_jvm(report, 7), phase, second == 2 ? 240 : 200);
+		phase.gc_id = second;
+		add_phase(add_jvm(report, 8), phase, 240);
+		assert_int_equal(check(&alarm, report, &incident), second == 3);
+	}
+	assert_int_equal(incident.worst.pid, 7);
+	assert_int_equal(incident.worst.start_ns, 1500 * MSEC);
+	assert_int_equal(incident.worst.cause, CAUSE_OTHER_PROCESS);
+	assert_int_equal(incident.worst.badness.ns, 640 * MSEC);
+	assert_int_equal(incident.end_ns, 2750 * MSEC);
+	alarm__release(&alarm);
+}
+
+static size_t remove_recordings(const char *directory)
+{
+	char *pattern = xasprintf("%s/*.rec", directory);
+	glob_t found = { 0 };
+
+	glob(pattern, 0, NULL, &found);
+	size_t count = found.gl_pathc;
+
+	for (size_t i = 0; i < count; i++)
+		unlink(found.gl_pathv[i]);
+	globfree(&found);
+	free(pattern);
+	return count;
+}
+
+TEST(a_storm_is_rate_limited_and_its_worst_is_kept)
+{
+	char directory[] = "/tmp/gcwhy-flight-XXXXXX", *lines = NULL;
+	size_t size, files = 0;
+	struct saver saver = { { mkdtemp(directory), 1 << 30 },
+			       announce__text,
+			       open_memstream(&lines, &size) };
+	struct flight flight = { chunk_ring__new(1 << 20, 1 << 20), &saver, { 100 * MSEC } };
+
+	for (int second = 1; second <= 600; second++) {
+		struct report *report = report_until(second);
+		struct report_jvm *jvm = add_jvm(report, 7);
+
+		if (second % 6 == 1)
+			add_phase(jvm,
+				  phase_at(PHASE_PAUSE, second * 1000 - 900,
+					   second == 37 ? 650 : 200),
+				  0);
+		send_seconds(flight.ring, second, second);
+		read_all(flight.ring);
+		/* A saver for each step, so that none falls behind this sped-up clock. */
+		saver__start(&saver);
+		flight__update(&flight, closed(report));
+		if (second == 600)
+			flight__finish(&flight);
+		assert_true(saver__stop(&saver));
+		files += remove_recordings(directory);
+		report__free(report);
+	}
+	fclose(saver.out);
+	assert_int_equal(flight.triggers, 100);
+	/* Three at once, one a minute, and the one that is held at the end. */
+	assert_int_equal(saver.saved, 3 + 9 + 1);
+	assert_int_equal(files, saver.saved);
+	assert_non_null(strstr(lines, " pid 7 java: GC(1) pause took 650 ms (worst of 8). Saved "));
+	assert_int_equal(rmdir(directory), 0);
+	free(lines);
+	chunk_ring__free(flight.ring);
+}
+
+static sem_t announcing, may_go_on;
+
+static void announce_slowly(const struct save *save, const struct report *report, const char *path,
+			    FILE *out)
+{
+	(void)save, (void)report, (void)path, (void)out;
+	sem_post(&announcing);
+	sem_wait(&may_go_on);
+}
+
+TEST(two_saves_wait_behind_a_stuck_one_and_the_rest_fail)
+{
+	char directory[] = "/tmp/gcwhy-saver-XXXXXX";
+	struct saver saver = { { mkdtemp(directory) }, announce_slowly, stdout };
+	struct chunk_ring *ring = chunk_ring__new(1 << 20, 1 << 20);
+
+	sem_init(&announcing, 0, 0);
+	sem_init(&may_go_on, 0, 0);
+	send_seconds(ring, 0, 0);
+	saver__start(&saver);
+	for (int pid = 1; pid <= 5; pid++) {
+		saver__submit(&saver, &(struct save){ chunk_ring__snapshot(ring, 0, 0),
+						      { 1, .worst.pid = pid } });
+		if (pid == 1)
+			sem_wait(&announcing);
+	}
+	for (int i = 0; i < 3; i++)
+		sem_post(&may_go_on);
+	assert_true(saver__stop(&saver));
+	assert_int_equal(saver.failed, 2);
+	assert_int_equal(remove_recordings(directory), 3);
+	assert_int_equal(rmdir(directory), 0);
+	chunk_ring__free(ring);
 }
 
 TEST(the_store_deletes_only_its_own_oldest)
@@ -158,11 +343,13 @@ TEST(the_store_deletes_only_its_own_oldest)
 	const char *impostor = "gcwhy-watch-20010101T000000.000Z-2.rec",
 		   *link = "gcwhy-watch-20010101T000000.000Z-3.rec";
 	char directory[] = "/tmp/gcwhy-store-XXXXXX", *paths[4];
-	struct store store = { mkdtemp(directory), 7000 };
-	struct window *window = filled_window(1 << 20, 3);
+	struct store store = { mkdtemp(directory), 5000 };
+	struct chunk_ring *ring = chunk_ring__new(1 << 20, 1 << 20);
 	struct error error;
 	struct stat file;
-	int snapshot = window__snapshot(window, 0, INT64_MAX, &error);
+
+	send_seconds(ring, 0, 0);
+	int snapshot = chunk_ring__snapshot(ring, 0, 0);
 
 	assert_int_equal(chdir(directory), 0);
 	for (size_t i = 0; i < COUNT_OF(spared); i++) {
@@ -184,25 +371,29 @@ TEST(the_store_deletes_only_its_own_oldest)
 			 0);
 	assert_int_equal(chdir("/") | rmdir(directory), 0);
 	close(snapshot);
-	window__free(window);
+	chunk_ring__free(ring);
 }
 
 static char *page_after(struct metrics *metrics, struct report *report)
 {
+	static const struct own_metric own[] = {
+		{ "gcwhy_lost_events_total", "Lost.", UNKNOWN },
+		{ "gcwhy_own_cpu_seconds_total", "CPU.", 1500 * MSEC },
+	};
 	char *page;
 	size_t size;
 	FILE *out = open_memstream(&page, &size);
 
-	metrics__add(metrics, report);
+	metrics__add(metrics, closed(report));
 	report__free(report);
-	metrics__write(metrics, &(struct own_metrics){ .lost_events = UNKNOWN }, out);
+	metrics__write(metrics, own, COUNT_OF(own), out);
 	fclose(out);
 	return page;
 }
 
 TEST(metrics_are_escaped_bounded_and_dropped)
 {
-	struct metrics *metrics = metrics__new();
+	struct metrics metrics = { 0 };
 	struct report *report = report_until(10);
 
 	for (int pid = 1; pid <= METRICS_MAX_JVMS + 50; pid++)
@@ -210,8 +401,9 @@ TEST(metrics_are_escaped_bounded_and_dropped)
 	report->jvms[0].name = strings__add(&report->strings, "a\"b\n");
 	report->jvms[1].cgroup = "/kubepods/burstable/pod5e1b0c7a-1111-2222-3333-444455556666/"
 				 "3f2a9c1b7d4e00000000000000000000000000000000000000000000000000ab";
-	arrput(report->jvms[2].verdict.not_measurable, CAUSE_STEAL);
-	char *page = page_after(metrics, report);
+	report->jvms[2].trace = xcalloc(1, sizeof(struct trace_evidence));
+	report->jvms[2].trace->measures = MEASURE_EVENTS;
+	char *page = page_after(&metrics, report);
 
 	assert_non_null(strstr(page, "{pid=\"1\",jvm=\"a\\\"b\\\\x0a\",kind=\"pause\",cause="
 				     "\"other_process\"} 0.250000\n"));
@@ -221,16 +413,17 @@ TEST(metrics_are_escaped_bounded_and_dropped)
 	assert_non_null(strstr(page, "_bucket{pid=\"4\",le=\"0.2\"} 0\n"));
 	assert_non_null(strstr(page, "_bucket{pid=\"4\",le=\"0.5\"} 1\n"));
 	assert_non_null(strstr(page, "_count{jvm=\"(others)\"} 50\n"));
+	assert_non_null(strstr(page, "_total counter\ngcwhy_own_cpu_seconds_total 1.500000\n"));
 	assert_null(strstr(page, "gcwhy_lost_events_total"));
 	free(page);
 
 	report = report_until(11 + METRICS_LINGER_NS / SECOND);
 	add_phase(add_jvm(report, 4), phase_at(PHASE_PAUSE, 0, 1), 0);
-	page = page_after(metrics, report);
+	page = page_after(&metrics, report);
 	assert_non_null(strstr(page, "_count{pid=\"4\"} 2\n"));
 	assert_null(strstr(page, "pid=\"5\""));
 	free(page);
-	metrics__free(metrics);
+	metrics__release(&metrics);
 }
 
 TEST(a_bare_port_means_loopback)
@@ -267,30 +460,62 @@ TEST(the_board_blames_for_ten_seconds_and_forgets_dead_jvms)
 				  second == 2 ? 8 : 0);
 		if (second == 1)
 			add_jvm(report, 3);
-		board__update(&board, report);
+		board__update(&board, closed(report));
 		report__free(report);
 		assert_int_equal(arrlen(board.jvms), second == 1 ? 2 : 1);
 		bool blamed = second >= 2 && second < 12;
 
 		assert_int_equal(arrlast(board.jvms).cause,
 				 blamed ? CAUSE_OTHER_PROCESS : CAUSE_NONE);
-		assert_int_equal(arrlen(arrlast(board.jvms).takers), blamed);
+		assert_int_equal(arrlen(arrlast(board.jvms).culprits), blamed);
 	}
 	assert_int_equal(arrlen(board.jvms[0].phases), BOARD_PHASES);
+	board__release(&board);
+}
+
+TEST(the_board_counts_all_of_a_flood_and_lists_the_latest)
+{
+	struct report *report = report_until(100);
+	struct report_jvm *jvm = add_jvm(report, 7);
+	struct board board = { 0 };
+
+	jvm->name = "Server";
+	for (int i = 0; i < 1000; i++) {
+		add_phase(jvm, phase_at(PHASE_PAUSE, i * 10, 2), 0);
+		add_phase(jvm, phase_at(PHASE_STALL, i * 10 + 2, 5), 0);
+		add_phase(jvm, phase_at(PHASE_SAFEPOINT, i * 10 + 8, 0), 0);
+	}
+	arrput(report->processes, ((struct process_time){ 7, 100 * MSEC, "java" }));
+	arrput(report->processes, ((struct process_time){ 9, 800 * MSEC, "hog" }));
+	board__update(&board, closed(report));
+	report__free(report);
+	assert_int_equal(board.jvms->pauses, 1000);
+	assert_int_equal(board.jvms->stopped_ns, 2000 * MSEC);
+	assert_int_equal(board.jvms->longest_ns, 2 * MSEC);
+	assert_int_equal(arrlen(board.jvms->phases), BOARD_PHASES);
+	assert_int_equal(board.jvms->phases->end_ns, (10000 - BOARD_PHASES / 2 * 10 + 2) * MSEC);
+	assert_int_equal(arrlast(board.jvms->phases).serial, BOARD_PHASES);
+	assert_string_equal(board.busiest[0].name, "hog");
+	assert_string_equal(board.busiest[1].name, "Server");
 	board__release(&board);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_window_is_bounded_and_cut_at_keyframes),
-		cmocka_unit_test(a_phase_is_known_again_though_it_moved),
+		cmocka_unit_test(the_ring_gives_each_chunk_once_and_snapshots_have_unread_ones_too),
+		cmocka_unit_test(the_ring_is_bounded_and_cut_at_keyframes),
+		cmocka_unit_test(past_the_cap_chunks_are_dropped_up_to_a_keyframe),
+		cmocka_unit_test(the_ring_lets_go_of_old_gaps),
 		cmocka_unit_test(triggers_merge_and_the_worst_stop_leads),
-		cmocka_unit_test(an_hour_of_storm_gives_a_recording_a_minute),
+		cmocka_unit_test(a_starved_cycle_is_summed_across_reports),
+		cmocka_unit_test(a_storm_is_rate_limited_and_its_worst_is_kept),
+		cmocka_unit_test(two_saves_wait_behind_a_stuck_one_and_the_rest_fail),
 		cmocka_unit_test(the_store_deletes_only_its_own_oldest),
 		cmocka_unit_test(metrics_are_escaped_bounded_and_dropped),
 		cmocka_unit_test(a_bare_port_means_loopback),
 		cmocka_unit_test(the_board_blames_for_ten_seconds_and_forgets_dead_jvms),
+		cmocka_unit_test(the_board_counts_all_of_a_flood_and_lists_the_latest),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,3 +58,16 @@ int64_t argument__size(struct argp_state *state, const char *option, const char 
 			   byte_size(least).text, text);
 	return (int64_t)bytes;
 }
+
+error_t argument__scope(struct argp_state *state, int key, const char *text, struct scope *scope)
+{
+	if (key == 'p')
+		argument__pids(state, text, &scope->pids);
+	else if (key == 'd')
+		scope->duration_ns = argument__duration(state, "-d", text, SECOND);
+	else if (key == OPTION_LOG)
+		scope->log = text;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}

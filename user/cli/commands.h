@@ -3,9 +3,25 @@
 
 #include <argp.h>
 
-#include "base/base.h"
+#include "live/live.h"
 
 #define EXIT_USAGE 2
+
+/* The keys of options that have no letter. */
+enum {
+	OPTION_DIR = 256,
+	OPTION_FLAME,
+	OPTION_GC,
+	OPTION_JSON,
+	OPTION_LISTEN,
+	OPTION_LOG,
+	OPTION_MAX_SIZE,
+	OPTION_OVER,
+	OPTION_SAVE,
+	OPTION_STACKS,
+	OPTION_THREADS,
+	OPTION_WINDOW,
+};
 
 /* Each takes its own arguments, with argv[0] as "gcwhy NAME", and returns a status. */
 int command__trace(int argc, char **argv);
@@ -20,6 +36,8 @@ int exit_status(bool failed, const struct error *error);
 
 /* Wrong values end the program through argp_error(). */
 
+/* Parses -p, -d and --log, as the end of a command's own parser. */
+error_t argument__scope(struct argp_state *state, int key, const char *text, struct scope *scope);
 /* Appends "PID" or "PID,PID..." to an stb_ds array. */
 void argument__pids(struct argp_state *state, const char *text, int32_t **pids);
 /* A positive number of `unit_ns`, which may have a fraction, in nanoseconds. */

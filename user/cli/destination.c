@@ -64,15 +64,3 @@ int destination__create(struct destination *destination, const char *wanted, int
 	free(folder);
 	return 0;
 }
-
-void destination__abandon(struct destination *destination)
-{
-	if (destination->path)
-		unlink(destination->path);
-}
-
-void destination__release(struct destination *destination)
-{
-	free(destination->path);
-	free(destination->detour);
-}

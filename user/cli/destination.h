@@ -3,6 +3,7 @@
 
 #include "base/base.h"
 
+/* The caller frees both strings. */
 struct destination {
 	char *path; /* NULL where no file could be made */
 	int fd;
@@ -17,6 +18,3 @@ struct destination {
  */
 int destination__create(struct destination *destination, const char *wanted, int32_t pid,
 			struct error *error);
-/* Removes the file of a trace that never began. */
-void destination__abandon(struct destination *destination);
-void destination__release(struct destination *destination);

@@ -59,27 +59,14 @@ bool input__is_recording(const char *path)
 	return found;
 }
 
-int input__analyse_recording(int fd, const char *name, const struct report_options *options,
-			     struct report **report, struct error *error)
+int input__read_recording(int fd, const char *name, const struct report_options *options,
+			  struct report **report, struct error *error)
 {
 	struct reader *reader = NULL;
 	int status = reader__open(fd, name, &reader, error);
 
 	status = status ?: analysis__of_recording(reader, options, report, error);
 	reader__free(reader);
-	if (!status)
-		diagnose(*report);
-	return status;
-}
-
-static int analyse_logs(const char *const *paths, size_t count,
-			const struct report_options *options, struct report **report,
-			struct error *error)
-{
-	int status = analysis__of_logs(paths, count, options, report, error);
-
-	if (!status)
-		diagnose(*report);
 	return status;
 }
 
@@ -98,7 +85,7 @@ static int analyse_piped_recording(int fd, const char *name, const struct report
 		status = fail(error, errno, "cannot keep a copy of %s (%s): name its file instead",
 			      name, strerror(errno));
 	else
-		status = input__analyse_recording(fileno(copy), name, options, report, error);
+		status = input__read_recording(fileno(copy), name, options, report, error);
 	if (copy)
 		fclose(copy);
 	return status;
@@ -111,7 +98,7 @@ static int analyse_piped_log(int fd, const struct report_options *options, struc
 	int saved = dup(STDIN_FILENO);
 
 	dup2(fd, STDIN_FILENO);
-	int status = analyse_logs(&standard_input, 1, options, report, error);
+	int status = analysis__of_logs(&standard_input, 1, options, report, error);
 	if (saved >= 0) {
 		dup2(saved, STDIN_FILENO);
 		close(saved);
@@ -131,10 +118,11 @@ static int analyse_one(const char *path, const struct report_options *options,
 	if (fd < 0 || fstat(fd, &file))
 		status = fail(error, errno, "cannot read %s: %s", name, strerror(errno));
 	else if (!starts_as_recording(fd, file.st_mode))
-		status = S_ISFIFO(file.st_mode) ? analyse_piped_log(fd, options, report, error)
-						: analyse_logs(&path, 1, options, report, error);
+		status = S_ISFIFO(file.st_mode)
+				 ? analyse_piped_log(fd, options, report, error)
+				 : analysis__of_logs(&path, 1, options, report, error);
 	else if (S_ISREG(file.st_mode))
-		status = input__analyse_recording(fd, name, options, report, error);
+		status = input__read_recording(fd, name, options, report, error);
 	else
 		status = analyse_piped_recording(fd, name, options, report, error);
 	if (fd >= 0)
@@ -152,7 +140,7 @@ static int analyse_many(const char *const *paths, size_t count,
 				    "%s is a recording: report on it alone, or compare two with "
 				    "gcwhy diff",
 				    paths[i]);
-	return analyse_logs(paths, count, options, report, error);
+	return analysis__of_logs(paths, count, options, report, error);
 }
 
 int input__analyse(const char *const *paths, size_t count, const struct report_options *options,
@@ -164,6 +152,7 @@ int input__analyse(const char *const *paths, size_t count, const struct report_o
 
 	if (status)
 		return status;
+	diagnose(*report);
 	for (size_t i = 0; i < count; i++)
 		text__append(&names, "%s%s", i ? " " : "", paths[i]);
 	(*report)->input = strings__add(&(*report)->strings, names);

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "cli/input.h"
 #include "render/flame/flame.h"
 
-#define OPTION_FLAME 0x4f00
 #define HTML_LANES 1000
 
 static const struct format_entry {
@@ -258,27 +258,6 @@ static bool is_terminal(const struct output_file *file)
 	return file->stream && isatty(fileno(file->stream));
 }
 
-static int prepare(const struct output *output, bool trial, struct output_file *file,
-		   struct error *error)
-{
-	const struct format_entry *format = &formats[output->format];
-	int status = open_file(output, trial, file, error);
-
-	if (!status && format->binary && is_terminal(file))
-		return fail(error, EINVAL, "%s output is binary: add -o gc%s", format->name,
-			    format->extensions[0]);
-	return status;
-}
-
-int output__check(struct output *output, struct error *error)
-{
-	struct output_file file = { 0 };
-	int status = prepare(output, true, &file, error);
-
-	close_file(&file, false);
-	return status;
-}
-
 static bool wants_colour(const struct output_file *file)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -287,20 +266,30 @@ static bool wants_colour(const struct output_file *file)
 	       strcmp(terminal, "dumb") != 0;
 }
 
-/* Writes whichever of the two is not NULL. */
+/* Writes the report or the diff. With neither, it is a trial. */
 static int write_result(struct output *output, const struct report *report, const struct diff *diff,
 			struct error *error)
 {
+	const struct format_entry *format = &formats[output->format];
 	struct output_file file = { 0 };
-	int status = prepare(output, false, &file, error);
+	bool trial = !report && !diff;
+	int status = open_file(output, trial, &file, error);
 	struct render_options options = { output->flame, wants_colour(&file) };
 
+	if (!status && format->binary && is_terminal(&file))
+		status = fail(error, EINVAL, "%s output is binary: add -o gc%s", format->name,
+			      format->extensions[0]);
 	if (!status && report)
-		formats[output->format].render(report, &options, file.stream);
-	else if (!status)
-		formats[output->format].render_diff(diff, &options, file.stream);
-	int code = close_file(&file, !status);
+		format->render(report, &options, file.stream);
+	if (!status && diff)
+		format->render_diff(diff, &options, file.stream);
+	int code = close_file(&file, !status && !trial);
 	return status ?: code ? cannot_write(output, code, error) : 0;
+}
+
+int output__check(struct output *output, struct error *error)
+{
+	return write_result(output, NULL, NULL, error);
 }
 
 int output__write(struct output *output, const struct report *report, struct error *error)

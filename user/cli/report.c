@@ -6,11 +6,6 @@
 #include "cli/input.h"
 #include "cli/output.h"
 
-enum {
-	OPTION_GC = 0x100,
-	OPTION_THREADS
-};
-
 struct request {
 	const char **inputs;
 	struct report_options options;

@@ -7,13 +7,7 @@
 #include "live/store.h"
 #include "top/screen.h"
 
-enum {
-	OPTION_DIR = 256,
-	OPTION_LOG
-};
-
 struct top {
-	struct live_options options;
 	struct store store;
 	struct live live;
 	struct board board;
@@ -33,22 +27,10 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 {
 	struct top *top = state->input;
 
-	switch (key) {
-	case 'p':
-		argument__pids(state, argument, &top->options.pids);
-		return 0;
-	case 'd':
-		top->options.duration_ns = argument__duration(state, "-d", argument, SECOND);
-		return 0;
-	case OPTION_LOG:
-		top->options.log = argument;
-		return 0;
-	case OPTION_DIR:
-		top->store.path = argument;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	if (key != OPTION_DIR)
+		return argument__scope(state, key, argument, &top->live.scope);
+	top->store.path = argument;
+	return 0;
 }
 
 static void save(struct top *top)
@@ -153,17 +135,17 @@ int command__top(int argc, char **argv)
 		       "second.",
 	};
 	struct top top = {
-		.options = { .ring_bytes = LIVE_RING_BYTES,
-			     .period_ns = SECOND,
-			     .delay_ns = 400 * MSEC,
-			     .processes = isatty(STDOUT_FILENO) },
+		.live = { .ring_bytes = LIVE_RING_BYTES,
+			  .period_ns = SECOND,
+			  .delay_ns = 400 * MSEC,
+			  .processes = isatty(STDOUT_FILENO) },
 		.store.path = ".",
 		.screen.status = " gcwhy top",
 	};
 	struct error error;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &top);
-	int status = live__start(&top.live, &top.options, &error);
+	int status = live__start(&top.live, &error);
 
 	if (!status) {
 		top.time_ns = clock_ns(CLOCK_MONOTONIC);
@@ -177,6 +159,5 @@ int command__top(int argc, char **argv)
 		screen__close(&top.screen);
 	board__release(&top.board);
 	live__release(&top.live);
-	arrfree(top.options.pids);
 	return exit_status(status, &error);
 }

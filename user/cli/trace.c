@@ -6,27 +6,20 @@
 #include <unistd.h>
 
 #include "base/thread.h"
-#include "capture/capture.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/input.h"
 #include "cli/launch.h"
 #include "cli/output.h"
+#include "diagnose/diagnose.h"
 #include "recording/file.h"
 
 #define DEFAULT_DURATION_NS (30 * SECOND)
 #define FLUSH_NS (500 * MSEC)
 #define POLL_NS (50 * MSEC)
 
-enum {
-	OPTION_LOG = 0x100,
-	OPTION_SAVE,
-	OPTION_STACKS
-};
-
 struct request {
-	int32_t *pids;
-	int64_t duration_ns; /* 0 if not given */
+	struct scope scope;
 	const char *save;
 	char **command;
 	struct capture_options capture;
@@ -43,15 +36,6 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &request->output;
 		return 0;
-	case 'p':
-		argument__pids(state, text, &request->pids);
-		return 0;
-	case 'd':
-		request->duration_ns = argument__duration(state, "-d", text, SECOND);
-		return 0;
-	case OPTION_LOG:
-		request->capture.log = text;
-		return 0;
 	case OPTION_SAVE:
 		request->save = text;
 		return 0;
@@ -65,13 +49,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		state->next = state->argc;
 		return 0;
 	case ARGP_KEY_END:
-		if (request->command && request->pids)
+		if (request->command && request->scope.pids)
 			argp_error(state, "give either -p or a command, not both");
 		if (request->output.flame == FLAME_STACKS && !request->capture.stacks)
 			argp_error(state, "--flame stacks needs --stacks");
 		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return argument__scope(state, key, text, &request->scope);
 	}
 }
 
@@ -118,13 +102,14 @@ static int wait_until_done(struct request *request, struct capture *capture,
 
 	for (bool done = false; !done;) {
 		int64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
-		int64_t left_ns =
-			request->duration_ns ? request->duration_ns - elapsed_ns : POLL_NS;
+		int64_t left_ns = request->scope.duration_ns
+					  ? request->scope.duration_ns - elapsed_ns
+					  : POLL_NS;
 		struct timespec pause = to_timespec(MIN(MAX(left_ns, 0), POLL_NS));
 
 		progress = capture__progress(capture);
 		if (terminal && elapsed_ns - shown_ns >= SECOND / 4)
-			show_progress(&progress, shown_ns = elapsed_ns, request->duration_ns);
+			show_progress(&progress, shown_ns = elapsed_ns, request->scope.duration_ns);
 		done = left_ns <= 0 ||
 		       (!progress.jvms_alive && launch__is_over(&request->launch)) ||
 		       sigtimedwait(signals, NULL, &pause) > 0;
@@ -179,9 +164,10 @@ static int explain(struct request *request, int fd, bool saved, struct error *er
 	struct rusage usage;
 
 	output__needs(&request->output, &options);
-	int result = input__analyse_recording(fd, "the recording", &options, &report, error);
+	int result = input__read_recording(fd, "the recording", &options, &report, error);
 	if (result)
 		return result;
+	diagnose(report);
 	/* The recording has the capture's peak, and the analysis may have passed that. */
 	if (!getrusage(RUSAGE_SELF, &usage))
 		report->own_memory = usage.ru_maxrss * 1024;
@@ -194,7 +180,7 @@ static int explain(struct request *request, int fd, bool saved, struct error *er
 static int trace(struct request *request, struct error *error)
 {
 	const struct destination *destination = &request->destination;
-	int32_t named_after = arrlen(request->pids) == 1 ? request->pids[0] : 0;
+	int32_t named_after = arrlen(request->scope.pids) == 1 ? request->scope.pids[0] : 0;
 	int trouble;
 
 	if (destination__create(&request->destination, request->save, named_after, error))
@@ -204,8 +190,8 @@ static int trace(struct request *request, struct error *error)
 	int result = record(request, &sink, error);
 	int fd = recording_file__finish(file, &trouble);
 
-	if (result)
-		destination__abandon(&request->destination);
+	if (destination->path && result)
+		unlink(destination->path);
 	else if (destination->path && trouble)
 		complain("%s holds only the start of the trace: %s", destination->path,
 			 trouble == ETIMEDOUT || trouble == ENOBUFS ? "its disk is too slow"
@@ -225,7 +211,7 @@ int command__trace(int argc, char **argv)
 	struct error error;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &request);
-	request.output.inputs = (const char *[]){ request.capture.log, request.save };
+	request.output.inputs = (const char *[]){ request.scope.log, request.save };
 	request.output.input_count = 2;
 	int result = output__check(&request.output, &error);
 	if (!result && request.command) {
@@ -233,18 +219,20 @@ int command__trace(int argc, char **argv)
 		result = launch__prepare(
 			&request.launch, request.command,
 			request.output.format != FORMAT_TEXT && !request.output.path, &error);
-		arrput(request.pids, request.launch.pid);
-	} else if (!request.duration_ns) {
-		request.duration_ns = DEFAULT_DURATION_NS;
+		arrput(request.scope.pids, request.launch.pid);
+	} else if (!request.scope.duration_ns) {
+		request.scope.duration_ns = DEFAULT_DURATION_NS;
 	}
+	request.capture.log = request.scope.log;
 	request.capture.launched = request.command;
-	request.capture.pids = request.pids;
-	request.capture.pid_count = arrlenu(request.pids);
+	request.capture.pids = request.scope.pids;
+	request.capture.pid_count = arrlenu(request.scope.pids);
 	if (!result)
 		result = trace(&request, &error);
 	if (!result && !launch__is_over(&request.launch))
 		complain("%s (pid %d) is still running", request.command[0], request.launch.pid);
-	destination__release(&request.destination);
-	arrfree(request.pids);
+	free(request.destination.path);
+	free(request.destination.detour);
+	arrfree(request.scope.pids);
 	return exit_status(result, &error);
 }

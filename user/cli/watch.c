@@ -1,24 +1,15 @@
 /* gcwhy watch: the flight recorder, and its metrics. */
+#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "host/procfs.h"
 #include "watch/exporter.h"
 #include "watch/flight.h"
 #include "watch/metrics.h"
 
-enum {
-	OPTION_DIR = 256,
-	OPTION_OVER,
-	OPTION_LISTEN,
-	OPTION_MAX_SIZE,
-	OPTION_WINDOW,
-	OPTION_JSON,
-	OPTION_LOG
-};
-
 struct watch {
-	struct live_options options;
 	struct addrinfo *address;
 	struct live live;
 	struct saver saver;
@@ -52,12 +43,6 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	struct error error;
 
 	switch (key) {
-	case 'p':
-		argument__pids(state, argument, &watch->options.pids);
-		return 0;
-	case 'd':
-		watch->options.duration_ns = argument__duration(state, "-d", argument, SECOND);
-		return 0;
 	case 'f':
 		if (strcmp(argument, "json") && strcmp(argument, "text"))
 			argp_error(state, "-f takes text or json, not '%s'", argument);
@@ -69,9 +54,6 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	case OPTION_DIR:
 		watch->saver.store.path = argument;
 		return 0;
-	case OPTION_LOG:
-		watch->options.log = argument;
-		return 0;
 	case OPTION_OVER:
 		watch->flight.alarm.over_ns = argument__duration(state, "--over", argument, MSEC);
 		return 0;
@@ -80,7 +62,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 			argument__size(state, "--max-size", argument, 1 << 10);
 		return 0;
 	case OPTION_WINDOW:
-		watch->options.ring_bytes = argument__size(state, "--window", argument, 64 << 10);
+		watch->live.ring_bytes = argument__size(state, "--window", argument, 64 << 10);
 		return 0;
 	case OPTION_LISTEN:
 		if (watch->address)
@@ -93,34 +75,38 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 			argp_error(state, "--dir is needed, to say where recordings go");
 		return 0;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return argument__scope(state, key, argument, &watch->live.scope);
 	}
 }
 
 static int64_t resident_bytes(void)
 {
-	FILE *statm = fopen("/proc/self/statm", "re");
-	long long pages = 0;
-	bool known = statm && fscanf(statm, "%*u %lld", &pages) == 1;
+	struct small_file statm;
+	long long pages;
 
-	if (statm)
-		fclose(statm);
-	return known ? pages * sysconf(_SC_PAGESIZE) : UNKNOWN;
+	small_file__read(&statm, AT_FDCWD, "/proc/self/statm");
+	return sscanf(statm.text, "%*u %lld", &pages) == 1 ? pages * sysconf(_SC_PAGESIZE)
+							   : UNKNOWN;
 }
 
 static void publish(struct watch *watch)
 {
 	const struct capture_progress *progress = &watch->live.progress;
-	struct own_metrics own = {
-		.jvms = progress->jvms_alive,
-		.events = progress->bpf_refusal ? UNKNOWN : progress->events,
-		.lost_events = progress->bpf_refusal ? UNKNOWN : progress->lost_events,
-		.dropped_chunks = chunk_ring__dropped(watch->live.ring),
-		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-		.resident_bytes = resident_bytes(),
-		.triggers = watch->flight.triggers,
-		.recordings = watch->saver.saved,
-		.failed_recordings = watch->saver.failed,
+	const struct own_metric own[] = {
+		{ "gcwhy_jvms", "JVMs being traced.", progress->jvms_alive },
+		{ "gcwhy_events_total", "Scheduler events recorded.",
+		  progress->bpf_refusal ? UNKNOWN : progress->events },
+		{ "gcwhy_lost_events_total", "Scheduler events lost; their time is unknown.",
+		  progress->bpf_refusal ? UNKNOWN : progress->lost_events },
+		{ "gcwhy_dropped_chunks_total", "Chunks dropped because the analysis fell behind.",
+		  chunk_ring__dropped(watch->live.ring) },
+		{ "gcwhy_triggers_total", "Phases that passed --over.", watch->flight.triggers },
+		{ "gcwhy_recordings_total", "Recordings saved.", watch->saver.saved },
+		{ "gcwhy_failed_recordings_total", "Recordings that could not be saved.",
+		  watch->saver.failed },
+		{ "gcwhy_own_resident_bytes", "Resident memory of gcwhy.", resident_bytes() },
+		{ "gcwhy_own_cpu_seconds_total", "CPU time of gcwhy's process.",
+		  clock_ns(CLOCK_PROCESS_CPUTIME_ID) },
 	};
 	char *page = NULL;
 	size_t size;
@@ -128,7 +114,7 @@ static void publish(struct watch *watch)
 
 	if (!out)
 		return;
-	metrics__write(&watch->metrics, &own, out);
+	metrics__write(&watch->metrics, own, COUNT_OF(own), out);
 	if (fclose(out))
 		free(page);
 	else
@@ -168,7 +154,7 @@ static void run(struct watch *watch)
 
 static int start(struct watch *watch, struct error *error)
 {
-	int status = live__start(&watch->live, &watch->options, error);
+	int status = live__start(&watch->live, error);
 
 	if (!status && watch->address)
 		status = exporter__start(watch->address, &watch->exporter, error);
@@ -199,9 +185,9 @@ int command__watch(int argc, char **argv)
 		       "report.",
 	};
 	struct watch watch = {
-		.options = { .ring_bytes = LIVE_RING_BYTES,
-			     .period_ns = 2 * SECOND,
-			     .delay_ns = SECOND },
+		.live = { .ring_bytes = LIVE_RING_BYTES,
+			  .period_ns = 2 * SECOND,
+			  .delay_ns = SECOND },
 		.saver = { .store.max_bytes = 1 << 30, .announce = announce__text, .out = stdout },
 		.flight = { .saver = &watch.saver, .alarm.over_ns = 500 * MSEC },
 	};
@@ -217,7 +203,6 @@ int command__watch(int argc, char **argv)
 	exporter__stop(watch.exporter);
 	live__release(&watch.live);
 	metrics__release(&watch.metrics);
-	arrfree(watch.options.pids);
 	if (watch.address)
 		freeaddrinfo(watch.address);
 	/* exit() would wait to flush the stream that the saver may be stuck in. */

@@ -29,22 +29,21 @@ static int catch_signals(void)
 	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-int live__start(struct live *live, const struct live_options *options, struct error *error)
+int live__start(struct live *live, struct error *error)
 {
-	*live = (struct live){
-		.options = options,
-		.capture_options = {
-			.pids = options->pids,
-			.pid_count = arrlenu(options->pids),
-			.keep_finding = !options->pids,
-			.log = options->log,
-			.flush_ns = options->delay_ns / 2,
-			.keyframe_ns = KEYFRAME_NS,
-		},
-		.ring = chunk_ring__new(options->ring_bytes, MAX_UNREAD_BYTES),
-		.feed = feed__new(options->delay_ns, options->processes),
-		.save_due_ns = NEVER,
+	const struct scope *scope = &live->scope;
+
+	live->capture_options = (struct capture_options){
+		.pids = scope->pids,
+		.pid_count = arrlenu(scope->pids),
+		.keep_finding = !scope->pids,
+		.log = scope->log,
+		.flush_ns = live->delay_ns / 2,
+		.keyframe_ns = KEYFRAME_NS,
 	};
+	live->ring = chunk_ring__new(live->ring_bytes, MAX_UNREAD_BYTES);
+	live->feed = feed__new(live->delay_ns, live->processes);
+	live->save_due_ns = NEVER;
 	live->signals = catch_signals();
 	if (live->signals < 0)
 		return fail(error, errno, "cannot wait for signals: %s", strerror(errno));
@@ -52,8 +51,8 @@ int live__start(struct live *live, const struct live_options *options, struct er
 	int status = capture__start(&live->capture_options, &sink, &live->capture, error);
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	live->end_ns = options->duration_ns ? now_ns + options->duration_ns : NEVER;
-	live->report_due_ns = MIN(now_ns + options->period_ns, live->end_ns);
+	live->end_ns = scope->duration_ns ? now_ns + scope->duration_ns : NEVER;
+	live->report_due_ns = MIN(now_ns + live->period_ns, live->end_ns);
 	if (!status)
 		live->progress = capture__progress(live->capture);
 	return status;
@@ -64,6 +63,7 @@ void live__release(struct live *live)
 	live__end_capture(live);
 	feed__free(live->feed);
 	chunk_ring__free(live->ring);
+	arrfree(live->scope.pids);
 	if (live->signals >= 0)
 		close(live->signals);
 }
@@ -71,8 +71,7 @@ void live__release(struct live *live)
 /* After a stall the beat starts afresh. One last report is due when the time is up. */
 static void plan_next_report(struct live *live, int64_t now_ns)
 {
-	int64_t period_ns = live->options->period_ns;
-	int64_t next_ns = MAX(live->report_due_ns + period_ns, now_ns + period_ns / 2);
+	int64_t next_ns = MAX(live->report_due_ns, now_ns - live->period_ns / 2) + live->period_ns;
 
 	live->report_due_ns = now_ns < live->end_ns ? MIN(next_ns, live->end_ns) : NEVER;
 }
@@ -99,7 +98,7 @@ enum live_event live__wait(struct live *live, int input)
 		}
 		if (fds[1].revents)
 			return fds[1].revents & ~POLLIN ? LIVE_STOP : LIVE_INPUT;
-		if (live->options->pids && live->progress.jvms_seen && !live->progress.jvms_alive)
+		if (live->scope.pids && live->progress.jvms_seen && !live->progress.jvms_alive)
 			return LIVE_STOP;
 		if (now_ns >= live->save_due_ns) {
 			live->save_due_ns = NEVER;
@@ -128,7 +127,7 @@ const struct report *live__report(struct live *live)
 			continue;
 		}
 		feed__add(live->feed, chunk);
-		until_ns = MIN(until_ns, chunk->time_ns + 2 * live->options->period_ns);
+		until_ns = MIN(until_ns, chunk->time_ns + 2 * live->period_ns);
 		live->behind = chunk->time_ns > until_ns;
 	}
 	return feed__report(live->feed, !live->capture && !live->behind);

@@ -9,35 +9,34 @@
 /* How far back a save on demand goes. */
 #define LIVE_SAVED_NS (60 * SECOND)
 
-struct live_options {
-	int32_t *pids; /* an stb_ds array; none means every JVM, as they come and go */
+/* What the user asked to have captured. */
+struct scope {
+	int32_t *pids; /* an stb_ds array; none means every JVM */
 	const char *log;
-	int64_t duration_ns; /* 0: no limit */
+	int64_t duration_ns; /* 0 if not given */
+};
+
+/* The caller fills in the first five and zeroes the rest. It must not move once started. */
+struct live {
+	struct scope scope;
 	int64_t ring_bytes;
 	int64_t period_ns; /* between reports */
 	int64_t delay_ns;  /* by which they trail the capture */
 	bool processes;	   /* they have every process's CPU time */
-};
 
-/* It must not move once started. Its times are gcwhy's own CLOCK_MONOTONIC. */
-struct live {
-	const struct live_options *options;
 	struct capture_options capture_options;
 	struct capture *capture; /* NULL once it has been ended */
 	struct capture_progress progress;
 	struct chunk_ring *ring;
 	struct feed *feed;
 	int signals;
-	int64_t report_due_ns, end_ns;
-	int64_t save_due_ns; /* NEVER unless a SIGUSR1 is still to be answered */
-	bool behind;	     /* the last report left chunks unread */
+	int64_t report_due_ns, end_ns; /* on CLOCK_MONOTONIC */
+	int64_t save_due_ns;	       /* NEVER unless a SIGUSR1 is still to be answered */
+	bool behind;		       /* the last report left chunks unread */
 };
 
-/*
- * Blocks SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGWINCH, for live__wait() to report. The options
- * must outlive it. It needs releasing even if it fails.
- */
-int live__start(struct live *live, const struct live_options *options, struct error *error);
+/* Blocks the signals that live__wait() reports. It needs releasing even if this fails. */
+int live__start(struct live *live, struct error *error);
 void live__release(struct live *live);
 
 enum live_event {

@@ -16,11 +16,6 @@
 /* Names sort by age. A file that was renamed, or that `trace` or `top` wrote, does not match. */
 #define OWN_NAME "^gcwhy-watch-[0-9]{8}T[0-9]{6}\\.[0-9]{3}Z(-[0-9]+)?\\.rec(\\" PARTIAL ")?$"
 
-struct own_file {
-	char name[NAME_MAX + 1];
-	int64_t bytes;
-};
-
 int store__prepare(const struct store *store, struct error *error)
 {
 	char *inside = xasprintf("%s/.", store->path);
@@ -54,33 +49,27 @@ static bool is_own(int directory, const char *name, int64_t *bytes)
 	return size > 0 && reader__recognises(&header, size);
 }
 
-static int by_name(const void *a, const void *b)
+/* Keeps the newest that fit, and none before the first that does not. */
+static void make_room(int directory, int64_t room)
 {
-	return strcmp(((const struct own_file *)a)->name, ((const struct own_file *)b)->name);
-}
-
-static void make_room(DIR *directory, int64_t room)
-{
-	struct own_file *files = NULL, file;
-	int64_t total = 0;
+	struct dirent **entries = NULL;
 	regex_t pattern;
+	int64_t bytes;
 
 	if (regcomp(&pattern, OWN_NAME, REG_EXTENDED | REG_NOSUB))
 		return;
-	for (struct dirent *entry; (entry = readdir(directory));) {
-		if (regexec(&pattern, entry->d_name, 0, NULL, 0) ||
-		    !is_own(dirfd(directory), entry->d_name, &file.bytes))
-			continue;
-		snprintf(file.name, sizeof(file.name), "%s", entry->d_name);
-		arrput(files, file);
-		total += file.bytes;
+	for (int i = scandirat(directory, ".", &entries, NULL, alphasort) - 1; i >= 0; i--) {
+		const char *name = entries[i]->d_name;
+
+		if (!regexec(&pattern, name, 0, NULL, 0) && is_own(directory, name, &bytes)) {
+			room -= bytes;
+			if (room < 0)
+				unlinkat(directory, name, 0);
+		}
+		free(entries[i]);
 	}
+	free(entries);
 	regfree(&pattern);
-	arr_sort(files, by_name);
-	arr_each (oldest, files)
-		if (total > room && !unlinkat(dirfd(directory), oldest->name, 0))
-			total -= oldest->bytes;
-	arrfree(files);
 }
 
 static char *new_name(const struct store *store, int64_t pid)
@@ -132,14 +121,14 @@ int store__save(const struct store *store, int snapshot, int64_t pid, char **pat
 		return status;
 	off_t size = lseek(snapshot, 0, SEEK_END);
 	char *name = new_name(store, pid);
-	DIR *directory = opendir(store->path);
-	int code = directory ? 0 : errno;
+	int directory = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int code = directory < 0 ? errno : 0;
 
-	if (directory) {
+	if (!code) {
 		if (store->max_bytes)
 			make_room(directory, store->max_bytes - size);
-		code = copy_in(dirfd(directory), name, snapshot, size);
-		closedir(directory);
+		code = copy_in(directory, name, snapshot, size);
+		close(directory);
 	}
 	if (!code)
 		*path = xasprintf("%s/%s", store->path, name);

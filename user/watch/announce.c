@@ -64,6 +64,8 @@ void announce__text(const struct save *save, const struct report *report, const 
 	fprintf(out, "%s%s", timestamp(&phase).text, save->incident.triggers ? "" : " on demand");
 	if (jvm)
 		fprintf(out, " pid %" PRId64 " %s", jvm->pid, jvm->name ?: "java");
+	else if (*phase.name)
+		fprintf(out, " pid %" PRId64 " java", phase.pid);
 	if (*phase.name)
 		fprintf(out, ": %s took %s", layout__phase_name(&named).text,
 			duration(phase.wall_ns).text);
@@ -94,8 +96,9 @@ void announce__json(const struct save *save, const struct report *report, const 
 	json__integer(json, "triggers", save->incident.triggers);
 	json__integer(json, "unsaved_triggers", save->unsaved);
 	json__integer(json, "lost_events", report->lost_events);
+	if (jvm || *phase.name)
+		json__integer(json, "pid", jvm ? jvm->pid : phase.pid);
 	if (jvm) {
-		json__integer(json, "pid", jvm->pid);
 		json__string(json, "name", jvm->name);
 		json__string(json, "cgroup", jvm->cgroup);
 	}

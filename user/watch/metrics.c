@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "model/owner.h"
 #include "render/text/layout.h"
 
 #define LABEL_CHARACTERS 80
@@ -178,40 +177,18 @@ static void put_pauses(FILE *out, const struct series *series)
 	put_seconds(out, series->paused_ns);
 }
 
-static void put_own(FILE *out, const struct own_metrics *own)
+static void put_own(FILE *out, const struct own_metric *own)
 {
-	const struct {
-		const char *name, *help;
-		int64_t value;
-	} rows[] = {
-		{ "gcwhy_jvms", "JVMs being traced.", own->jvms },
-		{ "gcwhy_events_total", "Scheduler events recorded.", own->events },
-		{ "gcwhy_lost_events_total", "Scheduler events lost; their time is unknown.",
-		  own->lost_events },
-		{ "gcwhy_dropped_chunks_total",
-		  "Chunks of events that the analysis was too slow for.", own->dropped_chunks },
-		{ "gcwhy_triggers_total", "Phases that passed --over.", own->triggers },
-		{ "gcwhy_recordings_total", "Recordings saved.", own->recordings },
-		{ "gcwhy_failed_recordings_total", "Recordings that could not be saved.",
-		  own->failed_recordings },
-		{ "gcwhy_own_resident_bytes", "Resident memory of gcwhy.", own->resident_bytes },
-		{ "gcwhy_own_cpu_seconds_total", "CPU time of gcwhy's process.", own->cpu_ns },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(rows); i++) {
-		if (rows[i].value == UNKNOWN)
-			continue;
-		put_family(out, rows[i].name, strstr(rows[i].name, "_total") ? "counter" : "gauge",
-			   rows[i].help);
-		fputs(rows[i].name, out);
-		if (strstr(rows[i].name, "_seconds"))
-			put_seconds(out, rows[i].value);
-		else
-			fprintf(out, " %" PRId64 "\n", rows[i].value);
-	}
+	put_family(out, own->name, strstr(own->name, "_total") ? "counter" : "gauge", own->help);
+	fputs(own->name, out);
+	if (strstr(own->name, "_seconds"))
+		put_seconds(out, own->value);
+	else
+		fprintf(out, " %" PRId64 "\n", own->value);
 }
 
-void metrics__write(const struct metrics *metrics, const struct own_metrics *own, FILE *out)
+void metrics__write(const struct metrics *metrics, const struct own_metric *own, size_t count,
+		    FILE *out)
 {
 	put_family(out, "gcwhy_gc_wall_seconds_total", "counter",
 		   "Wall time of GC phases and safepoints, by where it went.");
@@ -224,5 +201,7 @@ void metrics__write(const struct metrics *metrics, const struct own_metrics *own
 	put_family(out, "gcwhy_gc_pause_seconds", "histogram", "Stop-the-world GC pauses.");
 	arr_each (series, metrics->jvms)
 		put_pauses(out, series);
-	put_own(out, own);
+	for (size_t i = 0; i < count; i++)
+		if (own[i].value != UNKNOWN)
+			put_own(out, &own[i]);
 }

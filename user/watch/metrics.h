@@ -10,10 +10,11 @@
 /* The series of a JVM that is gone stay this long, for a last scrape. */
 #define METRICS_LINGER_NS (120 * SECOND)
 
-/* What `watch` says of itself: totals since it began, or UNKNOWN. */
-struct own_metrics {
-	int64_t jvms, events, lost_events, dropped_chunks, cpu_ns, resident_bytes;
-	int64_t triggers, recordings, failed_recordings;
+/* What `watch` says of itself. The name tells a counter from a gauge, and nanoseconds from a count.
+ */
+struct own_metric {
+	const char *name, *help;
+	int64_t value; /* or UNKNOWN, to leave it out */
 };
 
 /* Starts zeroed. */
@@ -23,4 +24,5 @@ struct metrics {
 
 void metrics__release(struct metrics *metrics);
 void metrics__add(struct metrics *metrics, const struct report *report);
-void metrics__write(const struct metrics *metrics, const struct own_metrics *own, FILE *out);
+void metrics__write(const struct metrics *metrics, const struct own_metric *own, size_t count,
+		    FILE *out);
