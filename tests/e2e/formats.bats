@@ -29,12 +29,12 @@ need_recording() {
 	cleanup
 }
 
-# browse FILE CHECK: opens a copy, with viewer.js added, and runs one of its checks.
+# browse FILE CHECK [VALUE]: opens a copy, with viewer.js added, and runs one of its checks.
 browse() {
 	local copy=copy.${1##*.} flags=()
 	need_command chromium
 	((EUID == 0)) && flags+=(--no-sandbox)
-	{ cat "$BATS_TEST_DIRNAME/viewer.js" && echo "check('$2');"; } >check.js
+	{ cat "$BATS_TEST_DIRNAME/viewer.js" && echo "check('$2', '${3-}');"; } >check.js
 	if [[ $1 == *.svg ]]; then
 		sed '$ i <script href="check.js"/>' "$1" >"$copy"
 	else
@@ -144,7 +144,21 @@ browse() {
 @test "the page works in a browser" {
 	need_recording
 	"$GCWHY" report "$REC" -o report.html
-	browse report.html traced
+	browse report.html traced "$("$GCWHY" report "$REC" | grep '^WORST' | grep -o 'GC([0-9]*)')"
+}
+
+@test "the page of a trace without BPF does not say that it comes from a log" {
+	start_jvm
+	"$GCWHY" trace -p "$JVM" -d 1 --no-bpf -o report.html
+	browse report.html sampled
+}
+
+@test "the page opens on a long stall, as the text does, and does not count it as stopped" {
+	write_log gc.log 20 5
+	echo '[21.000s][info][gc] Allocation Stall (main) 900.000ms' >>gc.log
+	"$GCWHY" report gc.log | grep '^WORST .* Allocation Stall'
+	"$GCWHY" report gc.log -o report.html
+	browse report.html stalls
 }
 
 @test "the SVG zooms and searches in a browser" {
@@ -175,6 +189,16 @@ browse() {
 	run -2 "$GCWHY" diff before.log
 	"$GCWHY" diff before.log after.log -o diff.html
 	browse diff.html diff
+}
+
+@test "diff pairs every phase of a log with those of a trace of the same JVM" {
+	need_root
+	start_jvm --log none "-Xlog:gc*,safepoint:file=$WORK/gc.log"
+	"$GCWHY" trace -p "$JVM" -d 2 --save trace.rec >/dev/null
+	cleanup
+	"$GCWHY" diff gc.log trace.rec -o diff.json
+	assert_json diff.json '.jvms[0].phases | map(select(.before.count > 0 and .after.count > 0).name) |
+		contains(["Pause Young", "Time to safepoint"])'
 }
 
 @test "diff says that the Shenandoah samples are too few" {

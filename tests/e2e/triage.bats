@@ -25,7 +25,7 @@ load helpers
 	[[ $(wc -L <text) -le 100 ]]
 	assert_contains "$(<text)" "VERDICT  The GC was kept waiting"
 	assert_contains "$(<text)" "inference"
-	assert_contains "$(<text)" "cpu_quota"
+	assert_contains "$(<text)" "be: quota"
 	assert_contains "$(<text)" "gcwhy trace -p"
 
 	run -0 "$GCWHY" report gc.log --gc 0

@@ -1,4 +1,4 @@
-// What formats.bats does in a page or an SVG file once it has loaded. It calls check(NAME).
+// What formats.bats does in a page or an SVG file once it has loaded. It calls check(NAME, VALUE).
 /* exported check */
 
 const $ = (selector) => document.querySelector(selector);
@@ -37,7 +37,8 @@ const CHECKS = {
     type($(".flame input"), "nothing (");
     expect($(".flame-tools span").textContent === "0.0% matched", "a search to miss");
   },
-  traced() {
+  traced(worstGc) {
+    expect($("#Detail h2").textContent.startsWith(`${worstGc} `), "the pause that the text opens on");
     expect($("#Verdict").textContent.includes("<b>;"), "the culprit's name as text");
     expect(shows($("#Timeline canvas"), "other_process"), "pauses stacked by cause");
     expect(shows($("#Detail canvas"), "other_process"), "lanes for the worst pause");
@@ -57,6 +58,18 @@ const CHECKS = {
     click(named("#Flames button", "Stacks"));
     expect($(".frames").textContent.includes("G1"), "native frames");
   },
+  sampled() {
+    expect($("#Verdict h3").textContent === "Verdict, inferred from samples", "no word of a log");
+  },
+  stalls() {
+    const group = (kind, work) => ({ kind, wall_by_cause_ms: { work } });
+    const groups = [group("pause", 10), group("safepoint", 20), group("stall", 400)];
+    const totals = totalsCard({ ...DATA.report.jvms[0], groups }).textContent;
+    expect(totals.includes("Stopped time: 30 ms"), "no stall in the stopped time");
+    expect(totals.includes("Threads stalled: 400 ms"), "the stalls apart");
+    expect($("#Detail h2").textContent === "Allocation Stall: took 900 ms", "the stall as the worst");
+    expect($("#Verdict h3").textContent === "Verdict, inferred from the log", "the log's heading");
+  },
   large() {
     expect($("#Phases .pager").textContent.includes("of 100,000"), "every phase in the table");
     expect($("#Detail h2").textContent.startsWith("GC(777) "), "the worst pause");
@@ -70,9 +83,9 @@ const CHECKS = {
   },
 };
 
-function check(name) {
+function check(name, value) {
   setTimeout(() => {
-    CHECKS[name]();
+    CHECKS[name](value);
     console.log(`passed ${name}`);
   });
 }

@@ -14,6 +14,7 @@ struct sample_shape {
 	int64_t throttled_ns;	    /* of every `throttled_every`th pause, if that is not 0 */
 	int throttled_every;
 	unsigned seed;
+	void (*adjust)(struct report_phase *phase); /* may change each one; or NULL */
 };
 
 struct report *sample_report(struct sample_shape shape);

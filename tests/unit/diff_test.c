@@ -1,6 +1,12 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "diagnose/diagnose.h"
 #include "diff/diff.h"
 #include "diff/significance.h"
 #include "support/sample_report.h"
+#include "support/script.h"
 #include "support/unit.h"
 
 #define SAMPLES(...)                                                                               \
@@ -136,6 +142,112 @@ TEST(jvms_pair_by_name_or_by_choice)
 		report__free(parts[i]);
 }
 
+/* Takes one sample for every ten phases, as happens past some millions. */
+static void thin(struct report_group *group)
+{
+	for (ptrdiff_t i = 0; i < arrlen(group->wall_ms) / 10; i++)
+		group->wall_ms[i] = group->wall_ms[10 * i + 5];
+	arr_truncate(group->wall_ms, arrlen(group->wall_ms) / 10);
+	group->phases_per_sample = 10;
+}
+
+TEST(a_run_that_is_only_sampled_keeps_its_weight)
+{
+	struct sample_shape slow = { 2000, 40 * MSEC, 10 * MSEC };
+	struct report *before = sample_report(calm(2000, 1)), *after = sample_report(calm(2000, 1));
+	struct report *restarts[] = { sample_report(slow), sample_report(slow) };
+	struct error error;
+	struct diff *diff;
+
+	thin(restarts[AFTER]->jvms->groups);
+	add_jvm(before, restarts[BEFORE], before->jvms->name, 2);
+	add_jvm(after, restarts[AFTER], after->jvms->name, 2);
+	assert_int_equal(diff__new(before, after, NULL, &diff, &error), 0);
+	assert_int_equal(diff->jvms->pauses.sides[AFTER].times.count, 4000);
+	assert_true(diff->jvms->pauses.p > 0.5);
+	diff__free(diff);
+	report__free(before);
+	report__free(after);
+	report__free(restarts[BEFORE]);
+	report__free(restarts[AFTER]);
+}
+
+#define STAMP "[%lldns][%lldns][info]"
+#define YOUNG                                                                                      \
+	STAMP "[gc] GC(%d) Pause Young (Normal) (G1 Evacuation Pause) 90M->20M(256M) 20.000ms\n"
+#define SAFEPOINT                                                                                  \
+	STAMP "[safepoint] Safepoint \"%s\", Time since last: 1 ns, Reaching safepoint: 3000000 "  \
+	      "ns, At safepoint: 30000000 ns, Total: 33000000 ns\n"
+
+/* Ten pauses and ten thread dumps, in a trace; and the same lines, or the pauses', in a log. */
+static void trace_and_log(bool log_safepoints, struct report **trace, struct report **log)
+{
+	struct script *script = script__new(-1, 1);
+	int fd = memfd_create("gc.log", MFD_CLOEXEC);
+	char *path = xasprintf("/proc/self/fd/%d", fd);
+	struct error error;
+
+	script__jvm(script, 100, "g1", NULL);
+	for (int i = 0; i < 20; i++) {
+		const char *operation = i % 2 ? "ThreadDump" : "G1CollectForAllocation";
+		long long now_ns = script->now_ns += SECOND;
+
+		if (i % 2 == 0) {
+			script__log(script, 100, YOUNG, SCRIPT_START + now_ns, now_ns, i);
+			dprintf(fd, YOUNG, SCRIPT_START + now_ns, now_ns, i);
+		}
+		now_ns = script->now_ns += 10 * MSEC;
+		script__log(script, 100, SAFEPOINT, SCRIPT_START + now_ns, now_ns, operation);
+		if (log_safepoints)
+			dprintf(fd, SAFEPOINT, SCRIPT_START + now_ns, now_ns, operation);
+	}
+	*trace = script__report(script, NULL);
+	assert_int_equal(analysis__of_logs((const char *[]){ path }, 1,
+					   &(struct report_options){ .gc_id = UNKNOWN }, log,
+					   &error),
+			 0);
+	diagnose(*log);
+	close(fd);
+	free(path);
+}
+
+/* Returns how many phases were compared. */
+static ptrdiff_t expect_no_difference(bool log_safepoints)
+{
+	struct report *trace, *log;
+	struct error error;
+	struct diff *diff;
+	bool noted = false;
+
+	trace_and_log(log_safepoints, &trace, &log);
+	assert_int_equal(diff__new(log, trace, NULL, &diff, &error), 0);
+	arr_each (phase, diff->jvms->phases) {
+		assert_int_equal(phase->sides[BEFORE].times.count, phase->sides[AFTER].times.count);
+		assert_int_equal(phase->sides[BEFORE].times.total_ns,
+				 phase->sides[AFTER].times.total_ns);
+	}
+	assert_null(strstr(diff->jvms->summary, "ran only"));
+	arr_each (note, diff->notes)
+		noted |= starts_with(*note, "Before: No safepoints were logged");
+	assert_int_equal(noted, !log_safepoints);
+	ptrdiff_t compared = arrlen(diff->jvms->phases);
+
+	diff__free(diff);
+	report__free(trace);
+	report__free(log);
+	return compared;
+}
+
+TEST(a_log_equals_the_trace_that_holds_its_lines)
+{
+	assert_int_equal(expect_no_difference(true), 4);
+}
+
+TEST(safepoints_that_were_not_logged_are_not_taken_for_none)
+{
+	assert_int_equal(expect_no_difference(false), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -145,6 +257,9 @@ int main(void)
 		cmocka_unit_test(a_quota_that_hits_only_the_tail_is_found),
 		cmocka_unit_test(a_certain_but_tiny_shift_is_no_change),
 		cmocka_unit_test(jvms_pair_by_name_or_by_choice),
+		cmocka_unit_test(a_run_that_is_only_sampled_keeps_its_weight),
+		cmocka_unit_test(a_log_equals_the_trace_that_holds_its_lines),
+		cmocka_unit_test(safepoints_that_were_not_logged_are_not_taken_for_none),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,10 @@
+#include <json-c/json.h>
 #include <math.h>
-#include <yajl/yajl_tree.h>
 
 #include "render/html/phases.h"
-#include "render/text/terminal_flame.h"
+#include "render/text/sections.h"
 #include "support/sample_report.h"
+#include "support/script.h"
 #include "support/unit.h"
 
 typedef void renderer(const struct report *, const struct render_options *, FILE *);
@@ -26,69 +27,157 @@ static char *rendered(renderer *render, const struct report *report, enum flame_
 	return text;
 }
 
-static yajl_val parse(char *text)
+/* Frees the text. What follows the first value is passed over. */
+static json_object *parse(char *text, const char *after)
 {
-	char message[200];
-	yajl_val tree = yajl_tree_parse(text, message, sizeof(message));
+	json_tokener *tokener = json_tokener_new();
+	json_object *tree = json_tokener_parse_ex(tokener, strstr(text, after) + strlen(after), -1);
 
-	if (!tree)
-		fail_msg("%s", message);
+	assert_int_equal(json_tokener_get_error(tokener), json_tokener_success);
+	json_tokener_free(tokener);
 	free(text);
 	return tree;
 }
 
-/* Follows a path such as "jvms.0.pid". */
-static yajl_val at(yajl_val value, const char *path)
+static json_object *json_of(const struct report *report)
 {
-	char *copy = xstrdup(path), *rest = copy;
+	return parse(rendered(render__json, report, FLAME_WALL), "");
+}
 
-	for (char *key; value && (key = strsep(&rest, "."));)
-		value = YAJL_IS_ARRAY(value)
-				? value->u.array.values[atoi(key)]
-				: yajl_tree_get(value, (const char *[]){ key, NULL }, yajl_t_any);
-	free(copy);
+static json_object *page_data_of(const struct report *report)
+{
+	return parse(rendered(render__html, report, FLAME_WALL), "type=\"application/json\">");
+}
+
+/* The value at a pointer such as "/jvms/0/pid", which must be there. It is NULL for null. */
+static json_object *at(json_object *tree, const char *pointer)
+{
+	json_object *value = NULL;
+
+	if (json_pointer_get(tree, pointer, &value))
+		fail_msg("there is no %s", pointer);
 	return value;
 }
 
-static int64_t nanoseconds(yajl_val ms)
+static bool has(json_object *tree, const char *pointer)
 {
-	return llround(ms->u.number.d * MSEC);
+	return json_pointer_get(tree, pointer, NULL) == 0;
+}
+
+static int64_t integer_at(json_object *tree, const char *pointer)
+{
+	return json_object_get_int64(at(tree, pointer));
+}
+
+static int64_t nanoseconds(json_object *ms)
+{
+	return llround(json_object_get_double(ms) * MSEC);
 }
 
 TEST(json_parts_sum_to_the_wall_time)
 {
 	struct report *report = sample_report(starved);
-	yajl_val tree = parse(rendered(render__json, report, FLAME_WALL));
-	yajl_val phases = at(tree, "jvms.0.phases");
+	json_object *tree = json_of(report), *phases = at(tree, "/jvms/0/phases");
 
-	assert_int_equal(phases->u.array.len, 50);
-	for (size_t i = 0; i < phases->u.array.len; i++) {
-		yajl_val phase = phases->u.array.values[i], parts = at(phase, "wall_by_cause_ms");
+	assert_int_equal(json_object_array_length(phases), 50);
+	phases_each (phase, report->jvms) {
+		json_object *row = json_object_array_get_idx(phases, phase->position);
+		json_object_iter part;
 		int64_t sum = 0;
 
-		for (size_t part = 0; part < parts->u.object.len; part++)
-			sum += nanoseconds(parts->u.object.values[part]);
-		assert_int_equal(sum, report->jvms->phases[i].wall_ns);
-		assert_int_equal(sum, nanoseconds(at(phase, "wall_ms")));
+		json_object_object_foreachC(at(row, "/wall_by_cause_ms"), part)
+		{
+			sum += nanoseconds(part.val);
+		}
+		assert_int_equal(sum, phase->wall_ns);
+		assert_int_equal(sum, nanoseconds(at(row, "/wall_ms")));
 	}
-	yajl_tree_free(tree);
+	json_object_put(tree);
 	report__free(report);
+}
+
+static void lose_estimate(struct report_phase *phase)
+{
+	phase->account->undisturbed_ns = UNKNOWN;
 }
 
 TEST(json_never_gives_zero_for_what_was_not_measured)
 {
-	struct report *report = sample_report(starved);
+	struct report *report = sample_report(
+		(struct sample_shape){ .pauses = 1, .work_ns = MSEC, .adjust = lose_estimate });
+	json_object *tree = json_of(report);
 
-	account__free(report->jvms->phases->account);
-	report->jvms->phases->account = NULL;
-	yajl_val tree = parse(rendered(render__json, report, FLAME_WALL));
-	assert_int_equal(at(tree, "lost_events")->type, yajl_t_null);
-	assert_int_equal(at(tree, "jvms.0.phases.0.logged.sys_ms")->type, yajl_t_null);
-	assert_int_equal(at(tree, "jvms.0.phases.0.undisturbed_ms")->type, yajl_t_null);
-	assert_null(at(tree, "jvms.0.phases.0.wall_by_cause_ms"));
-	assert_null(at(tree, "jvms.0.threads.0.steal_ms"));
-	assert_string_equal(at(tree, "jvms.0.name")->u.string, report->jvms->name);
-	yajl_tree_free(tree);
+	assert_null(at(tree, "/lost_events"));
+	assert_null(at(tree, "/jvms/0/phases/0/logged/sys_ms"));
+	assert_null(at(tree, "/jvms/0/phases/0/undisturbed_ms"));
+	assert_true(has(tree, "/jvms/0/threads/0/on_cpu_ms"));
+	assert_false(has(tree, "/jvms/0/threads/0/steal_ms"));
+	assert_string_equal(json_object_get_string(at(tree, "/jvms/0/name")), report->jvms->name);
+	json_object_put(tree);
+	report__free(report);
+}
+
+static void leave_unfinished(struct report_phase *phase)
+{
+	phase->traits = TRAIT_FULL | TRAIT_UNFINISHED;
+}
+
+TEST(json_says_that_a_phase_is_unfinished)
+{
+	struct report *report = sample_report(
+		(struct sample_shape){ .pauses = 1, .work_ns = MSEC, .adjust = leave_unfinished });
+	json_object *tree = json_of(report);
+
+	assert_string_equal(json_object_get_string(at(tree, "/jvms/0/phases/0/traits")),
+			    "[ \"full\", \"unfinished\" ]");
+	json_object_put(tree);
+	report__free(report);
+}
+
+/* A pause of 500 ms of work, then one of 410 ms that is nearly all spent behind a hog. */
+static struct report *work_then_hog(void)
+{
+	enum {
+		JVM = 100,
+		WORKER,
+		HOG = 200
+	};
+	struct script *script = script__new(-1, 1);
+
+	script__jvm(script, JVM, "g1", NULL);
+	script__task(script, WORKER, JVM, "GC Thread#0");
+	script__task(script, HOG, HOG, "backup");
+	script->now_ns = SECOND;
+	script__run(script, 0, WORKER);
+	script->now_ns += 500 * MSEC;
+	script__phase(script, JVM, 1, "Pause Young (Normal) (G1 Evacuation Pause) 90M->20M(256M)",
+		      SECOND);
+	script__switch(script, 0, HOG, LEAVE_SLEEPING);
+	script->now_ns = 2 * SECOND;
+	script__event(script, EVENT_WAKEUP, WORKER, 0, NULL);
+	script->now_ns += 400 * MSEC;
+	script__switch(script, 0, WORKER, LEAVE_RUNNABLE);
+	script->now_ns += 10 * MSEC;
+	script__phase(script, JVM, 2, "Pause Young (Normal) (G1 Evacuation Pause) 90M->20M(256M)",
+		      2 * SECOND);
+	script->now_ns += SECOND;
+	return script__report(script, NULL);
+}
+
+TEST(text_and_page_open_on_the_same_phase)
+{
+	struct report *report = work_then_hog();
+	char *text = rendered(render__text, report, FLAME_WALL);
+	json_object *data = page_data_of(report);
+
+	assert_non_null(strstr(text, "GC(2) Pause Young   stopped 410 ms"));
+	assert_null(strstr(text, "GC(1)"));
+	assert_int_equal(integer_at(data, "/report/jvms/0/details/0/gc_id"), 2);
+	assert_int_equal(integer_at(data, "/report/jvms/0/details/0/row"), 1);
+	assert_int_equal(integer_at(data, "/report/jvms/0/details/1/gc_id"), 1);
+	assert_int_equal(integer_at(data, "/report/jvms/0/culprit_groups/0/0/pid"), 200);
+	free(text);
+	json_object_put(data);
 	report__free(report);
 }
 
@@ -115,7 +204,7 @@ TEST(folded_weights_sum_and_names_stay_one_frame)
 static void terminal_flame(const struct report *report, const struct render_options *options,
 			   FILE *out)
 {
-	render__terminal_flame(report->jvms, options, out);
+	text__flame(&(struct layout){ out }, report->jvms, options->flame);
 }
 
 TEST(terminal_flame_is_to_scale)
@@ -161,7 +250,7 @@ TEST(page_holds_100000_traced_phases_in_10_mb)
 	report__free(report);
 }
 
-static yajl_val phases_within(const struct report_jvm *jvm, size_t max_bytes, size_t *size)
+static json_object *phases_within(const struct report_jvm *jvm, size_t max_bytes, size_t *size)
 {
 	char *text;
 	FILE *out = open_memstream(&text, size);
@@ -172,33 +261,43 @@ static yajl_val phases_within(const struct report_jvm *jvm, size_t max_bytes, si
 	json__end(json);
 	json__finish(json);
 	fclose(out);
-	return parse(text);
+	return parse(text, "");
 }
 
-TEST(page_that_is_cut_down_keeps_the_longest_and_says_so)
+/* The shortest pause of all is the only one that lost time. */
+static void starve_one(struct report_phase *phase)
 {
-	struct sample_shape shape = starved;
+	if (phase->gc_id != 3333)
+		return;
+	phase->wall_ns = 2 * MSEC;
+	phase->account->parts[CAUSE_NONE] = 0;
+	account__blame(phase->account, CAUSE_OTHER_PROCESS, 0, phase->wall_ns);
+}
+
+TEST(page_that_is_cut_down_keeps_the_worst_and_the_longest_and_says_so)
+{
+	struct report *report =
+		sample_report((struct sample_shape){ 5000, 3 * MSEC, MSEC, .adjust = starve_one });
+	struct report_jvm *jvm = report->jvms;
 	size_t size;
 
-	shape.pauses = 5000;
-	struct report *report = sample_report(shape);
-	yajl_val tree = phases_within(report->jvms, 20000, &size);
+	phases_each (phase, jvm)
+		if (phase->gc_id == 3333)
+			arrins(jvm->worst.holding, 0, report_phase__copy(phase));
+	json_object *tree = phases_within(jvm, 20000, &size);
+	size_t columns = json_object_object_length(at(tree, "/rows/in_steps")) + 1;
+	size_t rows = json_object_array_length(at(tree, "/rows/cells")) / columns;
+
 	assert_in_range(size, 10000, 22000);
-	assert_int_equal(
-		at(tree, "rows.left_out")->u.number.i + at(tree, "rows.label")->u.array.len, 5000);
-	assert_int_equal(nanoseconds(at(tree, "details.0.wall_ms")), report->jvms->pauses.max_ns);
-	yajl_tree_free(tree);
+	assert_int_equal(integer_at(tree, "/rows/left_out") + rows, 5000);
+	assert_int_equal(integer_at(tree, "/details/0/gc_id"), 3333);
+	assert_int_equal(nanoseconds(at(tree, "/details/1/wall_ms")), jvm->pauses.max_ns);
+	json_object_put(tree);
 	report__free(report);
 }
 
-TEST(dense_lanes_keep_their_proportions)
+static void wait_a_third_in_bursts(struct report_phase *phase)
 {
-	struct report *report =
-		sample_report((struct sample_shape){ .pauses = 1, .work_ns = 30 * MSEC });
-	struct report_phase *phase = report->jvms->phases;
-	double ms[STATE_COUNT] = { 0 };
-	size_t size;
-
 	for (int64_t i = 0; i < 30000; i++) {
 		struct report_span span = { .start_ns = phase->start_ns + i * USEC,
 					    .end_ns = phase->start_ns + (i + 1) * USEC,
@@ -206,22 +305,38 @@ TEST(dense_lanes_keep_their_proportions)
 					    .state = i % 3 ? STATE_ON_CPU : STATE_RUNQUEUE };
 		arrput(phase->lanes, span);
 	}
-	yajl_val tree = phases_within(report->jvms, 1000000, &size);
-	yajl_val spans = at(tree, "details.0.lanes.threads.0.spans");
+}
+
+TEST(dense_lanes_keep_their_proportions)
+{
+	struct report *report = sample_report(
+		(struct sample_shape){ 1, 30 * MSEC, .adjust = wait_a_third_in_bursts });
+	double ms[STATE_COUNT] = { 0 };
+	size_t size;
+	json_object *tree = phases_within(report->jvms, 1000000, &size);
+	json_object *spans = at(tree, "/details/0/lanes/threads/0/spans");
+
 	assert_in_range(size, 0, 40000);
-	for (size_t i = 0; i < spans->u.array.len; i += 6)
-		ms[spans->u.array.values[i + 2]->u.number.i] +=
-			spans->u.array.values[i + 1]->u.number.d;
+	for (size_t i = 0; i < json_object_array_length(spans); i += 6)
+		ms[json_object_get_int(json_object_array_get_idx(spans, i + 2))] +=
+			json_object_get_double(json_object_array_get_idx(spans, i + 1));
 	assert_float_equal(ms[STATE_ON_CPU], 20, 0.1);
 	assert_float_equal(ms[STATE_RUNQUEUE], 10, 0.1);
-	yajl_tree_free(tree);
+	json_object_put(tree);
 	report__free(report);
+}
+
+TEST(text_is_cut_between_characters)
+{
+	assert_string_equal(layout__fit("größer", 8).text, "größer  ");
+	assert_string_equal(layout__fit("größer", 6).text, "größer");
+	assert_string_equal(layout__fit("größere", 6).text, "grö...");
 }
 
 TEST(every_format_takes_a_jvm_with_no_gc)
 {
-	renderer *const renderers[] = { render__json, render__html, render__svg, render__perfetto,
-					render__pprof };
+	renderer *const renderers[] = { render__text, render__json,	render__html,
+					render__svg,  render__perfetto, render__pprof };
 	struct report *report = sample_report((struct sample_shape){ 0 });
 
 	for (size_t i = 0; i < COUNT_OF(renderers); i++) {
@@ -239,12 +354,15 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(json_parts_sum_to_the_wall_time),
 		cmocka_unit_test(json_never_gives_zero_for_what_was_not_measured),
+		cmocka_unit_test(json_says_that_a_phase_is_unfinished),
+		cmocka_unit_test(text_and_page_open_on_the_same_phase),
 		cmocka_unit_test(folded_weights_sum_and_names_stay_one_frame),
 		cmocka_unit_test(terminal_flame_is_to_scale),
 		cmocka_unit_test(markup_in_a_name_stays_text),
 		cmocka_unit_test(page_holds_100000_traced_phases_in_10_mb),
-		cmocka_unit_test(page_that_is_cut_down_keeps_the_longest_and_says_so),
+		cmocka_unit_test(page_that_is_cut_down_keeps_the_worst_and_the_longest_and_says_so),
 		cmocka_unit_test(dense_lanes_keep_their_proportions),
+		cmocka_unit_test(text_is_cut_between_characters),
 		cmocka_unit_test(every_format_takes_a_jvm_with_no_gc),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,7 +36,7 @@ struct table {
 	struct axis axis;
 	int64_t origin_ns;
 	bool used[COLUMNS];
-	int64_t *ranked; /* the worst, the longest of each kind, the second longest, and so on */
+	int64_t *ranked; /* the worst; then the longest of each kind, the second longest... */
 	int64_t *rows;	 /* the positions of the phases kept, ascending */
 };
 
@@ -99,8 +99,7 @@ static void survey(struct table *table)
 /* The phases of one kind that may be kept. */
 struct choice {
 	struct candidate *longest;
-	struct candidate
-		*outline; /* the longest of each stretch, so that the chart keeps its shape */
+	struct candidate *outline; /* the longest of each stretch, for the shape of the chart */
 	int64_t seen;
 };
 

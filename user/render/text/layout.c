@@ -120,9 +120,13 @@ struct figure layout__time_of_day(const struct report_jvm *jvm, const struct rep
 	return time;
 }
 
-/* Long text is cut between characters. */
-static struct caption caption_of(char *text)
+static struct caption caption_of(const char *time, const struct report_phase *phase)
 {
+	char *text = xasprintf("%s%s", time, *time ? "  " : "");
+
+	if (phase->gc_id != UNKNOWN)
+		text__append(&text, "GC(%" PRId64 ") ", phase->gc_id);
+	text__append(&text, "%s", phase->name);
 	struct caption caption = layout__fit(text, MIN(layout__width(text), TEXT_COLUMNS));
 
 	free(text);
@@ -131,15 +135,10 @@ static struct caption caption_of(char *text)
 
 struct caption layout__phase_name(const struct report_phase *phase)
 {
-	if (phase->gc_id == UNKNOWN)
-		return caption_of(xstrdup(phase->name));
-	return caption_of(xasprintf("GC(%" PRId64 ") %s", phase->gc_id, phase->name));
+	return caption_of("", phase);
 }
 
 struct caption layout__phase_title(const struct report_jvm *jvm, const struct report_phase *phase)
 {
-	struct figure time = layout__time_of_day(jvm, phase);
-
-	return caption_of(xasprintf("%s%s%s", time.text, *time.text ? "  " : "",
-				    layout__phase_name(phase).text));
+	return caption_of(layout__time_of_day(jvm, phase).text, phase);
 }

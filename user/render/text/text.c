@@ -150,6 +150,8 @@ static void put_more(const struct layout *layout, const struct report *report,
 	arr_each (phase, jvm->worst.holding)
 		if (gc_id == UNKNOWN)
 			gc_id = phase->gc_id;
+	if (gc_id == UNKNOWN && jvm->worst.concurrent)
+		gc_id = jvm->worst.concurrent->gc_id;
 	if (gc_id != UNKNOWN)
 		layout__paragraph(layout, "MORE", "gcwhy report %s --gc %" PRId64, report->input,
 				  gc_id);

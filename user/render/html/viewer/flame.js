@@ -1,5 +1,6 @@
 "use strict";
 // Zoom, search and keys for a flame graph that svg.c drew. It runs in the page and in an SVG file.
+/* exported animateFlame */
 
 const FLAME_HINT = "Click to zoom. Arrow keys move, Enter zooms, Esc resets.";
 

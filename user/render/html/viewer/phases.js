@@ -3,6 +3,7 @@
 class Phase {
   constructor(jvm, row, label, cells) {
     Object.assign(this, { jvm, row, cells }, label);
+    this.traced = jvm.evidence === "trace";
     this.gc = cells.gc;
     this.start = cells.start_us / 1000;
     this.wall = known(cells.wall_us) ? cells.wall_us / 1000 : null;
@@ -14,10 +15,6 @@ class Phase {
 
   get title() {
     return known(this.gc) ? `GC(${this.gc}) ${this.name}` : this.name;
-  }
-
-  get traced() {
-    return known(this.cells.work);
   }
 
   // From a log alone, the whole phase takes the colour of its inferred cause.

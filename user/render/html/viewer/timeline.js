@@ -243,13 +243,13 @@ class Timeline {
 function strokeOutline(context, points, colour, dashes) {
   context.beginPath();
   for (let first = 0, next; first < points.length; first = next) {
-    let [x, low] = points[first];
-    let high = low;
+    const [x, y] = points[first];
+    let [low, high] = [y, y];
     for (next = first + 1; next < points.length && Math.abs(points[next][0] - x) < 1; next++) {
       low = Math.max(low, points[next][1]);
       high = Math.min(high, points[next][1]);
     }
-    for (const y of [points[first][1], high, low, points[next - 1][1]]) context.lineTo(x, y);
+    for (const turn of [y, high, low, points[next - 1][1]]) context.lineTo(x, turn);
   }
   context.strokeStyle = colour;
   context.lineJoin = "round";
