@@ -162,6 +162,14 @@ static bool is_damaged(struct view title)
 	return view__search(title, "->") || view__ends(title, "ms") || is_digit(title.end[-1]);
 }
 
+/* A last line with other text after its duration, to which a JVM always gives three places. */
+static bool has_inner_duration(struct view title)
+{
+	const char *unit = view__search(title, "ms");
+
+	return unit && unit - title.at > 4 && is_digit(unit[-1]) && is_point(unit[-4]);
+}
+
 static bool read_phase(struct gclog *log, const struct record *record)
 {
 	struct decorators decorators = decorators__classify(record->brackets);
@@ -197,7 +205,8 @@ static bool read_phase(struct gclog *log, const struct record *record)
 			add_step(log, decorators, text, ending.wall_ns);
 	} else if (timed || (ended && title->shape == SHAPE_CYCLE)) {
 		close_phase(log, record, title, &ending);
-	} else if (ended || (title->shape == SHAPE_PAUSE && is_damaged(text))) {
+	} else if (ended || (title->shape == SHAPE_PAUSE && is_damaged(text)) ||
+		   (title->shape == SHAPE_CONCURRENT && has_inner_duration(text))) {
 		run__unread(&log->run, record->line);
 	} else if (title->shape != SHAPE_STALL && !view__find(text, '=') &&
 		   (record->gc_id != UNKNOWN || view__is(text, "Concurrent uncommit"))) {
