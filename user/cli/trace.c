@@ -1,15 +1,16 @@
 /* gcwhy trace: records until it is told to stop, and then reports as `report` would. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/thread.h"
 #include "cli/commands.h"
-#include "cli/destination.h"
 #include "cli/input.h"
-#include "cli/launch.h"
 #include "cli/output.h"
 #include "diagnose/diagnose.h"
 #include "recording/file.h"
@@ -17,6 +18,21 @@
 #define DEFAULT_DURATION_NS (30 * SECOND)
 #define FLUSH_NS (500 * MSEC)
 #define POLL_NS (50 * MSEC)
+#define MOST_NAMES 10000
+#define EXIT_NOT_RUN 127
+
+/* The file that the trace is saved to. */
+struct destination {
+	char *path; /* NULL where no file could be made */
+	int fd;
+	char *detour; /* why it is not where it was meant to be, for the user; or NULL */
+};
+
+/* The command after `--`: started, but held before its exec until the trace is ready. */
+struct launch {
+	pid_t pid;
+	int gate; /* a socket: a byte starts the child, and a failed exec sends back its errno */
+};
 
 struct request {
 	struct scope scope;
@@ -80,6 +96,120 @@ static const struct argp argp = {
 	       "the report.",
 	.children = (const struct argp_child[]){ { &output_argp }, { 0 } },
 };
+
+/* Takes over `path`. */
+static bool create(struct destination *destination, char *path)
+{
+	destination->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int code = errno;
+
+	if (destination->fd >= 0)
+		destination->path = path;
+	else
+		free(path);
+	errno = code;
+	return destination->fd >= 0;
+}
+
+static bool create_numbered(struct destination *destination, const char *folder, int32_t pid)
+{
+	time_t now = time(NULL);
+	char stem[32];
+	struct tm local;
+
+	if (pid)
+		snprintf(stem, sizeof(stem), "%d", pid);
+	else
+		strftime(stem, sizeof(stem), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+	if (create(destination, xasprintf("%sgcwhy-%s.rec", folder, stem)))
+		return true;
+	for (int number = 2; errno == EEXIST && number < MOST_NAMES; number++)
+		if (create(destination, xasprintf("%sgcwhy-%s-%d.rec", folder, stem, number)))
+			return true;
+	return false;
+}
+
+/*
+ * Makes a new file that only its owner can read, and never touches one that exists. A `wanted`
+ * name that is taken is an error. With no name it uses gcwhy-PID.rec, numbered if need be, in the
+ * working directory or else the temporary one. Failing to make a file is no error: a
+ * report matters more.
+ */
+static int destination__create(struct destination *destination, const char *wanted, int32_t pid,
+			       struct error *error)
+{
+	*destination = (struct destination){ .fd = -1 };
+	if (wanted ? create(destination, xstrdup(wanted)) : create_numbered(destination, "", pid))
+		return 0;
+	int code = errno;
+	if (wanted && code == EEXIST)
+		return fail(error, code,
+			    "%s exists, and is never overwritten: remove it, or --save elsewhere",
+			    wanted);
+
+	const char *temporary = getenv("TMPDIR");
+	char *folder = xasprintf("%s/", temporary && *temporary ? temporary : P_tmpdir);
+	if (create_numbered(destination, folder, pid))
+		destination->detour = xasprintf("cannot create %s (%s): saving to %s instead",
+						wanted ? wanted : "a recording here",
+						strerror(code), destination->path);
+	else
+		destination->detour =
+			xasprintf("cannot create %s (%s): the recording will not be saved",
+				  wanted ? wanted : "a recording here", strerror(code));
+	free(folder);
+	return 0;
+}
+
+static void __attribute__((noreturn)) become(char **command, int gate, bool keep_stdout)
+{
+	char go;
+
+	if (read(gate, &go, 1) == 1) {
+		if (keep_stdout)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		execvp(command[0], command);
+		int code = errno;
+		send(gate, &code, sizeof(code), MSG_NOSIGNAL);
+	}
+	_exit(EXIT_NOT_RUN);
+}
+
+/* With `keep_stdout`, the command's standard output goes to standard error instead. */
+static int launch__prepare(struct launch *launch, char **command, bool keep_stdout,
+			   struct error *error)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail(error, errno, "cannot start %s: %s", command[0], strerror(errno));
+	pid_t pid = fork();
+	int code = errno;
+	if (pid == 0) {
+		close(ends[0]);
+		become(command, ends[1], keep_stdout);
+	}
+	close(ends[1]);
+	*launch = (struct launch){ MAX(pid, 0), ends[0] };
+	return pid < 0 ? fail(error, code, "cannot start %s: %s", command[0], strerror(code)) : 0;
+}
+
+static int launch__release(struct launch *launch, const char *program, struct error *error)
+{
+	int code;
+
+	send(launch->gate, "", 1, MSG_NOSIGNAL);
+	if (read(launch->gate, &code, sizeof(code)) == sizeof(code))
+		return fail(error, code, "cannot run %s: %s", program, strerror(code));
+	return 0;
+}
+
+static bool launch__is_over(struct launch *launch)
+{
+	if (launch->pid && waitpid(launch->pid, NULL, WNOHANG))
+		launch->pid = 0;
+	return !launch->pid;
+}
 
 static void show_progress(const struct capture_progress *progress, int64_t elapsed_ns,
 			  int64_t duration_ns)

@@ -16,6 +16,7 @@ struct watch {
 	struct flight flight;
 	struct metrics metrics;
 	struct exporter *exporter;
+	char *url;
 };
 
 static const struct argp_option option_table[] = {
@@ -157,7 +158,7 @@ static int start(struct watch *watch, struct error *error)
 	int status = live__start(&watch->live, error);
 
 	if (!status && watch->address)
-		status = exporter__start(watch->address, &watch->exporter, error);
+		status = exporter__start(watch->address, &watch->exporter, &watch->url, error);
 	status = status ?: store__prepare(&watch->saver.store, error);
 	if (status)
 		return status;
@@ -167,7 +168,7 @@ static int start(struct watch *watch, struct error *error)
 		complain("sampling /proc, without BPF: %s", watch->live.progress.bpf_refusal);
 	if (watch->exporter) {
 		publish(watch);
-		complain("serving %s", exporter__url(watch->exporter));
+		complain("serving %s", watch->url);
 	}
 	complain("watching for stops over %s; recordings go to %s; kill -USR1 %d saves one now",
 		 duration(watch->flight.alarm.over_ns).text, watch->saver.store.path, getpid());
@@ -201,6 +202,7 @@ int command__watch(int argc, char **argv)
 	if (!status)
 		run(&watch);
 	exporter__stop(watch.exporter);
+	free(watch.url);
 	live__release(&watch.live);
 	metrics__release(&watch.metrics);
 	if (watch.address)

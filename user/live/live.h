@@ -1,5 +1,4 @@
-/* What `watch` and `top` share: a capture, its chunk ring, the analysis of that, and the signals.
- */
+/* What `watch` and `top` share: a capture, its chunk ring, its analysis, and the signals. */
 #pragma once
 
 #include "diagnose/alarm.h"

@@ -40,11 +40,13 @@ bool screen__open(struct screen *screen)
 	keypad(stdscr, TRUE);
 	nodelay(stdscr, TRUE);
 	set_escdelay(50);
-	screen->colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
-			 use_default_colors() == OK && COLORS >= 256;
-	for (enum cause part = 0; screen->colour && part < PART_COUNT; part++)
+	/* Until colour is started, curses ignores the pairs. */
+	if ((no_colour && *no_colour) || tigetnum("colors") < 256 || start_color() != OK ||
+	    use_default_colors() != OK)
+		return true;
+	for (enum cause part = 0; part < PART_COUNT; part++)
 		init_pair(PART_PAIR(part), causes[part].colour.xterm, -1);
-	for (enum state state = 0; screen->colour && state < STATE_COUNT; state++)
+	for (enum state state = 0; state < STATE_COUNT; state++)
 		init_pair(STATE_PAIR(state), palette__state(state)->xterm, -1);
 	return true;
 }
@@ -91,14 +93,9 @@ static bool next_row(int *row)
 	return true;
 }
 
-static attr_t ink(const struct screen *screen, short pair)
+static void put_cause(enum cause cause)
 {
-	return screen->colour ? COLOR_PAIR(pair) : A_NORMAL;
-}
-
-static void put_cause(const struct screen *screen, enum cause cause)
-{
-	put(cause == CAUSE_NONE ? A_NORMAL : A_BOLD | ink(screen, PART_PAIR(cause)), "%s",
+	put(cause == CAUSE_NONE ? A_NORMAL : A_BOLD | COLOR_PAIR(PART_PAIR(cause)), "%s",
 	    causes[cause].name);
 }
 
@@ -108,7 +105,7 @@ static void put_marks(attr_t attributes, char mark, int count)
 		put(attributes, "%c", mark);
 }
 
-static void draw_thread(const struct screen *screen, const struct board_thread *thread)
+static void draw_thread(const struct board_thread *thread)
 {
 	int width = MAX(COLS - 2 - NAME_COLUMNS - FIGURE_COLUMNS, 1), drawn = 0;
 	int64_t total_ns = 0, so_far_ns = 0;
@@ -120,7 +117,7 @@ static void draw_thread(const struct screen *screen, const struct board_thread *
 		so_far_ns += thread->ns[state];
 		int end = (int)((double)so_far_ns / (double)total_ns * width + 0.5);
 
-		put_marks(ink(screen, STATE_PAIR(state)), state_marks[state], end - drawn);
+		put_marks(COLOR_PAIR(STATE_PAIR(state)), state_marks[state], end - drawn);
 		drawn = end;
 	}
 	put_marks(A_NORMAL, ' ', width - drawn);
@@ -129,8 +126,7 @@ static void draw_thread(const struct screen *screen, const struct board_thread *
 		    total_ns > thread->ns[STATE_UNKNOWN] ? duration(thread->ns[state]).text : "-");
 }
 
-static void draw_threads(const struct screen *screen, const struct board_thread *threads, int rows,
-			 int *row)
+static void draw_threads(const struct board_thread *threads, int rows, int *row)
 {
 	static const char *const titles[] = { "on CPU", "queued", "thrott", "blocked" };
 	int count = (int)arrlen(threads);
@@ -142,10 +138,10 @@ static void draw_threads(const struct screen *screen, const struct board_thread 
 		put(A_NORMAL, " (busiest %d of %d)", rows, count);
 	put_marks(A_NORMAL, ' ', COLS - 1 - FIGURE_COLUMNS - getcurx(stdscr));
 	for (enum state state = STATE_ON_CPU; state <= STATE_BLOCKED; state++)
-		put(A_BOLD | ink(screen, STATE_PAIR(state)), "%*c%s",
-		    9 - (int)strlen(titles[state]), state_marks[state], titles[state]);
+		put(A_BOLD | COLOR_PAIR(STATE_PAIR(state)), "%*c%s", 9 - (int)strlen(titles[state]),
+		    state_marks[state], titles[state]);
 	for (int i = 0; i < MIN(count, rows) && next_row(row); i++)
-		draw_thread(screen, &threads[i]);
+		draw_thread(&threads[i]);
 }
 
 /* As many as fit on the row, each as a share of `whole_ns` or, if that is 0, as a time. */
@@ -183,8 +179,7 @@ static void draw_culprits(const struct board *board, const struct board_jvm *jvm
 	}
 }
 
-static void draw_jvms(const struct screen *screen, const struct board *board, ptrdiff_t chosen,
-		      int *row)
+static void draw_jvms(const struct board *board, ptrdiff_t chosen, int *row)
 {
 	int rows = MAX(LINES / 5, 1), name = MAX(MIN(COLS - 66, 50), 8);
 	ptrdiff_t first = MAX(chosen - rows + 1, 0);
@@ -202,7 +197,7 @@ static void draw_jvms(const struct screen *screen, const struct board *board, pt
 		    jvm->collector ? collectors[jvm->collector].title : "?", jvm->pauses,
 		    percent(MIN((double)jvm->stopped_ns / (double)board->interval_ns, 1)).text,
 		    jvm->longest_ns ? duration(jvm->longest_ns).text : "-");
-		put_cause(screen, jvm->cause);
+		put_cause(jvm->cause);
 	}
 }
 
@@ -241,7 +236,7 @@ static void draw_phases(const struct screen *screen, const struct board_jvm *jvm
 		    i == chosen ? '>' : ' ', phase->time.text, layout__fit(phase->name, name).text,
 		    duration(phase->wall_ns).text);
 		put(A_NORMAL, "  ");
-		put_cause(screen, phase->cause);
+		put_cause(phase->cause);
 	}
 }
 
@@ -258,9 +253,9 @@ static void draw_overview(const struct screen *screen, const struct board *board
 	ptrdiff_t chosen = chosen_jvm(screen, board);
 	const struct board_jvm *jvm = &board->jvms[chosen];
 
-	draw_jvms(screen, board, chosen, row);
+	draw_jvms(board, chosen, row);
 	next_row(row);
-	draw_threads(screen, jvm->threads, MAX((LINES - *row - CULPRIT_ROWS - 5) / 2, 1), row);
+	draw_threads(jvm->threads, MAX((LINES - *row - CULPRIT_ROWS - 5) / 2, 1), row);
 	next_row(row);
 	draw_culprits(board, jvm, row);
 	next_row(row);
@@ -279,10 +274,8 @@ static void draw_wrapped(const char *text, int *row)
 	}
 }
 
-static void draw_open_phase(const struct screen *screen, int *row)
+static void draw_open_phase(const struct board_phase *phase, int *row)
 {
-	const struct board_phase *phase = &screen->open_phase;
-
 	if (next_row(row))
 		put(A_BOLD, "%s  %s   %s", phase->time.text, phase->name,
 		    duration(phase->wall_ns).text);
@@ -294,7 +287,7 @@ static void draw_open_phase(const struct screen *screen, int *row)
 			continue;
 		put(A_NORMAL, "  %-24s %9s  ", causes[part].title,
 		    duration(phase->parts[part]).text);
-		put(ink(screen, PART_PAIR(part)), "%s",
+		put(COLOR_PAIR(PART_PAIR(part)), "%s",
 		    layout__bar(phase->parts[part], phase->wall_ns).text);
 	}
 	next_row(row);
@@ -305,7 +298,7 @@ static void draw_open_phase(const struct screen *screen, int *row)
 	draw_wrapped(phase->reading, row);
 	if (*phase->reading || phase->blames[0].ns)
 		next_row(row);
-	draw_threads(screen, phase->threads, MAX(LINES - 2 - *row, 1), row);
+	draw_threads(phase->threads, MAX(LINES - 2 - *row, 1), row);
 }
 
 void screen__draw(struct screen *screen, const struct board *board)
@@ -314,7 +307,7 @@ void screen__draw(struct screen *screen, const struct board *board)
 
 	erase();
 	if (screen->opened)
-		draw_open_phase(screen, &row);
+		draw_open_phase(&screen->open_phase, &row);
 	else
 		draw_overview(screen, board, &row);
 	move(0, 0);

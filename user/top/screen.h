@@ -8,7 +8,7 @@ struct screen {
 	char status[128];  /* for the title bar */
 	char message[600]; /* shown in place of the keys, until one is pressed */
 	void *terminal;
-	bool colour, opened;	       /* a phase is open */
+	bool opened;		       /* a phase is open */
 	int64_t pid;		       /* the chosen JVM */
 	int64_t serial;		       /* the chosen phase; 0 follows the latest */
 	struct board_phase open_phase; /* a copy, since the board moves on */

@@ -10,7 +10,6 @@
 
 struct exporter {
 	struct MHD_Daemon *daemon;
-	char *url;
 	pthread_mutex_t lock;
 	struct MHD_Response *page; /* shared by all who fetch it; NULL until the first */
 };
@@ -97,10 +96,11 @@ static int open_socket(const struct addrinfo *address, char **url, struct error 
 	return fail(error, code, "cannot serve %s: %s", *url, strerror(code));
 }
 
-int exporter__start(const struct addrinfo *address, struct exporter **result, struct error *error)
+int exporter__start(const struct addrinfo *address, struct exporter **result, char **url,
+		    struct error *error)
 {
 	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
-	int fd = open_socket(address, &exporter->url, error);
+	int fd = open_socket(address, url, error);
 
 	pthread_mutex_init(&exporter->lock, NULL);
 	if (fd >= 0)
@@ -114,11 +114,6 @@ int exporter__start(const struct addrinfo *address, struct exporter **result, st
 	}
 	exporter__stop(exporter);
 	return fd < 0 ? fd : fail(error, EIO, "cannot start the HTTP server");
-}
-
-const char *exporter__url(const struct exporter *exporter)
-{
-	return exporter->url;
 }
 
 void exporter__publish(struct exporter *exporter, char *text, size_t size)
@@ -149,6 +144,5 @@ void exporter__stop(struct exporter *exporter)
 		MHD_stop_daemon(exporter->daemon);
 	if (exporter->page)
 		MHD_destroy_response(exporter->page);
-	free(exporter->url);
 	free(exporter);
 }

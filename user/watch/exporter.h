@@ -10,11 +10,9 @@ int exporter__address(const char *text, struct addrinfo **address, struct error 
 
 struct exporter;
 
-/* The caller has blocked the signals that it handles. */
-int exporter__start(const struct addrinfo *address, struct exporter **exporter,
+/* `*url` is allocated, and has the port that was chosen if 0 was asked for. Block signals first. */
+int exporter__start(const struct addrinfo *address, struct exporter **exporter, char **url,
 		    struct error *error);
-/* Where it listens, with the port that was chosen if 0 was asked for. */
-const char *exporter__url(const struct exporter *exporter);
 /* Takes over the allocated page. */
 void exporter__publish(struct exporter *exporter, char *page, size_t size);
 void exporter__stop(struct exporter *exporter);

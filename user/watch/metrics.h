@@ -10,8 +10,7 @@
 /* The series of a JVM that is gone stay this long, for a last scrape. */
 #define METRICS_LINGER_NS (120 * SECOND)
 
-/* What `watch` says of itself. The name tells a counter from a gauge, and nanoseconds from a count.
- */
+/* What `watch` says of itself. Its name tells its type, and whether the value is nanoseconds. */
 struct own_metric {
 	const char *name, *help;
 	int64_t value; /* or UNKNOWN, to leave it out */
