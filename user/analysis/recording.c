@@ -1,68 +1,115 @@
-/* The steps from a recording to its report. trace.h says what each is for. */
+/* A whole recording. Its identities are read first, and then its details just ahead of its events.
+ */
 #include <errno.h>
 
 #include "analysis/analysis.h"
-#include "analysis/trace.h"
+#include "analysis/describe.h"
+#include "analysis/steps.h"
 
-static void add_note(struct trace *trace, const char *text)
-{
-	arrput(trace->report->notes, strings__add(trace__strings(trace), text));
-}
+/* Most phases are known before their events with this much. It shrinks where phases are dense. */
+#define LOOKAHEAD_NS (60 * SECOND)
+#define LEAST_LOOKAHEAD_NS (3 * SECOND / 2)
+#define MOST_QUEUED_PHASES 10000
 
-static void conclude(struct trace *trace)
+/* Reads the facts that events up to `until_ns` need. No event comes before `quiet_ns`. */
+static void read_ahead(struct steps *steps, struct reader *reader, int64_t quiet_ns,
+		       int64_t until_ns)
 {
-	arr_each (jvm, trace->jvms) {
-		join__finish(jvm);
-		verdict__decide(jvm);
+	while (!steps->facts_ended) {
+		bool dense = steps__queued(steps) > MOST_QUEUED_PHASES;
+		int64_t ready_ns = steps->facts->details_until_ns -
+				   (dense ? LEAST_LOOKAHEAD_NS : LOOKAHEAD_NS);
+
+		if (MIN(ready_ns, quiet_ns) >= timeline__progress(steps->timeline).now_ns + SECOND)
+			steps__advance(steps, MIN(ready_ns, quiet_ns));
+		if (ready_ns >= until_ns)
+			return;
+		const Rec__Facts *chunk = reader__next_facts(reader);
+
+		if (chunk)
+			steps__add_details(steps, chunk);
+		else
+			steps__end_facts(steps);
 	}
-	if (reader__damage(trace->reader))
-		add_note(trace, reader__damage(trace->reader));
-	if (trace->rows_left <= 0)
-		add_note(trace,
-			 "There are too many phases to list the threads of each: later ones "
-			 "have theirs only if they are among the longest, or chosen with --gc.");
-	if (trace->timeline_left < 0)
-		add_note(trace, "The timeline has too many spans to keep, and ends early.");
 }
 
-/* Takes `*unlogged` as phases too, and replaces it with those that it finds. */
-static struct report *analyse(struct reader *reader, const struct report_options *options,
-			      struct unlogged **unlogged)
+static void read_events(struct steps *steps, struct reader *reader)
 {
-	struct report *report = report__new();
-	struct trace trace = { .report = report, .options = options, .reader = reader };
+	const struct event *events;
+	size_t count;
 
-	facts__read(&trace);
-	report->start_ns = trace.start_ns;
-	report->end_ns = trace.end_ns;
+	while ((count = reader__next_events(reader, &events))) {
+		read_ahead(steps, reader, events[0].time_ns, events[count - 1].time_ns);
+		steps__add_events(steps, events, count);
+	}
+	int64_t whole_until_ns = MIN(reader__whole_until(reader), steps->facts->end_ns);
+
+	read_ahead(steps, reader, whole_until_ns, NEVER);
+	steps__end_events(steps, whole_until_ns);
+}
+
+static void add_notes(struct report *report, const struct facts *facts, const char *damage)
+{
+	report->notes = arr_copy(facts->notes);
+	if (facts->lost_details.since_first > 0)
+		SAY(&report->strings, report->notes,
+		    "%lld task names or kernel stacks were lost, so some threads or culprits may "
+		    "have an earlier name.",
+		    (long long)facts->lost_details.since_first);
+	if (facts->sampled)
+		SAY(&report->strings, report->notes,
+		    "This report is coarse: it comes from samples of /proc. Runqueue time includes "
+		    "throttling, causes are inferred, and no culprit or blocked reason is known.");
+	if (damage)
+		SAY(&report->strings, report->notes, "%s", damage);
+}
+
+static void conclude(struct steps *steps, const struct report_options *options)
+{
+	const struct facts *facts = steps->facts;
+	struct report *report = steps->report;
+	uint64_t *task_ns = timeline__take_task_times(steps->timeline);
+
+	arr_each (each, steps->jvms) {
+		struct traced_jvm *jvm = *each;
+
+		steps__finish_jvm(steps, jvm);
+		describe__jvm(&jvm->report, facts, jvm->facts);
+		describe__evidence(&jvm->report, facts, jvm->facts, task_ns);
+		arrput(report->jvms, jvm->report);
+	}
+	describe__host(report, facts, timeline__progress(steps->timeline));
+	report->start_ns = facts->start_ns;
+	report->end_ns = facts->end_ns;
 	report->gc_id = options->gc_id;
-	phases__read(&trace);
-	unlogged__add_windows(&trace, *unlogged);
-	arrfree(*unlogged);
-	join__begin(&trace);
-	if (report->sampled) {
-		sampled__run(&trace);
-	} else {
-		timeline__run(&trace);
-		*unlogged = unlogged__find(&trace);
-	}
-	conclude(&trace);
-	facts__release(&trace);
-	return report;
+	if (options->processes)
+		report->processes = describe__processes(facts, task_ns);
+	if (report->cpu_slices)
+		spool__close(report->cpu_slices);
+	arrfree(task_ns);
 }
 
 int analysis__of_recording(struct reader *reader, const struct report_options *options,
 			   struct report **result, struct error *error)
 {
-	struct unlogged *unlogged = NULL;
-	struct report *report = analyse(reader, options, &unlogged);
+	struct report *report = report__new();
+	struct facts *facts = facts__new(&report->strings);
+	struct steps steps;
 
-	/* Only the events show these, and the join must know its phases beforehand. */
-	if (unlogged) {
-		report__free(report);
-		report = analyse(reader, options, &unlogged);
-		arrfree(unlogged);
-	}
+	for (const Rec__Facts *chunk; (chunk = reader__next_facts(reader));)
+		facts__add_identities(facts, chunk);
+	facts__link(facts, true);
+	reader__rewind_facts(reader);
+	if (options->timeline)
+		report->cpu_slices = spool__new(&report->store);
+	steps__start(&steps, facts, report,
+		     (struct join_context){
+			     .options = options, .store = &report->store, .groups = true });
+	read_events(&steps, reader);
+	conclude(&steps, options);
+	add_notes(report, facts, reader__damage(reader));
+	steps__release(&steps);
+	facts__free(facts);
 	if (!arrlen(report->jvms) && reader__damage(reader)) {
 		report__free(report);
 		return fail(error, EINVAL, "nothing can be reported: %s", reader__damage(reader));

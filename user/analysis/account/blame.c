@@ -1,217 +1,259 @@
-/* Names the cause and the culprit of a wait or a block. */
-#include "analysis/trace.h"
+#include "analysis/account/blame.h"
+
 #include "model/owner.h"
 
 /* A stack speaks for a thread's other blocks of the same sort this close to it. */
 #define STACK_REACH_NS SECOND
+#define HOLDER_SLOTS 256
 
-/* The first that any frame contains decides. Reclaim comes first: it may itself swap or write. */
-static const struct {
-	const char *fragment;
-	enum cause cause;
-} telling_frames[] = {
-	{ "over_high", CAUSE_MEMORY_RECLAIM },
-	{ "try_to_free", CAUSE_MEMORY_RECLAIM },
-	{ "reclaim", CAUSE_MEMORY_RECLAIM },
-	{ "compact", CAUSE_MEMORY_RECLAIM },
-	{ "shrink_", CAUSE_MEMORY_RECLAIM },
-	{ "do_swap_page", CAUSE_SWAP },
-	{ "swapin", CAUSE_SWAP },
-	{ "swap_read", CAUSE_SWAP },
-	{ "mkwrite", CAUSE_DISK_IO },
-	{ "filemap_fault", CAUSE_DISK_IO },
-	{ "balance_dirty_pages", CAUSE_DISK_IO },
-	{ "jbd2", CAUSE_DISK_IO },
-	{ "vfs_", CAUSE_DISK_IO },
-	{ "path_openat", CAUSE_DISK_IO },
-	{ "mnt_want_write", CAUSE_DISK_IO },
-	{ "fsync", CAUSE_DISK_IO },
-	{ "mmap", CAUSE_PAGE_FAULTS },
-	{ "munmap", CAUSE_PAGE_FAULTS },
-	{ "madvise", CAUSE_PAGE_FAULTS },
-	{ "mprotect", CAUSE_PAGE_FAULTS },
+struct culprit_entry {
+	struct culprit_identity {
+		const char *name, *cgroup;
+		int64_t pid;
+	} key;
+	int32_t value; /* its place in the report */
 };
 
-enum cause blame__frames(char *const *frames, size_t count)
+struct blamer {
+	const struct facts *facts;
+	const struct jvm_facts *jvm;
+	struct report_jvm *report;
+	struct culprit_entry *entries;
+	int64_t *blamed_ns; /* when each culprit last was */
+	int32_t *free_places;
+	/* The culprits of recent holders of a CPU. A task that is named anew is looked up again. */
+	struct holder {
+		uint32_t task;
+		int32_t culprit;
+		int64_t named_ns;
+	} holders[HOLDER_SLOTS];
+};
+
+struct blamer *blamer__new(const struct facts *facts, const struct jvm_facts *jvm,
+			   struct report_jvm *report)
 {
-	for (size_t rule = 0; rule < COUNT_OF(telling_frames); rule++)
-		for (size_t i = 0; i < count; i++)
-			if (strstr(frames[i], telling_frames[rule].fragment))
-				return telling_frames[rule].cause;
-	return CAUSE_UNKNOWN;
+	struct blamer *blamer = xcalloc(1, sizeof(*blamer));
+
+	blamer->facts = facts;
+	blamer->jvm = jvm;
+	blamer->report = report;
+	return blamer;
 }
 
-static int32_t culprit_index(struct traced_jvm *jvm, struct culprit culprit)
+void blamer__free(struct blamer *blamer)
 {
-	struct culprit_identity identity = { culprit.name, culprit.cgroup, culprit.pid };
-	ptrdiff_t at = hmgeti(jvm->culprit_keys, identity);
+	hmfree(blamer->entries);
+	arrfree(blamer->blamed_ns);
+	arrfree(blamer->free_places);
+	free(blamer);
+}
 
-	if (at >= 0) {
-		jvm->report->culprits[jvm->culprit_keys[at].value].realtime |= culprit.realtime;
-		return jvm->culprit_keys[at].value;
-	}
-	int32_t index = (int32_t)arrlen(jvm->report->culprits);
+static int32_t add_culprit(struct blamer *blamer, struct culprit culprit)
+{
+	struct strings *strings = blamer->facts->strings;
 	char *owner = culprit.cgroup ? cgroup__owner(culprit.cgroup) : NULL;
-	culprit.owner = strings__add(trace__strings(jvm->trace), owner);
+
+	if (!arrlen(blamer->free_places)) {
+		arrput(blamer->free_places, (int32_t)arraddnindex(blamer->report->culprits, 1));
+		arrput(blamer->blamed_ns, 0);
+	}
+	int32_t at = arrpop(blamer->free_places);
+
+	culprit.name = strings__add(strings, culprit.name);
+	culprit.cgroup = strings__add(strings, culprit.cgroup);
+	culprit.owner = strings__add(strings, owner);
+	blamer->report->culprits[at] = culprit;
 	free(owner);
-	arrput(jvm->report->culprits, culprit);
-	hmput(jvm->culprit_keys, identity, index);
-	return index;
+	return at;
 }
 
-int32_t blame__named(struct traced_jvm *jvm, const char *name, const char *cgroup)
+static int32_t blame(struct blamer *blamer, struct culprit culprit, int64_t time_ns)
 {
-	return culprit_index(jvm, (struct culprit){
-					  .pid = UNKNOWN,
-					  .name = strings__add(trace__strings(jvm->trace), name),
-					  .cgroup = cgroup,
-				  });
+	const char *name = strings__add(blamer->facts->strings, culprit.name);
+	struct culprit_identity identity = { name, culprit.cgroup, culprit.pid };
+	ptrdiff_t known = hmgeti(blamer->entries, identity);
+	int32_t at = known >= 0 ? blamer->entries[known].value : add_culprit(blamer, culprit);
+
+	if (known < 0)
+		hmput(blamer->entries, identity, at);
+	strings__drop(blamer->facts->strings, name);
+	blamer->report->culprits[at].realtime |= culprit.realtime;
+	blamer->blamed_ns[at] = MAX(blamer->blamed_ns[at], time_ns);
+	return at;
 }
 
-int32_t blame__thread(struct traced_jvm *jvm, const char *name)
+void blamer__forget(struct blamer *blamer, int64_t before_ns)
 {
-	return culprit_index(
-		jvm,
-		(struct culprit){ .pid = jvm->pid, .name = name, .cgroup = jvm->report->cgroup });
+	struct strings *strings = blamer->facts->strings;
+
+	for (ptrdiff_t i = hmlen(blamer->entries) - 1; i >= 0; i--) {
+		struct culprit_entry entry = blamer->entries[i];
+
+		if (blamer->blamed_ns[entry.value] >= before_ns)
+			continue;
+		strings__drop(strings, entry.key.name);
+		strings__drop(strings, entry.key.cgroup);
+		strings__drop(strings, blamer->report->culprits[entry.value].owner);
+		blamer->report->culprits[entry.value] = (struct culprit){ .name = "" };
+		arrput(blamer->free_places, entry.value);
+		(void)hmdel(blamer->entries, entry.key);
+	}
+	memset(blamer->holders, 0, sizeof(blamer->holders));
+}
+
+int32_t blamer__quota(struct blamer *blamer, int64_t time_ns)
+{
+	const struct cpu_group *group = limits__exhausted(&blamer->jvm->limits);
+
+	if (!group)
+		return NOBODY;
+	return blame(blamer, (struct culprit){ CULPRIT_CGROUP, UNKNOWN, group->path, group->path },
+		     time_ns);
+}
+
+int32_t blamer__thread(struct blamer *blamer, const char *name, int64_t time_ns)
+{
+	const struct jvm_facts *jvm = blamer->jvm;
+	const char *cgroup = arrlen(jvm->limits.groups) ? jvm->limits.groups->path : NULL;
+
+	return blame(blamer, (struct culprit){ CULPRIT_THREADS, jvm->pid, name, cgroup }, time_ns);
 }
 
 /* "pool-3-thread-17" is of "pool-3-thread-*". */
-static const char *pool_of(struct strings *strings, const char *name)
+static int32_t blame_pool(struct blamer *blamer, const char *name, int64_t time_ns)
 {
 	int length = (int)strlen(name), stem = length;
 
 	while (stem && name[stem - 1] >= '0' && name[stem - 1] <= '9')
 		stem--;
-	return stem && stem < length ? strings__format(strings, "%.*s*", stem, name) : name;
+	char *pool = stem && stem < length ? xasprintf("%.*s*", stem, name) : xstrdup(name);
+	int32_t culprit = blamer__thread(blamer, pool, time_ns);
+
+	free(pool);
+	return culprit;
 }
 
-/* Threads take their process's name from its first thread, which has the last word. */
-static struct culprit process_of(struct trace *trace, const struct task *task)
+static int32_t blame_process(struct blamer *blamer, const struct task *task, int64_t time_ns)
 {
-	const struct task *leader = &trace->tasks[trace->task_of_tid[task->pid % ID_LIMIT]];
-	bool is_its_leader = leader->pid == task->pid && leader->born_ns <= task->born_ns &&
-			     task->born_ns < leader->until_ns;
-	const char *name = is_its_leader ? leader->name : task->process_name;
-
-	if (task->thread && task->thread->jvm->report->name)
-		name = task->thread->jvm->report->name;
-	return (struct culprit){
+	struct culprit culprit = {
+		.kind = CULPRIT_PROCESS,
 		/* A process outside gcwhy's pid namespace is shown by its pid on the host. */
-		.pid = task->pid % FOREIGN_ID,	     .name = name ? name : task->name,
-		.cgroup = task__cgroup(trace, task), .kernel = task->kernel,
+		.pid = task->pid % FOREIGN_ID,
+		.name = facts__process_name(blamer->facts, task),
+		.cgroup = facts__cgroup(blamer->facts, task),
+		.kernel = task->kernel,
 		.realtime = task->realtime,
 	};
+
+	return blame(blamer, culprit, time_ns);
 }
 
-void blame__holder(struct thread *thread, struct task *holder, struct report_span *span)
+void blamer__of_wait(struct blamer *blamer, uint32_t holder, struct report_span *span)
 {
-	struct traced_jvm *jvm = thread->jvm;
-	bool own = holder->thread && holder->thread->jvm == jvm;
+	const struct task *task = &blamer->facts->tasks[holder];
+	const struct thread_facts *own =
+		task->jvm == blamer->jvm ? &blamer->jvm->threads[task->thread] : NULL;
+	struct holder *slot = &blamer->holders[holder % HOLDER_SLOTS];
 
-	if (own && role__is_gc_or_vm(holder->thread->role)) {
+	if (own && role__is_gc_or_vm(own->role)) {
 		span->cause = CAUSE_TOO_MANY_GC_THREADS;
 		return;
 	}
 	if (!own)
 		span->cause = CAUSE_OTHER_PROCESS;
 	else
-		span->cause =
-			holder->thread->role == ROLE_JIT ? CAUSE_JIT_THREADS : CAUSE_APP_THREADS;
-	if (holder->blamed_by != jvm) {
-		holder->blamed_by = jvm;
-		holder->culprit = own ? blame__thread(jvm, pool_of(trace__strings(jvm->trace),
-								   holder->thread->name))
-				      : culprit_index(jvm, process_of(jvm->trace, holder));
-	}
-	span->culprit = holder->culprit;
+		span->cause = own->role == ROLE_JIT ? CAUSE_JIT_THREADS : CAUSE_APP_THREADS;
+	if (slot->task != holder || slot->named_ns != task->named_ns)
+		*slot = (struct holder){ holder,
+					 own ? blame_pool(blamer, own->name, span->end_ns)
+					     : blame_process(blamer, task, span->end_ns),
+					 task->named_ns };
+	span->culprit = slot->culprit;
+	blamer->blamed_ns[slot->culprit] = MAX(blamer->blamed_ns[slot->culprit], span->end_ns);
 }
 
 /* The stack taken as this block ended, or else the thread's next, which may stand for several. */
-static const struct block *block_near(const struct thread *thread, int64_t end_ns)
+static const struct block *block_near(const struct block *blocks, const struct report_span *span)
 {
-	size_t low = 0, high = arrlenu(thread->blocks);
+	ptrdiff_t next = arr_count_leading(block, blocks, block->end_ns < span->end_ns);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (thread->blocks[middle].end_ns < end_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	/* A block of over a second is accounted for in pieces, before it has ended. */
-	if (low < arrlenu(thread->blocks) &&
-	    (thread->blocks[low].end_ns - end_ns < STACK_REACH_NS ||
-	     end_ns - thread->since_ns > 100 * MSEC))
-		return &thread->blocks[low];
-	return low && end_ns - thread->blocks[low - 1].end_ns < STACK_REACH_NS
-		       ? &thread->blocks[low - 1]
-		       : NULL;
+	if (next < arrlen(blocks) && (blocks[next].end_ns - span->end_ns < STACK_REACH_NS ||
+				      span->end_ns - span->start_ns > 100 * MSEC))
+		return &blocks[next];
+	if (next && span->end_ns - blocks[next - 1].end_ns < STACK_REACH_NS)
+		return &blocks[next - 1];
+	return NULL;
 }
 
-static enum cause cause_of_block(const struct thread *thread, const struct block *block)
+static enum cause cause_of_block(const struct jvm_facts *jvm, enum role role, uint8_t how,
+				 const struct block *block)
 {
 	enum cause told = block ? block->cause : CAUSE_UNKNOWN;
-	bool uninterruptible = (thread->how & LEAVE_STATE_MASK) == LEAVE_UNINTERRUPTIBLE;
-	bool io = thread->how & LEAVE_IOWAIT;
+	bool uninterruptible = (how & LEAVE_STATE_MASK) == LEAVE_UNINTERRUPTIBLE;
+	bool io = how & LEAVE_IOWAIT;
 
-	if (thread->how & LEAVE_MEMSTALL && !io && told != CAUSE_SWAP && told != CAUSE_DISK_IO)
+	if (how & LEAVE_MEMSTALL && !io && told != CAUSE_SWAP && told != CAUSE_DISK_IO)
 		return CAUSE_MEMORY_RECLAIM;
 	/* The collector's threads write nothing but its log and heap dumps. */
-	if (thread->how & LEAVE_IN_WRITE && role__is_gc_or_vm(thread->role))
+	if (how & LEAVE_IN_WRITE && role__is_gc_or_vm(role))
 		return block && block->file && strstr(block->file, ".hprof") ? CAUSE_DISK_IO
 									     : CAUSE_LOG_WRITE;
-	if (!uninterruptible && !(thread->how & LEAVE_IN_FAULT))
+	if (!uninterruptible && !(how & LEAVE_IN_FAULT))
 		return CAUSE_NONE;
 	if (told != CAUSE_UNKNOWN)
 		return told;
-	if (thread->how & LEAVE_IN_FAULT && io)
-		return thread->jvm->limits.swapped_bytes > 0 ? CAUSE_SWAP : CAUSE_DISK_IO;
-	if (thread->how & LEAVE_IN_FAULT)
+	if (how & LEAVE_IN_FAULT && io)
+		return jvm->limits.swapped_bytes > 0 ? CAUSE_SWAP : CAUSE_DISK_IO;
+	if (how & LEAVE_IN_FAULT)
 		return CAUSE_PAGE_FAULTS;
-	return io || thread->how & LEAVE_IN_WRITE ? CAUSE_DISK_IO : CAUSE_UNKNOWN;
+	return io || how & LEAVE_IN_WRITE ? CAUSE_DISK_IO : CAUSE_UNKNOWN;
 }
 
-/* The only file that HotSpot's own threads write to through a mapping is hsperfdata. */
-static const char *file_of(const struct thread *thread, const struct block *block, enum cause cause)
+/* Its name is NULL if nothing tells which file it was. */
+static struct culprit file_of(const struct jvm_facts *jvm, const struct block *block,
+			      enum cause cause, bool in_own_fault)
 {
-	const struct traced_jvm *jvm = thread->jvm;
 	const char *file = block ? block->file : NULL;
 	const char *log_name = jvm->log_path ? strrchr(jvm->log_path, '/') : NULL;
 
 	if (cause == CAUSE_LOG_WRITE && jvm->source == REC__SOURCE__KIND__LOG_FILE &&
 	    (!file || (log_name && !strcmp(file, log_name + 1))))
-		return jvm->log_path;
-	if (!file && thread->how & LEAVE_IN_FAULT && role__is_gc_or_vm(thread->role) && block &&
-	    block->dirties_mapping)
-		return jvm->hsperfdata_path ? jvm->hsperfdata_path : "hsperfdata";
-	return file;
+		return (struct culprit){ CULPRIT_FILE, UNKNOWN, jvm->log_path };
+	/* The only file that HotSpot's own threads write to through a mapping is hsperfdata. */
+	if (!file && in_own_fault && block && block->dirties_mapping)
+		return (struct culprit){ CULPRIT_PERFDATA, UNKNOWN,
+					 jvm->hsperfdata_path ?: "hsperfdata" };
+	return (struct culprit){ block ? block->file_kind : CULPRIT_FILE, UNKNOWN, file };
 }
 
-void blame__block(struct thread *thread, struct report_span *span)
+void blamer__of_block(struct blamer *blamer, uint8_t how, struct report_span *span)
 {
-	struct traced_jvm *jvm = thread->jvm;
-	struct clues *clues = &jvm->clues;
+	static const struct culprit signal = { CULPRIT_SIGNAL, UNKNOWN, "SIGSTOP or a debugger" };
+	static const struct culprit freezer = { CULPRIT_FREEZER, UNKNOWN, "the cgroup freezer" };
+	const struct thread_facts *thread = &blamer->jvm->threads[span->thread];
+	bool is_gc = role__is_gc_or_vm(thread->role);
 
-	if (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN) {
-		bool stopped = thread->how == LEAVE_STOPPED;
-
+	if (how == LEAVE_STOPPED || how == LEAVE_FROZEN) {
 		span->cause = CAUSE_FROZEN;
 		span->culprit =
-			blame__named(jvm, stopped ? STOPPED_BY_SIGNAL : STOPPED_BY_FREEZER, NULL);
+			blame(blamer, how == LEAVE_STOPPED ? signal : freezer, span->end_ns);
 		return;
 	}
-	const struct block *block = block_near(thread, span->end_ns);
-	enum cause cause = span->cause = cause_of_block(thread, block);
-	const char *file = file_of(thread, block, cause);
+	const struct block *block = block_near(thread->blocks, span);
+	enum cause cause = cause_of_block(blamer->jvm, thread->role, how, block);
+	struct culprit file = file_of(blamer->jvm, block, cause, is_gc && how & LEAVE_IN_FAULT);
 
-	if (file && (cause == CAUSE_LOG_WRITE || cause == CAUSE_DISK_IO))
-		span->culprit = blame__named(jvm, file, NULL);
+	span->cause = cause;
+	if (file.name && (cause == CAUSE_LOG_WRITE || cause == CAUSE_DISK_IO))
+		span->culprit = blame(blamer, file, span->end_ns);
+
 	/* A GC thread's stack is better evidence than a longer one of an application thread. */
-	int64_t weight =
-		(span->end_ns - span->start_ns) / (role__is_gc_or_vm(thread->role) ? 1 : 1000);
-	if (block && weight > clues->block_ns[cause]) {
-		clues->block_ns[cause] = weight;
-		clues->blocks[cause] = block;
+	int64_t weight_ns = (span->end_ns - span->start_ns) / (is_gc ? 1 : 1000);
+	struct kernel_stack *longest = &blamer->report->trace->blocked[cause];
+
+	if (block && weight_ns > longest->weight_ns) {
+		longest->weight_ns = weight_ns;
+		strings__replace(blamer->facts->strings, &longest->frames, block->stack);
 	}
 }

@@ -1,50 +1,49 @@
 /* The threads that a phase depends on. */
-#include "analysis/trace.h"
+#include "analysis/account/window.h"
 
 /* The VM thread looks at its threads at least this often while it waits for a safepoint. */
 #define SAFEPOINT_POLL_NS (5 * MSEC / 2)
 
-bool crew__coordinates(const struct window *window, const struct thread *thread)
+bool crew__coordinates(const struct report_phase *phase, const struct thread_facts *thread)
 {
-	return thread->role == (phase_kind__stops(window->phase.kind) ? ROLE_VM : ROLE_GC_CONTROL);
+	return thread->role == (phase_kind__stops(phase->kind) ? ROLE_VM : ROLE_GC_CONTROL);
 }
 
-bool crew__has(const struct traced_jvm *jvm, const struct window *window,
-	       const struct thread *thread)
+bool crew__has(const struct jvm_facts *jvm, const struct placed_phase *placed,
+	       const struct thread_facts *thread)
 {
-	enum collector collector = jvm->report->collector;
-	bool one_pool = collector == COLLECTOR_ZGC || collector == COLLECTOR_SHENANDOAH;
-
 	/* A major collection's young part is run by the major driver, so both drivers count. */
-	if (window->generation && thread->generation && thread->generation != window->generation &&
-	    !(thread->role == ROLE_GC_CONTROL && window->generation == GENERATION_YOUNG))
+	if (placed->generation && thread->generation && thread->generation != placed->generation &&
+	    !(thread->role == ROLE_GC_CONTROL && placed->generation == GENERATION_YOUNG))
 		return false;
-	if (crew__coordinates(window, thread))
+	if (crew__coordinates(&placed->phase, thread))
 		return true;
-	if (phase_kind__stops(window->phase.kind))
+	if (phase_kind__stops(placed->phase.kind))
 		return thread->role == ROLE_GC_WORKER;
-	return thread->role == ROLE_GC_CONCURRENT || (one_pool && thread->role == ROLE_GC_WORKER);
+	return thread->role == ROLE_GC_CONCURRENT ||
+	       (collectors[jvm->collector].has_one_pool && thread->role == ROLE_GC_WORKER);
 }
 
-bool crew__is_too_large(const struct traced_jvm *jvm, int64_t workers)
+bool crew__is_too_large(const struct window *window)
 {
-	return jvm->report->cpus != UNKNOWN && workers > 2 * jvm->report->cpus;
+	const uint32_t *cpus = window->jvm->limits.cpus;
+
+	return cpus && arrlen(window->workers) > 2 * arrlen(cpus);
 }
 
 /* Compilers and the timer thread are not waited for. Java threads and concurrent workers are. */
-static bool can_be_late(const struct thread *thread)
+static bool can_be_late(const struct thread_facts *thread)
 {
 	return thread->role != ROLE_VM && thread->role != ROLE_JIT &&
 	       !starts_with(thread->name, "VM Periodic");
 }
 
-static int64_t vm_sleep_after(const struct traced_jvm *jvm, const struct window *window,
-			      int64_t from_ns, int64_t to_ns)
+static int64_t vm_sleep_after(const struct window *window, int64_t from_ns, int64_t to_ns)
 {
 	int64_t asleep_ns = MAX(to_ns - from_ns, 0);
 
 	arr_each (span, window->spans)
-		if (jvm->threads[span->thread].role == ROLE_VM)
+		if (window__thread(window, span)->role == ROLE_VM)
 			asleep_ns -= overlap(span->start_ns, span->end_ns, from_ns, to_ns);
 	return asleep_ns;
 }
@@ -54,14 +53,14 @@ static int64_t vm_sleep_after(const struct traced_jvm *jvm, const struct window 
  * the late thread is the last to fall asleep, unless the VM thread kept waiting after that: then
  * it is the last that was busy or held up: preempted as it arrived, or never arrived at all.
  */
-int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *window,
-			  int64_t *arrival_ns)
+int32_t crew__late_thread(const struct window *window, int64_t *arrival_ns)
 {
-	int64_t start_ns = window->phase.start_ns, end_ns = start_ns + window->phase.wall_ns;
+	const struct report_phase *phase = &window->placed.phase;
+	int64_t start_ns = phase->start_ns, end_ns = start_ns + phase->wall_ns;
 	const struct report_span *asleep = NULL, *any = NULL;
 
 	arr_each (span, window->spans) {
-		const struct thread *thread = &jvm->threads[span->thread];
+		const struct thread_facts *thread = window__thread(window, span);
 
 		if (!can_be_late(thread) || span->state == STATE_UNKNOWN ||
 		    span->end_ns <= start_ns || span->start_ns >= end_ns)
@@ -72,10 +71,10 @@ int32_t crew__late_thread(const struct traced_jvm *jvm, const struct window *win
 		    (!asleep || span->end_ns > asleep->end_ns))
 			asleep = span;
 	}
-	if (asleep && vm_sleep_after(jvm, window, asleep->end_ns, end_ns) <= SAFEPOINT_POLL_NS)
+	if (asleep && vm_sleep_after(window, asleep->end_ns, end_ns) <= SAFEPOINT_POLL_NS)
 		any = asleep;
 	if (!any)
 		return NOBODY;
-	*arrival_ns = window->phase.traits & TRAIT_UNFINISHED ? end_ns : MIN(any->end_ns, end_ns);
+	*arrival_ns = phase->traits & TRAIT_UNFINISHED ? end_ns : MIN(any->end_ns, end_ns);
 	return any->thread;
 }

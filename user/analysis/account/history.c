@@ -1,4 +1,4 @@
-#include "analysis/history.h"
+#include "analysis/account/history.h"
 
 #define FIRST_CAPACITY 64
 
@@ -17,6 +17,12 @@ void history__grow(struct history *history, int64_t *budget_bytes)
 	*budget_bytes -= (int64_t)((grown.capacity - history->capacity) * sizeof(*grown.steps));
 	free(history->steps);
 	*history = grown;
+}
+
+void history__release(struct history *history, int64_t *budget_bytes)
+{
+	*budget_bytes += (int64_t)(history->capacity * sizeof(*history->steps));
+	free(history->steps);
 }
 
 struct history_walk history__walk_from(const struct history *history, int64_t time_ns)

@@ -18,6 +18,7 @@ struct history {
 };
 
 void history__grow(struct history *history, int64_t *budget_bytes);
+void history__release(struct history *history, int64_t *budget_bytes);
 
 static inline struct step *history__at(const struct history *history, uint64_t index)
 {

@@ -1,146 +1,176 @@
-/* Hands spans to the phases that they overlap, and closes each phase once it has them all. */
-#include "analysis/profile.h"
-#include "analysis/tally.h"
-#include "analysis/trace.h"
+#include "analysis/account/join.h"
+
+#include "analysis/account/backlog.h"
+#include "analysis/account/listing.h"
+#include "analysis/account/profile.h"
+#include "analysis/account/window.h"
+#include "model/groups.h"
 
 /* The late thread may fall asleep just after its safepoint is reached. */
 #define WINDOW_MARGIN_NS MSEC
 /* A window with more spans is split in slices, so that memory does not grow with its length. */
 #define SLICE_SPANS 10000
 #define MOST_LANE_SPANS 20000
-#define MOST_APP_ROWS 64
-#define ALWAYS_DETAILED 20
-#define ROW_BUDGET 1000000
-#define TIMELINE_BUDGET 4000000
+/* For all JVMs together. Past it, the early part of a phase that is logged late is unknown. */
+#define MOST_SPARE_SPANS 400000
 
-static bool is_reported(const struct traced_jvm *jvm, const struct report_phase *phase)
+struct joined_thread {
+	struct interval life;
+	size_t row; /* where its time in a phase was last added up */
+};
+
+struct join {
+	struct join_context *context;
+	const struct jvm_facts *jvm;
+	struct report_jvm *report;
+	struct surroundings around;
+	struct interval *stops;
+	struct joined_thread *threads;
+	struct backlog gc_spans, other_spans;
+	struct report_span *gathered;
+
+	struct window *windows; /* the open ones, then the rest */
+	ptrdiff_t opened;
+	bool unsorted;
+	int64_t added, reach_ns;
+	int64_t last_stop_end_ns, last_concurrent_end_ns;
+	struct gc_edges ends;
+
+	struct listing listing;
+	struct grouping grouping;
+	struct profile *profile;
+};
+
+struct join *join__new(struct join_context *context, const struct jvm_facts *jvm,
+		       struct report_jvm *report, struct blamer *blamer)
 {
-	int64_t gc_id = jvm->trace->options->gc_id;
+	struct join *join = xcalloc(1, sizeof(*join));
+
+	join->context = context;
+	join->jvm = jvm;
+	join->report = report;
+	join->around = (struct surroundings){ .blamer = blamer, .evidence = report->trace };
+	join->listing = (struct listing){ context->options, jvm, context->store };
+	join->profile = profile__new(&context->facts->stacks);
+	if (context->options->timeline)
+		report->timeline = spool__new(context->store);
+	context->joins++;
+	return join;
+}
+
+void join__set_life(struct join *join, int32_t thread, struct interval life)
+{
+	while (arrlen(join->threads) <= thread)
+		arrput(join->threads, (struct joined_thread){ 0 });
+	join->threads[thread].life = life;
+}
+
+void join__add_phase(struct join *join, const struct placed_phase *placed)
+{
+	const struct report_phase *phase = &placed->phase;
+	bool reaching = phase->traits & TRAIT_TIME_TO_SAFEPOINT;
+	int64_t start_ns = placed_phase__middle(placed), end_ns = placed_phase__latest_end(placed);
+	struct window window = {
+		.jvm = join->jvm,
+		.placed = *placed,
+		.covers = { placed->earliest_ns, end_ns + (reaching ? WINDOW_MARGIN_NS : 0) },
+		.split_until_ns = UNKNOWN,
+		.serial = join->added++,
+		.gc_spans_from_ns = join->gc_spans.whole_from_ns,
+		.other_spans_from_ns = join->other_spans.whole_from_ns,
+	};
+
+	arrput(join->windows, window);
+	join->unsorted = true;
+	if (phase->kind == PHASE_CONCURRENT)
+		join->last_concurrent_end_ns = MAX(join->last_concurrent_end_ns, end_ns);
+	if (phase_kind__stops(phase->kind))
+		join->last_stop_end_ns = MAX(join->last_stop_end_ns, end_ns);
+	if (phase_kind__stops(phase->kind) && !reaching) {
+		ptrdiff_t at = arr_count_leading(stop, join->stops, stop->start_ns <= start_ns);
+
+		arrins(join->stops, at, ((struct interval){ start_ns, start_ns + phase->wall_ns }));
+	}
+}
+
+void join__add_span(struct join *join, const struct report_span *span)
+{
+	bool is_gc = role__is_gc_or_vm(join->jvm->threads[span->thread].role);
+
+	if (join->report->timeline)
+		memcpy(spool__add(join->report->timeline, span->start_ns, sizeof(*span)), span,
+		       sizeof(*span));
+	backlog__add(is_gc ? &join->gc_spans : &join->other_spans, span);
+	join->context->spans++;
+}
+
+static int windows_in_order(const void *a, const void *b)
+{
+	const struct window *x = a, *y = b;
+
+	return COMPARE(x->covers.start_ns, y->covers.start_ns)
+		       ?: COMPARE(x->placed.order, y->placed.order) ?: COMPARE(x->serial, y->serial);
+}
+
+struct reach join__open(struct join *join, int64_t until_ns)
+{
+	const struct window *windows = join->windows;
+	ptrdiff_t count = arrlen(windows);
+
+	if (join->unsorted)
+		qsort(join->windows + join->opened, count - join->opened, sizeof(*windows),
+		      windows_in_order);
+	join->unsorted = false;
+	for (; join->opened < count && windows[join->opened].covers.start_ns < until_ns;
+	     join->opened++)
+		join->reach_ns = MAX(join->reach_ns, windows[join->opened].covers.end_ns);
+	return (struct reach){ join->reach_ns,
+			       join->opened < count ? windows[join->opened].covers.start_ns : NEVER,
+			       join->opened > 0 };
+}
+
+bool join__overlaps(const struct join *join, struct interval stretch)
+{
+	arr_each (window, join->windows)
+		if (window->placed.phase.kind != PHASE_STALL &&
+		    window->covers.start_ns < stretch.end_ns &&
+		    window->covers.end_ns > stretch.start_ns)
+			return true;
+	return false;
+}
+
+int64_t join__last_end(const struct join *join, enum phase_kind kind)
+{
+	return phase_kind__stops(kind) ? join->last_stop_end_ns : join->last_concurrent_end_ns;
+}
+
+static bool is_reported(const struct join *join, const struct report_phase *phase)
+{
+	int64_t gc_id = join->context->options->gc_id;
 
 	return gc_id == UNKNOWN || phase->gc_id == gc_id;
 }
 
-static int windows_by_from(const void *a, const void *b)
+/* Logs give each step's length but not its start. They are placed only if they fill the phase. */
+static void place_steps(struct report_phase *phase)
 {
-	const struct window *x = a, *y = b;
+	int64_t named_ns = 0;
 
-	return x->from_ns != y->from_ns ? COMPARE(x->from_ns, y->from_ns)
-					: COMPARE(x->order, y->order);
+	arr_each (step, phase->steps)
+		if (strcmp(step->name, "Other"))
+			named_ns = known_sum(named_ns, step->wall_ns);
+	if (named_ns < phase->wall_ns / 100 * 85 || named_ns > phase->wall_ns + MSEC)
+		return;
+	arr_each (step, phase->steps)
+		if (strcmp(step->name, "Other") && step->wall_ns >= 0)
+			memset(step->crew_ns, 0, sizeof(step->crew_ns));
 }
 
-static int windows_by_length(const void *a, const void *b)
+static void add_step_times(struct report_phase *phase, const struct report_span *span)
 {
-	const struct report_phase *x = &(*(struct window *const *)a)->phase;
-	const struct report_phase *y = &(*(struct window *const *)b)->phase;
+	int64_t start_ns = phase->start_ns;
 
-	return COMPARE(y->wall_ns, x->wall_ns);
-}
-
-static int stops_by_start(const void *a, const void *b)
-{
-	return COMPARE(((const struct interval *)a)->start_ns,
-		       ((const struct interval *)b)->start_ns);
-}
-
-/* The longest of each sort keep their detail: concurrent phases would crowd out all pauses. */
-static void choose_detail(struct traced_jvm *jvm)
-{
-	const struct report_options *options = jvm->trace->options;
-	struct window **longest = NULL;
-	int ranks[2] = { 0 };
-
-	arr_each (window, jvm->windows)
-		arrput(longest, window);
-	arr_sort(longest, windows_by_length);
-	arr_each (each, longest) {
-		struct window *window = *each;
-		int rank = ranks[window->phase.kind == PHASE_CONCURRENT]++;
-		bool chosen = options->gc_id != UNKNOWN && window->phase.gc_id == options->gc_id;
-
-		window->keep_lanes = options->lanes && (chosen || rank < options->lanes);
-		window->keep_threads = chosen || rank < MAX(options->lanes, ALWAYS_DETAILED);
-	}
-	arrfree(longest);
-}
-
-static void prepare_windows(struct traced_jvm *jvm)
-{
-	arr_each (window, jvm->windows) {
-		const struct report_phase *phase = &window->phase;
-		int64_t start_ns = (window->earliest_ns + window->latest_ns) / 2;
-
-		window->from_ns = window->earliest_ns;
-		window->to_ns = window->latest_ns + phase->wall_ns +
-				(phase->traits & TRAIT_TIME_TO_SAFEPOINT ? WINDOW_MARGIN_NS : 0);
-		window->split_until_ns = UNKNOWN;
-		window->late_thread = NOBODY;
-		if (phase->kind == PHASE_PAUSE ||
-		    (phase->kind == PHASE_SAFEPOINT && !(phase->traits & TRAIT_TIME_TO_SAFEPOINT)))
-			arrput(jvm->stops,
-			       ((struct interval){ start_ns, start_ns + phase->wall_ns }));
-	}
-	arr_sort(jvm->stops, stops_by_start);
-	arr_sort(jvm->windows, windows_by_from);
-	arr_each (window, jvm->windows) {
-		ptrdiff_t earlier = window - jvm->windows - 1;
-
-		while (earlier >= 0 && jvm->windows[earlier].to_ns <= window->to_ns)
-			earlier = jvm->windows[earlier].outlasted_by;
-		window->outlasted_by = earlier;
-	}
-}
-
-void join__begin(struct trace *trace)
-{
-	trace->rows_left = ROW_BUDGET;
-	trace->timeline_left = TIMELINE_BUDGET;
-	arr_each (jvm, trace->jvms) {
-		const struct cpu_group *quota = limits__tightest(&jvm->limits, true);
-
-		prepare_windows(jvm);
-		choose_detail(jvm);
-		jvm->tally = tally__new(jvm->report);
-		jvm->profile = profile__new(trace->stack_samples);
-		jvm->reach_ns = trace->options->timeline ? NEVER : UNKNOWN;
-		jvm->quota_culprit = quota ? blame__named(jvm, quota->path, quota->path) : NOBODY;
-	}
-}
-
-void join__open_windows(struct traced_jvm *jvm, int64_t until_ns)
-{
-	for (; jvm->opened < arrlenu(jvm->windows) && jvm->windows[jvm->opened].from_ns < until_ns;
-	     jvm->opened++)
-		jvm->reach_ns = MAX(jvm->reach_ns, jvm->windows[jvm->opened].to_ns);
-}
-
-void join__add(struct traced_jvm *jvm, const struct report_span *span)
-{
-	struct trace *trace = jvm->trace;
-
-	if (trace->options->timeline && trace->timeline_left-- > 0)
-		arrput(jvm->report->timeline, *span);
-	for (ptrdiff_t i = (ptrdiff_t)jvm->opened - 1; i >= 0;) {
-		struct window *window = &jvm->windows[i];
-
-		if (window->to_ns <= span->start_ns) {
-			i = window->outlasted_by;
-			continue;
-		}
-		if (window->from_ns < span->end_ns && !window->closed) {
-			arrput(window->spans, *span);
-			trace->held_spans++;
-		}
-		i--;
-	}
-}
-
-/* Logs give each step's length but not its start. They are placed only where they fill the phase.
- */
-static void add_step_times(struct window *window, const struct report_span *span)
-{
-	int64_t start_ns = window->phase.start_ns;
-
-	arr_each (step, window->phase.steps) {
+	arr_each (step, phase->steps) {
 		if (step->crew_ns[span->state] == UNKNOWN)
 			continue;
 		step->crew_ns[span->state] +=
@@ -149,205 +179,220 @@ static void add_step_times(struct window *window, const struct report_span *span
 	}
 }
 
-static void place_steps(struct report_phase *phase)
+static struct thread_time *row_of(struct join *join, struct account *account, int32_t thread)
 {
-	int64_t named_ns = 0;
+	size_t *row = &join->threads[thread].row;
 
-	arr_each (step, phase->steps)
-		if (strcmp(step->name, "Other"))
-			named_ns = tally__sum(named_ns, step->wall_ns);
-	if (named_ns < phase->wall_ns / 100 * 85 || named_ns > phase->wall_ns + MSEC)
-		return;
-	arr_each (step, phase->steps)
-		if (strcmp(step->name, "Other") && step->wall_ns >= 0)
-			memset(step->crew_ns, 0, sizeof(step->crew_ns));
-}
+	if (*row >= arrlenu(account->threads) || account->threads[*row].thread != thread) {
+		const struct thread_time *found = account__thread(account, thread);
 
-static struct thread_time *row_of(struct account *account, struct thread *thread)
-{
-	if (thread->row >= arrlenu(account->threads) ||
-	    account->threads[thread->row].thread != thread->index) {
-		struct thread_time *row = account__thread(account, thread->index);
-
-		thread->row = row - account->threads;
+		*row = found - account->threads;
 	}
-	return &account->threads[thread->row];
+	return &account->threads[*row];
 }
 
-/* Adds the spans up to `until_ns` to each thread's time, and keeps those that run on past it. */
-static void use_spans(struct traced_jvm *jvm, struct window *window, int64_t until_ns)
+static void add_to_lanes(struct window *window, struct report_span span)
 {
-	struct report_phase *phase = &window->phase;
-	struct report_span *kept = NULL;
+	struct report_phase *phase = &window->placed.phase;
+	bool matters = role__is_gc_or_vm(window__thread(window, &span)->role) ||
+		       span.thread == phase->late_thread;
+
+	if (span.cause == CAUSE_TOO_MANY_GC_THREADS && !crew__is_too_large(window))
+		span.cause = CAUSE_NONE;
+	if (arrlen(phase->lanes) < (matters ? MOST_LANE_SPANS : MOST_LANE_SPANS / 4))
+		arrput(phase->lanes, span);
+}
+
+/* Adds the spans up to `until_ns` to each thread's time. */
+static void use_spans(struct join *join, struct window *window, int64_t until_ns)
+{
+	struct report_phase *phase = &window->placed.phase;
+	bool reported = is_reported(join, phase);
+	bool lanes = reported && listing__wants_lanes(&join->listing, phase);
 
 	arr_each (each, window->spans) {
+		const struct thread_facts *thread = window__thread(window, each);
 		struct report_span span = *each;
-		struct thread *thread = &jvm->threads[span.thread];
 
-		if (span.end_ns > until_ns)
-			arrput(kept, span);
 		span.start_ns = MAX(span.start_ns, window->split_until_ns);
 		span.end_ns = MIN(span.end_ns, until_ns);
 		if (span.start_ns >= span.end_ns)
 			continue;
-		row_of(phase->account, thread)->ns[span.state] += span.end_ns - span.start_ns;
-		if (crew__has(jvm, window, thread)) {
-			add_step_times(window, &span);
-			if (is_reported(jvm, phase))
-				profile__add_span(jvm->profile, phase,
-						  jvm->trace->tasks[thread->task].tid, thread->role,
-						  &span);
+		row_of(join, phase->account, span.thread)->ns[span.state] +=
+			span.end_ns - span.start_ns;
+		if (reported && crew__has(join->jvm, &window->placed, thread)) {
+			add_step_times(phase, &span);
+			profile__add_span(join->profile, phase, thread->tid, thread->role, &span);
 		}
-		bool matters =
-			role__is_gc_or_vm(thread->role) || span.thread == window->late_thread;
-		if (window->keep_lanes &&
-		    arrlen(phase->lanes) < MOST_LANE_SPANS / (matters ? 1 : 4)) {
-			if (span.cause == CAUSE_TOO_MANY_GC_THREADS &&
-			    !crew__is_too_large(jvm, window->workers_seen))
-				span.cause = CAUSE_NONE;
-			arrput(phase->lanes, span);
-		}
+		if (lanes)
+			add_to_lanes(window, span);
 	}
-	jvm->trace->held_spans -= arrlen(window->spans) - arrlen(kept);
-	arrfree(window->spans);
-	window->spans = kept;
 }
 
-static void split_until(struct traced_jvm *jvm, struct window *window, int64_t until_ns)
+static int64_t unsplit_from(const struct window *window)
 {
-	struct report_phase *phase = &window->phase;
+	return MAX(window->covers.start_ns, window->split_until_ns);
+}
+
+static void gather(struct join *join, struct window *window)
+{
+	struct interval rest = { unsplit_from(window), window->covers.end_ns };
+
+	arr_truncate(join->gathered, 0);
+	backlog__gather(&join->gc_spans, rest, &join->gathered);
+	backlog__gather(&join->other_spans, rest, &join->gathered);
+	window->spans = join->gathered;
+}
+
+static void split_until(struct join *join, struct window *window, int64_t until_ns)
+{
+	struct report_phase *phase = &window->placed.phase;
 
 	if (window->split_until_ns == UNKNOWN) {
-		window->split_until_ns = phase->start_ns = placing__start(jvm, window);
+		window->split_until_ns = phase->start_ns = placing__start(window, &join->ends);
 		phase->account = xcalloc(1, sizeof(*phase->account));
 		place_steps(phase);
 	}
 	until_ns = MIN(until_ns, phase->start_ns + phase->wall_ns);
 	if (until_ns <= window->split_until_ns)
 		return;
-	split__window(jvm, window, until_ns);
-	use_spans(jvm, window, until_ns);
+	/* Without the other threads' spans, nobody can be named as late for a safepoint. */
+	int64_t known_ns = phase->traits & TRAIT_TIME_TO_SAFEPOINT ? window->other_spans_from_ns
+								   : window->gc_spans_from_ns;
+
+	join->around.stops = join->stops;
+	join->around.known =
+		(struct interval){ MAX(join->jvm->start_ns, known_ns), join->jvm->end_ns };
+	split__window(window, until_ns, &join->around);
+	use_spans(join, window, until_ns);
 	window->split_until_ns = until_ns;
 }
 
 /* Time with no span is sleep where the trace covers it, and unknown where it does not. */
-static void complete_rows(struct traced_jvm *jvm, struct window *window)
+static void complete_rows(struct join *join, struct window *window)
 {
-	struct account *account = window->phase.account;
-	int64_t start_ns = window->phase.start_ns, end_ns = start_ns + window->phase.wall_ns;
+	const struct report_phase *phase = &window->placed.phase;
+	struct account *account = phase->account;
+	int64_t start_ns = phase->start_ns, end_ns = start_ns + phase->wall_ns;
 
 	arr_each (row, account->threads) {
-		const struct thread *thread = &jvm->threads[row->thread];
-		int64_t born_ns = jvm->trace->tasks[thread->task].born_ns;
-		int64_t rest_ns = overlap(start_ns, end_ns, thread->born_ns, thread->died_ns);
-		bool in_crew = window->phase.traits & TRAIT_TIME_TO_SAFEPOINT
-				       ? row->thread == window->late_thread
-				       : crew__has(jvm, window, thread);
+		const struct thread_facts *thread = &join->jvm->threads[row->thread];
+		struct interval life = join->threads[row->thread].life;
+		int64_t born_ns = join->context->facts->tasks[thread->task].born_ns;
+		int64_t known_ns = MAX(life.start_ns, role__is_gc_or_vm(thread->role)
+							      ? window->gc_spans_from_ns
+							      : window->other_spans_from_ns);
+		int64_t rest_ns = overlap(start_ns, end_ns, known_ns, life.end_ns);
+		bool in_crew = phase->traits & TRAIT_TIME_TO_SAFEPOINT
+				       ? row->thread == phase->late_thread
+				       : crew__has(join->jvm, &window->placed, thread);
 
 		for (int state = 0; state < STATE_COUNT; state++)
 			rest_ns -= row->ns[state];
 		row->ns[STATE_BLOCKED] += MAX(rest_ns, 0);
-		row->ns[STATE_UNKNOWN] += overlap(start_ns, end_ns, born_ns, thread->born_ns);
+		row->ns[STATE_UNKNOWN] += overlap(start_ns, end_ns, born_ns, known_ns);
 		account->cpu_by_role[thread->role] += row->ns[STATE_ON_CPU];
 		for (int state = 0; in_crew && state < STATE_COUNT; state++)
 			account->crew_ns[state] += row->ns[state];
 	}
 }
 
-/* The groups have every thread's time. A phase keeps the GC's threads and a bounded few more. */
-static void trim_rows(struct traced_jvm *jvm, struct window *window)
+static void close_window(struct join *join, struct window *window)
 {
-	struct account *account = window->phase.account;
-	struct thread_time *kept = NULL;
-	int others = 0;
+	const struct facts *facts = join->context->facts;
+	struct report_phase *phase = &window->placed.phase;
 
-	if (window->keep_threads)
+	split_until(join, window, NEVER);
+	complete_rows(join, window);
+	arrfree(window->workers);
+	if (!is_reported(join, phase)) {
+		report_phase__release(phase);
 		return;
-	arr_each (row, account->threads)
-		if (jvm->trace->rows_left > 0 &&
-		    (role__is_gc_or_vm(jvm->threads[row->thread].role) ||
-		     row->thread == window->late_thread || others++ < MOST_APP_ROWS))
-			arrput(kept, *row);
-	jvm->trace->rows_left -= arrlen(kept);
-	arrfree(account->threads);
-	account->threads = kept;
-}
+	}
+	int64_t epoch_offset = facts__epoch_offset(facts, phase->start_ns);
 
-static void close_window(struct traced_jvm *jvm, struct window *window)
-{
-	struct report_phase *phase = &window->phase;
-
-	split_until(jvm, window, NEVER);
-	jvm->trace->held_spans -= arrlen(window->spans);
-	arrfree(window->spans);
-	window->closed = true;
-	complete_rows(jvm, window);
-	if (phase->account->parts[CAUSE_UNKNOWN] > phase->wall_ns / 10 ||
-	    jvm->trace->report->sampled)
-		phase->account->undisturbed_ns = UNKNOWN;
-
-	int64_t epoch_offset = trace__epoch_offset(jvm->trace, phase->start_ns);
 	if (epoch_offset != UNKNOWN)
 		phase->epoch_ns = phase->start_ns + epoch_offset;
-	if (jvm->uptime_zero_ns != UNKNOWN)
-		phase->uptime_ns = phase->start_ns - jvm->uptime_zero_ns;
-	reading__of_window(jvm, window);
-	if (is_reported(jvm, phase))
-		tally__add(jvm->tally, phase);
-	trim_rows(jvm, window);
+	if (join->jvm->uptime_zero_ns != UNKNOWN)
+		phase->uptime_ns = phase->start_ns - join->jvm->uptime_zero_ns;
+	if (phase->account->parts[CAUSE_UNKNOWN] > phase->wall_ns / 10 || facts->sampled)
+		phase->account->undisturbed_ns = UNKNOWN;
+	if (phase->workers == UNKNOWN && phase->workers_seen)
+		phase->workers = phase->workers_seen;
+	if (join->context->groups)
+		grouping__add(&join->grouping, phase);
+	listing__add(&join->listing, phase);
 }
 
-void join__settle(struct traced_jvm *jvm, int64_t horizon_ns)
+void join__settle(struct join *join, int64_t horizon_ns)
 {
-	for (size_t i = jvm->first_open; i < jvm->opened; i++) {
-		struct window *window = &jvm->windows[i];
+	ptrdiff_t kept = 0;
 
-		if (!window->closed && window->to_ns <= horizon_ns)
-			close_window(jvm, window);
-		else if (arrlen(window->spans) > SLICE_SPANS)
-			split_until(jvm, window, horizon_ns);
-		jvm->first_open += window->closed && i == jvm->first_open;
+	join__open(join, horizon_ns);
+	for (ptrdiff_t i = 0; i < join->opened; i++) {
+		struct window *window = &join->windows[i];
+
+		if (window->covers.end_ns <= horizon_ns) {
+			gather(join, window);
+			close_window(join, window);
+			continue;
+		}
+		if (window->covers.start_ns < horizon_ns) {
+			gather(join, window);
+			if (arrlen(window->spans) > SLICE_SPANS)
+				split_until(join, window, horizon_ns);
+		}
+		join->windows[kept++] = *window;
 	}
+	if (kept < join->opened)
+		arrdeln(join->windows, kept, join->opened - kept);
+	join->opened = kept;
 }
 
-static int phases_by_start(const void *a, const void *b)
+int64_t join__trim(struct join *join, int64_t horizon_ns, int64_t all_from_ns, int64_t gc_from_ns)
 {
-	return COMPARE(((const struct report_phase *)a)->start_ns,
-		       ((const struct report_phase *)b)->start_ns);
-}
+	struct backlog *gc = &join->gc_spans, *others = &join->other_spans;
+	int64_t needed_ns = horizon_ns, oldest_ns = horizon_ns, count = gc->count + others->count;
+	int64_t room = MAX(MOST_SPARE_SPANS / join->context->joins,
+			   MOST_SPARE_SPANS - (join->context->spans - count));
 
-static void list_threads(struct traced_jvm *jvm)
-{
-	int64_t since_ns = jvm->trace->options->since_ns;
-
-	arr_each (thread, jvm->threads) {
-		struct report_thread row = { (int32_t)jvm->trace->tasks[thread->task].tid,
-					     thread->name,
-					     thread->role,
-					     { 0 } };
-		int64_t rest_ns = overlap(thread->born_ns, thread->died_ns, since_ns, NEVER);
-
-		for (int state = 0; state < STATE_COUNT; state++)
-			rest_ns -= row.ns[state] = thread->ns[state];
-		row.ns[STATE_BLOCKED] = MAX(rest_ns, 0);
-		arrput(jvm->report->threads, row);
+	for (ptrdiff_t i = 0; i < join->opened; i++) {
+		needed_ns = MIN(needed_ns, unsplit_from(&join->windows[i]));
+		oldest_ns = MIN(oldest_ns, join->windows[i].covers.start_ns);
 	}
+	backlog__drop(others, MIN(needed_ns, all_from_ns), 0);
+	backlog__drop(gc, MIN(needed_ns, MIN(all_from_ns, gc_from_ns)), 0);
+	backlog__drop(others, needed_ns, MAX(room - gc->count, 1));
+	backlog__drop(gc, needed_ns, room);
+	join->context->spans -= count - gc->count - others->count;
+
+	ptrdiff_t past = arr_count_leading(stop, join->stops, stop->end_ns < gc->whole_from_ns);
+
+	arr_drop_first(join->stops, past);
+	return MIN(oldest_ns, MIN(gc->whole_from_ns, others->whole_from_ns));
 }
 
-void join__finish(struct traced_jvm *jvm)
+struct spool *join__take_phases(struct join *join)
 {
-	join__open_windows(jvm, NEVER);
-	join__settle(jvm, NEVER);
-	tally__finish(jvm->tally);
-	profile__finish(jvm->profile, jvm->report);
-	arr_each (window, jvm->windows) {
-		if (is_reported(jvm, &window->phase))
-			arrput(jvm->report->phases, window->phase);
-		else
-			report_phase__release(&window->phase);
-	}
-	arr_sort(jvm->report->phases, phases_by_start);
-	arrfree(jvm->windows);
-	arrfree(jvm->stops);
-	list_threads(jvm);
+	return listing__take(&join->listing);
+}
+
+void join__finish(struct join *join)
+{
+	struct report_jvm *report = join->report;
+
+	report->phases = join__take_phases(join);
+	if (report->timeline)
+		spool__close(report->timeline);
+	grouping__finish(&join->grouping, report);
+	profile__finish(join->profile, report, join->context->facts->strings);
+	join->context->joins--;
+	join->context->spans -= join->gc_spans.count + join->other_spans.count;
+	backlog__release(&join->gc_spans);
+	backlog__release(&join->other_spans);
+	arrfree(join->windows);
+	arrfree(join->stops);
+	arrfree(join->threads);
+	arrfree(join->gathered);
+	free(join);
 }

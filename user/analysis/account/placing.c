@@ -5,58 +5,16 @@
  * CPU at both. And the phases of one GC follow each other, mostly at once, so one that is well
  * placed anchors the next.
  */
-#include "analysis/trace.h"
+#include "analysis/account/window.h"
 
 /* A gap g after the GC's previous phase is taken to be as likely as 1 / (g + USUAL_GAP_NS)^2. */
 #define USUAL_GAP_NS (50.0 * USEC)
 /* How far off an anchor may itself be. */
 #define ANCHOR_SLACK_NS (20 * USEC)
 
-static bool is_in_cycle(const struct window *window)
-{
-	return window->phase.gc_id >= 0 &&
-	       (window->phase.kind == PHASE_PAUSE || window->phase.kind == PHASE_CONCURRENT);
-}
-
-/* Swaps `time_ns` for the last one that was noted for the window's GC, or UNKNOWN. */
-static int64_t swap_edge(struct cycle_edge *edges, const struct window *window, int64_t time_ns)
-{
-	struct cycle_edge *edge = &edges[window->phase.gc_id % CYCLES_AT_ONCE], last = *edge;
-
-	*edge = (struct cycle_edge){ window->phase.gc_id, time_ns };
-	return last.gc_id == window->phase.gc_id && last.time_ns ? last.time_ns : UNKNOWN;
-}
-
-/* A bound that would leave no room shows that the phases overlap after all, and is not used. */
-void placing__order(struct traced_jvm *jvm)
-{
-	struct cycle_edge ends[CYCLES_AT_ONCE] = { 0 }, starts[CYCLES_AT_ONCE] = { 0 };
-
-	arr_each (window, jvm->windows) {
-		if (!is_in_cycle(window))
-			continue;
-		int64_t after_ns = swap_edge(ends, window, 0);
-		if (after_ns <= window->latest_ns)
-			window->earliest_ns = MAX(window->earliest_ns, after_ns);
-		swap_edge(ends, window, window->earliest_ns + window->phase.wall_ns);
-	}
-	for (ptrdiff_t i = arrlen(jvm->windows); i--;) {
-		struct window *window = &jvm->windows[i];
-
-		if (!is_in_cycle(window))
-			continue;
-		int64_t before_ns = swap_edge(starts, window, 0), wall_ns = window->phase.wall_ns;
-		if (before_ns >= window->earliest_ns + wall_ns) {
-			window->shares_stamp = before_ns - wall_ns <= window->latest_ns;
-			window->latest_ns = MIN(window->latest_ns, before_ns - wall_ns);
-		}
-		swap_edge(starts, window, window->latest_ns);
-	}
-}
-
 /* The starts within `bounds` at which the coordinator runs `offset_ns` later. */
-static struct interval *starts_on_cpu(const struct traced_jvm *jvm, const struct window *window,
-				      struct interval bounds, int64_t offset_ns)
+static struct interval *starts_on_cpu(const struct window *window, struct interval bounds,
+				      int64_t offset_ns)
 {
 	struct interval *starts = NULL;
 
@@ -66,17 +24,16 @@ static struct interval *starts_on_cpu(const struct traced_jvm *jvm, const struct
 
 		if (run.start_ns < run.end_ns &&
 		    (span->state == STATE_ON_CPU || span->state == STATE_STEAL) &&
-		    crew__coordinates(window, &jvm->threads[span->thread]))
+		    crew__coordinates(&window->placed.phase, window__thread(window, span)))
 			arrput(starts, run);
 	}
 	return starts;
 }
 
-static struct interval *possible_starts(const struct traced_jvm *jvm, const struct window *window,
-					struct interval bounds)
+static struct interval *possible_starts(const struct window *window, struct interval bounds)
 {
-	struct interval *begins = starts_on_cpu(jvm, window, bounds, 0);
-	struct interval *ends = starts_on_cpu(jvm, window, bounds, window->phase.wall_ns);
+	struct interval *begins = starts_on_cpu(window, bounds, 0);
+	struct interval *ends = starts_on_cpu(window, bounds, window->placed.phase.wall_ns);
 	struct interval *both = NULL;
 
 	arr_each (begin, begins) {
@@ -123,26 +80,31 @@ static int64_t soon_after(const struct interval *pieces, int64_t anchor_ns)
 	return anchor_ns + (int64_t)(gap_ns + 0.5);
 }
 
-int64_t placing__start(struct traced_jvm *jvm, const struct window *window)
+int64_t placing__start(const struct window *window, struct gc_edges *ends)
 {
-	struct interval bounds = { window->earliest_ns, window->latest_ns }, after = bounds;
-	int64_t anchor_ns = is_in_cycle(window) ? swap_edge(jvm->placed, window, 0) : UNKNOWN;
+	const struct placed_phase *placed = &window->placed;
+	struct interval bounds = { placed->earliest_ns, placed->latest_ns }, after = bounds;
+	int64_t anchor_ns = gc_edges__get(ends, &placed->phase), start_ns;
 	bool anchored = anchor_ns != UNKNOWN && anchor_ns - ANCHOR_SLACK_NS <= bounds.end_ns;
 
-	if (anchored)
-		after.start_ns = MAX(bounds.start_ns, anchor_ns -= ANCHOR_SLACK_NS);
-	struct interval *pieces = possible_starts(jvm, window, after);
+	if (anchored) {
+		anchor_ns -= ANCHOR_SLACK_NS;
+		after.start_ns = MAX(bounds.start_ns, anchor_ns);
+	}
+	struct interval *pieces = possible_starts(window, after);
+
 	/* Where only an earlier run fits, it was the anchor that was misplaced. */
-	if (!pieces && anchored && (pieces = possible_starts(jvm, window, bounds)))
-		anchored = false;
+	if (!pieces && anchored) {
+		pieces = possible_starts(window, bounds);
+		anchored = !pieces;
+	}
 	if (!pieces)
 		arrput(pieces, after);
-
-	int64_t start_ns = anchored		  ? soon_after(pieces, anchor_ns)
-			   : window->shares_stamp ? soon_after(pieces, bounds.start_ns)
-						  : centre_of(pieces);
+	if (anchored || placed->shares_stamp)
+		start_ns = soon_after(pieces, anchored ? anchor_ns : bounds.start_ns);
+	else
+		start_ns = centre_of(pieces);
 	arrfree(pieces);
-	if (is_in_cycle(window))
-		swap_edge(jvm->placed, window, start_ns + window->phase.wall_ns);
+	gc_edges__set(ends, &placed->phase, start_ns + placed->phase.wall_ns);
 	return start_ns;
 }

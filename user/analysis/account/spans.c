@@ -1,4 +1,5 @@
-#include "analysis/spans.h"
+/* Cuts a stretch of a thread's activity into spans, each with one state, cause and culprit. */
+#include "analysis/account/thread.h"
 
 /* Waking an idle CPU takes time, and that much is nobody's fault. */
 #define USUAL_WAKING_NS (2 * MSEC)
@@ -24,18 +25,17 @@ static void emit(struct thread *thread, struct report_span *span, int64_t length
 {
 	span->end_ns = span->start_ns + length_ns;
 	if (length_ns > 0)
-		join__add(thread->jvm, span);
+		join__add_span(thread->jvm->join, span);
 	span->start_ns = span->end_ns;
 }
 
 void spans__read_counters(struct thread *thread, const struct event *event)
 {
 	for (int i = 0; i < EVENT_MAX_VALUES; i++) {
-		if (i >= RUN_STEAL_NS)
-			thread->run[i] = event->values[i];
-		else
-			thread->run[i] = thread->has_counters *
-					 MAX(event->values[i] - thread->counters[i], 0);
+		int64_t grown =
+			thread->has_counters ? MAX(event->values[i] - thread->counters[i], 0) : 0;
+
+		thread->run[i] = i >= RUN_STEAL_NS ? event->values[i] : grown;
 		thread->counters[i] = event->values[i];
 	}
 	thread->has_counters = thread->has_run = true;
@@ -58,8 +58,8 @@ static int64_t fault_time(struct thread *thread, int64_t room_ns)
 /* The counters do not say when in a run their time fell, so it is spread evenly over it. */
 static void emit_counted_run(struct thread *thread, int64_t length_ns, bool ends_in_sleep)
 {
-	struct traced_jvm *jvm = thread->jvm;
-	bool swapping = thread->run[RUN_MAJOR_FAULTS] && jvm->limits.swapped_bytes > 0;
+	struct jvm_timeline *jvm = thread->jvm;
+	bool swapping = thread->run[RUN_MAJOR_FAULTS] && jvm->facts->limits.swapped_bytes > 0;
 	int64_t steal_ns = MIN(thread->run[RUN_STEAL_NS], length_ns);
 	int64_t reclaim_ns = MIN(thread->run[RUN_RECLAIM_NS], length_ns - steal_ns);
 	int64_t fault_ns = fault_time(thread, length_ns - steal_ns - reclaim_ns);
@@ -88,10 +88,10 @@ static void emit_counted_run(struct thread *thread, int64_t length_ns, bool ends
 			emit(thread, &span, ns);
 		}
 	}
-	if (role__is_gc_or_vm(thread->role)) {
-		jvm->clues.minor_faults += MIN(thread->run[RUN_MINOR_FAULTS], INT32_MAX);
-		jvm->clues.major_faults += MIN(thread->run[RUN_MAJOR_FAULTS], INT32_MAX);
-		jvm->clues.reclaiming_ns += reclaim_ns;
+	if (role__is_gc_or_vm(thread->facts->role)) {
+		jvm->evidence->minor_faults += MIN(thread->run[RUN_MINOR_FAULTS], INT32_MAX);
+		jvm->evidence->major_faults += MIN(thread->run[RUN_MAJOR_FAULTS], INT32_MAX);
+		jvm->evidence->reclaiming_ns += reclaim_ns;
 	}
 }
 
@@ -107,18 +107,19 @@ void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 }
 
 /* An idle CPU that is slow to start a task was most likely not being run by its hypervisor. */
-static enum cause cause_of_idling(struct trace *trace, int64_t length_ns)
+static enum cause cause_of_idling(const struct jvm_timeline *jvm, int64_t length_ns)
 {
+	int64_t used_ns = MAX(*jvm->used_steal_ns, jvm->host->forgotten_steal_ns);
+
 	if (length_ns <= USUAL_WAKING_NS)
 		return CAUSE_NONE;
-	if (trace->steal_ns < length_ns)
+	if (jvm->host->steal_ns.since_first < used_ns + length_ns)
 		return CAUSE_UNKNOWN;
-	trace->steal_ns -= length_ns;
+	*jvm->used_steal_ns = used_ns + length_ns;
 	return CAUSE_STEAL;
 }
 
-/* Waiting behind another GC thread is a loss while an allowed CPU idles. The split judges the rest.
- */
+/* Waiting behind a GC thread is a loss while an allowed CPU idles. The split judges the rest. */
 static void emit_behind_sibling(struct thread *thread, struct report_span *span, int64_t end_ns)
 {
 	struct history_walk idle = history__walk_from(&thread->jvm->idle->history, span->start_ns);
@@ -134,17 +135,17 @@ static void emit_behind_sibling(struct thread *thread, struct report_span *span,
 static void emit_queued(struct thread *thread, struct report_span *span, uint32_t holder,
 			int64_t end_ns)
 {
-	struct trace *trace = thread->jvm->trace;
 	int64_t length_ns = end_ns - span->start_ns;
 
 	span->state = STATE_RUNQUEUE;
 	span->culprit = NOBODY;
+	span->end_ns = end_ns;
 	if (holder == TASK_UNKNOWN)
 		span->cause = CAUSE_UNKNOWN;
 	else if (holder == TASK_IDLE)
-		span->cause = cause_of_idling(trace, length_ns);
+		span->cause = cause_of_idling(thread->jvm, length_ns);
 	else
-		blame__holder(thread, &trace->tasks[holder], span);
+		blamer__of_wait(thread->jvm->blamer, holder, span);
 	if (span->cause == CAUSE_TOO_MANY_GC_THREADS)
 		emit_behind_sibling(thread, span, end_ns);
 	else
@@ -157,23 +158,22 @@ static void emit_queued(struct thread *thread, struct report_span *span, uint32_
  */
 void spans__of_wait(struct thread *thread, int64_t end_ns, const struct history *holders)
 {
-	struct traced_jvm *jvm = thread->jvm;
+	struct jvm_timeline *jvm = thread->jvm;
 	struct report_span span = span_of(thread, STATE_THROTTLED, CAUSE_CPU_QUOTA);
 	struct history_walk walk = history__walk_from(holders, span.start_ns);
 	int64_t throttled_ns = thread->throttled_ns;
 
 	while (span.start_ns < end_ns) {
 		int64_t until_ns = history_walk__advance(&walk, span.start_ns);
-		const struct thread *holder = jvm->trace->tasks[walk.value].thread;
+		bool held_by_jvm = jvm->host->tasks[walk.value].jvm == jvm->facts;
 
 		until_ns = MIN(until_ns, end_ns);
-		if (throttled_ns &&
-		    (thread->how == LEAVE_THROTTLED || !holder || holder->jvm != jvm)) {
+		if (throttled_ns && (thread->how == LEAVE_THROTTLED || !held_by_jvm)) {
 			int64_t ns = MIN(throttled_ns, until_ns - span.start_ns);
 
 			span.state = STATE_THROTTLED;
 			span.cause = CAUSE_CPU_QUOTA;
-			span.culprit = jvm->quota_culprit;
+			span.culprit = blamer__quota(jvm->blamer, end_ns);
 			throttled_ns -= ns;
 			emit(thread, &span, ns);
 		}
@@ -187,7 +187,7 @@ void spans__of_block(struct thread *thread, int64_t end_ns)
 
 	span.end_ns = end_ns;
 	span.cpu = -1;
-	blame__block(thread, &span);
+	blamer__of_block(thread->jvm->blamer, thread->how, &span);
 	if (span.cause != CAUSE_NONE)
 		emit(thread, &span, end_ns - thread->since_ns);
 }

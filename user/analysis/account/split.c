@@ -12,7 +12,7 @@
  */
 #include <math.h>
 
-#include "analysis/trace.h"
+#include "analysis/account/window.h"
 
 /* A thread that reaches a safepoint sooner than this is not late. */
 #define LATE_NS (2 * MSEC)
@@ -41,8 +41,9 @@ struct edge {
 };
 
 struct split {
-	struct traced_jvm *jvm;
 	struct window *window;
+	struct report_phase *phase;
+	const struct surroundings *around;
 	int64_t from_ns, to_ns;
 	int64_t arrival_ns; /* of the late thread */
 	struct share *shares;
@@ -70,52 +71,42 @@ static void add_stretch(struct split *split, struct interval stretch, enum tier 
 
 static void add_nested_pauses(struct split *split)
 {
-	const struct interval *stops = split->jvm->stops;
-	size_t low = 0, high = arrlenu(stops);
+	const struct interval *stops = split->around->stops;
+	ptrdiff_t at = arr_count_leading(stop, stops, stop->end_ns <= split->from_ns);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (stops[middle].end_ns <= split->from_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < arrlenu(stops) && stops[low].start_ns < split->to_ns; low++)
-		add_stretch(split, stops[low], TIER_NESTED);
+	for (; at < arrlen(stops) && stops[at].start_ns < split->to_ns; at++)
+		add_stretch(split, stops[at], TIER_NESTED);
 }
 
 /* Until the late thread arrives it is the whole crew. From then on the VM thread is. */
 static enum tier tier_before_safepoint(const struct split *split, struct report_span *span)
 {
-	const struct window *window = split->window;
-	const struct thread *thread = &split->jvm->threads[span->thread];
+	const struct thread_facts *thread = window__thread(split->window, span);
 
 	if (thread->role == ROLE_VM)
 		return TIER_AWAITED;
-	if (span->thread != window->late_thread)
+	if (span->thread != split->phase->late_thread)
 		return NO_TIER;
 	span->end_ns = MIN(span->end_ns, split->arrival_ns);
 	if (span->state == STATE_ON_CPU && span->cause == CAUSE_NONE &&
-	    window->phase.wall_ns >= LATE_NS) {
+	    split->phase->wall_ns >= LATE_NS) {
 		span->cause = CAUSE_SAFEPOINT_DELAY;
-		span->culprit = blame__thread(split->jvm, thread->name);
+		span->culprit = blamer__thread(split->around->blamer, thread->name, span->end_ns);
 	}
 	return TIER_CREW;
 }
 
 static enum tier tier_of(const struct split *split, struct report_span *span)
 {
-	const struct window *window = split->window;
-	const struct thread *thread = &split->jvm->threads[span->thread];
-	bool stopped = phase_kind__stops(window->phase.kind);
+	const struct thread_facts *thread = window__thread(split->window, span);
+	bool stopped = phase_kind__stops(split->phase->kind);
 	enum tier tier = NO_TIER;
 
-	if (window->phase.traits & TRAIT_TIME_TO_SAFEPOINT)
+	if (split->phase->traits & TRAIT_TIME_TO_SAFEPOINT)
 		tier = tier_before_safepoint(split, span);
 	else if (!role__is_gc_or_vm(thread->role))
 		return NO_TIER;
-	else if (crew__has(split->jvm, window, thread))
+	else if (crew__has(split->window->jvm, &split->window->placed, thread))
 		tier = TIER_CREW;
 	else if (stopped || thread->role == ROLE_VM)
 		tier = TIER_AWAITED;
@@ -125,21 +116,22 @@ static enum tier tier_of(const struct split *split, struct report_span *span)
 /* Workers that did anything. One that was only woken to be frozen did not. */
 static void count_workers(struct split *split)
 {
-	struct traced_jvm *jvm = split->jvm;
-	int32_t workers = 0;
+	struct window *window = split->window;
+	struct trace_evidence *evidence = split->around->evidence;
 
 	arr_each (share, split->shares) {
-		struct thread *thread =
-			share->tier == TIER_CREW ? &jvm->threads[share->span.thread] : NULL;
+		const struct report_span *span = &share->span;
 
-		if (thread && thread->role <= ROLE_GC_CONCURRENT &&
-		    thread->counted_in != split->window && share->span.state != STATE_BLOCKED) {
-			thread->counted_in = split->window;
-			workers++;
-		}
+		if (share->tier != TIER_CREW || span->state == STATE_BLOCKED ||
+		    !role__is_worker(window__thread(window, span)->role))
+			continue;
+		ptrdiff_t at = arr_count_leading(worker, window->workers, *worker < span->thread);
+
+		if (at == arrlen(window->workers) || window->workers[at] != span->thread)
+			arrins(window->workers, at, span->thread);
 	}
-	split->window->workers_seen += workers;
-	jvm->clues.most_workers = MAX(jvm->clues.most_workers, split->window->workers_seen);
+	split->phase->workers_seen = (int32_t)arrlen(window->workers);
+	evidence->most_workers = MAX(evidence->most_workers, split->phase->workers_seen);
 }
 
 static int edges_by_time(const void *a, const void *b)
@@ -158,7 +150,7 @@ static bool is_progress(const struct report_span *span)
  */
 static double sweep(struct split *split)
 {
-	int64_t cpus = split->jvm->report->cpus > 0 ? split->jvm->report->cpus : INT32_MAX;
+	int64_t cpus = arrlen(split->window->jvm->limits.cpus) ?: INT32_MAX;
 	int64_t active[TIER_COUNT] = { 0 }, working[TIER_COUNT] = { 0 }, now_ns = split->from_ns;
 	double integral[TIER_COUNT] = { 0 }, undisturbed_ns = 0;
 	struct edge *edges = NULL;
@@ -193,8 +185,8 @@ static double sweep(struct split *split)
 /* Rounding the running total, not each share, keeps the sum exact. */
 static void charge(struct split *split, struct account *account)
 {
-	struct traced_jvm *jvm = split->jvm;
-	bool too_many = crew__is_too_large(jvm, split->window->workers_seen);
+	struct trace_evidence *evidence = split->around->evidence;
+	bool too_many = crew__is_too_large(split->window);
 	int64_t length_ns = split->to_ns - split->from_ns, charged_ns = 0;
 	double total_ns = 0;
 
@@ -208,28 +200,28 @@ static void charge(struct split *split, struct account *account)
 		account__blame(account, cause, share->span.culprit, ns);
 		charged_ns += ns;
 		if (cause == CAUSE_WORKERS_STACKED && share->span.cpu >= 0) {
-			while (arrlen(jvm->clues.stacked_ns) <= share->span.cpu)
-				arrput(jvm->clues.stacked_ns, 0);
-			jvm->clues.stacked_ns[share->span.cpu] += ns;
+			while (arrlen(evidence->stacked_ns) <= share->span.cpu)
+				arrput(evidence->stacked_ns, 0);
+			evidence->stacked_ns[share->span.cpu] += ns;
 		}
 	}
 	account__blame(account, CAUSE_NONE, NOBODY, length_ns - charged_ns);
 }
 
-void split__window(struct traced_jvm *jvm, struct window *window, int64_t until_ns)
+void split__window(struct window *window, int64_t until_ns, const struct surroundings *around)
 {
-	struct split split = { jvm, window, window->split_until_ns, until_ns, until_ns, NULL };
-	struct account *account = window->phase.account;
+	struct report_phase *phase = &window->placed.phase;
+	struct split split = { window, phase, around, window->split_until_ns, until_ns, until_ns };
 
-	if (window->phase.traits & TRAIT_TIME_TO_SAFEPOINT) {
-		window->late_thread = crew__late_thread(jvm, window, &split.arrival_ns);
-		window->late_ns = split.arrival_ns - window->phase.start_ns;
-		if (window->phase.wall_ns >= LONG_WAIT_NS)
+	if (phase->traits & TRAIT_TIME_TO_SAFEPOINT) {
+		phase->late_thread = crew__late_thread(window, &split.arrival_ns);
+		phase->late_for_most = split.arrival_ns - phase->start_ns >= phase->wall_ns / 2;
+		if (phase->wall_ns >= LONG_WAIT_NS)
 			add_stretch(&split, (struct interval){ -NEVER, NEVER }, TIER_UNEXPLAINED);
 	}
-	add_stretch(&split, (struct interval){ -NEVER, jvm->start_ns }, TIER_UNKNOWN);
-	add_stretch(&split, (struct interval){ jvm->end_ns, NEVER }, TIER_UNKNOWN);
-	if (window->phase.kind == PHASE_CONCURRENT || window->phase.kind == PHASE_STALL)
+	add_stretch(&split, (struct interval){ -NEVER, around->known.start_ns }, TIER_UNKNOWN);
+	add_stretch(&split, (struct interval){ around->known.end_ns, NEVER }, TIER_UNKNOWN);
+	if (!phase_kind__stops(phase->kind))
 		add_nested_pauses(&split);
 	arr_each (span, window->spans) {
 		struct report_span copy = *span;
@@ -239,7 +231,7 @@ void split__window(struct traced_jvm *jvm, struct window *window, int64_t until_
 			add_share(&split, copy, tier);
 	}
 	count_workers(&split);
-	account->undisturbed_ns += llround(sweep(&split));
-	charge(&split, account);
+	phase->account->undisturbed_ns += llround(sweep(&split));
+	charge(&split, phase->account);
 	arrfree(split.shares);
 }

@@ -6,12 +6,13 @@
  * undetermined, and its next event tells what it must have been: a thread that wakes was blocked,
  * one that comes on to a CPU was waiting, and one that leaves a CPU was running.
  */
-#include "analysis/spans.h"
+#include "analysis/account/thread.h"
 
 /* A phase is split this long after its end. It is the longest period that a quota can have. */
 #define GRACE_NS SECOND
 #define SETTLE_INTERVAL_NS (250 * MSEC)
-#define LONG_WRITE_NS (10 * MSEC)
+/* JDK 8 holds some lines back until its next GC. The GC's spans wait this long for them. */
+#define LATE_LINE_NS (30 * SECOND)
 #define MOST_HELD_SPANS 500000
 #define HISTORY_BUDGET_BYTES (48 << 20)
 
@@ -22,59 +23,56 @@ struct cpu {
 };
 
 struct timeline {
-	struct trace *trace;
-	int64_t now_ns, settle_ns, horizon_ns;
-	int64_t most_spans;
+	struct join_context *context;
+	const struct facts *facts;
+	struct spool *cpu_slices;
+	struct jvm_timeline **jvms;
+	struct thread **thread_of; /* by task: where it is a JVM's */
+	uint64_t *cpu_ns;	   /* by task; that of idle, on thousands of CPUs, may wrap */
+	struct cpu *cpus;	   /* up to the highest seen */
+	struct idle_watch **idle_watches;
+	bool all_known;
+	int64_t now_ns, settle_ns, horizon_ns, oldest_ns;
 	int64_t known_since_ns; /* the start, or the end of the last loss */
-	int64_t history_budget;
+	int64_t most_spans, history_budget, used_steal_ns;
 	int64_t events, lost_events;
 	int open_losses;
-	struct idle_watch **idle_watches;
-	struct cpu *cpus; /* up to the highest seen */
-	size_t cpu_count;
 };
 
-static inline struct task *task_now(struct trace *trace, uint32_t tid, int64_t time_ns)
-{
-	struct task *task = &trace->tasks[trace->task_of_tid[tid]];
-
-	while (time_ns >= task->until_ns) {
-		trace->task_of_tid[tid] = task->next;
-		task = &trace->tasks[task->next];
-	}
-	return task;
-}
-
 /* Before its process was followed, a thread's switches are there but not how or why. */
-static inline struct thread *followed_thread(const struct task *task, const struct event *event)
+static inline struct thread *followed_thread(const struct timeline *timeline, uint32_t task)
 {
-	return task->thread && event->time_ns >= task->thread->born_ns ? task->thread : NULL;
+	struct thread *thread = timeline->thread_of[task];
+
+	return thread && timeline->now_ns >= thread->born_ns ? thread : NULL;
 }
 
-static inline void count(struct thread *thread, enum state state, int64_t ns, int64_t end_ns)
+/* Whether the stretch that ends now could matter to a phase. Most cannot, and are only added up. */
+static inline bool is_wanted(const struct thread *thread, int64_t end_ns)
 {
-	int64_t since_ns = thread->jvm->trace->options->since_ns;
+	struct jvm_timeline *jvm = thread->jvm;
 
-	if (thread->since_ns < since_ns && end_ns > thread->since_ns)
-		ns = (int64_t)((double)ns * (double)MAX(end_ns - since_ns, 0) /
-			       (double)(end_ns - thread->since_ns));
-	thread->ns[state] += ns;
+	if (jvm->reach.next_ns < end_ns)
+		jvm->reach = join__open(jvm->join, end_ns);
+	return thread->since_ns < jvm->reach.until_ns || thread->always_wanted ||
+	       (end_ns > jvm->unlogged.hold.start_ns &&
+		thread->since_ns < jvm->unlogged.hold.end_ns);
 }
 
 static inline void end_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 {
 	int64_t length_ns = end_ns - thread->since_ns;
 
-	if (join__wants(thread->jvm, thread->since_ns, end_ns))
+	if (is_wanted(thread, end_ns))
 		spans__of_run(thread, end_ns, ends_in_sleep);
 	if (thread->has_run) {
 		int64_t steal_ns = MIN(thread->run[RUN_STEAL_NS], length_ns);
 
-		count(thread, STATE_STEAL, steal_ns, end_ns);
+		thread->ns[STATE_STEAL] += steal_ns;
 		length_ns -= steal_ns;
 		thread->has_run = false;
 	}
-	count(thread, STATE_ON_CPU, length_ns, end_ns);
+	thread->ns[STATE_ON_CPU] += length_ns;
 }
 
 static inline void end_wait(struct timeline *timeline, struct thread *thread, int64_t end_ns)
@@ -85,31 +83,27 @@ static inline void end_wait(struct timeline *timeline, struct thread *thread, in
 	if (thread->how == LEAVE_THROTTLED && !thread->throttled_ns)
 		thread->throttled_ns = length_ns;
 	thread->throttled_ns = MIN(thread->throttled_ns, length_ns);
-	if (join__wants(thread->jvm, thread->since_ns, end_ns))
+	if (is_wanted(thread, end_ns))
 		spans__of_wait(thread, end_ns, &timeline->cpus[thread->cpu].holders);
-	count(thread, STATE_THROTTLED, thread->throttled_ns, end_ns);
-	count(thread, STATE_RUNQUEUE, length_ns - thread->throttled_ns, end_ns);
+	thread->ns[STATE_THROTTLED] += thread->throttled_ns;
+	thread->ns[STATE_RUNQUEUE] += length_ns - thread->throttled_ns;
 	thread->throttled_ns = 0;
 }
 
 static void end_unusual_block(struct thread *thread, int64_t end_ns)
 {
-	if (thread->role == ROLE_VM &&
+	if (thread->facts->role == ROLE_VM &&
 	    (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN))
-		thread->jvm->clues.frozen_ns += end_ns - thread->since_ns;
-	if (thread->role == ROLE_VM && thread->how & LEAVE_IN_WRITE &&
-	    end_ns - thread->since_ns >= LONG_WRITE_NS)
-		arrput(thread->jvm->clues.log_writes,
-		       ((struct interval){ thread->since_ns, end_ns }));
-	if (join__wants(thread->jvm, thread->since_ns, end_ns))
+		thread->jvm->evidence->frozen_ns += end_ns - thread->since_ns;
+	if (is_wanted(thread, end_ns))
 		spans__of_block(thread, end_ns);
 }
 
 static void end_unknown(struct thread *thread, int64_t end_ns)
 {
-	if (join__wants(thread->jvm, thread->since_ns, end_ns))
+	if (is_wanted(thread, end_ns))
 		spans__of_unknown(thread, end_ns);
-	count(thread, STATE_UNKNOWN, end_ns - thread->since_ns, end_ns);
+	thread->ns[STATE_UNKNOWN] += end_ns - thread->since_ns;
 }
 
 /* Accounts for the thread's time up to `end_ns`, and leaves its activity as it is. */
@@ -132,28 +126,30 @@ account(struct timeline *timeline, struct thread *thread, int64_t end_ns, bool e
 	thread->since_ns = end_ns;
 }
 
-static void account_all(struct timeline *timeline, struct traced_jvm *jvm, int64_t end_ns)
+static void account_all(struct timeline *timeline, struct jvm_timeline *jvm, int64_t end_ns)
 {
 	arr_each (thread, jvm->threads)
 		account(timeline, thread, end_ns, false);
 }
 
-static inline void stand(struct thread *thread, uint8_t how)
+/* The thread does this from its `since_ns` on. */
+static inline void set_activity(struct thread *thread, uint8_t how, uint16_t cpu)
 {
 	thread->how = how;
+	thread->cpu = cpu;
 	if (how == LEAVE_STILL_RUNNING)
 		thread->activity = ACTIVITY_RUNNING;
 	else
 		thread->activity = how <= LEAVE_THROTTLED ? ACTIVITY_WAITING : ACTIVITY_BLOCKED;
+	if (thread->shows_phases)
+		unlogged__note(thread, thread->since_ns);
 }
 
 /* Makes the thread's activity what an event shows it to have been, if it was not known. */
 static inline void infer(struct thread *thread, uint8_t how, uint16_t cpu)
 {
-	if (thread->activity != ACTIVITY_UNDETERMINED)
-		return;
-	stand(thread, how);
-	thread->cpu = cpu;
+	if (thread->activity == ACTIVITY_UNDETERMINED)
+		set_activity(thread, how, cpu);
 }
 
 static void watch_idling(struct timeline *timeline, uint16_t cpu, int change)
@@ -172,28 +168,26 @@ static void watch_idling(struct timeline *timeline, uint16_t cpu, int change)
 
 static void keep_slice(struct timeline *timeline, uint16_t number)
 {
-	struct trace *trace = timeline->trace;
 	const struct cpu *cpu = &timeline->cpus[number];
-	const struct task *task = &trace->tasks[cpu->holder];
-	struct cpu_slice slice = { cpu->since_ns,
-				   timeline->now_ns,
-				   number,
-				   (int32_t)task->pid,
-				   (int32_t)task->tid,
-				   task->thread ? task->thread->name : task->name,
-				   task->process_name };
+	const struct task *task = &timeline->facts->tasks[cpu->holder];
+	struct cpu_slice *slice = spool__add(timeline->cpu_slices, cpu->since_ns, sizeof(*slice));
 
-	if (cpu->holder > TASK_IDLE && trace->timeline_left-- > 0)
-		arrput(trace->report->cpu_slices, slice);
+	*slice = (struct cpu_slice){
+		.start_ns = cpu->since_ns,
+		.end_ns = timeline->now_ns,
+		.cpu = number,
+		.pid = (int32_t)task->pid,
+		.tid = (int32_t)task->tid,
+		.name = task->jvm ? task->jvm->threads[task->thread].name : task->name,
+	};
 }
 
 static inline void hand_over(struct timeline *timeline, uint16_t number, uint32_t holder)
 {
-	struct trace *trace = timeline->trace;
 	struct cpu *cpu = &timeline->cpus[number];
 
-	trace->tasks[cpu->holder].cpu_ns += (uint64_t)(timeline->now_ns - cpu->since_ns);
-	if (trace->options->timeline)
+	timeline->cpu_ns[cpu->holder] += (uint64_t)(timeline->now_ns - cpu->since_ns);
+	if (timeline->cpu_slices && cpu->holder >= FIRST_TASK)
 		keep_slice(timeline, number);
 	if ((holder == TASK_IDLE) != (cpu->holder == TASK_IDLE))
 		watch_idling(timeline, number, holder == TASK_IDLE ? 1 : -1);
@@ -216,32 +210,35 @@ static void learn_holder(struct timeline *timeline, uint16_t number, uint32_t ho
 	cpu->holder = holder;
 }
 
-static inline void on_switch(struct timeline *timeline, const struct event *event)
+static void end_life(struct thread *thread)
 {
-	struct trace *trace = timeline->trace;
-	struct task *prev = task_now(trace, event->prev, event->time_ns);
-	struct task *next = task_now(trace, event->tid, event->time_ns);
-	struct thread *thread = followed_thread(prev, event);
+	thread->died_ns = MIN(thread->died_ns, thread->since_ns);
+	join__set_life(thread->jvm->join, thread->index,
+		       (struct interval){ thread->born_ns, thread->died_ns });
+}
+
+static inline void on_switch(struct timeline *timeline, uint32_t next, const struct event *event)
+{
+	uint32_t prev = facts__find_task(timeline->facts, event->prev, event->time_ns);
+	struct thread *thread = followed_thread(timeline, prev);
 
 	if (timeline->cpus[event->cpu].holder == TASK_UNKNOWN)
-		learn_holder(timeline, event->cpu, prev - trace->tasks);
+		learn_holder(timeline, event->cpu, prev);
 	if (thread) {
 		infer(thread, LEAVE_STILL_RUNNING, event->cpu);
 		account(timeline, thread, event->time_ns, event->how == LEAVE_SLEEPING);
-		stand(thread, event->how);
-		thread->cpu = event->cpu;
+		set_activity(thread, event->how, event->cpu);
 		thread->throttled_ns = 0;
 		if (event->how == LEAVE_DEAD)
-			thread->died_ns = MIN(thread->died_ns, thread->since_ns);
+			end_life(thread);
 	}
-	thread = followed_thread(next, event);
+	thread = followed_thread(timeline, next);
 	if (thread) {
 		infer(thread, LEAVE_RUNNABLE, event->cpu);
 		account(timeline, thread, event->time_ns, false);
-		thread->activity = ACTIVITY_RUNNING;
-		thread->cpu = event->cpu;
+		set_activity(thread, LEAVE_STILL_RUNNING, event->cpu);
 	}
-	hand_over(timeline, event->cpu, next - trace->tasks);
+	hand_over(timeline, event->cpu, next);
 }
 
 /* A wakeup also fires for a thread that is running or queued, and then changes nothing. */
@@ -255,183 +252,312 @@ static inline void on_wakeup(struct timeline *timeline, struct thread *thread,
 	if (thread->asleep_ns > LONG_SLEEP_NS)
 		thread->busy_since_ns = event->time_ns;
 	thread->asleep_ns = 0;
-	stand(thread, LEAVE_RUNNABLE);
-	thread->cpu = event->cpu;
+	set_activity(thread, LEAVE_RUNNABLE, event->cpu);
 }
 
-static void on_migration(struct timeline *timeline, struct thread *thread,
-			 const struct event *event)
+static void on_other_event(struct timeline *timeline, uint32_t task, const struct event *event)
 {
-	if (thread->activity != ACTIVITY_WAITING)
-		return;
-	account(timeline, thread, event->time_ns, false);
-	thread->how = LEAVE_RUNNABLE;
-	thread->cpu = event->cpu;
-}
+	struct thread *thread = followed_thread(timeline, task);
 
-static void on_state(struct timeline *timeline, struct task *task, const struct event *event)
-{
-	struct thread *thread = followed_thread(task, event);
-
-	if (event->how == LEAVE_STILL_RUNNING && timeline->cpus[event->cpu].holder == TASK_UNKNOWN)
-		learn_holder(timeline, event->cpu, task - timeline->trace->tasks);
+	if (event->kind == EVENT_STATE && event->how == LEAVE_STILL_RUNNING &&
+	    timeline->cpus[event->cpu].holder == TASK_UNKNOWN)
+		learn_holder(timeline, event->cpu, task);
 	if (!thread)
 		return;
-	infer(thread, event->how, event->cpu);
-	if (!thread->has_counters) {
+	if (event->kind == EVENT_STATE) {
+		infer(thread, event->how, event->cpu);
+		if (!thread->has_counters) {
+			spans__read_counters(thread, event);
+			thread->has_run = false;
+		}
+	} else if (event->kind == EVENT_MIGRATE && thread->activity == ACTIVITY_WAITING) {
+		account(timeline, thread, event->time_ns, false);
+		set_activity(thread, LEAVE_RUNNABLE, event->cpu);
+	} else if (event->kind == EVENT_RUN) {
 		spans__read_counters(thread, event);
-		thread->has_run = false;
+	} else if (event->kind == EVENT_THROTTLED && thread->activity != ACTIVITY_BLOCKED) {
+		thread->throttled_ns = event->values[0];
 	}
 }
 
 /* A lost event could have been about any thread, so nothing is known while any CPU loses them. */
-static void on_loss_edge(struct timeline *timeline, const struct event *event)
+static void on_loss_edge(struct timeline *timeline, bool begins)
 {
-	bool begins = event->kind == EVENT_LOSS_BEGIN;
-
 	timeline->open_losses = MAX(timeline->open_losses + (begins ? 1 : -1), 0);
-	if (!begins)
-		timeline->lost_events = MIN(timeline->lost_events + event->values[0], TIME_LIMIT);
-	arr_each (jvm, timeline->trace->jvms) {
-		arr_each (thread, jvm->threads) {
+	timeline->known_since_ns = timeline->now_ns;
+	arr_each (jvm, timeline->jvms) {
+		arr_each (thread, (*jvm)->threads) {
 			/* An end alone is that of a loss from before a keyframe. */
 			if (!begins)
 				thread->activity = ACTIVITY_UNDETERMINED;
-			account(timeline, thread, event->time_ns, false);
+			account(timeline, thread, timeline->now_ns, false);
 			thread->activity = ACTIVITY_UNDETERMINED;
 			thread->has_counters = thread->has_run = false;
+			if (thread->shows_phases)
+				unlogged__note(thread, timeline->now_ns);
 		}
 	}
-	for (size_t cpu = 0; cpu < timeline->cpu_count; cpu++)
+	for (ptrdiff_t cpu = 0; cpu < arrlen(timeline->cpus); cpu++)
 		hand_over(timeline, cpu, TASK_UNKNOWN);
 }
 
-static void on_other_event(struct timeline *timeline, const struct event *event)
+void timeline__add_events(struct timeline *timeline, const struct event *events, size_t count)
 {
-	struct task *task = task_now(timeline->trace, event->tid, event->time_ns);
-	struct thread *thread = followed_thread(task, event);
-
-	if (event->kind == EVENT_STATE)
-		on_state(timeline, task, event);
-	else if (thread && event->kind == EVENT_MIGRATE)
-		on_migration(timeline, thread, event);
-	else if (thread && event->kind == EVENT_RUN)
-		spans__read_counters(thread, event);
-	else if (thread && event->kind == EVENT_THROTTLED && thread->activity != ACTIVITY_BLOCKED)
-		thread->throttled_ns = event->values[0];
-}
-
-/* Cuts what has lasted since before the horizon, so that the phases before it can be split. */
-static void settle(struct timeline *timeline)
-{
-	struct trace *trace = timeline->trace;
-	int64_t horizon_ns = timeline->now_ns - GRACE_NS;
-
-	/* On a very busy host the grace shrinks, so that memory does not grow. */
-	if (trace->held_spans > timeline->most_spans)
-		horizon_ns = MAX(horizon_ns,
-				 timeline->now_ns - (timeline->now_ns - timeline->horizon_ns) / 4);
-	horizon_ns = timeline->horizon_ns = MAX(horizon_ns, timeline->horizon_ns);
-	arr_each (jvm, trace->jvms) {
-		join__open_windows(jvm, horizon_ns);
-		if (jvm->first_open == jvm->opened && !trace->options->timeline)
-			continue;
-		account_all(timeline, jvm, horizon_ns);
-		join__settle(jvm, horizon_ns);
-	}
-	timeline->settle_ns = timeline->now_ns + SETTLE_INTERVAL_NS;
-	timeline->most_spans = MAX(MOST_HELD_SPANS, 2 * trace->held_spans);
-}
-
-static void add_cpus(struct timeline *timeline, size_t count)
-{
-	timeline->cpus = xrealloc(timeline->cpus, count * sizeof(*timeline->cpus));
-	while (timeline->cpu_count < count)
-		timeline->cpus[timeline->cpu_count++] =
-			(struct cpu){ .since_ns = timeline->known_since_ns };
-}
-
-static void on_events(void *context, const struct event *events, size_t count)
-{
-	struct timeline *timeline = context;
-	struct trace *trace = timeline->trace;
-
-	if (timeline->now_ns >= timeline->settle_ns || trace->held_spans > timeline->most_spans)
-		settle(timeline);
 	timeline->events += (int64_t)count;
 	for (const struct event *event = events; event < events + count; event++) {
 		timeline->now_ns = event->time_ns;
-		if (event->cpu >= timeline->cpu_count)
-			add_cpus(timeline, event->cpu + 1);
-		if (event->kind >= EVENT_LOSS_BEGIN) {
-			on_loss_edge(timeline, event);
-			timeline->known_since_ns = event->time_ns;
-		} else if (timeline->open_losses) {
+		while (event->cpu >= arrlen(timeline->cpus))
+			arrput(timeline->cpus,
+			       ((struct cpu){ .since_ns = timeline->known_since_ns }));
+		if (event->kind == EVENT_LOSS_END)
+			timeline->lost_events =
+				MIN(timeline->lost_events + event->values[0], TIME_LIMIT);
+		if (event->kind >= EVENT_LOSS_BEGIN)
+			on_loss_edge(timeline, event->kind == EVENT_LOSS_BEGIN);
+		if (event->kind >= EVENT_LOSS_BEGIN || timeline->open_losses)
 			continue;
-		} else if (event->kind == EVENT_SWITCH) {
-			on_switch(timeline, event);
-		} else if (event->kind != EVENT_WAKEUP) {
-			on_other_event(timeline, event);
-		} else {
-			struct thread *thread =
-				followed_thread(task_now(trace, event->tid, event->time_ns), event);
+		uint32_t task = facts__find_task(timeline->facts, event->tid, event->time_ns);
 
-			if (thread)
-				on_wakeup(timeline, thread, event);
-		}
+		if (event->kind == EVENT_SWITCH)
+			on_switch(timeline, task, event);
+		else if (event->kind != EVENT_WAKEUP)
+			on_other_event(timeline, task, event);
+		else if (followed_thread(timeline, task))
+			on_wakeup(timeline, timeline->thread_of[task], event);
 	}
 }
 
-static struct idle_watch *idle_watch_for(struct timeline *timeline, const uint32_t *cpus)
+void timeline__advance(struct timeline *timeline, int64_t time_ns)
 {
-	arr_each (watch, timeline->idle_watches)
-		if (arrlen(cpus) == arrlen((*watch)->cpus) &&
-		    (!cpus || !memcmp(cpus, (*watch)->cpus, arrlenu(cpus) * sizeof(*cpus))))
-			return *watch;
+	timeline->now_ns = MAX(timeline->now_ns, time_ns);
+}
 
+void timeline__end_losses(struct timeline *timeline)
+{
+	timeline->open_losses = 0;
+}
+
+void timeline__end(struct timeline *timeline, int64_t whole_until_ns)
+{
+	timeline__advance(timeline, whole_until_ns);
+	if (!timeline->facts->sampled)
+		on_loss_edge(timeline, true);
+}
+
+bool timeline__must_settle(const struct timeline *timeline)
+{
+	return timeline->now_ns >= timeline->settle_ns ||
+	       timeline->context->spans > timeline->most_spans;
+}
+
+/* Cuts what has lasted since before the horizon, so that the phases before it can be split. */
+static void settle_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
+{
+	int64_t horizon_ns = timeline->horizon_ns;
+	bool awaits_phases = !timeline->all_known || jvm_facts__needs_events(jvm->facts);
+
+	unlogged__settle(jvm, timeline->now_ns, horizon_ns);
+	jvm->reach = join__open(jvm->join, horizon_ns);
+
+	bool wanted = jvm->reach.any_open || awaits_phases || timeline->cpu_slices ||
+		      jvm->unlogged.hold.start_ns < horizon_ns;
+
+	if (wanted && !timeline->facts->sampled)
+		account_all(timeline, jvm, horizon_ns);
+	join__settle(jvm->join, horizon_ns);
+
+	int64_t oldest_ns = join__trim(jvm->join, horizon_ns, jvm->unlogged.hold.start_ns,
+				       awaits_phases ? horizon_ns - LATE_LINE_NS : NEVER);
+
+	timeline->oldest_ns = MIN(timeline->oldest_ns, oldest_ns);
+}
+
+void timeline__settle(struct timeline *timeline)
+{
+	int64_t now_ns = timeline->now_ns, horizon_ns = now_ns - GRACE_NS;
+
+	/* On a very busy host the grace shrinks, so that memory does not grow. */
+	if (timeline->context->spans > timeline->most_spans)
+		horizon_ns = MAX(horizon_ns, now_ns - (now_ns - timeline->horizon_ns) / 4);
+	timeline->oldest_ns = timeline->horizon_ns = MAX(horizon_ns, timeline->horizon_ns);
+	arr_each (jvm, timeline->jvms)
+		settle_jvm(timeline, *jvm);
+	timeline->settle_ns = now_ns + SETTLE_INTERVAL_NS;
+	timeline->most_spans = MAX(MOST_HELD_SPANS, 2 * timeline->context->spans);
+}
+
+static bool watches(const struct idle_watch *watch, const uint32_t *cpus)
+{
+	return arrlen(cpus) == arrlen(watch->cpus) &&
+	       (!arrlen(cpus) || !memcmp(cpus, watch->cpus, arrlenu(cpus) * sizeof(*cpus)));
+}
+
+static struct idle_watch *join_idle_watch(struct timeline *timeline, const uint32_t *cpus)
+{
+	arr_each (known, timeline->idle_watches) {
+		if (watches(*known, cpus)) {
+			(*known)->users++;
+			return *known;
+		}
+	}
 	struct idle_watch *watch = xcalloc(1, sizeof(*watch));
-	watch->cpus = cpus;
+
+	arr_append(watch->cpus, cpus, arrlenu(cpus));
+	watch->users = 1;
 	arr_each (cpu, cpus)
 		watch->allowed[*cpu] = true;
+	for (ptrdiff_t cpu = 0; cpu < arrlen(timeline->cpus); cpu++)
+		watch->idle_cpus += watch->allowed[cpu] && timeline->cpus[cpu].holder == TASK_IDLE;
+	history__add(&watch->history, timeline->now_ns, watch->idle_cpus,
+		     &timeline->history_budget);
 	arrput(timeline->idle_watches, watch);
 	return watch;
 }
 
-/* What follows the last whole chunk of events is unknown, whatever later facts say. */
-static void finish(struct timeline *timeline)
+static void leave_idle_watch(struct timeline *timeline, struct idle_watch *watch)
 {
-	struct trace *trace = timeline->trace;
-	int64_t whole_ns = MIN(reader__whole_until(trace->reader), trace->end_ns);
+	ptrdiff_t at = 0;
 
-	timeline->now_ns = MAX(timeline->now_ns, whole_ns);
-	on_loss_edge(timeline,
-		     &(struct event){ .kind = EVENT_LOSS_BEGIN, .time_ns = timeline->now_ns });
-	arr_each (jvm, trace->jvms)
-		account_all(timeline, jvm, jvm->end_ns);
-	trace->report->events = timeline->events;
-	trace->report->lost_events = timeline->lost_events;
+	if (--watch->users)
+		return;
+	while (timeline->idle_watches[at] != watch)
+		at++;
+	arrdel(timeline->idle_watches, at);
+	history__release(&watch->history, &timeline->history_budget);
+	arrfree(watch->cpus);
+	free(watch);
 }
 
-void timeline__run(struct trace *trace)
+void timeline__take_facts(struct timeline *timeline, bool all_known)
 {
-	struct timeline timeline = {
-		.trace = trace,
-		.history_budget = HISTORY_BUDGET_BYTES,
-		.known_since_ns = trace->start_ns,
-		.horizon_ns = trace->start_ns,
-	};
-
-	arr_each (jvm, trace->jvms)
-		jvm->idle = idle_watch_for(&timeline, jvm->limits.cpus);
-	reader__each_events(trace->reader, on_events, &timeline);
-	finish(&timeline);
-
-	arr_each (watch, timeline.idle_watches) {
-		free((*watch)->history.steps);
-		free(*watch);
+	while (arrlen(timeline->thread_of) < arrlen(timeline->facts->tasks)) {
+		arrput(timeline->thread_of, NULL);
+		arrput(timeline->cpu_ns, 0);
 	}
-	for (size_t cpu = 0; cpu < timeline.cpu_count; cpu++)
-		free(timeline.cpus[cpu].holders.steps);
-	arrfree(timeline.idle_watches);
-	free(timeline.cpus);
+	timeline->all_known = all_known;
+	arr_each (each, timeline->jvms) {
+		struct jvm_timeline *jvm = *each;
+
+		if (!watches(jvm->idle, jvm->facts->limits.cpus)) {
+			leave_idle_watch(timeline, jvm->idle);
+			jvm->idle = join_idle_watch(timeline, jvm->facts->limits.cpus);
+		}
+		arr_each (thread, jvm->threads)
+			timeline->thread_of[thread->task] = NULL;
+		threads__take_facts(jvm, timeline->now_ns);
+		arr_each (thread, jvm->threads) {
+			timeline->thread_of[thread->task] = thread->task ? thread : NULL;
+			thread->always_wanted =
+				jvm_facts__needs_events(jvm->facts) || timeline->cpu_slices ||
+				(!all_known && role__is_gc_or_vm(thread->facts->role));
+		}
+	}
+}
+
+void timeline__add_phases(struct jvm_timeline *jvm, struct placed_phase *phases,
+			  const struct outlook *outlook)
+{
+	arr_each (placed, phases) {
+		if (jvm->host->sampled)
+			sampled__add_spans(jvm, placed);
+		join__add_phase(jvm->join, placed);
+	}
+	arrfree(phases);
+	jvm->reach = join__open(jvm->join, 0);
+	unlogged__expect(jvm, outlook);
+}
+
+struct spool *timeline__take_phases(struct jvm_timeline *jvm)
+{
+	return join__take_phases(jvm->join);
+}
+
+void timeline__forget_culprits(struct timeline *timeline)
+{
+	arr_each (jvm, timeline->jvms)
+		blamer__forget((*jvm)->blamer, timeline->oldest_ns);
+}
+
+uint64_t *timeline__take_task_times(struct timeline *timeline)
+{
+	arr_each (cpu, timeline->cpus) {
+		timeline->cpu_ns[cpu->holder] += (uint64_t)MAX(timeline->now_ns - cpu->since_ns, 0);
+		cpu->since_ns = timeline->now_ns;
+	}
+	uint64_t *times = arr_copy(timeline->cpu_ns);
+
+	arr_each (ns, timeline->cpu_ns)
+		*ns = 0;
+	return times;
+}
+
+struct timeline_progress timeline__progress(const struct timeline *timeline)
+{
+	return (struct timeline_progress){ timeline->now_ns, timeline->oldest_ns, timeline->events,
+					   timeline->lost_events };
+}
+
+struct jvm_timeline *timeline__add_jvm(struct timeline *timeline, const struct jvm_facts *facts,
+				       struct report_jvm *report)
+{
+	struct jvm_timeline *jvm = xcalloc(1, sizeof(*jvm));
+
+	jvm->host = timeline->facts;
+	jvm->facts = facts;
+	jvm->report = report;
+	jvm->evidence = report->trace;
+	jvm->used_steal_ns = &timeline->used_steal_ns;
+	jvm->blamer = blamer__new(timeline->facts, facts, report);
+	jvm->join = join__new(timeline->context, facts, report, jvm->blamer);
+	jvm->idle = join_idle_watch(timeline, facts->limits.cpus);
+	unlogged__expect(jvm, &(struct outlook){ .undecided_from_ns = NEVER });
+	arrput(timeline->jvms, jvm);
+	return jvm;
+}
+
+void timeline__finish_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
+{
+	ptrdiff_t at = 0;
+
+	if (!timeline->facts->sampled) {
+		account_all(timeline, jvm, jvm->facts->end_ns);
+		unlogged__finish(jvm);
+	}
+	join__settle(jvm->join, NEVER);
+	join__finish(jvm->join);
+	jvm->report->threads = timeline__take_thread_times(jvm, jvm->facts->end_ns);
+	arr_each (thread, jvm->threads)
+		timeline->thread_of[thread->task] = NULL;
+	while (timeline->jvms[at] != jvm)
+		at++;
+	arrdel(timeline->jvms, at);
+	leave_idle_watch(timeline, jvm->idle);
+	blamer__free(jvm->blamer);
+	arrfree(jvm->threads);
+	free(jvm);
+}
+
+struct timeline *timeline__new(struct join_context *context, struct spool *cpu_slices)
+{
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+	int64_t start_ns = context->facts->start_ns;
+
+	timeline->context = context;
+	timeline->facts = context->facts;
+	timeline->cpu_slices = cpu_slices;
+	timeline->history_budget = HISTORY_BUDGET_BYTES;
+	timeline->known_since_ns = timeline->horizon_ns = timeline->now_ns = start_ns;
+	return timeline;
+}
+
+void timeline__free(struct timeline *timeline)
+{
+	arr_each (cpu, timeline->cpus)
+		history__release(&cpu->holders, &timeline->history_budget);
+	arrfree(timeline->cpus);
+	arrfree(timeline->jvms);
+	arrfree(timeline->idle_watches);
+	arrfree(timeline->thread_of);
+	arrfree(timeline->cpu_ns);
+	free(timeline);
 }

@@ -124,6 +124,7 @@ static struct jvm_facts *find_or_add_jvm(struct facts *facts, const Rec__Jvm *fa
 		return NULL;
 	struct jvm_facts *jvm = xcalloc(1, sizeof(*jvm));
 
+	jvm->index = arrlen(facts->jvms);
 	jvm->pid = fact->pid;
 	jvm->born_ns = born_ns;
 	jvm->source_ns = jvm->limits_ns = jvm->limits.cgroup_version = UNKNOWN;
@@ -262,6 +263,10 @@ void facts__forget_identities(struct facts *facts, int64_t tasks_before_ns,
 		facts->forgotten_steal_ns = MAX(facts->ticks[old].steal_ns, 0);
 	arr_drop_first(facts->ticks, old);
 	tasks__forget(facts, tasks_before_ns, threads_before_ns);
+	/* The news of a JVM's exit may have been in a chunk that was dropped. */
+	arr_each (jvm, facts->jvms)
+		if ((*jvm)->threads && arrlen((*jvm)->free_threads) == arrlen((*jvm)->threads))
+			(*jvm)->exited_ns = MIN((*jvm)->exited_ns, tasks_before_ns);
 	for (ptrdiff_t i = hmlen(facts->cgroups) - 1; i >= 0; i--) {
 		struct cgroup_entry entry = facts->cgroups[i];
 
@@ -296,14 +301,14 @@ static void free_jvm(struct jvm_facts *jvm, struct strings *strings)
 
 void facts__forget_jvm(struct facts *facts, const struct jvm_facts *jvm)
 {
-	ptrdiff_t at = 0;
+	ptrdiff_t at = jvm->index;
 
-	while (facts->jvms[at] != jvm)
-		at++;
 	arr_each (thread, jvm->threads)
 		facts->tasks[thread->task].jvm = NULL;
 	free_jvm(facts->jvms[at], facts->strings);
 	arrdel(facts->jvms, at);
+	for (; at < arrlen(facts->jvms); at++)
+		facts->jvms[at]->index = at;
 }
 
 void facts__free(struct facts *facts)

@@ -37,7 +37,8 @@ struct block {
 	enum cause cause; /* as far as the frames tell */
 	const char *stack;
 	const char *file; /* that it was writing to, or NULL */
-	bool to_stream, dirties_mapping;
+	enum culprit_kind file_kind;
+	bool dirties_mapping;
 };
 
 struct thread_sample {
@@ -57,6 +58,7 @@ struct thread_facts {
 };
 
 struct jvm_facts {
+	ptrdiff_t index; /* its place in `facts.jvms` */
 	uint32_t pid;
 	int64_t born_ns, followed_ns, exited_ns;
 	int64_t start_ns,
@@ -129,6 +131,14 @@ ptrdiff_t facts__find_jvm(const struct facts *facts, uint32_t pid, int64_t time_
 /* CLOCK_REALTIME less the host's CLOCK_MONOTONIC at that time, or UNKNOWN. */
 int64_t facts__epoch_offset(const struct facts *facts, int64_t time_ns);
 const char *facts__cgroup(const struct facts *facts, const struct task *task);
+const char *facts__process_name(const struct facts *facts, const struct task *task);
+
+/* Whether its phases must be told from its threads' events. Counters tell only of pauses. */
+static inline bool jvm_facts__needs_events(const struct jvm_facts *jvm)
+{
+	return jvm->source == REC__SOURCE__KIND__COUNTERS ||
+	       jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY;
+}
 
 /* The place in `tasks` of the one that had this tid, which is below ID_LIMIT, at that time. */
 static inline uint32_t facts__find_task(const struct facts *facts, uint32_t tid, int64_t time_ns)

@@ -51,6 +51,19 @@ void tasks__add(struct facts *facts, const Rec__Task *fact)
 		thread_facts__name(&task->jvm->threads[task->thread], task->name, facts->strings);
 }
 
+/* Threads take their process's name from its first thread, which has the last word. */
+const char *facts__process_name(const struct facts *facts, const struct task *task)
+{
+	const struct task *leader =
+		&facts->tasks[facts__find_task(facts, task->pid % ID_LIMIT, task->born_ns)];
+
+	if (task->jvm && task->jvm->name)
+		return task->jvm->name;
+	if (leader->name && leader->pid == task->pid && leader->born_ns <= task->born_ns)
+		return leader->name;
+	return task->process_name ?: task->name ?: "";
+}
+
 static void link_task(struct facts *facts, uint32_t at)
 {
 	struct task *task = &facts->tasks[at];

@@ -40,11 +40,12 @@ static enum cause cause_of_frames(char *const *frames, size_t count)
 	return CAUSE_UNKNOWN;
 }
 
-/* The format gives these in place of a file's name. */
-static bool is_stream(const char *file)
+static enum culprit_kind kind_of_file(const char *file)
 {
-	return file && (!strcmp(file, "a pipe") || !strcmp(file, "a socket") ||
-			!strcmp(file, "a terminal"));
+	/* The format gives these in place of a file's name. */
+	if (!strcmp(file, "a pipe") || !strcmp(file, "a socket") || !strcmp(file, "a terminal"))
+		return CULPRIT_STREAM;
+	return strstr(file, "hsperfdata") ? CULPRIT_PERFDATA : CULPRIT_FILE;
 }
 
 static struct thread_facts *thread_of(struct facts *facts, uint32_t tid, int64_t time_ns)
@@ -91,7 +92,7 @@ static void add_block(struct facts *facts, const Rec__Block *fact)
 		.end_ns = sane_time(fact->time_ns),
 		.cause = cause_of_frames(fact->frames, fact->n_frames),
 		.file = strings__add(facts->strings, fact->file),
-		.to_stream = is_stream(fact->file),
+		.file_kind = kind_of_file(fact->file ?: ""),
 	};
 	for (size_t i = 0; i < fact->n_frames; i++) {
 		const char *frame = fact->frames[i];

@@ -8,6 +8,8 @@
 #define FUTURE_SLACK_NS (100 * MSEC)
 /* With more doubt than this about uptime zero, a date stamp is the better clock. */
 #define GOOD_UPTIME_NS (MSEC / 10)
+/* How far back to look for a step of the wall clock: about a minute. */
+#define STEP_TICKS 256
 
 struct log_source {
 	const struct source_context *context;
@@ -17,6 +19,28 @@ struct log_source {
 	int64_t unplaced;
 	const char **notes;
 };
+
+/*
+ * The wall clock may step between a line and its reading, or too soon before for a tick to show it.
+ * So the offset is that of the latest tick by which the line falls between the tick before and its
+ * reading. Unless that shows a step, `offset` stands.
+ */
+static int64_t offset_when_stamped(const struct log_source *source, int64_t epoch_ns,
+				   int64_t offset)
+{
+	const struct tick *ticks = source->context->facts->ticks;
+	ptrdiff_t read = arr_count_leading(tick, ticks, tick->time_ns <= source->read_ns);
+
+	for (ptrdiff_t i = MIN(read, arrlen(ticks) - 1); i >= MAX(read - STEP_TICKS, 0); i--) {
+		int64_t seen = ticks[i].epoch_ns - ticks[i].time_ns;
+		int64_t time_ns = MIN(epoch_ns, 4 * TIME_LIMIT) - seen;
+
+		if (time_ns >= ticks[MAX(i - 1, 0)].time_ns - FUTURE_SLACK_NS &&
+		    time_ns <= source->read_ns + FUTURE_SLACK_NS)
+			return llabs(seen - offset) > FUTURE_SLACK_NS ? seen : offset;
+	}
+	return offset;
+}
 
 /* Where on the host's clock a stamp puts the moment, from the best clock that it has. */
 static bool bounds_of(const struct log_source *source, const struct gclog_stamp *stamp,
@@ -42,7 +66,7 @@ static bool bounds_of(const struct log_source *source, const struct gclog_stamp 
 		is_uptime = true;
 	} else if (has_epoch) {
 		time = &stamp->epoch;
-		shift = -epoch_offset;
+		shift = -offset_when_stamped(source, time->ns, epoch_offset);
 	}
 	if (is_uptime) {
 		shift = jvm->uptime_zero_ns;

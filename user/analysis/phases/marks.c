@@ -117,9 +117,11 @@ static void end(struct marks *marks, struct open_phase *open, enum phase_kind ki
 {
 	static const char *const suffixes[] = { "", " (Young)", " (Old)" };
 	char name[sizeof(open->name) + 8];
-	struct gclog_phase phase = phase_between(kind, name, open->start_ns, time_ns);
 
 	snprintf(name, sizeof(name), "%s%s", open->name, suffixes[open->generation]);
+
+	struct gclog_phase phase = phase_between(kind, name, open->start_ns, time_ns);
+
 	phase.gc_id = open->gc_id;
 	phase.generation = open->generation;
 	phase.traits = open->traits;

@@ -191,14 +191,6 @@ void phase_queue__add_facts(struct phase_queue *queue, const Rec__Facts *chunk)
 	}
 }
 
-/* Counters tell of pauses only, so the threads' activity supplies the concurrent work. */
-bool phase_queue__needs_events(const struct phase_queue *queue)
-{
-	Rec__Source__Kind kind = queue->context.jvm->source;
-
-	return kind == REC__SOURCE__KIND__COUNTERS || kind == REC__SOURCE__KIND__THREAD_ACTIVITY;
-}
-
 void phase_queue__add_event(struct phase_queue *queue, const struct event *event,
 			    const struct thread_facts *in, const struct thread_facts *out)
 {

@@ -60,8 +60,6 @@ struct phase_queue *phase_queue__new(const struct facts *facts, const struct jvm
 void phase_queue__close(struct phase_queue *queue);
 
 void phase_queue__add_facts(struct phase_queue *queue, const Rec__Facts *chunk);
-/* Whether the JVM's phases must be told from its threads' events. */
-bool phase_queue__needs_events(const struct phase_queue *queue);
 /* `in` and `out` are the event's threads, where they are this JVM's. */
 void phase_queue__add_event(struct phase_queue *queue, const struct event *event,
 			    const struct thread_facts *in, const struct thread_facts *out);

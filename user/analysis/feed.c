@@ -1,0 +1,201 @@
+/* A capture that goes on. Facts are taken as they come, and events wait for them. */
+#include "analysis/analysis.h"
+#include "analysis/describe.h"
+#include "analysis/steps.h"
+
+/* A JVM's last lines may be read this long after its exit. */
+#define LAST_LINES_NS (2 * SECOND)
+/* Each keyframe names every task anew, so one that has not been named for this long is gone. */
+#define UNNAMED_NS (30 * SECOND)
+
+static const struct report_options options = { .gc_id = UNKNOWN, .all_phases = true };
+
+struct feed {
+	int64_t delay_ns;
+	bool lists_processes;
+	struct report *lasting; /* only for its strings and its store */
+	struct facts *facts;
+	struct unpacker *unpacker;
+	struct steps steps;	/* from the first tick on */
+	struct chunk **waiting; /* events; and the keyframes at which gaps end */
+	bool in_gap, reported;
+	int64_t forget_ns;
+	struct report report; /* it owns only its lists, and its JVMs' threads and phases */
+};
+
+struct feed *feed__new(int64_t delay_ns, bool processes)
+{
+	struct feed *feed = xcalloc(1, sizeof(*feed));
+
+	feed->delay_ns = delay_ns;
+	feed->lists_processes = processes;
+	feed->lasting = report__new();
+	feed->facts = facts__new(&feed->lasting->strings);
+	feed->unpacker = unpacker__new();
+	feed->report.gc_id = feed->report.end_ns = UNKNOWN;
+	return feed;
+}
+
+static void forget_identities(struct feed *feed)
+{
+	struct timeline_progress progress = timeline__progress(feed->steps.timeline);
+
+	if (progress.now_ns < feed->forget_ns)
+		return;
+	feed->forget_ns = progress.now_ns + UNNAMED_NS / 6;
+	timeline__forget_culprits(feed->steps.timeline);
+	facts__forget_identities(feed->facts, progress.now_ns - UNNAMED_NS,
+				 progress.oldest_ns - UNNAMED_NS);
+	feed->steps.has_new_facts = true;
+	steps__take_facts(&feed->steps);
+	strings__sweep(&feed->lasting->strings);
+}
+
+/* Whatever the last report refers to may go only once its reader has come back. */
+static void drop_report(struct feed *feed)
+{
+	struct report *report = &feed->report;
+
+	if (!feed->reported)
+		return;
+	feed->reported = false;
+	arr_each (jvm, report->jvms) {
+		arrfree(jvm->threads);
+		spool__free(jvm->phases);
+	}
+	arrfree(report->jvms);
+	arrfree(report->processes);
+	spool_store__release(&report->store);
+	report->store = (struct spool_store){ 0 };
+	for (ptrdiff_t i = arrlen(feed->steps.jvms) - 1; i >= 0; i--)
+		if (!feed->steps.jvms[i]->timeline)
+			steps__forget_jvm(&feed->steps, feed->steps.jvms[i]);
+	forget_identities(feed);
+}
+
+static void read_chunk(struct feed *feed, const struct chunk *chunk)
+{
+	const struct event *events;
+	size_t count;
+
+	if (chunk->kind == CHUNK_KEYFRAME) {
+		steps__lose_events(&feed->steps, chunk->time_ns);
+		return;
+	}
+	unpacker__start_events(feed->unpacker, chunk);
+	while ((count = unpacker__events(feed->unpacker, &events)))
+		steps__add_events(&feed->steps, events, count);
+}
+
+static void read_events(struct feed *feed, int64_t until_ns)
+{
+	ptrdiff_t due = arr_count_leading(chunk, feed->waiting, (*chunk)->time_ns <= until_ns);
+
+	for (ptrdiff_t i = 0; i < due; i++) {
+		read_chunk(feed, feed->waiting[i]);
+		free(feed->waiting[i]);
+	}
+	arr_drop_first(feed->waiting, due);
+}
+
+static void add_facts(struct feed *feed, const Rec__Facts *chunk)
+{
+	struct facts *facts = feed->facts;
+
+	facts__add_identities(facts, chunk);
+	if (!facts->end_ns)
+		return;
+	facts__link(facts, false);
+	if (!feed->steps.timeline)
+		steps__start(
+			&feed->steps, facts, feed->lasting,
+			(struct join_context){ .options = &options, .store = &feed->report.store });
+	steps__add_details(&feed->steps, chunk);
+	read_events(feed, facts->end_ns - feed->delay_ns);
+	if (!arrlen(feed->waiting) && !feed->in_gap)
+		steps__advance(&feed->steps, facts->end_ns - feed->delay_ns);
+}
+
+void feed__add(struct feed *feed, const struct chunk *chunk)
+{
+	drop_report(feed);
+	if (chunk->kind == CHUNK_FACTS) {
+		const Rec__Facts *facts = unpacker__facts(feed->unpacker, chunk);
+
+		if (facts)
+			add_facts(feed, facts);
+	} else if (chunk->kind == CHUNK_EVENTS || (chunk->kind == CHUNK_KEYFRAME && feed->in_gap)) {
+		arrput(feed->waiting,
+		       memcpy(xrealloc(NULL, chunk__bytes(chunk)), chunk, chunk__bytes(chunk)));
+		feed->in_gap = false;
+	}
+}
+
+void feed__add_gap(struct feed *feed)
+{
+	feed->in_gap = true;
+}
+
+static void report_jvm(struct feed *feed, struct traced_jvm *jvm, bool last)
+{
+	int64_t now_ns = feed->report.end_ns;
+
+	if (last || jvm->facts->end_ns <= now_ns - LAST_LINES_NS) {
+		steps__finish_jvm(&feed->steps, jvm);
+	} else {
+		jvm->report.threads = timeline__take_thread_times(jvm->timeline, now_ns);
+		jvm->report.phases = timeline__take_phases(jvm->timeline);
+	}
+	describe__jvm(&jvm->report, feed->facts, jvm->facts);
+	arrput(feed->report.jvms, jvm->report);
+	jvm->report.threads = NULL;
+	jvm->report.phases = NULL;
+}
+
+const struct report *feed__report(struct feed *feed, bool last)
+{
+	struct steps *steps = &feed->steps;
+	struct report *report = &feed->report;
+
+	drop_report(feed);
+	if (!steps->timeline)
+		return NULL;
+	if (last) {
+		facts__link(feed->facts, true);
+		steps__end_facts(steps);
+		read_events(feed, NEVER);
+		steps__end_events(steps, feed->facts->end_ns);
+	}
+	steps__take_facts(steps);
+
+	struct timeline_progress progress = timeline__progress(steps->timeline);
+	uint64_t *task_ns = timeline__take_task_times(steps->timeline);
+
+	report->start_ns = MAX(report->end_ns, feed->facts->start_ns);
+	report->end_ns = MAX(progress.now_ns, report->start_ns);
+	describe__host(report, feed->facts, progress);
+	arr_each (jvm, steps->jvms)
+		report_jvm(feed, *jvm, last);
+	if (feed->lists_processes)
+		report->processes = describe__processes(feed->facts, task_ns);
+	arrfree(task_ns);
+	feed->reported = true;
+	return report;
+}
+
+void feed__free(struct feed *feed)
+{
+	if (!feed)
+		return;
+	if (feed__report(feed, true)) {
+		drop_report(feed);
+		steps__release(&feed->steps);
+	}
+	arr_each (chunk, feed->waiting)
+		free(*chunk);
+	arrfree(feed->waiting);
+	unpacker__free(feed->unpacker);
+	facts__free(feed->facts);
+	report__free(feed->lasting);
+	free(feed);
+}
