@@ -30,7 +30,6 @@ TEST(every_cause_has_a_full_row)
 		assert_in_range(row->concurrent_percent, 1, 100);
 		if (cause == CAUSE_UNKNOWN)
 			continue;
-		ASSERT_HAS(row, family);
 		ASSERT_HAS(row, late_thread);
 		ASSERT_HAS(row, needs);
 	}

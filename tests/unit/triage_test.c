@@ -1,9 +1,7 @@
 /* What a log alone shows, and the verdict on it. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "analysis/analysis.h"
-#include "analysis/log/thread_dump.h"
 #include "analysis/log/triage.h"
 #include "diagnose/diagnose.h"
 #include "support/scratch.h"
@@ -382,23 +380,24 @@ TEST(a_log_cuts_and_names_safepoints_as_its_trace_does)
 
 TEST(a_quoted_and_wrapped_dump_counts_each_thread_once)
 {
-	char path[] = "/tmp/gcwhy-dump-XXXXXX";
-	int fd = mkstemp(path);
-	struct thread_dump dump;
+#define DUMP                                                                                       \
+	"> \"main\" #1 prio=5\r\n> \"Gang worker#0 (Parallel GC Threads)\" nid=0x1\r\n"            \
+	"> \"Gang worker#0 (Parallel\r\n> CMS Threads)\" nid=0x2\r\n"                              \
+	"> \"Gang worker#1 (Parallel CMS Threads)\"\r\n> nid=0x3\r\n"
+	const struct report_options options = { .gc_id = UNKNOWN, .thread_dump = "dump" };
+	const char *path = "gc.log";
+	struct report *report;
 	struct error error;
 
-	for (int twice = 0; twice < 2; twice++)
-		dprintf(fd, "> \"main\" #1 prio=5\r\n> \"Gang worker#0 (Parallel GC Threads)\" "
-			    "nid=0x1\r\n"
-			    "> \"Gang worker#0 (Parallel\r\n> CMS Threads)\" nid=0x2\r\n"
-			    "> \"Gang worker#1 (Parallel CMS Threads)\"\r\n> nid=0x3\r\n");
-	assert_int_equal(thread_dump__read(path, &dump, &error), 0);
-	assert_int_equal(dump.threads[ROLE_GC_WORKER], 1);
-	assert_int_equal(dump.threads[ROLE_GC_CONCURRENT], 2);
-	assert_int_equal(ftruncate(fd, 10), 0);
-	assert_true(thread_dump__read(path, &dump, &error) < 0);
-	close(fd);
-	unlink(path);
+	scratch__write(path, "1.000: [GC 900K->100K(2000K), 0.0100000 secs]\n");
+	scratch__write("dump", DUMP DUMP);
+	assert_int_equal(analysis__of_logs(&path, 1, &options, &report, &error), 0);
+	assert_int_equal(report->jvms->parallel_workers, 1);
+	assert_int_equal(report->jvms->concurrent_workers, 2);
+	report__free(report);
+	scratch__write("dump", "\"main\" #1\n");
+	assert_true(analysis__of_logs(&path, 1, &options, &report, &error) < 0);
+	assert_non_null(strstr(error.message, "names no GC thread"));
 }
 
 int main(void)
@@ -422,7 +421,7 @@ int main(void)
 			a_second_concurrent_phase_is_shown_if_it_is_puzzling_and_stops_are_few),
 		cmocka_unit_test(memory_given_back_counts_when_a_safepoint_follows_it),
 		SCRATCH_TEST(a_log_cuts_and_names_safepoints_as_its_trace_does),
-		cmocka_unit_test(a_quoted_and_wrapped_dump_counts_each_thread_once),
+		SCRATCH_TEST(a_quoted_and_wrapped_dump_counts_each_thread_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

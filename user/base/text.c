@@ -194,3 +194,12 @@ struct figure percent(double share)
 {
 	return figure(share * 100, share > 0 && share < 0.01, "%");
 }
+
+struct figure counted(int64_t count, const char *noun)
+{
+	struct figure result;
+
+	snprintf(result.text, sizeof(result.text), "%lld %s%s", (long long)count, noun,
+		 plural(count));
+	return result;
+}

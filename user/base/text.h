@@ -36,12 +36,13 @@ size_t text__fitting(const char *text, size_t bytes, int characters);
 
 /* Returned by value, so that `duration(ns).text` can be an argument to printf. */
 struct figure {
-	char text[32];
+	char text[64];
 };
 
 struct figure duration(int64_t ns);	/* "0.25 ms", "304 ms", "3.1 s", "unknown" */
 struct figure byte_size(int64_t bytes); /* "512 MB" */
 struct figure percent(double share);	/* "82%", "0.2%" */
+struct figure counted(int64_t count, const char *noun); /* "1 pause", "3 pauses" */
 
 static inline const char *plural(int64_t count)
 {

@@ -1,5 +1,4 @@
-/* The findings of a trace: the causes that cost enough to matter. Each one's share is in its row.
- */
+/* The findings of a trace: the causes that took the share that their row asks for. */
 #include "diagnose/diagnosis.h"
 
 /* Below these, a loss is not worth an alarm whatever its share. */
@@ -29,6 +28,7 @@ struct cost {
 
 struct costs {
 	struct cost stopped, concurrent;
+	struct account both;
 	bool has_bad_stop[CAUSE_COUNT], found[CAUSE_COUNT];
 	bool usual[CAUSE_COUNT]; /* no more of it than a healthy JVM may have */
 	/* What each cause took of the times to safepoint, and the slowest that it caused. */
@@ -39,11 +39,6 @@ struct costs {
 static struct cost *cost_of_kind(struct costs *costs, enum phase_kind kind)
 {
 	return phase_kind__stops(kind) ? &costs->stopped : &costs->concurrent;
-}
-
-static int64_t lost_to(const struct costs *costs, enum cause cause)
-{
-	return costs->stopped.account.parts[cause] + costs->concurrent.account.parts[cause];
 }
 
 static void add_phase(struct costs *costs, const struct report_phase *phase, enum cause cause)
@@ -79,7 +74,7 @@ static bool is_usual(const struct report_jvm *jvm, const struct costs *costs, en
 	if (cause == CAUSE_WORKERS_STACKED && jvm->trace->pinned_worker)
 		return false;
 	if (cause == CAUSE_PAGE_FAULTS && (jvm->heap.drops || jvm->heap.uncommitted_bytes > 0))
-		return lost_to(costs, cause) < LEAST_REFAULT_NS;
+		return costs->both.parts[cause] < LEAST_REFAULT_NS;
 	return causes[cause].usual_when_brief && !costs->has_bad_stop[cause] &&
 	       !has_long_losses(&costs->stopped, cause) &&
 	       !has_long_losses(&costs->concurrent, cause);
@@ -94,6 +89,7 @@ static void add_up(const struct report_jvm *jvm, struct costs *costs)
 		struct cost *cost = cost_of_kind(costs, group->kind);
 
 		account__add(&cost->account, group->account);
+		account__add(&costs->both, group->account);
 		cost->whole_ns += group->times.total_ns - group->account->parts[PART_NESTED_PAUSE];
 	}
 	phases_each (phase, jvm)
@@ -113,8 +109,7 @@ static bool is_mostly_lost(const struct costs *costs, const struct cost *cost)
 	return lost_ns > cost->whole_ns / 2;
 }
 
-/* Beside a larger cause a smaller one is measured against what that leaves, or it would be hidden.
- */
+/* A second cause is measured against what the first leaves, or it would be hidden. */
 static bool takes_share(const struct costs *costs, const struct cost *cost, enum cause cause,
 			int64_t least_ns, int least_percent)
 {
@@ -149,105 +144,103 @@ static enum cause next_cause(const struct costs *costs)
 
 	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_UNKNOWN; cause++)
 		if (!costs->found[cause] && matters(costs, cause) &&
-		    (!best || lost_to(costs, cause) > lost_to(costs, best)))
+		    (!best || costs->both.parts[cause] > costs->both.parts[best]))
 			best = cause;
 	return best;
 }
 
-static const char *summarise(struct strings *strings, const struct costs *costs,
-			     const struct finding *finding)
+static void summarise(const struct costs *costs, struct explanation *why)
 {
+	const struct finding *finding = why->finding;
 	const struct cause_row *row = &causes[finding->cause];
-	const char *concurrent = strings__format(strings, "%s of %s in concurrent phases",
+	const char *concurrent = strings__format(why->strings, "%s of %s in concurrent phases",
 						 duration(finding->concurrent_ns).text,
 						 duration(costs->concurrent.whole_ns).text);
 	bool both = finding->concurrent_ns >= MAX(LEAST_CONCURRENT_NS, finding->stopped_ns);
 
-	if (!matters_in_stops(costs, finding->cause))
-		return strings__format(strings, "%s: %s was %s.", row->summary, concurrent,
-				       row->lost_time);
-	return strings__format(strings, "%s: %s of %s paused was %s%s%s.", row->summary,
-			       duration(finding->stopped_ns).text,
-			       duration(costs->stopped.whole_ns).text, row->lost_time,
-			       both ? ", as was " : "", both ? concurrent : "");
+	if (matters_in_stops(costs, finding->cause))
+		SUMMARISE("%s: %s of %s paused was %s%s%s.", row->summary,
+			  duration(finding->stopped_ns).text,
+			  duration(costs->stopped.whole_ns).text, row->lost_time,
+			  both ? ", as was " : "", both ? concurrent : "");
+	else
+		SUMMARISE("%s: %s was %s.", row->summary, concurrent, row->lost_time);
 }
 
-static struct finding find_cause(struct strings *strings, struct costs *costs, enum cause cause)
+/* Any cause may have made a thread late for safepoints, or have a kernel stack. */
+static void add_common_evidence(const struct report_jvm *jvm, struct explanation *why,
+				const struct costs *costs, enum cause cause)
+{
+	const struct kernel_stack *stack = &jvm->trace->blocked[cause];
+	const struct report_phase *slowest = &costs->slowest[cause];
+	const char *operation = slowest->trigger;
+	char *late = slowest->account ? report_phase__reading(jvm, slowest) : NULL;
+
+	if (late && costs->late_ns[cause] > why->finding->stopped_ns / 2)
+		EVIDENCE("The slowest safepoint%s took %s to reach. %s",
+			 operation ? strings__format(why->strings, ", for %s,", operation) : "",
+			 duration(slowest->wall_ns).text, late);
+	if (stack->frames && stack->weight_ns >= LEAST_BLOCK_NS)
+		EVIDENCE("Blocked in: %s.", stack->frames);
+	free(late);
+}
+
+static void find_cause(struct report_jvm *jvm, struct explanation *why, struct costs *costs,
+		       enum cause cause)
 {
 	struct finding finding = { .cause = cause,
 				   .stopped_ns = costs->stopped.account.parts[cause],
-				   .concurrent_ns = costs->concurrent.account.parts[cause] };
-	struct account all = { 0 };
+				   .concurrent_ns = costs->concurrent.account.parts[cause],
+				   .culprits = culprit_shares(&costs->both, cause) };
 
-	finding.summary = summarise(strings, costs, &finding);
-	account__add(&all, &costs->stopped.account);
-	account__add(&all, &costs->concurrent.account);
-	finding.culprits = culprit_shares(&all, cause);
 	arr_truncate(finding.culprits, MOST_CULPRITS);
-	account__release(&all);
+	add_finding(jvm, why, finding);
+	summarise(costs, why);
+	explain(jvm, why, cause);
+	add_common_evidence(jvm, why, costs, cause);
 	costs->found[cause] = true;
 	costs->stopped.taken_ns += finding.stopped_ns;
 	costs->concurrent.taken_ns += finding.concurrent_ns;
-	return finding;
 }
 
-static struct finding find_own_work(struct strings *strings, const struct costs *costs)
+static void summarise_own_work(const struct costs *costs, struct explanation *why)
 {
 	bool stopped = costs->stopped.whole_ns > 0;
 	const struct cost *cost = stopped ? &costs->stopped : &costs->concurrent;
 	int64_t work_ns = cost->account.parts[CAUSE_NONE];
-	const char *summary = strings__format(strings, "%s: %s of %s %s was the GC's own work.",
-					      work_ns >= cost->whole_ns / 3 * 2
-						      ? "The OS is not the cause"
-						      : "No cause cost enough to matter",
-					      duration(work_ns).text, duration(cost->whole_ns).text,
-					      stopped ? "paused" : "in concurrent phases");
 
-	return (struct finding){ .cause = CAUSE_NONE, .summary = summary };
+	SUMMARISE("%s: %s of %s %s was the GC's own work.",
+		  work_ns >= cost->whole_ns / 3 * 2 ? "The OS is not the cause"
+						    : "No cause cost enough to matter",
+		  duration(work_ns).text, duration(cost->whole_ns).text,
+		  stopped ? "paused" : "in concurrent phases");
 }
 
-/* The collector's own threads show whether an empty log can be believed. */
-static struct finding find_no_gc(struct report *report, struct report_jvm *jvm)
+/* With no phases, the collector's own threads show whether their source can be believed. */
+static void find_no_cause(struct report_jvm *jvm, struct explanation *why,
+			  const struct costs *costs)
 {
-	struct strings *strings = &report->strings;
-	struct finding finding = { .cause = CAUSE_UNKNOWN };
 	int64_t worked_ns = 0;
 
 	arr_each (thread, jvm->threads)
 		worked_ns += role__is_worker(thread->role) ? thread->ns[STATE_ON_CPU] : 0;
-	if (!jvm->source) {
+	add_finding(jvm, why, (struct finding){ .cause = CAUSE_NONE });
+	if (jvm->groups) {
+		summarise_own_work(costs, why);
+	} else if (!jvm->source) {
 		jvm->pauses.count = jvm->pauses.total_ns = UNKNOWN;
-		finding.summary = strings__add(strings, "Whether there was a GC is unknown: no log "
-							"or other source of phases could be read.");
-	} else if (worked_ns > LEAST_STOPPED_NS && report->gc_id == UNKNOWN) {
-		finding.summary =
-			strings__format(strings,
-					"No whole GC phase was seen, yet GC workers ran for %s: "
-					"the trace may be too short, or the log not this JVM's.",
-					duration(worked_ns).text);
+		why->finding->cause = CAUSE_UNKNOWN;
+		SUMMARISE("Whether there was a GC is unknown: no log or other source of phases "
+			  "could be read.");
+	} else if (worked_ns > LEAST_STOPPED_NS && why->report->gc_id == UNKNOWN) {
+		why->finding->cause = CAUSE_UNKNOWN;
+		SUMMARISE("No whole GC phase was seen, yet GC workers ran for %s: the trace may be "
+			  "too short, or the log not this JVM's.",
+			  duration(worked_ns).text);
 	} else {
-		finding.cause = CAUSE_NONE;
-		finding.summary = strings__format(strings, "There was no GC in the %s traced.",
-						  duration(jvm->span_ns).text);
+		SUMMARISE("There was no GC in the %s traced.", duration(jvm->span_ns).text);
 	}
-	return finding;
-}
-
-/* Any cause may have made a thread late for safepoints, or have a kernel stack. */
-static void add_common_evidence(struct strings *strings, const struct report_jvm *jvm,
-				const struct costs *costs, struct finding *finding)
-{
-	const struct kernel_stack *stack = &jvm->trace->blocked[finding->cause];
-	const struct report_phase *slowest = &costs->slowest[finding->cause];
-	char *late = slowest->account ? report_phase__reading(jvm, slowest) : NULL;
-
-	if (late && costs->late_ns[finding->cause] > finding->stopped_ns / 2)
-		SAY(strings, finding->evidence, "The slowest safepoint%s took %s to reach. %s",
-		    slowest->trigger ? strings__format(strings, ", for %s,", slowest->trigger) : "",
-		    duration(slowest->wall_ns).text, late);
-	if (stack->frames && stack->weight_ns >= LEAST_BLOCK_NS)
-		SAY(strings, finding->evidence, "Blocked in: %s.", stack->frames);
-	free(late);
+	explain(jvm, why, why->finding->cause);
 }
 
 /* A cause is ruled out only where it would be small even if all unknown time were its own. */
@@ -256,32 +249,25 @@ static bool is_ruled_out(const struct costs *costs, enum cause cause)
 	int64_t total_ns = costs->stopped.whole_ns + costs->concurrent.whole_ns;
 
 	return total_ns &&
-	       lost_to(costs, cause) + lost_to(costs, CAUSE_UNKNOWN) <=
+	       costs->both.parts[cause] + costs->both.parts[CAUSE_UNKNOWN] <=
 		       total_ns / 100 * RULED_OUT_PERCENT &&
 	       costs->stopped.account.parts[cause] <=
 		       MAX(costs->stopped.whole_ns / 100 * RULED_OUT_PERCENT, MSEC);
 }
 
-void find_from_costs(struct report *report, struct report_jvm *jvm)
+void find_from_costs(struct report_jvm *jvm, struct explanation *why)
 {
-	struct strings *strings = &report->strings;
 	struct verdict *verdict = &jvm->verdict;
 	struct costs costs = { 0 };
 
 	add_up(jvm, &costs);
 	for (enum cause cause; (cause = next_cause(&costs));)
-		arrput(verdict->findings, find_cause(strings, &costs, cause));
+		find_cause(jvm, why, &costs, cause);
 	/* What is unknown is the verdict only where nothing known matters. */
 	if (!verdict->findings && matters(&costs, CAUSE_UNKNOWN))
-		arrput(verdict->findings, find_cause(strings, &costs, CAUSE_UNKNOWN));
+		find_cause(jvm, why, &costs, CAUSE_UNKNOWN);
 	if (!verdict->findings)
-		arrput(verdict->findings,
-		       jvm->groups ? find_own_work(strings, &costs) : find_no_gc(report, jvm));
-	arr_each (finding, verdict->findings) {
-		explain(report, jvm, finding, finding->cause);
-		if (finding->cause != CAUSE_NONE)
-			add_common_evidence(strings, jvm, &costs, finding);
-	}
+		find_no_cause(jvm, why, &costs);
 	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_UNKNOWN; cause++) {
 		if (costs.found[cause])
 			continue;
@@ -290,15 +276,16 @@ void find_from_costs(struct report *report, struct report_jvm *jvm)
 		else if (is_ruled_out(&costs, cause))
 			arrput(verdict->ruled_out, cause);
 	}
-	verdict->inferred = report->sampled;
+	verdict->inferred = why->report->sampled;
 	if (verdict->inferred)
 		verdict->alternatives = arr_copy(verdict->not_measurable);
 	if (!costs.found[CAUSE_FROZEN] && jvm->trace->frozen_ns >= BAD_STOP_NS)
-		SAY(strings, jvm->notes,
+		SAY(why->strings, jvm->notes,
 		    "The JVM was stopped or frozen for %s, mostly outside GC phases.",
 		    duration(jvm->trace->frozen_ns).text);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
 		report_phase__release(&costs.slowest[cause]);
+	account__release(&costs.both);
 	account__release(&costs.stopped.account);
 	account__release(&costs.concurrent.account);
 }

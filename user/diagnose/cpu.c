@@ -27,30 +27,25 @@ static const char *cpu_list(struct strings *strings, const uint32_t *cpus)
 
 static void name_quota_users(const struct report_jvm *jvm, struct explanation *why)
 {
-	enum {
-		APP,
-		GC,
-		JIT,
-		OTHERS
-	};
 	static const char *const users[] = { "application threads", "the GC", "JIT compilers",
 					     "other processes" };
-	double used[] = { [OTHERS] = jvm->trace->quota_sharers_ns }, total = used[OTHERS];
+	double all_ns = 0, gc_ns = 0, jit_ns = 0;
 	char *text = NULL;
 
 	arr_each (thread, jvm->threads) {
-		int user = thread->role == ROLE_JIT ? JIT : APP;
-
-		used[role__is_gc_or_vm(thread->role) ? GC : user] +=
-			(double)thread->ns[STATE_ON_CPU];
-		total += (double)thread->ns[STATE_ON_CPU];
+		all_ns += (double)thread->ns[STATE_ON_CPU];
+		gc_ns += role__is_gc_or_vm(thread->role) ? (double)thread->ns[STATE_ON_CPU] : 0;
+		jit_ns += thread->role == ROLE_JIT ? (double)thread->ns[STATE_ON_CPU] : 0;
 	}
+	double used[] = { all_ns - gc_ns - jit_ns, gc_ns, jit_ns, jvm->trace->quota_sharers_ns };
+	double total = all_ns + jvm->trace->quota_sharers_ns;
+
 	for (size_t i = 0; i < COUNT_OF(users); i++)
 		if (used[i] > total / 100)
 			text__append(&text, "%s%s %s", text ? ", " : "", users[i],
 				     percent(used[i] / total).text);
 	if (text)
-		EVIDENCE(why, "It was used up by: %s.", text);
+		EVIDENCE("It was used up by: %s.", text);
 	free(text);
 }
 
@@ -73,16 +68,16 @@ void explain_cpu_quota(const struct report_jvm *jvm, struct explanation *why)
 	const struct cpu_group *group = limits__exhausted(&jvm->trace->limits);
 
 	if (!group) {
-		EVIDENCE(why, "Which cgroup's quota ran out could not be read.");
+		EVIDENCE("Which cgroup's quota ran out could not be read.");
 		name_quota_users(jvm, why);
-		ADVISE(why, "Raise or remove the CPU quota of the JVM's cgroup and its ancestors.");
+		ADVISE("Raise or remove the CPU quota of the JVM's cgroup and its ancestors.");
 		return;
 	}
 	int64_t millicpus = cpu_group__millicpus(group);
 	long long cpus = cpus_wanted(jvm, millicpus), period = MIN(group->period_us, INT32_MAX);
 	long long allowed = MAX(howmany(millicpus, 1000), 1);
 
-	EVIDENCE(why, "%s%s allows %g CPUs (%s every %s), and ran out in %" PRId64 " periods.",
+	EVIDENCE("%s%s allows %g CPUs (%s every %s), and ran out in %" PRId64 " periods.",
 		 group->path,
 		 group->path == jvm->cgroup ? "" : ", an ancestor of the JVM's cgroup,",
 		 (double)millicpus / 1000, duration(MIN(group->quota_us, INT32_MAX) * USEC).text,
@@ -90,19 +85,16 @@ void explain_cpu_quota(const struct report_jvm *jvm, struct explanation *why)
 		 group->throttled_periods - group->first_throttled_periods);
 	name_quota_users(jvm, why);
 	if (cpus * 1000 <= millicpus)
-		ADVISE(why, "Raise the quota of %s, or move its other processes out of it.",
+		ADVISE("Raise the quota of %s, or move its other processes out of it.",
 		       group->path);
 	else if (jvm->trace->limits.cgroup_version == 1)
-		ADVISE(why,
-		       "Raise the quota of %s to %lld CPU%s (cpu.cfs_quota_us=%lld), or remove it.",
+		ADVISE("Raise the quota of %s to %lld CPU%s (cpu.cfs_quota_us=%lld), or remove it.",
 		       group->path, cpus, plural(cpus), cpus * period);
 	else
-		ADVISE(why,
-		       "Raise the quota of %s to %lld CPU%s (cpu.max \"%lld %lld\"), or remove it.",
+		ADVISE("Raise the quota of %s to %lld CPU%s (cpu.max \"%lld %lld\"), or remove it.",
 		       group->path, cpus, plural(cpus), cpus * period, period);
 	if (jvm->parallel_workers > allowed)
-		ADVISE(why,
-		       "If the quota must stay, -XX:ParallelGCThreads=%lld (now %" PRId64
+		ADVISE("If the quota must stay, -XX:ParallelGCThreads=%lld (now %" PRId64
 		       ") spends it less abruptly.",
 		       allowed, jvm->parallel_workers);
 }
@@ -111,50 +103,48 @@ void explain_other_process(const struct report_jvm *jvm, struct explanation *why
 {
 	const struct limits *limits = &jvm->trace->limits;
 	const struct cpu_group *own = arrlen(limits->groups) ? limits->groups : NULL;
-	const struct culprit *culprit = why->culprit;
+	const struct culprit *culprit = why->culprits.first;
 
 	if (!culprit) {
-		ADVISE(why, "Find what else runs on the JVM's CPUs: as root, gcwhy names it.");
+		ADVISE("Find what else runs on the JVM's CPUs: as root, gcwhy names it.");
 		return;
 	}
 	bool apart = own && culprit->cgroup && culprit->cgroup != own->path;
 	const char *who = apart && culprit->owner ? culprit->owner : culprit->name;
 
 	if (culprit->kernel)
-		ADVISE(why,
-		       "%s is a kernel thread: find the I/O, network or memory load that it "
+		ADVISE("%s is a kernel thread: find the I/O, network or memory load that it "
 		       "serves, or move the JVM to other CPUs.",
 		       culprit->name);
 	else if (culprit->realtime)
-		ADVISE(why,
-		       "%s is real-time and beats any weight: move it to other CPUs, or make it "
+		ADVISE("%s is real-time and beats any weight: move it to other CPUs, or make it "
 		       "ordinary (chrt -a -o -p 0 %" PRId64 ").",
 		       culprit->name, culprit->pid);
 	else if (apart && own->weight != UNKNOWN && strcmp(own->path, "/") != 0)
-		ADVISE(why, "Cap or move %s, or raise this JVM's %s (now %" PRId64 ").", who,
+		ADVISE("Cap or move %s, or raise this JVM's %s (now %" PRId64 ").", who,
 		       limits->cgroup_version == 1 ? "cpu.shares" : "cpu.weight", own->weight);
 	else if (apart)
-		ADVISE(why, "Cap or move %s, or lower its cgroup's share of the CPU.", who);
-	else if (why->culprit_count > 1)
-		ADVISE(why, "Cap or move the %d %s processes, or lower their priority (nice 19).",
-		       why->culprit_count, who);
+		ADVISE("Cap or move %s, or lower its cgroup's share of the CPU.", who);
+	else if (why->culprits.count > 1)
+		ADVISE("Cap or move the %d %s processes, or lower their priority (nice 19).",
+		       why->culprits.count, who);
 	else
-		ADVISE(why, "Cap or move %s, or lower its priority (renice -n 19 -p %" PRId64 ").",
-		       who, culprit->pid);
+		ADVISE("Cap or move %s, or lower its priority (renice -n 19 -p %" PRId64 ").", who,
+		       culprit->pid);
 }
 
 void explain_app_threads(const struct report_jvm *jvm, struct explanation *why)
 {
+	const struct culprit *pool = why->culprits.first;
 	long long workers = jvm->concurrent_workers, cpus = jvm->cpus;
 
 	if (cpus > 0)
-		ADVISE(why, "Run fewer busy threads%s%s, or give the JVM more than its %lld CPU%s.",
-		       why->culprit ? " in " : "", why->culprit ? why->culprit->name : "", cpus,
-		       plural(cpus));
+		ADVISE("Run fewer busy threads%s%s, or give the JVM more than its %s.",
+		       pool ? " in " : "", pool ? pool->name : "", counted(cpus, "CPU").text);
 	else
-		ADVISE(why, "Run fewer busy threads, or give the JVM more CPUs.");
+		ADVISE("Run fewer busy threads, or give the JVM more CPUs.");
 	if (why->finding->concurrent_ns > why->finding->stopped_ns && workers > 0 && workers < cpus)
-		ADVISE(why, "-XX:ConcGCThreads=%lld (now %lld) gives the collector a larger share.",
+		ADVISE("-XX:ConcGCThreads=%lld (now %lld) gives the collector a larger share.",
 		       MIN(2 * workers, cpus), workers);
 }
 
@@ -174,7 +164,7 @@ static void name_methods(const struct report_jvm *jvm, struct explanation *why)
 				text__append(&text, "%s%s", text ? ", " : "", next->method);
 	}
 	if (count)
-		EVIDENCE(why, "%d method%s compiled meanwhile: %s%s.", count,
+		EVIDENCE("%d method%s compiled meanwhile: %s%s.", count,
 			 count == 1 ? " was" : "s were", text,
 			 count > METHODS_SHOWN ? " and others" : "");
 	free(text);
@@ -188,9 +178,8 @@ void explain_jit_threads(const struct report_jvm *jvm, struct explanation *why)
 	if (jvm->trace->compilations)
 		name_methods(jvm, why);
 	if (compilers > enough)
-		ADVISE(why, "Set -XX:CICompilerCount=%lld (now %lld).", enough, compilers);
-	ADVISE(why,
-	       "Let the JVM warm up before it takes load, or give it more CPUs while it does.");
+		ADVISE("Set -XX:CICompilerCount=%lld (now %lld).", enough, compilers);
+	ADVISE("Let the JVM warm up before it takes load, or give it more CPUs while it does.");
 }
 
 void explain_too_many_gc_threads(const struct report_jvm *jvm, struct explanation *why)
@@ -198,20 +187,20 @@ void explain_too_many_gc_threads(const struct report_jvm *jvm, struct explanatio
 	long long cpus = jvm->cpus;
 
 	if (jvm->trace)
-		EVIDENCE(why, "%d workers ran on %lld usable CPU%s (affinity %s).",
-			 jvm->trace->most_workers, cpus, plural(cpus),
+		EVIDENCE("%d workers ran on %s (affinity %s).", jvm->trace->most_workers,
+			 counted(cpus, "usable CPU").text,
 			 cpu_list(why->strings, jvm->trace->limits.cpus));
 	else
-		EVIDENCE(why, "The JVM has %" PRId64 " pause workers for %lld CPU%s.",
+		EVIDENCE("The JVM has %" PRId64 " pause workers for %lld CPU%s.",
 			 jvm->parallel_workers, cpus, plural(cpus));
 	if (jvm->quota_millicpus > 0)
 		cpus = MIN(cpus, howmany(jvm->quota_millicpus, 1000));
 	if (jvm->parallel_workers == UNKNOWN || jvm->parallel_workers > cpus)
-		ADVISE(why, "Set -XX:ParallelGCThreads=%lld.", cpus);
+		ADVISE("Set -XX:ParallelGCThreads=%lld.", cpus);
 	/* A log's signs of this cause are in its pauses alone. */
 	if (jvm->trace && jvm->concurrent_workers > cpus &&
 	    collectors[jvm->collector].has_concurrent_workers)
-		ADVISE(why, "Set -XX:ConcGCThreads=%lld.", MAX(cpus / 4, 1));
+		ADVISE("Set -XX:ConcGCThreads=%lld.", MAX(cpus / 4, 1));
 }
 
 void explain_workers_stacked(const struct report_jvm *jvm, struct explanation *why)
@@ -228,20 +217,18 @@ void explain_workers_stacked(const struct report_jvm *jvm, struct explanation *w
 		else
 			arrput(idle, *cpu);
 	}
-	EVIDENCE(why,
-		 "Workers queued on CPU %s while %s%s had idle time. The JVM's affinity is %s.",
+	EVIDENCE("Workers queued on CPU %s while %s%s had idle time. The JVM's affinity is %s.",
 		 cpu_list(why->strings, crowded), idle ? "CPU " : "others in turn",
 		 idle ? cpu_list(why->strings, idle) : "", cpu_list(why->strings, cpus));
 	if (trace->pinned_worker && cpus) {
-		EVIDENCE(why, "%s is confined to CPU %s.", trace->pinned_worker,
+		EVIDENCE("%s is confined to CPU %s.", trace->pinned_worker,
 			 cpu_list(why->strings, trace->pinned_cpus));
-		ADVISE(why,
-		       "Let the GC threads use all the JVM's CPUs: taskset -a -p -c %u-%u %" PRId64
+		ADVISE("Let the GC threads use all the JVM's CPUs: taskset -a -p -c %u-%u %" PRId64
 		       ".",
 		       cpus[0], arrlast(cpus), jvm->pid);
 	} else {
-		ADVISE(why, "The kernel did not spread the workers. Look for isolcpus, or a cpuset "
-			    "with load balancing off, on these CPUs.");
+		ADVISE("The kernel did not spread the workers. Look for isolcpus, or a cpuset "
+		       "with load balancing off, on these CPUs.");
 	}
 	arrfree(crowded);
 	arrfree(idle);
@@ -250,16 +237,16 @@ void explain_workers_stacked(const struct report_jvm *jvm, struct explanation *w
 void explain_steal(const struct report_jvm *jvm, struct explanation *why)
 {
 	(void)jvm;
-	ADVISE(why, "Move this VM to a less crowded host, or to a type with dedicated CPUs. A "
-		    "burstable one may be out of credit.");
+	ADVISE("Move this VM to a less crowded host, or to a type with dedicated CPUs. A "
+	       "burstable one may be out of credit.");
 }
 
 void explain_frozen(const struct report_jvm *jvm, struct explanation *why)
 {
-	if (why->culprit && why->culprit->kind == CULPRIT_FREEZER)
-		ADVISE(why, "Find what freezes the JVM's cgroup: docker pause, a checkpoint or a "
-			    "snapshot.");
+	if (why->culprits.first && why->culprits.first->kind == CULPRIT_FREEZER)
+		ADVISE("Find what freezes the JVM's cgroup: docker pause, a checkpoint or a "
+		       "snapshot.");
 	else
-		ADVISE(why, "Find what stops pid %" PRId64 ": a debugger, cpulimit or job control.",
+		ADVISE("Find what stops pid %" PRId64 ": a debugger, cpulimit or job control.",
 		       jvm->pid);
 }

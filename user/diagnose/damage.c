@@ -72,8 +72,8 @@ void damage__describe(const struct damage_search *search, struct report_jvm *jvm
 		else
 			text__append(&text, ": %s in all, the longest %s", duration(total->ns).text,
 				     duration(total->longest_ns).text);
-		SAY(strings, jvm->verdict.damage, "%" PRId64 " %s%s%s.", total->count,
-		    damage__name(damage), plural(total->count), text);
+		SAY(strings, jvm->verdict.damage, "%s%s.",
+		    counted(total->count, damage__name(damage)).text, text);
 		free(text);
 	}
 }

@@ -5,17 +5,18 @@
 
 #include "model/report.h"
 
-/* A finding that is being given its evidence and advice. */
+/* The finding that is being put into words. */
 struct explanation {
 	const struct report *report;
 	struct strings *strings;
 	struct finding *finding;
-	const struct culprit *culprit; /* the first of its largest group of culprits, or NULL */
-	int culprit_count;	       /* in that group */
+	struct culprit_group culprits; /* its largest group, or zeroed */
 };
 
-#define EVIDENCE(why, ...) SAY((why)->strings, (why)->finding->evidence, __VA_ARGS__)
-#define ADVISE(why, ...) SAY((why)->strings, (why)->finding->advice, __VA_ARGS__)
+/* These write to the finding of the caller's `why`. */
+#define SUMMARISE(...) (why->finding->summary = strings__format(why->strings, __VA_ARGS__))
+#define EVIDENCE(...) SAY(why->strings, why->finding->evidence, __VA_ARGS__)
+#define ADVISE(...) SAY(why->strings, why->finding->advice, __VA_ARGS__)
 
 /*
  * One for each cause, in its family's file. Advice uses this host's numbers and this JDK's flags,
@@ -26,12 +27,13 @@ struct explanation {
 #include "model/cause_table.h"
 #undef CAUSE
 
-void explain(struct report *report, const struct report_jvm *jvm, struct finding *finding,
-	     enum cause cause);
+/* Adds a finding, which becomes the one that `why` writes to. */
+void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding);
+void explain(const struct report_jvm *jvm, struct explanation *why, enum cause cause);
 
 /* Each gives the JVM its findings: the first from a trace, the second from a log alone. */
-void find_from_costs(struct report *report, struct report_jvm *jvm);
-void find_from_signs(struct report *report, struct report_jvm *jvm);
+void find_from_costs(struct report_jvm *jvm, struct explanation *why);
+void find_from_signs(struct report_jvm *jvm, struct explanation *why);
 
 /* A concurrent phase that lost much to the cause of a finding. */
 struct starved_phase {

@@ -4,15 +4,15 @@
 void explain_safepoint_delay(const struct report_jvm *jvm, struct explanation *why)
 {
 	if (!jvm->trace) {
-		ADVISE(why, "-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 makes the JVM name "
-			    "the late thread.");
+		ADVISE("-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 makes the JVM name "
+		       "the late thread.");
 		return;
 	}
 	if (flags__value(jvm->trace->flags, "UseCountedLoopSafepoints") == 0)
-		ADVISE(why, "Add -XX:+UseCountedLoopSafepoints%s, so that long loops poll.",
+		ADVISE("Add -XX:+UseCountedLoopSafepoints%s, so that long loops poll.",
 		       jvm->trace->jdk_major >= 10 ? " -XX:LoopStripMiningIter=1000" : "");
-	ADVISE(why, "Look in %s for a long counted loop, or a large array copy or fill.",
-	       why->culprit ? why->culprit->name : "the late thread");
+	ADVISE("Look in %s for a long counted loop, or a large array copy or fill.",
+	       why->culprits.first ? why->culprits.first->name : "the late thread");
 }
 
 /* Describes the largest group of pauses or, with no pauses, of any phases. */
@@ -36,18 +36,18 @@ void explain_none(const struct report_jvm *jvm, struct explanation *why)
 		(double)largest->account->crew_ns[STATE_ON_CPU] / (double)largest->times.total_ns);
 
 	if (workers)
-		text__append(&text, ", with up to %d worker%s", workers, plural(workers));
+		text__append(&text, ", with up to %s", counted(workers, "worker").text);
 	if (longest)
 		text__append(&text, "; its longest step is %s (%s)", longest->name,
 			     duration(longest->wall_ns).text);
-	EVIDENCE(why, "%s.", text);
+	EVIDENCE("%s.", text);
 	free(text);
 }
 
 void explain_unknown(const struct report_jvm *jvm, struct explanation *why)
 {
 	if (why->report->lost_events > 0)
-		EVIDENCE(why, "%" PRId64 " scheduler events were lost.", why->report->lost_events);
-	ADVISE(why, "Trace again%s; `gcwhy doctor` shows what this host hides.",
+		EVIDENCE("%" PRId64 " scheduler events were lost.", why->report->lost_events);
+	ADVISE("Trace again%s; `gcwhy doctor` shows what this host hides.",
 	       jvm->profile ? "" : " with --stacks");
 }

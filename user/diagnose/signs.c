@@ -85,13 +85,14 @@ static bool is_borne_out(const struct report_jvm *jvm, enum sign sign)
 	}
 }
 
-static struct finding *add_finding(struct verdict *verdict, enum cause cause, unsigned alternatives)
+/* A log gives a finding no cost. Only the verdict's alternatives are listed. */
+static void infer(struct report_jvm *jvm, struct explanation *why, enum cause cause,
+		  unsigned alternatives)
 {
-	for (enum cause other = 0; !verdict->findings && other < CAUSE_UNKNOWN; other++)
+	for (enum cause other = 0; !jvm->verdict.findings && other < CAUSE_UNKNOWN; other++)
 		if (other != cause && (alternatives & BIT(other)))
-			arrput(verdict->alternatives, other);
-	arrput(verdict->findings, ((struct finding){ cause, UNKNOWN, UNKNOWN }));
-	return &arrlast(verdict->findings);
+			arrput(jvm->verdict.alternatives, other);
+	add_finding(jvm, why, (struct finding){ cause, UNKNOWN, UNKNOWN });
 }
 
 static const char *describe(struct strings *strings, const struct signs *signs, enum sign sign)
@@ -104,29 +105,26 @@ static const char *describe(struct strings *strings, const struct signs *signs, 
 				       meanings[sign].summary,
 				       duration(signs->concurrent_off_cpu.ns).text,
 				       duration(signs->concurrent.ns).text);
-	return strings__format(strings, "%s: %s of %s stopped, in %" PRId64 " %s%s.",
-			       meanings[sign].summary, duration(total->ns).text,
-			       duration(MAX(signs->stops.ns, total->ns)).text, total->count,
-			       of_safepoints ? "safepoint" : "pause", plural(total->count));
+	return strings__format(strings, "%s: %s of %s stopped, in %s.", meanings[sign].summary,
+			       duration(total->ns).text,
+			       duration(MAX(signs->stops.ns, total->ns)).text,
+			       counted(total->count, of_safepoints ? "safepoint" : "pause").text);
 }
 
-static void find_sign(struct report *report, struct report_jvm *jvm, enum sign sign)
+static void find_sign(struct report_jvm *jvm, struct explanation *why, enum sign sign)
 {
 	const struct meaning *meaning = &meanings[sign];
-	const struct signs *signs = jvm->signs;
-	struct finding *finding =
-		add_finding(&jvm->verdict, jvm->verdict.sign_causes[sign], meaning->alternatives);
+	const struct total *concurrent = &jvm->signs->concurrent_off_cpu;
 
-	finding->summary = describe(&report->strings, signs, sign);
-	if (sign == SIGN_OFF_CPU && signs->stopped[sign].ns >= JUDGED_NS &&
-	    signs->concurrent_off_cpu.count)
-		SAY(&report->strings, finding->evidence,
-		    "Concurrent phases waited too, for at least %s.",
-		    duration(signs->concurrent_off_cpu.ns).text);
-	if (finding->cause == CAUSE_UNKNOWN && meaning->advice)
-		SAY(&report->strings, finding->advice, "%s", meaning->advice);
+	infer(jvm, why, jvm->verdict.sign_causes[sign], meaning->alternatives);
+	SUMMARISE("%s", describe(why->strings, jvm->signs, sign));
+	if (sign == SIGN_OFF_CPU && jvm->signs->stopped[sign].ns >= JUDGED_NS && concurrent->count)
+		EVIDENCE("Concurrent phases waited too, for at least %s.",
+			 duration(concurrent->ns).text);
+	if (why->finding->cause == CAUSE_UNKNOWN && meaning->advice)
+		ADVISE("%s", meaning->advice);
 	else
-		explain(report, jvm, finding, meaning->suggests);
+		explain(jvm, why, meaning->suggests);
 }
 
 /* Of the signs that matter and are not `done`: the costliest first, and the vaguest last. */
@@ -142,107 +140,96 @@ static enum sign next_sign(const struct signs *signs, unsigned done)
 	return worst;
 }
 
-static void find_falling_behind(struct strings *strings, struct report_jvm *jvm)
+static void find_falling_behind(struct report_jvm *jvm, struct explanation *why)
 {
 	bool full = jvm->signs->full_heaps > 0;
-	struct finding *finding = add_finding(&jvm->verdict, full ? CAUSE_NONE : CAUSE_UNKNOWN,
-					      NO_CPU | BIT(CAUSE_NONE) | BIT(CAUSE_APP_THREADS));
 
-	finding->summary = strings__format(
-		strings, "The collector fell behind the application, which cost %s. %s",
-		duration(damage__logged_ns(jvm)).text,
-		full ? "The heap is too small: it was still nearly full after a full collection."
-		     : "Either the heap leaves it too little room, or its concurrent threads "
-		       "lacked CPU.");
-	SAY(strings, finding->advice, "%s",
-	    full ? "Raise -Xmx, or look for a leak."
-		 : "If a trace shows that the concurrent threads had their CPUs, raise -Xmx or "
-		   "-XX:ConcGCThreads.");
+	infer(jvm, why, full ? CAUSE_NONE : CAUSE_UNKNOWN,
+	      NO_CPU | BIT(CAUSE_NONE) | BIT(CAUSE_APP_THREADS));
+	SUMMARISE("The collector fell behind the application, which cost %s. %s",
+		  duration(damage__logged_ns(jvm)).text,
+		  full ? "The heap is too small: it was still nearly full after a full collection."
+		       : "Either the heap leaves it too little room, or its concurrent threads "
+			 "lacked CPU.");
+	ADVISE(full ? "Raise -Xmx, or look for a leak."
+		    : "If a trace shows that the concurrent threads had their CPUs, raise -Xmx or "
+		      "-XX:ConcGCThreads.");
 }
 
-static void find_untimed(struct strings *strings, struct report_jvm *jvm)
+static void find_untimed(struct report_jvm *jvm, struct explanation *why)
 {
 	const struct total *untimed = &jvm->signs->untimed_pauses;
-	struct finding *finding =
-		add_finding(&jvm->verdict, CAUSE_UNKNOWN, BIT(CAUSE_NONE) | NO_CPU | BLOCKED);
 
-	finding->summary =
-		strings__format(strings,
-				"The log has no CPU times for %" PRId64
-				" long pause%s (%s), so it cannot tell GC work from waiting.",
-				untimed->count, plural(untimed->count), duration(untimed->ns).text);
+	infer(jvm, why, CAUSE_UNKNOWN, BIT(CAUSE_NONE) | NO_CPU | BLOCKED);
+	SUMMARISE("The log has no CPU times for %s (%s), so it cannot tell GC work from waiting.",
+		  counted(untimed->count, "long pause").text, duration(untimed->ns).text);
 	if (collectors[jvm->collector].logs_pause_times)
-		SAY(strings, finding->advice,
-		    "For CPU times add -Xlog:gc* or, on JDK 8, -XX:+PrintGCDetails.");
+		ADVISE("For CPU times add -Xlog:gc* or, on JDK 8, -XX:+PrintGCDetails.");
 }
 
-static void find_nothing(struct strings *strings, struct report_jvm *jvm)
+static void find_nothing(struct report_jvm *jvm, struct explanation *why)
 {
 	const struct cpu_times *timed = &jvm->signs->timed;
-	bool blind = !jvm->pauses.count && jvm->signs->concurrent.longest_ns >= LONG_NS;
-	struct finding *finding =
-		add_finding(&jvm->verdict, blind ? CAUSE_UNKNOWN : CAUSE_NONE,
-			    blind ? BIT(CAUSE_NONE) | BIT(CAUSE_APP_THREADS) | NO_CPU : 0);
-	char *summary = xstrdup(blind ? "The log shows no sign of starvation, and cannot exclude "
-					"it: for concurrent phases only a trace can."
-				      : "Nothing in the log suggests that the OS held the GC up.");
+	const char *clear = "Nothing in the log suggests that the OS held the GC up.";
 
+	if (!jvm->pauses.count && jvm->signs->concurrent.longest_ns >= LONG_NS) {
+		infer(jvm, why, CAUSE_UNKNOWN, BIT(CAUSE_NONE) | BIT(CAUSE_APP_THREADS) | NO_CPU);
+		SUMMARISE("The log shows no sign of starvation, and cannot exclude it: for "
+			  "concurrent phases only a trace can.");
+		return;
+	}
+	infer(jvm, why, CAUSE_NONE, 0);
 	if (timed->wall_ns >= JUDGED_SUM_NS)
-		text__append(&summary, " Its pauses kept %.1f CPUs busy.",
-			     cpu_times__ns(timed) / (double)timed->wall_ns);
+		SUMMARISE("%s Its pauses kept %.1f CPUs busy.", clear,
+			  cpu_times__ns(timed) / (double)timed->wall_ns);
 	else if (jvm->pauses.count)
-		text__append(&summary, " The longest pause took %s.",
-			     duration(jvm->pauses.max_ns).text);
-	finding->summary = strings__add(strings, summary);
-	free(summary);
+		SUMMARISE("%s The longest pause took %s.", clear,
+			  duration(jvm->pauses.max_ns).text);
+	else
+		SUMMARISE("%s", clear);
 	if (jvm->signs->full_heaps >= MANY_FULL_HEAPS)
-		SAY(strings, finding->advice,
-		    "%" PRId64
-		    " full collections left the heap nearly full: raise -Xmx, or look for a leak.",
-		    jvm->signs->full_heaps);
+		ADVISE("%s left the heap nearly full: raise -Xmx, or look for a leak.",
+		       counted(jvm->signs->full_heaps, "full collection").text);
 }
 
 /* The first finding carries what did not make a finding, and the way to a proof. */
-static void complete_verdict(struct strings *strings, const struct report_jvm *jvm)
+static void complete_verdict(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct signs *signs = jvm->signs;
-	struct finding *first = jvm->verdict.findings;
 
+	why->finding = jvm->verdict.findings;
 	for (enum sign sign = SIGN_NONE + 1; sign < SIGN_COUNT; sign++)
 		if (signs->stopped[sign].ns >= JUDGED_NS && !matters(signs, sign))
-			SAY(strings, first->evidence, "Too little to decide the verdict: %s",
-			    describe(strings, signs, sign));
+			EVIDENCE("Too little to decide the verdict: %s",
+				 describe(why->strings, signs, sign));
 	if (signs->damage[DAMAGE_EXPLICIT_FULL].ns >=
 	    MAX(signs->stops.ns / EXPLICIT_SHARE_DIVISOR, JUDGED_NS))
-		SAY(strings, first->advice,
-		    "Find who asks for the explicit full collections: System.gc(), RMI, or a heap "
-		    "dump or histogram.");
+		ADVISE("Find who asks for the explicit full collections: System.gc(), RMI, or a "
+		       "heap dump or histogram.");
 	if (!jvm->verdict.alternatives)
 		return;
-	SAY(strings, first->advice, "To prove it, run as root while it happens: gcwhy trace -p %s",
-	    jvm->pid > 0 ? strings__format(strings, "%" PRId64, jvm->pid) : "PID");
-	SAY(strings, first->advice,
-	    "If it is rare, leave this running: gcwhy watch --dir /var/lib/gcwhy");
+	ADVISE("To prove it, run as root while it happens: gcwhy trace -p %s",
+	       jvm->pid > 0 ? strings__format(why->strings, "%" PRId64, jvm->pid) : "PID");
+	ADVISE("If it is rare, leave this running: gcwhy watch --dir /var/lib/gcwhy");
 }
 
-void find_from_signs(struct report *report, struct report_jvm *jvm)
+void find_from_signs(struct report_jvm *jvm, struct explanation *why)
 {
-	const struct signs *signs = jvm->signs;
 	struct verdict *verdict = &jvm->verdict;
-	int64_t share_ns = signs->stops.ns / SHARE_DIVISOR;
+	int64_t least_ns = MAX(jvm->signs->stops.ns / SHARE_DIVISOR, JUDGED_NS);
 	unsigned done = 0;
 
 	verdict->inferred = true;
 	for (enum sign sign = 0; sign < SIGN_COUNT; sign++)
 		verdict->sign_causes[sign] =
 			is_borne_out(jvm, sign) ? meanings[sign].suggests : CAUSE_UNKNOWN;
-	for (enum sign sign; (sign = next_sign(signs, done)); done |= BIT(sign))
-		find_sign(report, jvm, sign);
-	if (damage__logged_ns(jvm) >= MAX(share_ns, JUDGED_NS))
-		find_falling_behind(&report->strings, jvm);
-	if (!verdict->findings && signs->untimed_pauses.ns >= MAX(share_ns, JUDGED_NS))
-		find_untimed(&report->strings, jvm);
+	for (enum sign sign; (sign = next_sign(jvm->signs, done)); done |= BIT(sign))
+		find_sign(jvm, why, sign);
+	if (damage__logged_ns(jvm) >= least_ns)
+		find_falling_behind(jvm, why);
+	if (!verdict->findings && jvm->signs->untimed_pauses.ns >= least_ns)
+		find_untimed(jvm, why);
 	if (!verdict->findings)
-		find_nothing(&report->strings, jvm);
-	complete_verdict(&report->strings, jvm);
+		find_nothing(jvm, why);
+	complete_verdict(jvm, why);
 }

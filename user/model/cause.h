@@ -15,13 +15,6 @@ enum cause {
 
 #define FIRST_CAUSE (CAUSE_NONE + 1)
 
-enum cause_family {
-	FAMILY_NONE,
-	FAMILY_CPU,
-	FAMILY_KERNEL,
-	FAMILY_JVM,
-};
-
 /* What a trace may be unable to measure, as bits. */
 enum measure {
 	MEASURE_EVENTS = 1 << 0, /* who ran, and why threads blocked */
@@ -37,8 +30,7 @@ struct colour {
 };
 
 struct cause_row {
-	const char *name; /* in JSON and metrics */
-	enum cause_family family;
+	const char *name;  /* in JSON and metrics */
 	const char *title; /* as a part of a phase's time */
 	const char *label; /* in a list of causes */
 	struct colour colour;

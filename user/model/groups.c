@@ -5,44 +5,25 @@
 /* Names come from a log, so their number is bounded: the rest share one name. */
 #define MAX_GROUPS 256
 #define MAX_STEPS 64
-#define OTHERS "(others)"
 /* Percentiles are exact up to this many phases of one JVM, and come from a sample beyond. */
 #define MAX_SAMPLES (3 << 20)
 
 #define RADIX_BITS 11
 #define RADIX (1 << RADIX_BITS)
 
-static ptrdiff_t search_group(struct grouping *grouping, enum phase_kind kind, const char *name)
-{
-	arr_each (group, grouping->groups)
-		if (group->kind == kind && (group->name == name || strcmp(group->name, name) == 0))
-			return group - grouping->groups;
-	return -1;
-}
-
 static struct report_group *group_of(struct grouping *grouping, enum phase_kind kind,
 				     const char *name)
 {
-	uint16_t *slot =
-		&grouping->slots[((uintptr_t)name * 0x9e3779b97f4a7c15 >> 40) % GROUP_SLOTS];
-	ptrdiff_t at = *slot;
+	static const char others[] = "(others)";
 
-	if (at < arrlen(grouping->groups) && grouping->groups[at].name == name &&
-	    grouping->groups[at].kind == kind)
-		return &grouping->groups[at];
-	at = search_group(grouping, kind, name);
-	if (at < 0 && arrlen(grouping->groups) >= MAX_GROUPS) {
-		name = OTHERS;
-		at = search_group(grouping, kind, name);
-	}
-	if (at < 0) {
-		at = arrlen(grouping->groups);
-		arrput(grouping->groups,
-		       ((struct report_group){
-			       .kind = kind, .name = name, .phases_per_sample = 1 }));
-	}
-	*slot = (uint16_t)at;
-	return &grouping->groups[at];
+	arr_each (group, grouping->groups)
+		if (group->name == name && group->kind == kind)
+			return group;
+	if (arrlen(grouping->groups) >= MAX_GROUPS && name != others)
+		return group_of(grouping, kind, others);
+	arrput(grouping->groups,
+	       ((struct report_group){ .kind = kind, .name = name, .phases_per_sample = 1 }));
+	return &arrlast(grouping->groups);
 }
 
 /* Steps come in the same order every time, so the search starts at `guess`. */
@@ -118,11 +99,6 @@ static uint32_t bits_of(float value)
 
 	memcpy(&bits, &value, sizeof(bits));
 	return bits;
-}
-
-static int by_value(const void *a, const void *b)
-{
-	return COMPARE(*(const float *)a, *(const float *)b);
 }
 
 /* qsort takes longer over two million pauses than reading their log does. */
@@ -211,10 +187,7 @@ void grouping__finish(struct grouping *grouping, struct report_jvm *jvm)
 	*grouping = (struct grouping){ 0 };
 	arr_sort(jvm->groups, by_total);
 	arr_each (group, jvm->groups) {
-		if (arrlen(group->wall_ms) > RADIX)
-			radix_sort(group->wall_ms, arrlenu(group->wall_ms));
-		else
-			arr_sort(group->wall_ms, by_value);
+		radix_sort(group->wall_ms, arrlenu(group->wall_ms));
 		group->times = groups__durations((const struct report_group *[]){ group }, 1);
 		if (group->kind == PHASE_PAUSE)
 			arrput(pauses, group);

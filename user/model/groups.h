@@ -3,17 +3,14 @@
 
 #include "model/report.h"
 
-#define GROUP_SLOTS 64
-
 /* Starts zeroed. */
 struct grouping {
 	struct report_group *groups;
-	uint16_t slots[GROUP_SLOTS]; /* by the address of a name: the group it last meant */
 	int64_t samples;
 	uint64_t random;
 };
 
-/* Adds the phase, its steps and any account to its group. */
+/* Adds the phase, its steps and any account to its group. Equal names must be one pointer. */
 void grouping__add(struct grouping *grouping, const struct report_phase *phase);
 /* Gives the JVM the groups and its `pauses`. */
 void grouping__finish(struct grouping *grouping, struct report_jvm *jvm);

@@ -1,8 +1,8 @@
 #include "model/owner.h"
 
-#include "base/base.h"
-
 #include <stdio.h>
+
+#include "base/base.h"
 
 #define HEX "0123456789abcdef"
 #define SHORT_ID 12

@@ -9,8 +9,12 @@ struct stored_phase {
 struct phase_reader {
 	struct spool_reader *records;
 	int64_t position;
-	struct report_phase phase; /* its arrays, and the account's, are reused */
+	struct report_phase phase;
 	struct account account;
+	struct report_step *steps;
+	struct report_span *lanes;
+	struct blame *blames;
+	struct thread_time *threads;
 };
 
 struct report_phase report_phase__copy(const struct report_phase *phase)
@@ -96,13 +100,10 @@ struct phase_reader *phase_reader__new(const struct spool *list)
 	return reader;
 }
 
-/* Fills the array with `count` elements from `at`, and moves that on. */
+/* Refills the array from `at`, and moves that on. As in any phase, an empty array is NULL. */
 #define READ_ARRAY(array, at, count)                                                               \
-	do {                                                                                       \
-		arr_truncate(array, 0);                                                            \
-		arr_append(array, at, count);                                                      \
-		(at) += (count) * sizeof((array)[0]);                                              \
-	} while (0)
+	(arr_truncate(array, 0), arr_append(array, at, count),                                     \
+	 (at) += (count) * sizeof((array)[0]), (count) ? (array) : NULL)
 
 const struct report_phase *phase_reader__next(struct phase_reader *reader)
 {
@@ -111,10 +112,6 @@ const struct report_phase *phase_reader__next(struct phase_reader *reader)
 	if (!stored)
 		return NULL;
 	const char *at = (const char *)(stored + 1);
-	struct report_step *steps = reader->phase.steps;
-	struct report_span *lanes = reader->phase.lanes;
-	struct blame *blames = reader->account.blames;
-	struct thread_time *threads = reader->account.threads;
 
 	reader->phase = stored->phase;
 	reader->phase.position = reader->position++;
@@ -122,22 +119,19 @@ const struct report_phase *phase_reader__next(struct phase_reader *reader)
 		reader->phase.account = memcpy(&reader->account, at, sizeof(reader->account));
 		at += sizeof(reader->account);
 	}
-	READ_ARRAY(steps, at, stored->steps);
-	READ_ARRAY(lanes, at, stored->lanes);
-	READ_ARRAY(blames, at, stored->blames);
-	READ_ARRAY(threads, at, stored->threads);
-	reader->phase.steps = steps;
-	reader->phase.lanes = lanes;
-	reader->account.blames = blames;
-	reader->account.threads = threads;
+	reader->phase.steps = READ_ARRAY(reader->steps, at, stored->steps);
+	reader->phase.lanes = READ_ARRAY(reader->lanes, at, stored->lanes);
+	reader->account.blames = READ_ARRAY(reader->blames, at, stored->blames);
+	reader->account.threads = READ_ARRAY(reader->threads, at, stored->threads);
 	return &reader->phase;
 }
 
 void phase_reader__free(struct phase_reader *reader)
 {
-	reader->phase.account = NULL;
-	report_phase__release(&reader->phase);
-	account__release(&reader->account);
+	arrfree(reader->steps);
+	arrfree(reader->lanes);
+	arrfree(reader->blames);
+	arrfree(reader->threads);
 	spool_reader__free(reader->records);
 	free(reader);
 }

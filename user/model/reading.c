@@ -1,6 +1,4 @@
 /* What one phase's figures mean: its cause, and why its logged times are what they are. */
-#include <inttypes.h>
-
 #include "model/report.h"
 
 /* A phase has a cause if it lost this share of its time, and this much to one cause. */
@@ -59,14 +57,12 @@ static char *read_late_thread(const struct report_jvm *jvm, const struct report_
 static void describe_crew(char **text, const struct report_phase *phase)
 {
 	const int64_t *crew = phase->account->crew_ns;
+	const char *alone = phase->kind == PHASE_CONCURRENT ? "the GC" : "the VM thread";
 	int64_t wall_ns = phase->wall_ns, held_ns = 0;
 
-	if (phase->workers_seen)
-		text__append(text, "%d worker%s", phase->workers_seen, plural(phase->workers_seen));
-	else
-		text__append(text, "%s",
-			     phase->kind == PHASE_CONCURRENT ? "the GC" : "the VM thread");
-	text__append(text, " ran %s", duration(crew[STATE_ON_CPU]).text);
+	text__append(text, "%s ran %s",
+		     phase->workers_seen ? counted(phase->workers_seen, "worker").text : alone,
+		     duration(crew[STATE_ON_CPU]).text);
 	if (crew[STATE_ON_CPU] > wall_ns + wall_ns / 5)
 		text__append(text, " in parallel");
 	if (crew[STATE_RUNQUEUE] > wall_ns / 20)
@@ -188,9 +184,9 @@ static void read_concurrent(char **text, const struct report_phase *phase,
 			     duration(active_ns).text);
 	else if ((double)most_ns < cpu_ns(phase))
 		text__append(text,
-			     " %" PRId64 " concurrent worker%s account%s for at most %s; the other "
-			     "%s are application threads, pause workers and compilers.",
-			     workers, plural(workers), workers == 1 ? "s" : "",
+			     " %s account%s for at most %s; the other %s are application threads, "
+			     "pause workers and compilers.",
+			     counted(workers, "concurrent worker").text, workers == 1 ? "s" : "",
 			     duration(most_ns).text,
 			     duration((int64_t)(cpu_ns(phase) - (double)most_ns)).text);
 	if (phase->wall_ns - active_ns >= phase->wall_ns / 10)
@@ -217,24 +213,17 @@ bool report_phase__is_puzzling(const struct report_phase *phase)
 				(gap || busy_cpus(phase) > 1.5)));
 }
 
-static const char *read_safepoint(const struct report_phase *phase)
-{
-	if (phase->sign == SIGN_SLOW_SAFEPOINT)
-		return "Some thread was slow to stop while the others waited: it ran a loop with "
-		       "no safepoint check, or it was itself kept waiting.";
-	if (phase->sign == SIGN_OTHER_STOP)
-		return "No logged GC pause accounts for this stop. It is another VM operation, "
-		       "safepoint cleanup, a write to the log or to hsperfdata, or time to "
-		       "safepoint that this JVM does not log.";
-	return NULL;
-}
-
 char *report_phase__reading(const struct report_jvm *jvm, const struct report_phase *phase)
 {
 	if (phase->account)
 		return read_traced(jvm, phase);
-	if (phase->kind == PHASE_SAFEPOINT)
-		return read_safepoint(phase) ? xstrdup(read_safepoint(phase)) : NULL;
+	if (phase->sign == SIGN_SLOW_SAFEPOINT)
+		return xstrdup("Some thread was slow to stop while the others waited: it ran a "
+			       "loop with no safepoint check, or it was itself kept waiting.");
+	if (phase->sign == SIGN_OTHER_STOP)
+		return xstrdup("No logged GC pause accounts for this stop. It is another VM "
+			       "operation, safepoint cleanup, a write to the log or to hsperfdata, "
+			       "or time to safepoint that this JVM does not log.");
 	if (!report_phase__is_puzzling(phase))
 		return NULL;
 	char *text = report_phase__logged_times(phase);

@@ -61,8 +61,7 @@ struct worst_phases {
 	struct report_phase *holding; /* those that held the application up */
 	struct report_phase *suspect; /* of the rest of those, the ones that show a sign */
 	struct report_phase *concurrent;
-	/* Of a trace: the first of `holding` with the other pieces of its stop, in order of time.
-	 */
+	/* Of a trace: the first of `holding` and the rest of its stop, in order of time. */
 	struct report_phase *stop;
 };
 
@@ -162,8 +161,7 @@ void report__free(struct report *report);
 bool report_jvm__can_measure(const struct report_jvm *jvm, enum cause cause);
 /* The phase that every format opens on, or NULL. */
 const struct report_phase *report_jvm__worst_phase(const struct report_jvm *jvm);
-/* The JVMs as an stb_ds array, the one in most trouble first. With --gc, only those that have it.
- */
+/* An stb_ds array of the JVMs, the most troubled first. With --gc, only those that have it. */
 const struct report_jvm **report__jvms_by_trouble(const struct report *report);
 
 /* What a phase lost most to, if it lost much. From a log alone it is an inference. */

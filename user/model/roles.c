@@ -1,7 +1,5 @@
 #include "model/roles.h"
 
-#include "base/base.h"
-
 #include <fnmatch.h>
 
 /*
@@ -14,84 +12,79 @@ static const struct kind {
 	enum collector collector;
 	enum generation generation;
 } kinds[] = {
-#define OF(pattern, role, collector)                                                               \
-	{                                                                                          \
-		pattern, ROLE_##role, COLLECTOR_##collector, GENERATION_ANY                        \
-	}
-	OF("VM Thread", VM, UNKNOWN),
-	OF("GC Thread#*", GC_WORKER, UNKNOWN),
+	{ "VM Thread", ROLE_VM },
+	{ "GC Thread#*", ROLE_GC_WORKER },
 
-	OF("ParGC Thread#*", GC_WORKER, PARALLEL),
-	OF("GC task thread#*", GC_WORKER, PARALLEL),
+	{ "ParGC Thread#*", ROLE_GC_WORKER, COLLECTOR_PARALLEL },
+	{ "GC task thread#*", ROLE_GC_WORKER, COLLECTOR_PARALLEL },
 
 	/* JDK 8's gangs. Cut short, the pause gang and the concurrent gang look alike. */
-	OF("Gang worker#* (Parallel CMS*", GC_CONCURRENT, CMS),
-	OF("Gang worker#* (G1 Parallel Marking*", GC_CONCURRENT, G1),
-	OF("Gang worker#*", GC_WORKER, UNKNOWN),
-	OF("Surrogate Locke*", GC_OTHER, UNKNOWN),
+	{ "Gang worker#* (Parallel CMS*", ROLE_GC_CONCURRENT, COLLECTOR_CMS },
+	{ "Gang worker#* (G1 Parallel Marking*", ROLE_GC_CONCURRENT, COLLECTOR_G1 },
+	{ "Gang worker#*", ROLE_GC_WORKER },
+	{ "Surrogate Locke*", ROLE_GC_OTHER },
 
-	OF("CMS Thread#*", GC_CONCURRENT, CMS),
-	OF("CMS Main Thread", GC_CONTROL, CMS),
-	OF("Concurrent Mark", GC_CONTROL, CMS),
-	OF("Concurrent Mark-Sweep*", GC_CONTROL, CMS),
+	{ "CMS Thread#*", ROLE_GC_CONCURRENT, COLLECTOR_CMS },
+	{ "CMS Main Thread", ROLE_GC_CONTROL, COLLECTOR_CMS },
+	{ "Concurrent Mark", ROLE_GC_CONTROL, COLLECTOR_CMS },
+	{ "Concurrent Mark-Sweep*", ROLE_GC_CONTROL, COLLECTOR_CMS },
 
-	OF("G1 Conc#*", GC_CONCURRENT, G1),
-	OF("G1 Marker#*", GC_CONCURRENT, G1),
-	OF("G1 Main Marker", GC_CONTROL, G1),
-	OF("G1 Main Concurr*", GC_CONTROL, G1),
-	OF("G1 Refine*", GC_OTHER, G1),
-	OF("G1 Concurrent R*", GC_OTHER, G1),
-	OF("G1 Young RemSet*", GC_OTHER, G1),
-	OF("G1 Service", GC_OTHER, G1),
-	OF("G1 StrDedup", GC_OTHER, G1),
-	OF("StrDedup", GC_OTHER, UNKNOWN),
-	OF("StringDedup*", GC_OTHER, UNKNOWN),
-	OF("String Deduplic*", GC_OTHER, UNKNOWN),
+	{ "G1 Conc#*", ROLE_GC_CONCURRENT, COLLECTOR_G1 },
+	{ "G1 Marker#*", ROLE_GC_CONCURRENT, COLLECTOR_G1 },
+	{ "G1 Main Marker", ROLE_GC_CONTROL, COLLECTOR_G1 },
+	{ "G1 Main Concurr*", ROLE_GC_CONTROL, COLLECTOR_G1 },
+	{ "G1 Refine*", ROLE_GC_OTHER, COLLECTOR_G1 },
+	{ "G1 Concurrent R*", ROLE_GC_OTHER, COLLECTOR_G1 },
+	{ "G1 Young RemSet*", ROLE_GC_OTHER, COLLECTOR_G1 },
+	{ "G1 Service", ROLE_GC_OTHER, COLLECTOR_G1 },
+	{ "G1 StrDedup", ROLE_GC_OTHER, COLLECTOR_G1 },
+	{ "StrDedup", ROLE_GC_OTHER },
+	{ "StringDedup*", ROLE_GC_OTHER },
+	{ "String Deduplic*", ROLE_GC_OTHER },
 
 	{ "ZWorkerYoung#*", ROLE_GC_WORKER, COLLECTOR_ZGC, GENERATION_YOUNG },
 	{ "ZWorkerOld#*", ROLE_GC_WORKER, COLLECTOR_ZGC, GENERATION_OLD },
 	{ "ZDriverMinor", ROLE_GC_CONTROL, COLLECTOR_ZGC, GENERATION_YOUNG },
 	{ "ZDriverMajor", ROLE_GC_CONTROL, COLLECTOR_ZGC, GENERATION_OLD },
-	OF("[XZ]Worker#*", GC_WORKER, ZGC),
-	OF("[XZ]Driver", GC_CONTROL, ZGC),
-	OF("[XZ]Director", GC_OTHER, ZGC),
-	OF("[XZ]Stat", GC_OTHER, ZGC),
-	OF("[XZ]Uncommitter*", GC_OTHER, ZGC),
-	OF("[XZ]Unmapper", GC_OTHER, ZGC),
-	OF("RuntimeWorker#*", SERVICE, ZGC),
+	{ "[XZ]Worker#*", ROLE_GC_WORKER, COLLECTOR_ZGC },
+	{ "[XZ]Driver", ROLE_GC_CONTROL, COLLECTOR_ZGC },
+	{ "[XZ]Director", ROLE_GC_OTHER, COLLECTOR_ZGC },
+	{ "[XZ]Stat", ROLE_GC_OTHER, COLLECTOR_ZGC },
+	{ "[XZ]Uncommitter*", ROLE_GC_OTHER, COLLECTOR_ZGC },
+	{ "[XZ]Unmapper", ROLE_GC_OTHER, COLLECTOR_ZGC },
+	{ "RuntimeWorker#*", ROLE_SERVICE, COLLECTOR_ZGC },
 
-	OF("Shenandoah GC T*", GC_WORKER, SHENANDOAH),
-	OF("Shenandoah Cont*", GC_CONTROL, SHENANDOAH),
-	OF("Shenandoah Regu*", GC_OTHER, SHENANDOAH),
-	OF("Shenandoah Unco*", GC_OTHER, SHENANDOAH),
-	OF("ShenandoahContr*", GC_CONTROL, SHENANDOAH),
-	OF("ShenandoahRegul*", GC_OTHER, SHENANDOAH),
-	OF("ShenandoahUncom*", GC_OTHER, SHENANDOAH),
-	OF("Safepoint Clean*", GC_OTHER, SHENANDOAH),
+	{ "Shenandoah GC T*", ROLE_GC_WORKER, COLLECTOR_SHENANDOAH },
+	{ "Shenandoah Cont*", ROLE_GC_CONTROL, COLLECTOR_SHENANDOAH },
+	{ "Shenandoah Regu*", ROLE_GC_OTHER, COLLECTOR_SHENANDOAH },
+	{ "Shenandoah Unco*", ROLE_GC_OTHER, COLLECTOR_SHENANDOAH },
+	{ "ShenandoahContr*", ROLE_GC_CONTROL, COLLECTOR_SHENANDOAH },
+	{ "ShenandoahRegul*", ROLE_GC_OTHER, COLLECTOR_SHENANDOAH },
+	{ "ShenandoahUncom*", ROLE_GC_OTHER, COLLECTOR_SHENANDOAH },
+	{ "Safepoint Clean*", ROLE_GC_OTHER, COLLECTOR_SHENANDOAH },
 
-	OF("GC Worker", GC_WORKER, OPENJ9),
-	OF("GC Slave", GC_WORKER, OPENJ9),
-	OF("Concurrent Mark Helper", GC_CONCURRENT, OPENJ9),
-	OF("JIT Compilation*", JIT, OPENJ9),
+	{ "GC Worker", ROLE_GC_WORKER, COLLECTOR_OPENJ9 },
+	{ "GC Slave", ROLE_GC_WORKER, COLLECTOR_OPENJ9 },
+	{ "Concurrent Mark Helper", ROLE_GC_CONCURRENT, COLLECTOR_OPENJ9 },
+	{ "JIT Compilation*", ROLE_JIT, COLLECTOR_OPENJ9 },
 
-	OF("C[12] CompilerThre*", JIT, UNKNOWN),
-	OF("CompilerThread", JIT, UNKNOWN),
-	OF("JVMCI Compiler*", JIT, UNKNOWN),
-	OF("JVMCI-native Co*", JIT, UNKNOWN),
-	OF("Sweeper thread", JIT, UNKNOWN),
+	{ "C[12] CompilerThre*", ROLE_JIT },
+	{ "CompilerThread", ROLE_JIT },
+	{ "JVMCI Compiler*", ROLE_JIT },
+	{ "JVMCI-native Co*", ROLE_JIT },
+	{ "Sweeper thread", ROLE_JIT },
 
-	OF("VM Periodic Tas*", SERVICE, UNKNOWN),
-	OF("Service Thread", SERVICE, UNKNOWN),
-	OF("Signal Dispatch*", SERVICE, UNKNOWN),
-	OF("Reference Handl*", SERVICE, UNKNOWN),
-	OF("Finalizer", SERVICE, UNKNOWN),
-	OF("Common-Cleaner", SERVICE, UNKNOWN),
-	OF("Monitor Deflati*", SERVICE, UNKNOWN),
-	OF("Notification Th*", SERVICE, UNKNOWN),
-	OF("Attach Listener", SERVICE, UNKNOWN),
-	OF("AsyncLog Thread", SERVICE, UNKNOWN),
-	OF("*", APP, UNKNOWN),
-#undef OF
+	{ "VM Periodic Tas*", ROLE_SERVICE },
+	{ "Service Thread", ROLE_SERVICE },
+	{ "Signal Dispatch*", ROLE_SERVICE },
+	{ "Reference Handl*", ROLE_SERVICE },
+	{ "Finalizer", ROLE_SERVICE },
+	{ "Common-Cleaner", ROLE_SERVICE },
+	{ "Monitor Deflati*", ROLE_SERVICE },
+	{ "Notification Th*", ROLE_SERVICE },
+	{ "Attach Listener", ROLE_SERVICE },
+	{ "AsyncLog Thread", ROLE_SERVICE },
+	{ "*", ROLE_APP },
 };
 
 static const struct kind *kind_of(const char *name)

@@ -3,8 +3,16 @@
 #include <inttypes.h>
 
 #include "analysis/analysis.h"
-#include "analysis/log/thread_dump.h"
 #include "analysis/log/triage.h"
+#include "model/roles.h"
+
+#define MAX_GC_THREADS 8192
+
+/* The GC threads that a thread dump names, for logs that do not say how many workers there are. */
+struct thread_dump {
+	int64_t threads[ROLE_COUNT];
+	enum collector collector;
+};
 
 struct log_analysis {
 	struct report *report;
@@ -14,6 +22,75 @@ struct log_analysis {
 	const char *source;
 	struct triage *triage; /* of the run being read, or NULL */
 };
+
+/* Reads up to the closing quote, mending a name that a mail client broke across lines. */
+static bool read_name(FILE *file, char *name, size_t size)
+{
+	bool broken = false;
+	size_t length = 0;
+
+	for (int byte; length + 1 < size && (byte = getc_unlocked(file)) != EOF;) {
+		if (byte == '"') {
+			name[length] = '\0';
+			return true;
+		}
+		broken = byte == '\n' || byte == '\r' || (broken && (byte == '>' || byte == ' '));
+		if (!broken)
+			name[length++] = (char)byte;
+		else if (length && name[length - 1] != ' ')
+			name[length++] = ' ';
+	}
+	return false;
+}
+
+/* A file may hold several dumps of one JVM, so each name counts once. */
+static void count_threads(FILE *file, struct thread_dump *dump)
+{
+	struct strings seen = { 0 };
+	char name[128];
+	int before = '\n';
+
+	for (int byte; (byte = getc_unlocked(file)) != EOF; before = byte) {
+		bool opens = byte == '"' && (before <= ' ' || before == '>' || before > '~');
+
+		if (!opens || !read_name(file, name, sizeof(name)))
+			continue;
+		enum role role = role__of_thread(name);
+
+		if (!role__is_gc_or_vm(role) || strings__has(&seen, name) ||
+		    dump->threads[role] >= MAX_GC_THREADS)
+			continue;
+		strings__add(&seen, name);
+		dump->threads[role]++;
+		if (collector__of_thread(name) != COLLECTOR_UNKNOWN)
+			dump->collector = collector__of_thread(name);
+	}
+	strings__free(&seen);
+}
+
+/* Takes jstack's or `kill -3`'s text, also wrapped or quoted. */
+static int read_dump(const char *path, struct thread_dump *dump, struct error *error)
+{
+	FILE *file = fopen(path, "re");
+	int code = file ? 0 : errno;
+	int64_t found = 0;
+
+	if (file) {
+		count_threads(file, dump);
+		code = ferror(file) ? errno : 0;
+		fclose(file);
+	}
+	if (code)
+		return fail(error, code, "cannot read the thread dump %s: %s", path,
+			    strerror(code));
+	for (enum role role = 0; role__is_gc_or_vm(role); role++)
+		found += dump->threads[role];
+	if (!found)
+		return fail(error, EINVAL,
+			    "%s names no GC thread; --threads takes the output of jstack PID",
+			    path);
+	return 0;
+}
 
 static struct triage *triage_of(struct log_analysis *analysis)
 {
@@ -58,14 +135,10 @@ static void take_run(void *context, const struct gclog_run *logged)
 	}
 	jvm->source = analysis->source;
 	if (analysis->options->thread_dump)
-		arrput(jvm->notes,
-		       strings__format(&analysis->report->strings,
-				       "The thread dump shows %" PRId64 " pause worker%s, %" PRId64
-				       " concurrent worker%s and %" PRId64 " control thread%s.",
-				       threads[ROLE_GC_WORKER], plural(threads[ROLE_GC_WORKER]),
-				       threads[ROLE_GC_CONCURRENT],
-				       plural(threads[ROLE_GC_CONCURRENT]),
-				       threads[ROLE_GC_CONTROL], plural(threads[ROLE_GC_CONTROL])));
+		SAY(&analysis->report->strings, jvm->notes, "The thread dump shows %s, %s and %s.",
+		    counted(threads[ROLE_GC_WORKER], "pause worker").text,
+		    counted(threads[ROLE_GC_CONCURRENT], "concurrent worker").text,
+		    counted(threads[ROLE_GC_CONTROL], "control thread").text);
 }
 
 static void name_input(struct log_analysis *analysis, const char *const *paths, size_t count)
@@ -90,9 +163,8 @@ int analysis__of_logs(const char *const *paths, size_t count, const struct repor
 {
 	struct log_analysis analysis = { .options = options };
 	struct gclog_sink sink = { .context = &analysis, .phase = take_phase, .run = take_run };
-	int result = options->thread_dump
-			     ? thread_dump__read(options->thread_dump, &analysis.dump, error)
-			     : 0;
+	int result =
+		options->thread_dump ? read_dump(options->thread_dump, &analysis.dump, error) : 0;
 
 	if (result)
 		return result;

@@ -15,8 +15,7 @@ struct sign_finder {
 /* Learns from a phase what is usual, and how the heap changes. */
 void sign_finder__learn(struct sign_finder *finder, const struct report_phase *phase,
 			int64_t uncommitted);
-/* Gives the phase its sign, and counts it. For a piece of a safepoint, `paused_ns` is its pauses'.
- */
+/* Gives the phase its sign, and counts it. `paused_ns` is the pauses' share of a safepoint. */
 void sign_finder__judge(struct sign_finder *finder, struct report_phase *phase, int64_t paused_ns);
 /* Turns the sums over short pauses into signs. */
 void sign_finder__finish(struct sign_finder *finder);

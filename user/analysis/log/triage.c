@@ -4,8 +4,6 @@
  */
 #include "analysis/log/triage.h"
 
-#include <inttypes.h>
-
 #include "analysis/log/signs.h"
 #include "model/groups.h"
 
@@ -15,7 +13,7 @@
 
 struct kept_phase {
 	struct report_phase phase;
-	int64_t time_ns, order;
+	int64_t time_ns;
 };
 
 /* The longest phases of one kind and sort. */
@@ -89,7 +87,7 @@ static void keep_if_long(struct triage *triage, struct report_phase *phase)
 		report_phase__release(&kept->phase);
 	}
 	phase->trigger = phase_names__trigger(triage->names, phase->trigger);
-	*kept = (struct kept_phase){ report_phase__copy(phase), triage->time_ns, triage->count };
+	*kept = (struct kept_phase){ report_phase__copy(phase), triage->time_ns };
 	arr_each (other, longest->kept)
 		if (other->phase.wall_ns < longest->kept[longest->shortest].phase.wall_ns)
 			longest->shortest = other - longest->kept;
@@ -104,7 +102,7 @@ static void add_phase(struct triage *triage, struct report_phase *phase)
 	if (options->gc_id != UNKNOWN && phase->gc_id != options->gc_id)
 		return;
 	sign_finder__judge(&triage->finder, phase, triage->paused_ns);
-	triage->count++;
+	phase->position = triage->count++;
 	grouping__add(&triage->grouping, phase);
 	if (options->all_phases || options->gc_id != UNKNOWN) {
 		phase->trigger = phase_names__trigger(triage->names, phase->trigger);
@@ -196,8 +194,8 @@ void triage__add(struct triage *triage, const struct gclog_phase *logged)
 
 static int in_log_order(const void *a, const void *b)
 {
-	return COMPARE(((const struct kept_phase *)a)->order,
-		       ((const struct kept_phase *)b)->order);
+	return COMPARE(((const struct kept_phase *)a)->phase.position,
+		       ((const struct kept_phase *)b)->phase.position);
 }
 
 static void list_kept(struct triage *triage)
@@ -254,17 +252,14 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 void triage__note_skipped(const struct gclog_run *run, struct strings *strings, const char ***notes)
 {
 	if (run->unread_lines > 0)
-		SAY(strings, *notes,
-		    "%" PRId64 " GC-looking line%s could not be read. The first: %.200s",
-		    run->unread_lines, plural(run->unread_lines),
-		    run->first_unread ? run->first_unread : "");
+		SAY(strings, *notes, "%s could not be read. The first: %.200s",
+		    counted(run->unread_lines, "GC-looking line").text, run->first_unread ?: "");
 	if (run->overlong_lines > 0)
-		SAY(strings, *notes, "Skipped %" PRId64 " line%s longer than %s.",
-		    run->overlong_lines, plural(run->overlong_lines),
-		    byte_size(GCLOG_MAX_LINE).text);
+		SAY(strings, *notes, "Skipped %s longer than %s.",
+		    counted(run->overlong_lines, "line").text, byte_size(GCLOG_MAX_LINE).text);
 	if (run->dropped_lines > 0)
 		SAY(strings, *notes,
-		    "The JVM dropped %" PRId64 " line%s of its asynchronous log, so phases may be "
-		    "missing. Raise -XX:AsyncLogBufferSize.",
-		    run->dropped_lines, plural(run->dropped_lines));
+		    "The JVM dropped %s of its asynchronous log, so phases may be missing. Raise "
+		    "-XX:AsyncLogBufferSize.",
+		    counted(run->dropped_lines, "line").text);
 }
