@@ -143,7 +143,6 @@ TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
 	struct report_jvm jvm = { .phases = spool__new(&store) };
 	struct report_phase full = { .name = "full",
 				     .account = xcalloc(1, sizeof(struct account)) };
-	struct report_phase *read = NULL;
 
 	arrput(full.steps, ((struct report_step){ "step", 5 }));
 	arrput(full.lanes, ((struct report_span){ .end_ns = 6 }));
@@ -153,16 +152,19 @@ TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
 	phase_list__add(jvm.phases, 10, &full);
 	report_phase__release(&full);
 	spool__close(jvm.phases);
-	phases_each (phase, &jvm)
-		arrput(read, report_phase__copy(phase));
-	assert_int_equal(arrlen(read), 2);
-	assert_int_equal(read[0].steps->wall_ns, 5);
-	assert_int_equal(read[0].lanes->end_ns, 6);
-	assert_int_equal(read[0].account->blames->wall_ns, 7);
-	assert_int_equal(read[0].account->threads->ns[STATE_BLOCKED], 8);
-	assert_int_equal(read[1].position, 1);
-	assert_true(!read[1].steps && !read[1].lanes && !read[1].account);
-	report_phases__free(read);
+	struct phase_reader *reader = phase_reader__new(jvm.phases);
+	struct report_phase first = report_phase__copy(phase_reader__next(reader));
+	const struct report_phase *second = phase_reader__next(reader);
+
+	assert_int_equal(first.steps->wall_ns, 5);
+	assert_int_equal(first.lanes->end_ns, 6);
+	assert_int_equal(first.account->blames->wall_ns, 7);
+	assert_int_equal(first.account->threads->ns[STATE_BLOCKED], 8);
+	assert_int_equal(second->position, 1);
+	assert_true(!second->steps && !second->lanes && !second->account);
+	assert_null(phase_reader__next(reader));
+	phase_reader__free(reader);
+	report_phase__release(&first);
 	report_jvm__release(&jvm);
 }
 

@@ -35,7 +35,7 @@ struct open_block {
 
 struct spool_reader {
 	const struct spool *spool;
-	ptrdiff_t opened;
+	size_t opened;
 	struct open_block *open; /* the one with the next record is last */
 	char *used_up;
 };
@@ -191,7 +191,7 @@ const void *spool_reader__next(struct spool_reader *reader)
 
 	free(reader->used_up);
 	reader->used_up = NULL;
-	if (reader->opened < arrlen(blocks) &&
+	if (reader->opened < arrlenu(blocks) &&
 	    (!arrlen(reader->open) ||
 	     compare(&blocks[reader->opened].first, arrlast(reader->open).next) < 0))
 		enqueue(reader, unpack_block(reader->spool->store, &blocks[reader->opened++]));

@@ -43,7 +43,7 @@ struct culprit_group *culprit_groups(const struct culprit *culprits,
 		const struct culprit *culprit = &culprits[share->culprit];
 		struct group_key key = { culprit->name, culprit->cgroup };
 
-		if (hmgeti(places, key) < 0) {
+		if (!groups || hmgeti(places, key) < 0) {
 			hmput(places, key, arrlen(groups));
 			arrput(groups, ((struct culprit_group){ .first = culprit }));
 		}
