@@ -3,36 +3,31 @@
 #include "host/procfs.h"
 
 #include <fcntl.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static bool lists(const char *list, size_t length, const char *item)
+static bool lists(const char *list, const char *item)
 {
-	for (const char *end = list + length; list < end; list += strcspn(list, ",") + 1) {
-		size_t size = MIN(strcspn(list, ","), (size_t)(end - list));
-
-		if (size == strlen(item) && memcmp(list, item, size) == 0)
-			return true;
-	}
-	return false;
+	return hasmntopt(&(struct mntent){ .mnt_opts = (char *)list }, item);
 }
 
 /* Lines are "ID:CONTROLLERS:PATH". That of v2 lists none, and has all that no other line does. */
 struct cgroup cgroup__of(const char *membership, const char *controller)
 {
 	struct cgroup cgroup = { 0 };
+	char *copy = xstrdup(membership), *rest = copy;
 
-	for (const char *line = membership; *line && cgroup.version != 1;) {
-		const char *end = strchrnul(line, '\n'), *list = memchr(line, ':', end - line);
-		const char *path = list ? memchr(list + 1, ':', end - list - 1) : NULL;
+	for (char *line; cgroup.version != 1 && (line = strsep(&rest, "\n"));) {
+		strsep(&line, ":");
+		const char *list = strsep(&line, ":");
 
-		if (path && (path == list + 1 || lists(list + 1, path - list - 1, controller))) {
+		if (line && (!*list || lists(list, controller))) {
 			free(cgroup.path);
-			cgroup.version = path == list + 1 ? 2 : 1;
-			cgroup.path = xasprintf("%.*s", (int)(end - path - 1), path + 1);
+			cgroup = (struct cgroup){ .version = *list ? 1 : 2, .path = xstrdup(line) };
 		}
-		line = end + (*end == '\n');
 	}
+	free(copy);
 	return cgroup;
 }
 
@@ -72,8 +67,7 @@ static bool parse_mount(char *line, const char *controller, struct mount *mount)
 
 	if (!v1 && !strstr(line, " - cgroup2 "))
 		return false;
-	const char *options = strrchr(line, ' ') + 1;
-	if (v1 && !lists(options, strlen(options), controller))
+	if (v1 && !lists(strrchr(line, ' ') + 1, controller))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		fields[i] = strsep(&line, " ");

@@ -4,9 +4,6 @@
 #include "host/procfs.h"
 #include "model/roles.h"
 
-#include <fcntl.h>
-#include <sched.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -7,20 +7,16 @@
 /* sun.rt.createVmBeginTime is cut to a millisecond, and was taken within 1 ms of uptime zero. */
 #define WALL_CLOCK_ERROR_NS (2 * MSEC)
 
-struct bounds {
-	int64_t from, to;
-};
-
-static bool holds(struct bounds bounds, int64_t ns)
+static bool holds(struct interval bounds, int64_t ns)
 {
-	return ns >= bounds.from && ns <= bounds.to;
+	return ns >= bounds.start_ns && ns <= bounds.end_ns;
 }
 
-static struct uptime_zero middle(struct bounds bounds)
+static struct uptime_zero middle(struct interval bounds)
 {
-	int64_t half = (bounds.to - bounds.from + 1) / 2;
+	int64_t half = (bounds.end_ns - bounds.start_ns + 1) / 2;
 
-	return (struct uptime_zero){ bounds.from + half, half };
+	return (struct uptime_zero){ bounds.start_ns + half, half };
 }
 
 static int64_t to_host_time(const struct jvm *jvm, uint64_t own_ns)
@@ -29,7 +25,7 @@ static int64_t to_host_time(const struct jvm *jvm, uint64_t own_ns)
 }
 
 /* A wall clock that has stepped since is caught by falling outside the bounds. */
-static struct bounds narrow_by_wall_clock(const struct jvm *jvm, struct bounds bounds)
+static struct interval narrow_by_wall_clock(const struct jvm *jvm, struct interval bounds)
 {
 	int64_t epoch_ms = jvm__counter(jvm, "sun.rt.createVmBeginTime");
 
@@ -38,18 +34,18 @@ static struct bounds narrow_by_wall_clock(const struct jvm *jvm, struct bounds b
 	int64_t ns = epoch_ms * MSEC - epoch_of_host_time(0);
 	if (!holds(bounds, ns))
 		return bounds;
-	return (struct bounds){ ns - WALL_CLOCK_ERROR_NS, ns + WALL_CLOCK_ERROR_NS };
+	return (struct interval){ ns - WALL_CLOCK_ERROR_NS, ns + WALL_CLOCK_ERROR_NS };
 }
 
 /*
  * Without its symbol, initial_time_count is still among libjvm's statics, as one of the words whose
  * values lie in the bounds. From JDK 8 to 25 it is the earliest; the error covers the others.
  */
-static bool find_among_statics(const struct jvm *jvm, struct bounds bounds,
+static bool find_among_statics(const struct jvm *jvm, struct interval bounds,
 			       struct uptime_zero *zero)
 {
 	const struct jvm_layout *layout = jvm__layout(jvm);
-	struct bounds found = { INT64_MAX, INT64_MIN };
+	struct interval found = { INT64_MAX, INT64_MIN };
 	uint64_t words[512];
 
 	if (!layout->vm)
@@ -61,12 +57,13 @@ static bool find_among_statics(const struct jvm *jvm, struct bounds bounds,
 			int64_t ns = to_host_time(jvm, words[i]);
 
 			if (holds(bounds, ns))
-				found = (struct bounds){ MIN(found.from, ns), MAX(found.to, ns) };
+				found = (struct interval){ MIN(found.start_ns, ns),
+							   MAX(found.end_ns, ns) };
 		}
 	}
-	if (found.from > found.to)
+	if (found.start_ns > found.end_ns)
 		return false;
-	*zero = (struct uptime_zero){ found.from, found.to - found.from };
+	*zero = (struct uptime_zero){ found.start_ns, found.end_ns - found.start_ns };
 	return true;
 }
 
@@ -77,14 +74,14 @@ struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thr
 	struct uptime_zero zero = { UNKNOWN, UNKNOWN };
 
 	if (address && jvm__read(jvm, address, &value, sizeof(value)) && value &&
-	    holds((struct bounds){ 1, host_time_ns() }, to_host_time(jvm, value)))
+	    holds((struct interval){ 1, host_time_ns() }, to_host_time(jvm, value)))
 		return (struct uptime_zero){ to_host_time(jvm, value), 0 };
 	if (first_gc_thread_ns == UNKNOWN)
 		return zero;
 
 	/* HotSpot starts its clock before any thread of its own. */
-	struct bounds coarse = { jvm__process(jvm)->born_ns, first_gc_thread_ns + tick };
-	struct bounds fine = narrow_by_wall_clock(jvm, coarse);
+	struct interval coarse = { jvm__process(jvm)->born_ns, first_gc_thread_ns + tick };
+	struct interval fine = narrow_by_wall_clock(jvm, coarse);
 
 	if (find_among_statics(jvm, fine, &zero) || find_among_statics(jvm, coarse, &zero))
 		return zero;

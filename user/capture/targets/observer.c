@@ -236,12 +236,10 @@ void observer__count(struct observer *observer, struct capture_progress *progres
 	pthread_mutex_unlock(&observer->shared.lock);
 }
 
-static void note_stuck(const struct observer *observer, struct target *target)
+static void note_stuck(struct target *target)
 {
-	struct recorder *recorder = observer->shared.recorder;
-
 	if (target->state == TARGET_PENDING) {
-		recorder__note(recorder, 0,
+		recorder__note(target->shared->recorder, 0,
 			       "Process %d was left out: its address space stayed locked, so "
 			       "gcwhy could not tell whether it is a JVM.",
 			       target->id);
@@ -250,8 +248,8 @@ static void note_stuck(const struct observer *observer, struct target *target)
 	if (target->reading_log)
 		target__note_stuck_log(target);
 	else if (!target->has_source)
-		recorder__note(
-			recorder, target->process.pid,
+		target__note(
+			target,
 			"The JVM's memory or files stopped answering, so its log was not read.");
 	if (!target->has_source)
 		target__record_source(target, REC__SOURCE__KIND__THREAD_ACTIVITY, NULL);
@@ -307,7 +305,7 @@ bool observer__end(struct observer *observer)
 	wait_for_targets(observer);
 	if (shared->recorder)
 		arr_each (target, observer->targets)
-			note_stuck(observer, *target);
+			note_stuck(*target);
 	bool all_ended = !arrlen(observer->targets), stacks_in_use = false;
 	arr_each (target, observer->targets)
 		stacks_in_use |= (*target)->followed_ns && !(*target)->ending;

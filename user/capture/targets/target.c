@@ -247,8 +247,8 @@ static void note_what_is_hidden(const struct target *target)
 	const struct jvm_layout *layout = jvm__layout(target->jvm);
 
 	if (layout->mappings_hidden || layout->memory_hidden)
-		recorder__note(
-			target->shared->recorder, target->process.pid,
+		target__note(
+			target,
 			"gcwhy may not read this JVM's memory%s, so its version, effective flags, "
 			"exact clock and full thread names are missing. Run as root, or add "
 			"CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",

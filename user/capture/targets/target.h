@@ -75,5 +75,7 @@ void target__free(struct target *target);
 
 /* The body of the log's thread. */
 void *target__follow_log(void *target);
+#define target__note(target, ...)                                                                  \
+	recorder__note((target)->shared->recorder, (target)->process.pid, __VA_ARGS__)
 void target__note_stuck_log(const struct target *target);
 void target__record_source(struct target *target, Rec__Source__Kind kind, const char *path);

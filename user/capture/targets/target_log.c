@@ -14,7 +14,6 @@
 
 struct log_poller {
 	struct target *target;
-	struct recorder *recorder;
 	unsigned restatements;
 	int64_t live_from_ns;
 	bool past, has_text;
@@ -37,8 +36,8 @@ void target__record_source(struct target *target, Rec__Source__Kind kind, const 
 
 void target__note_stuck_log(const struct target *target)
 {
-	recorder__note(target->shared->recorder, target->process.pid,
-		       "The GC log's filesystem stopped answering, so phases may be missing.");
+	target__note(target,
+		     "The GC log's filesystem stopped answering, so phases may be missing.");
 }
 
 static bool must_restate(struct log_poller *poller)
@@ -57,7 +56,7 @@ static void record_text(void *context, const char *bytes, size_t size, bool past
 	log.time_ns = past ? poller->target->followed_ns - 1 : host_time_ns();
 	log.pid = poller->target->process.pid;
 	log.text = (ProtobufCBinaryData){ size, (uint8_t *)bytes };
-	RECORD_FACT(poller->recorder, logs, &log);
+	RECORD_FACT(poller->target->shared->recorder, logs, &log);
 	poller->has_text |= !past;
 }
 
@@ -69,9 +68,8 @@ static void record_loss(void *context, const char *how)
 		return;
 	poller->last_loss = how;
 	poller->loss_ns = host_time_ns();
-	recorder__note(poller->recorder, poller->target->process.pid,
-		       "The GC log %s %s, so some of its records may be missing.", poller->path,
-		       how);
+	target__note(poller->target, "The GC log %s %s, so some of its records may be missing.",
+		     poller->path, how);
 }
 
 static struct log_start start_of(const struct log_poller *poller)
@@ -118,11 +116,40 @@ static void follow_file(struct log_poller *poller, struct log_file *file)
 		interval = result == LOG_ROTATED ? QUICK_POLL_NS : MIN(interval * 5 / 4, POLL_NS);
 	}
 	if (file->descriptor < 0 && !poller->has_text)
-		recorder__note(poller->recorder, target->process.pid,
-			       "No GC record was added to %s, and the JVM was not seen to have it "
-			       "open: check that --log names its current log.",
-			       poller->path);
+		target__note(target,
+			     "No GC record was added to %s, and the JVM was not seen to have it "
+			     "open: check that --log names its current log.",
+			     poller->path);
 	log_tail__free(tail);
+}
+
+/* The best source that works, or NULL. */
+static struct probe_source *open_probes(const struct probe_target *target, bool has_bpf, bool piped)
+{
+	const struct {
+		bool wanted;
+		struct probe_source *(*open)(const struct probe_target *, struct error *);
+		const char *failure;
+	} choices[] = {
+		{ has_bpf && piped, log_probes__open, "Its piped GC log could not be read" },
+		{ has_bpf, phase_probes__open, "Its phases could not be probed" },
+		{ true, counters__open, "Its counters give no pauses" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(choices); i++) {
+		struct error error;
+
+		if (!choices[i].wanted)
+			continue;
+		struct probe_source *source = choices[i].open(target, &error);
+		if (source)
+			return source;
+		/* A JVM that has gone fails everything, for no reason worth telling. */
+		if (!process__has_exited(jvm__process(target->jvm)))
+			recorder__note(target->recorder, target->pid, "%s: %s.", choices[i].failure,
+				       error.message);
+	}
+	return NULL;
 }
 
 static void use_probes(struct log_poller *poller, bool piped)
@@ -132,11 +159,9 @@ static void use_probes(struct log_poller *poller, bool piped)
 		.jvm = target->jvm,
 		.pid = target->process.pid,
 		.collector = target->first_description.collector,
-		.recorder = poller->recorder,
-		.piped_log = piped,
-		.has_bpf = target->shared->scheduler != NULL,
+		.recorder = target->shared->recorder,
 	};
-	struct probe_source *source = probes__open(&probed);
+	struct probe_source *source = open_probes(&probed, target->shared->scheduler, piped);
 	Rec__Source__Kind kind = source ? source->kind : REC__SOURCE__KIND__THREAD_ACTIVITY;
 
 	target__record_source(target, kind, NULL);
@@ -185,7 +210,6 @@ void *target__follow_log(void *context)
 	struct target *target = context;
 	struct log_poller poller = {
 		.target = target,
-		.recorder = target->shared->recorder,
 		.live_from_ns = target->followed_ns,
 		.past = target->shared->past,
 	};
@@ -200,15 +224,13 @@ void *target__follow_log(void *context)
 		}
 		target->reading_log = false;
 		if (search.why.message[0])
-			recorder__note(poller.recorder, target->process.pid, "%s",
-				       search.why.message);
+			target__note(target, "%s", search.why.message);
 		if (!target->has_source) {
 			use_probes(&poller, search.piped);
 		} else if (!target->ending && !process__has_exited(&target->process)) {
-			recorder__note(
-				poller.recorder, target->process.pid,
-				"The JVM closed its GC log during the trace, so later phases "
-				"are missing.");
+			target__note(target,
+				     "The JVM closed its GC log during the trace, so later phases "
+				     "are missing.");
 			break;
 		}
 	} while (!target->ending && !process__has_exited(&target->process));

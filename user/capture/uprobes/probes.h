@@ -14,12 +14,6 @@ struct probe_target {
 	int32_t pid;
 	enum collector collector; /* may be unknown; knowing it saves probes */
 	struct recorder *recorder;
-	/*
-	 * It writes a log that shows its phases to a pipe, socket or terminal. Unified lines need
-	 * no stamps of their own; those of JDK 8 do.
-	 */
-	bool piped_log;
-	bool has_bpf;
 };
 
 /* One way to learn a JVM's phases. Each source's own state starts with this. */
@@ -31,10 +25,7 @@ struct probe_source {
 	int64_t interval_ns;
 };
 
-/* Opens the best source that works, or returns NULL. The target must outlive it. */
-struct probe_source *probes__open(const struct probe_target *target);
-
-/* The sources that it tries. Each gives NULL and the reason if something is lacking. */
+/* Each gives NULL and the reason if something is lacking. The target must outlive it. */
 struct probe_source *log_probes__open(const struct probe_target *target, struct error *error);
 struct probe_source *phase_probes__open(const struct probe_target *target, struct error *error);
 struct probe_source *counters__open(const struct probe_target *target, struct error *error);
