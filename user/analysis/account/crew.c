@@ -48,6 +48,14 @@ static int64_t vm_sleep_after(const struct window *window, int64_t from_ns, int6
 	return asleep_ns;
 }
 
+/* At a switch several spans end together, and the thread that ran is the one that held it up. */
+static bool ends_later(const struct report_span *span, const struct report_span *than)
+{
+	if (!than || span->end_ns != than->end_ns)
+		return !than || span->end_ns > than->end_ns;
+	return span->state == STATE_ON_CPU && than->state != STATE_ON_CPU;
+}
+
 /*
  * A thread that arrives goes to sleep, while one in native code runs on and is not waited for. So
  * the late thread is the last to fall asleep, unless the VM thread kept waiting after that: then
@@ -65,10 +73,10 @@ int32_t crew__late_thread(const struct window *window, int64_t *arrival_ns)
 		if (!can_be_late(thread) || span->state == STATE_UNKNOWN ||
 		    span->end_ns <= start_ns || span->start_ns >= end_ns)
 			continue;
-		if (!any || span->end_ns > any->end_ns)
+		if (ends_later(span, any))
 			any = span;
 		if (span->ends_in_sleep && span->end_ns <= end_ns + MSEC / 2 &&
-		    (!asleep || span->end_ns > asleep->end_ns))
+		    ends_later(span, asleep))
 			asleep = span;
 	}
 	if (asleep && vm_sleep_after(window, asleep->end_ns, end_ns) <= SAFEPOINT_POLL_NS)

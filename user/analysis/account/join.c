@@ -239,8 +239,8 @@ static void gather(struct join *join, struct window *window)
 	struct interval rest = { unsplit_from(window), window->covers.end_ns };
 
 	arr_truncate(join->gathered, 0);
-	backlog__gather(&join->gc_spans, rest, &join->gathered);
 	backlog__gather(&join->other_spans, rest, &join->gathered);
+	backlog__gather(&join->gc_spans, rest, &join->gathered);
 	window->spans = join->gathered;
 }
 

@@ -87,9 +87,12 @@ int64_t placing__start(const struct window *window, struct gc_edges *ends)
 	int64_t anchor_ns = gc_edges__get(ends, &placed->phase), start_ns;
 	bool anchored = anchor_ns != UNKNOWN && anchor_ns - ANCHOR_SLACK_NS <= bounds.end_ns;
 
-	if (anchored) {
+	if (anchored)
 		anchor_ns -= ANCHOR_SLACK_NS;
-		after.start_ns = MAX(bounds.start_ns, anchor_ns);
+	/* An anchor that would rule starts out gets twice the slack. */
+	if (anchored && anchor_ns >= bounds.start_ns) {
+		anchor_ns -= ANCHOR_SLACK_NS;
+		after.start_ns = anchor_ns;
 	}
 	struct interval *pieces = possible_starts(window, after);
 

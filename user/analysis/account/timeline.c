@@ -547,6 +547,8 @@ struct timeline *timeline__new(struct join_context *context, struct spool *cpu_s
 	timeline->cpu_slices = cpu_slices;
 	timeline->history_budget = HISTORY_BUDGET_BYTES;
 	timeline->known_since_ns = timeline->horizon_ns = timeline->now_ns = start_ns;
+	timeline->settle_ns = start_ns + 1;
+	timeline->most_spans = MOST_HELD_SPANS;
 	return timeline;
 }
 
