@@ -51,7 +51,7 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 {
 	static const char *const traits[] = { "full",	  "degenerated", "mode-failure", "failure",
 					      "explicit", "aborted",	 "pacing" };
-	struct listing *listing = context;
+	struct log_listing *listing = context;
 	char **text = &listing->text;
 
 	put(text, "%s", phase_kind__name(phase->kind));
@@ -84,7 +84,7 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 
 static void list_compilation(void *context, const struct gclog_compilation *compilation)
 {
-	char **text = &((struct listing *)context)->text;
+	char **text = &((struct log_listing *)context)->text;
 
 	put(text, "compiled %s", compilation->method);
 	put_number(text, " ", compilation->uptime_ns, MSEC);
@@ -93,7 +93,7 @@ static void list_compilation(void *context, const struct gclog_compilation *comp
 
 static void list_run(void *context, const struct gclog_run *run)
 {
-	struct listing *listing = context;
+	struct log_listing *listing = context;
 	char **text = &listing->text;
 
 	put(text, "run %s", collectors[run->collector].name);
@@ -115,26 +115,26 @@ static void list_run(void *context, const struct gclog_run *run)
 	put(text, "\n");
 }
 
-struct gclog_sink listing__sink(struct listing *listing)
+struct gclog_sink log_listing__sink(struct log_listing *listing)
 {
 	return (struct gclog_sink){ listing, list_phase, list_compilation, list_run };
 }
 
-char *listing__take(struct listing *listing)
+char *log_listing__take(struct log_listing *listing)
 {
 	return take(&listing->text);
 }
 
 char *log_text__list(const char *log, size_t size, size_t piece, unsigned details)
 {
-	struct listing listing = { details, NULL };
-	struct gclog_sink sink = listing__sink(&listing);
+	struct log_listing listing = { details, NULL };
+	struct gclog_sink sink = log_listing__sink(&listing);
 	struct gclog *reader = gclog__new(&sink);
 
 	for (size_t at = 0; at < size; at += piece)
 		gclog__feed(reader, log + at, MIN(piece, size - at));
 	gclog__finish(reader);
-	return listing__take(&listing);
+	return log_listing__take(&listing);
 }
 
 char *log_text__filter(const char *log, size_t size)

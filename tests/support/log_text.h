@@ -12,14 +12,14 @@ enum detail {
 };
 
 /* One line for each phase, compilation and run. Times are in milliseconds and sizes in KB. */
-struct listing {
+struct log_listing {
 	unsigned details;
-	char *text; /* an stb_ds array, which listing__take() ends */
+	char *text; /* an stb_ds array, which log_listing__take() ends */
 };
 
-struct gclog_sink listing__sink(struct listing *listing);
+struct gclog_sink log_listing__sink(struct log_listing *listing);
 /* Returns the allocated text, and empties the listing. */
-char *listing__take(struct listing *listing);
+char *log_listing__take(struct log_listing *listing);
 
 /* Each of these returns an allocated string. `piece` is how many bytes are fed at a time. */
 char *log_text__list(const char *log, size_t size, size_t piece, unsigned details);

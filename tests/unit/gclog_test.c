@@ -132,16 +132,16 @@ TEST(an_overlong_line_is_skipped_and_counted)
 
 TEST(a_flush_delivers_the_pause_that_waits_for_its_times)
 {
-	struct listing listing = { 0 };
-	struct gclog_sink sink = listing__sink(&listing);
+	struct log_listing listing = { 0 };
+	struct gclog_sink sink = log_listing__sink(&listing);
 	struct gclog *log = gclog__new(&sink);
 
 	gclog__feed(log, YOUNG "\n", strlen(YOUNG) + 1);
-	expect("fed", listing__take(&listing), "");
+	expect("fed", log_listing__take(&listing), "");
 	gclog__flush(log);
-	expect("flushed", listing__take(&listing), YOUNG_LISTED);
+	expect("flushed", log_listing__take(&listing), YOUNG_LISTED);
 	gclog__finish(log);
-	expect("finished", listing__take(&listing), "run unknown\n");
+	expect("finished", log_listing__take(&listing), "run unknown\n");
 }
 
 int main(void)
