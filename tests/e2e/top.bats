@@ -15,6 +15,7 @@ has_colour() {
 	start_top "$GCWHY" top -p "$JVM"
 	wait_until shows "> *$JVM Workload .*other_process"
 	wait_until shows '^HELD THE GC UP.* hog '
+	wait_until shows '^TAKING THE CPU NOW +[0-9]+% '
 	wait_until shows '^(GC Thread#0|VM Thread) +#*=+'
 	has_colour
 
