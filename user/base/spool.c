@@ -7,6 +7,7 @@
 
 #define BLOCK_BYTES (128 << 10)
 #define MEMORY_BYTES (8 << 20)
+#define PACKING_LEVEL (-15) /* zstd's: speed matters more than size */
 
 /* The head of a record. Its bytes follow. */
 struct entry {
@@ -99,7 +100,7 @@ static void pack_block(struct spool *spool)
 		out = mempcpy(out, *entry, (*entry)->size);
 	memcpy(&block.first, sorted, sizeof(block.first));
 	block.packed = xrealloc(NULL, room);
-	block.packed_size = ZSTD_compress(block.packed, room, sorted, block.size, -1);
+	block.packed_size = ZSTD_compress(block.packed, room, sorted, block.size, PACKING_LEVEL);
 
 	/* With no disk to take it, a block stays in memory: nothing is lost. */
 	if (spool->store->memory_bytes >= MEMORY_BYTES && write_out(spool->store, &block)) {
