@@ -148,8 +148,9 @@ browse() {
 }
 
 @test "the page of a trace without BPF does not say that it comes from a log" {
+	need_root
 	start_jvm
-	"$GCWHY" trace -p "$JVM" -d 1 --no-bpf -o report.html
+	setpriv --bounding-set=-bpf,-perfmon,-sys_admin "$GCWHY" trace -p "$JVM" -d 1 -o report.html
 	browse report.html sampled
 }
 

@@ -38,7 +38,8 @@ const CHECKS = {
     expect($(".flame-tools span").textContent === "0.0% matched", "a search to miss");
   },
   traced(worstGc) {
-    expect($("#Detail h2").textContent.startsWith(`${worstGc} `), "the pause that the text opens on");
+    const gc = $("#Detail h2").textContent.match(/^GC\(\d+\)/)?.[0] ?? "";
+    expect(gc === worstGc, "the stop that the text opens on");
     expect($("#Verdict").textContent.includes("<b>;"), "the culprit's name as text");
     expect(shows($("#Timeline canvas"), "other_process"), "pauses stacked by cause");
     expect(shows($("#Detail canvas"), "other_process"), "lanes for the worst pause");

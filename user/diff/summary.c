@@ -95,9 +95,8 @@ static void say_one_sided(char **text, const struct diff_jvm *jvm, enum side sid
 		    phase->kind == PHASE_CONCURRENT ||
 		    (times->count < DIFF_FEWEST_SAMPLES && times->max_ns / 2 < other_longest_ns))
 			continue;
-		text__append(text, "%s ran only %s: %lld time%s, %s in all. ", phase->name,
-			     side__name(side), (long long)times->count, plural(times->count),
-			     duration(times->total_ns).text);
+		text__append(text, "%s ran only %s: %s, %s in all. ", phase->name, side__name(side),
+			     counted(times->count, "time").text, duration(times->total_ns).text);
 		return;
 	}
 }

@@ -30,7 +30,7 @@ static void put_jvm(const struct report_jvm *jvm, FILE *out)
 		fprintf(out, "JDK %s ", jvm->jdk);
 	fputs(collectors[jvm->collector].title, out);
 	if (jvm->cpus != UNKNOWN)
-		fprintf(out, "   %" PRId64 " CPU%s", jvm->cpus, plural(jvm->cpus));
+		fprintf(out, "   %s", counted(jvm->cpus, "CPU").text);
 	if (jvm->quota_millicpus > 0)
 		fprintf(out, ", quota %g", (double)jvm->quota_millicpus / 1000);
 	else if (jvm->quota_millicpus == 0)
@@ -39,8 +39,7 @@ static void put_jvm(const struct report_jvm *jvm, FILE *out)
 		fprintf(out, "   %" PRId64 " pause + %" PRId64 " concurrent workers",
 			jvm->parallel_workers, jvm->concurrent_workers);
 	else if (jvm->parallel_workers > 0)
-		fprintf(out, "   %" PRId64 " pause worker%s", jvm->parallel_workers,
-			plural(jvm->parallel_workers));
+		fprintf(out, "   %s", counted(jvm->parallel_workers, "pause worker").text);
 	if (jvm->owner)
 		fprintf(out, "\nin %s", jvm->owner);
 	fputc('\n', out);
@@ -50,11 +49,9 @@ static void put_trace_figures(const struct report *report, const struct report_j
 {
 	fprintf(out, "%s %s", report->sampled ? "sampled" : "traced", duration(jvm->span_ns).text);
 	if (jvm->pauses.count != UNKNOWN)
-		fprintf(out, "   %" PRId64 " pause%s", jvm->pauses.count,
-			plural(jvm->pauses.count));
+		fprintf(out, "   %s", counted(jvm->pauses.count, "pause").text);
 	if (report->lost_events != UNKNOWN)
-		fprintf(out, "   %" PRId64 " event%s lost", report->lost_events,
-			plural(report->lost_events));
+		fprintf(out, "   %s lost", counted(report->lost_events, "event").text);
 	if (report->own_cpu_ns != UNKNOWN && report->end_ns > report->start_ns) {
 		double share =
 			(double)report->own_cpu_ns / (double)(report->end_ns - report->start_ns);
@@ -73,7 +70,7 @@ static void put_log_figures(const struct report_jvm *jvm, FILE *out)
 		fprintf(out, "spans %.1f h   ", (double)jvm->span_ns / (3600 * SECOND));
 	else if (jvm->span_ns != UNKNOWN)
 		fprintf(out, "spans %s   ", duration(jvm->span_ns).text);
-	fprintf(out, "%" PRId64 " pause%s", pauses->count, plural(pauses->count));
+	fprintf(out, "%s", counted(pauses->count, "pause").text);
 	if (pauses->count)
 		fprintf(out, ", %s", duration(pauses->total_ns).text);
 	if (pauses->count > 1)
@@ -133,9 +130,8 @@ static void put_past(const struct layout *layout, const struct report_jvm *past)
 	if (!past || !past->pauses.count)
 		return;
 	bool suspect = past->verdict.findings->cause != CAUSE_NONE;
-	layout__paragraph(layout, "EARLIER",
-			  "Before the trace the log has %" PRId64 " pause%s, the longest %s.%s%s",
-			  past->pauses.count, plural(past->pauses.count),
+	layout__paragraph(layout, "EARLIER", "Before the trace the log has %s, the longest %s.%s%s",
+			  counted(past->pauses.count, "pause").text,
 			  duration(past->pauses.max_ns).text, suspect ? " Inferred from it: " : "",
 			  suspect ? past->verdict.findings->summary : "");
 }
