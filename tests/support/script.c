@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "diagnose/diagnose.h"
 
 #define EPOCH_NS (1800000000 * SECOND)
 
@@ -87,6 +88,27 @@ void script__jvm(struct script *script, uint32_t pid, const char *collector,
 	source.path = "/var/log/gc.log";
 	RECORD_FACT(script->recorder, sources, &source);
 	allow_all_cpus(script, pid);
+}
+
+void script__source(struct script *script, uint32_t pid, Rec__Source__Kind kind)
+{
+	Rec__Source source = REC__SOURCE__INIT;
+
+	source.time_ns = SCRIPT_START + script->now_ns;
+	source.pid = pid;
+	source.kind = kind;
+	RECORD_FACT(script->recorder, sources, &source);
+}
+
+void script__safepoint(struct script *script, uint32_t pid, uint32_t state, int64_t run_ns)
+{
+	Rec__SafepointState fact = REC__SAFEPOINT_STATE__INIT;
+
+	fact.time_ns = SCRIPT_START + script->now_ns;
+	fact.run_start_ns = fact.time_ns - run_ns;
+	fact.pid = pid;
+	fact.state = state;
+	RECORD_FACT(script->recorder, safepoint_states, &fact);
 }
 
 void script__task(struct script *script, uint32_t tid, uint32_t pid, const char *name)
@@ -177,9 +199,45 @@ struct report *report_of_fd(int fd, const struct report_options *options, struct
 
 	if (reader__open(fd, "the script", &reader, error))
 		return NULL;
-	analysis__of_recording(reader, options ? options : &all, &report, error);
+	if (!analysis__of_recording(reader, options ? options : &all, &report, error))
+		diagnose(report);
 	reader__free(reader);
 	return report;
+}
+
+struct chunk **chunks_of_fd(int fd)
+{
+	struct chunk **chunks = NULL, head;
+
+	lseek(fd, sizeof(struct recording_header), SEEK_SET);
+	while (read(fd, &head, sizeof(head)) == sizeof(head)) {
+		struct chunk *chunk = memcpy(xcalloc(1, chunk__bytes(&head)), &head, sizeof(head));
+
+		if (read(fd, chunk->data, head.size) != head.size)
+			abort();
+		arrput(chunks, chunk);
+	}
+	return chunks;
+}
+
+void chunks__free(struct chunk **chunks)
+{
+	arr_each (chunk, chunks)
+		free(*chunk);
+	arrfree(chunks);
+}
+
+void phases__append(struct report_phase **phases, const struct report_jvm *jvm)
+{
+	phases_each (phase, jvm)
+		arrput(*phases, report_phase__copy(phase));
+}
+
+void phases__free(struct report_phase **phases)
+{
+	arr_each (phase, *phases)
+		report_phase__release(phase);
+	arrfree(*phases);
 }
 
 struct report *script__report(struct script *script, const struct report_options *options)

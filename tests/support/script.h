@@ -20,6 +20,10 @@ struct script *script__new(int fd, uint32_t cpus);
 /* A JDK 17 that may use every CPU. `flags` alternates names and values up to a NULL, or is NULL. */
 void script__jvm(struct script *script, uint32_t pid, const char *collector,
 		 const char *const *flags);
+/* Gives a JVM another source than its log. */
+void script__source(struct script *script, uint32_t pid, Rec__Source__Kind kind);
+/* BPF's sighting of the JVM's safepoint state, at the end of a run of that length. */
+void script__safepoint(struct script *script, uint32_t pid, uint32_t state, int64_t run_ns);
 /* A task that exists, asleep. One that is made after time has moved on is born then. */
 void script__task(struct script *script, uint32_t tid, uint32_t pid, const char *name);
 
@@ -39,7 +43,15 @@ void script__flush(struct script *script);
 
 /* Ends the recording now, frees the script, and returns the descriptor. */
 int script__end(struct script *script);
-/* Ends it and analyses it. NULL options keep all phases. */
+/* Ends it, analyses it and diagnoses it. NULL options keep all phases. */
 struct report *script__report(struct script *script, const struct report_options *options);
 /* Analyses what `fd` holds, or returns NULL. */
 struct report *report_of_fd(int fd, const struct report_options *options, struct error *error);
+
+/* An stb_ds array of a recording's chunks. */
+struct chunk **chunks_of_fd(int fd);
+void chunks__free(struct chunk **chunks);
+
+/* Copies the JVM's phases to an stb_ds array. */
+void phases__append(struct report_phase **phases, const struct report_jvm *jvm);
+void phases__free(struct report_phase **phases);

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "analysis/activity.h"
+#include "analysis/phases/source.h"
 #include "support/phase_list.h"
 
 enum {
@@ -28,17 +28,24 @@ enum {
 static void check(enum collector collector, bool pauses, const struct event *events, size_t count,
 		  const char *expected)
 {
+	static const struct thread_facts threads[] = {
+		[VM] = { .tid = VM, .role = ROLE_VM },
+		[WORKER] = { .tid = WORKER, .role = ROLE_GC_WORKER },
+		[MARKER] = { .tid = MARKER, .role = ROLE_GC_CONCURRENT },
+		[CONTROL] = { .tid = CONTROL, .role = ROLE_GC_CONTROL },
+		[STRANGER] = { .tid = STRANGER, .role = ROLE_APP },
+	};
 	char *text;
-	struct gclog_sink sink = phase_list__sink(&text);
-	struct activity *activity = activity__new(collector, pauses, &sink);
+	struct jvm_facts jvm = { .collector = collector,
+				 .source = pauses ? REC__SOURCE__KIND__THREAD_ACTIVITY
+						  : REC__SOURCE__KIND__COUNTERS };
+	struct source_context context = { .jvm = &jvm, .exact = phase_list__sink(&text) };
+	void *activity = activity_source.open(&context);
 
-	activity__add_thread(activity, VM, ROLE_VM);
-	activity__add_thread(activity, WORKER, ROLE_GC_WORKER);
-	activity__add_thread(activity, MARKER, ROLE_GC_CONCURRENT);
-	activity__add_thread(activity, CONTROL, ROLE_GC_CONTROL);
-	activity__add_thread(activity, STRANGER, ROLE_APP);
-	activity__add_events(activity, events, count);
-	activity__free(activity);
+	for (const struct event *event = events; event < events + count; event++)
+		activity_source.add_event(activity, event, event->tid ? &threads[event->tid] : NULL,
+					  event->prev ? &threads[event->prev] : NULL);
+	activity_source.close(activity);
 	assert_string_equal(text, expected);
 	free(text);
 }

@@ -20,6 +20,7 @@ enum {
 
 static struct script *script;
 static struct report *report;
+static struct report_phase *listed;
 
 static void stage(uint32_t cpus, const char *const *flags)
 {
@@ -53,12 +54,14 @@ static const struct report_phase *conclude(const char *name)
 		script__phase(script, JVM, 7, name, 1000 * MSEC);
 	pass(100);
 	report = script__report(script, NULL);
-	return report->jvms->phases;
+	phases__append(&listed, report->jvms);
+	return listed;
 }
 
 static int clean_up(void **state)
 {
 	(void)state;
+	phases__free(&listed);
 	report__free(report);
 	report = NULL;
 	return 0;
@@ -245,7 +248,7 @@ TEST(each_way_of_blocking_has_its_cause)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		block_the_vm_thread(cases[i].how, NULL);
 		assert_int_equal(verdict()->cause, cases[i].cause);
-		assert_in_range(PART(report->jvms->phases, cases[i].cause), 3000, 3005);
+		assert_in_range(PART(listed, cases[i].cause), 3000, 3005);
 		clean_up(NULL);
 	}
 }
@@ -305,13 +308,7 @@ TEST(a_starved_cycle_yields_to_pauses_and_is_linked_to_its_damage)
 
 static void see_safepoint(uint32_t safepoint_state, int64_t run_ms)
 {
-	Rec__SafepointState fact = REC__SAFEPOINT_STATE__INIT;
-
-	fact.time_ns = SCRIPT_START + script->now_ns;
-	fact.run_start_ns = fact.time_ns - run_ms * MSEC;
-	fact.pid = JVM;
-	fact.state = safepoint_state;
-	RECORD_FACT(script->recorder, safepoint_states, &fact);
+	script__safepoint(script, JVM, safepoint_state, run_ms * MSEC);
 }
 
 TEST(the_late_thread_is_not_one_that_runs_on_in_native_code)
@@ -368,8 +365,10 @@ TEST(a_late_thread_that_was_queued_is_not_the_cause)
 		SCRIPT_START + script->now_ns, (long long)script->now_ns);
 	const struct report_phase *phase = conclude(NULL);
 	assert_int_equal(verdict()->cause, CAUSE_OTHER_PROCESS);
-	assert_string_equal(phase->reading,
+	char *reading = report_phase__reading(report->jvms, phase);
+	assert_string_equal(reading,
 			    "G1 Conc#0 (tid 107) was the last to arrive: it was queued for a CPU.");
+	free(reading);
 }
 
 TEST(a_write_that_blocks_after_the_logged_pause_is_found)
@@ -491,6 +490,70 @@ TEST(a_write_that_blocks_between_safepoints_is_found)
 	assert_int_equal(verdict()->cause, CAUSE_LOG_WRITE);
 }
 
+TEST(a_safepoint_state_that_no_jvm_has_is_skipped)
+{
+	stage(1, NULL);
+	see_safepoint(3, 0);
+	pass(10);
+	see_safepoint(2, 0);
+	pass(50);
+	see_safepoint(3, 0);
+	pass(50);
+	see_safepoint(0, 0);
+	assert_int_equal(conclude(NULL)->wall_ns, 100 * MSEC);
+	assert_int_equal(arrlen(listed), 1);
+}
+
+TEST(a_pause_may_straddle_the_last_sighting_of_a_safepoint)
+{
+	stage(1, NULL);
+	script__run(script, 0, VM);
+	pass(20);
+	see_safepoint(1, 5);
+	pass(20);
+	conclude(YOUNG);
+	assert_int_equal(report->jvms->pauses.total_ns, 40 * MSEC);
+	arr_each (phase, listed)
+		assert_true(phase->start_ns + phase->wall_ns <= report->end_ns);
+}
+
+/* A log tells of a phase only at its end, and no more than a minute of facts is read ahead. */
+TEST(a_phase_of_minutes_is_known_from_its_start)
+{
+	stage(1, NULL);
+	script__run(script, 0, CONCURRENT);
+	for (int second = 0; second < 300; second++) {
+		pass(250);
+		script__switch(script, 0, APP, LEAVE_RUNNABLE);
+		pass(750);
+		script__switch(script, 0, CONCURRENT, LEAVE_RUNNABLE);
+		script__flush(script);
+	}
+	const struct report_phase *phase = conclude("Concurrent Mark From Roots");
+	assert_int_equal(PART(phase, CAUSE_NONE), 75000);
+	assert_int_equal(PART(phase, CAUSE_APP_THREADS), 225000);
+	assert_int_equal(phase->account->cpu_by_role[ROLE_APP], 225 * SECOND);
+}
+
+TEST(the_longest_phases_keep_their_lanes_wherever_they_come)
+{
+	stage(1, NULL);
+	script__run(script, 0, WORKER);
+	for (int gc_id = 0; gc_id < 200; gc_id++) {
+		int64_t ms = 1 + gc_id * 37 % 200;
+
+		pass(ms);
+		script__phase(script, JVM, gc_id, YOUNG, script->now_ns - ms * MSEC);
+	}
+	conclude(NULL);
+	assert_int_equal(arrlen(listed), 200);
+	arr_each (phase, listed) {
+		assert_int_equal(phase->gc_id, phase - listed);
+		assert_int_equal(arrlen(phase->lanes) > 0, phase->wall_ns > 190 * MSEC);
+		assert_int_equal(phase->detailed, phase->wall_ns > 180 * MSEC);
+	}
+}
+
 TEST(no_gc_still_lists_the_threads)
 {
 	stage(1, NULL);
@@ -532,6 +595,10 @@ int main(void)
 		CASE(two_pauses_with_one_stamp_keep_their_order),
 		CASE(brief_stacking_as_workers_wake_is_no_alarm),
 		CASE(a_write_that_blocks_between_safepoints_is_found),
+		CASE(a_safepoint_state_that_no_jvm_has_is_skipped),
+		CASE(a_pause_may_straddle_the_last_sighting_of_a_safepoint),
+		CASE(a_phase_of_minutes_is_known_from_its_start),
+		CASE(the_longest_phases_keep_their_lanes_wherever_they_come),
 		CASE(no_gc_still_lists_the_threads),
 	};
 

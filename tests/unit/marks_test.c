@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "analysis/marks.h"
+#include "analysis/phases/source.h"
 #include "recording/recorder.h"
 #include "support/phase_list.h"
 
@@ -22,12 +22,36 @@ struct step {
 	int64_t value;
 };
 
-static struct marks_missed check(const struct step *steps, size_t count, const char *expected)
+/* Gives the marks to their source. Its notes must be `note`, or with NULL none. */
+static void check_marks(Rec__Mark *marks, int64_t zero_ns, const char *expected, const char *note)
 {
 	char *text;
-	struct gclog_sink sink = phase_list__sink(&text);
-	struct marks *marks = marks__new(&sink);
-	struct marks_missed missed;
+	struct strings strings = { 0 };
+	struct jvm_facts jvm = { .born_ns = UNKNOWN, .uptime_zero_ns = zero_ns };
+	struct facts facts = { &strings };
+	struct report_jvm report = { 0 };
+	struct source_context context = { &facts, &jvm, &report, .exact = phase_list__sink(&text) };
+	void *source = marks_source.open(&context);
+
+	arrput(facts.jvms, &jvm);
+	arr_each (mark, marks)
+		marks_source.add_facts(source, &(Rec__Facts){ .n_marks = 1, .marks = &mark });
+	marks_source.settle(source, NEVER);
+	marks_source.close(source);
+	assert_string_equal(text, expected);
+	assert_int_equal(arrlen(report.notes), note != NULL);
+	if (note)
+		assert_true(starts_with(report.notes[0], note));
+	arrfree(report.notes);
+	arrfree(facts.jvms);
+	arrfree(marks);
+	strings__free(&strings);
+	free(text);
+}
+
+static Rec__Mark *marks_of(const struct step *steps, size_t count)
+{
+	Rec__Mark *marks = NULL;
 
 	for (const struct step *step = steps; step < steps + count; step++) {
 		Rec__Mark mark = REC__MARK__INIT;
@@ -38,12 +62,14 @@ static struct marks_missed check(const struct step *steps, size_t count, const c
 		mark.detail = "main";
 		SET_FIELD(&mark, thread, step->thread);
 		SET_FIELD(&mark, value, step->value);
-		marks__add(marks, &mark);
+		arrput(marks, mark);
 	}
-	missed = marks__finish(marks, UNKNOWN);
-	assert_string_equal(text, expected);
-	free(text);
-	return missed;
+	return marks;
+}
+
+static void check(const struct step *steps, size_t count, const char *expected)
+{
+	check_marks(marks_of(steps, count), UNKNOWN, expected, NULL);
 }
 
 TEST(a_young_pause_lies_within_its_safepoint)
@@ -147,10 +173,10 @@ TEST(one_edge_alone_or_a_loss_between_makes_no_phase)
 		{ 904, DRIVER, MARK(CONCURRENT_BEGIN), "Concurrent Mark", 0 },
 	};
 
-	assert_int_equal(check(steps, COUNT_OF(steps), "").marks, 42);
+	check_marks(marks_of(steps, COUNT_OF(steps)), UNKNOWN, "", "42 edges");
 }
 
-static void add_counted(struct marks *marks, const char *name, int64_t read_us, int64_t start_us,
+static void add_counted(Rec__Mark **marks, const char *name, int64_t read_us, int64_t start_us,
 			int64_t end_us, int64_t missed)
 {
 	Rec__Mark mark = REC__MARK__INIT;
@@ -161,7 +187,7 @@ static void add_counted(struct marks *marks, const char *name, int64_t read_us, 
 	SET_FIELD(&mark, value, missed);
 	SET_FIELD(&mark, start_uptime_ns, start_us * USEC);
 	SET_FIELD(&mark, end_uptime_ns, end_us * USEC);
-	marks__add(marks, &mark);
+	arrput(*marks, mark);
 }
 
 TEST(counted_pauses_are_placed_by_the_best_known_zero)
@@ -173,16 +199,12 @@ TEST(counted_pauses_are_placed_by_the_best_known_zero)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(zeros); i++) {
-		char *text;
-		struct gclog_sink sink = phase_list__sink(&text);
-		struct marks *marks = marks__new(&sink);
+		Rec__Mark *marks = NULL;
 
-		add_counted(marks, "PSScavenge", 1270, 100, 200, 2);
-		add_counted(marks, "PSScavenge", 1910, 510, 600, 0); /* within the next */
-		add_counted(marks, "PSParallelCompact", 1910, 500, 900, 0);
-		assert_int_equal(marks__finish(marks, zeros[i]).pauses, 2);
-		assert_string_equal(text, expected[i]);
-		free(text);
+		add_counted(&marks, "PSScavenge", 1270, 100, 200, 2);
+		add_counted(&marks, "PSScavenge", 1910, 510, 600, 0); /* within the next */
+		add_counted(&marks, "PSParallelCompact", 1910, 500, 900, 0);
+		check_marks(marks, zeros[i], expected[i], "2 pauses");
 	}
 }
 

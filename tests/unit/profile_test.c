@@ -1,8 +1,8 @@
 #include "support/unit.h"
 
-#include "analysis/profile.h"
+#include "analysis/account/profile.h"
 #include "recording/recorder.h"
-#include "render/text/profile.h"
+#include "render/text/sections.h"
 
 #define TID 7
 
@@ -16,7 +16,7 @@ enum {
 struct scene {
 	struct report *report;
 	struct report_jvm *jvm;
-	struct stack_samples *samples;
+	struct stack_samples samples;
 	struct profile *profile;
 };
 
@@ -32,7 +32,7 @@ static void add_stack(struct scene *scene, uint32_t id, char **user, size_t coun
 	stack.n_kernel_frames = kernel != NULL;
 	facts.stacks = &one;
 	facts.n_stacks = 1;
-	stack_samples__add(scene->samples, &facts);
+	stack_samples__add(&scene->samples, &facts, &scene->report->strings);
 }
 
 static struct scene new_scene(void)
@@ -41,7 +41,6 @@ static struct scene new_scene(void)
 
 	scene.jvm = arraddnptr(scene.report->jvms, 1);
 	report_jvm__init(scene.jvm);
-	scene.samples = stack_samples__new(&scene.report->strings);
 	add_stack(&scene, COPYING, (char *[]){ "run", "T<int>::copy" }, 2, NULL);
 	add_stack(&scene, SPINNING, (char *[]){ "run", "T::offer_termination" }, 2, NULL);
 	add_stack(&scene, YIELDING, (char *[]){ "run", "T::offer_termination", "[libc.so.6]" }, 3,
@@ -62,7 +61,7 @@ static void add_sample(struct scene *scene, int64_t time_ns, uint32_t stack, boo
 		SET_FIELD(&sample, period_ns, MSEC);
 	facts.stack_samples = &one;
 	facts.n_stack_samples = 1;
-	stack_samples__add(scene->samples, &facts);
+	stack_samples__add(&scene->samples, &facts, &scene->report->strings);
 }
 
 #define SPAN(from_ms, to_ms, in)                                                                   \
@@ -79,20 +78,20 @@ static void add_phase(struct scene *scene, enum phase_kind kind, const struct re
 	struct report_group group = { .kind = kind, .name = name };
 
 	phase.wall_ns = spans[count - 1].end_ns - phase.start_ns;
-	group.total_ns = phase.wall_ns;
+	group.times.total_ns = phase.wall_ns;
 	group.account = xcalloc(1, sizeof(*group.account));
 	for (size_t i = 0; i < count; i++)
 		group.account->crew_ns[spans[i].state] += spans[i].end_ns - spans[i].start_ns;
 	arrput(scene->jvm->groups, group);
 	if (!scene->profile)
-		scene->profile = profile__new(scene->samples);
+		scene->profile = profile__new(&scene->samples);
 	for (size_t i = 0; i < count; i++)
 		profile__add_span(scene->profile, &phase, TID, ROLE_GC_WORKER, &spans[i]);
 }
 
 static void free_scene(struct scene *scene)
 {
-	stack_samples__free(scene->samples);
+	stack_samples__release(&scene->samples);
 	report__free(scene->report);
 }
 
@@ -128,7 +127,7 @@ TEST(samples_share_the_cpu_time_and_waits_keep_their_length)
 	add_sample(&scene, 6 * MSEC + USEC, YIELDING, false);
 	add_sample(&scene, 50 * MSEC, COPYING, true); /* outside any phase */
 	add_phase(&scene, PHASE_PAUSE, spans, COUNT_OF(spans));
-	profile__finish(scene.profile, scene.jvm);
+	profile__finish(scene.profile, scene.jvm, &scene.report->strings);
 	assert_int_equal(time_under(scene.jvm->groups, STATE_ON_CPU, "T<int>::copy"), 3 * MSEC);
 	assert_int_equal(time_under(scene.jvm->groups, STATE_RUNQUEUE, "schedule_[k]"), 40 * MSEC);
 	assert_int_equal(scene.jvm->profile->user_ns, 4500 * USEC);
@@ -152,7 +151,7 @@ TEST(time_without_a_sample_is_shown_as_such)
 	add_sample(&scene, 50 * MSEC, YIELDING, false);
 	add_sample(&scene, 103 * MSEC, 0, false);
 	add_phase(&scene, PHASE_PAUSE, spans, COUNT_OF(spans));
-	profile__finish(scene.profile, scene.jvm);
+	profile__finish(scene.profile, scene.jvm, &scene.report->strings);
 	assert_int_equal(time_under(scene.jvm->groups, STATE_RUNQUEUE, "[no sample]"), 3 * MSEC);
 	assert_int_equal(time_under(scene.jvm->groups, STATE_ON_CPU, "[no sample]"), 98 * MSEC);
 	assert_int_equal(time_under(scene.jvm->groups, STATE_BLOCKED, "[no sample]"), 7 * MSEC);
@@ -168,7 +167,7 @@ TEST(each_phase_has_its_own_samples_and_recursion_counts_once)
 		add_sample(&scene, ms * MSEC + USEC, RECURSING, true);
 	add_phase(&scene, PHASE_CONCURRENT, &(struct report_span)SPAN(0, 7, STATE_ON_CPU), 1);
 	add_phase(&scene, PHASE_PAUSE, &(struct report_span)SPAN(7, 10, STATE_ON_CPU), 1);
-	profile__finish(scene.profile, scene.jvm);
+	profile__finish(scene.profile, scene.jvm, &scene.report->strings);
 	assert_int_equal(time_under(&scene.jvm->groups[0], STATE_ON_CPU, "scan\\x1b"), 7 * MSEC);
 	assert_int_equal(time_under(&scene.jvm->groups[1], STATE_ON_CPU, "scan\\x1b"), 3 * MSEC);
 	assert_int_equal(function_named(&scene, "scan\\x1b").inclusive_ns[STATE_ON_CPU], 10 * MSEC);
@@ -180,7 +179,7 @@ TEST(a_recording_without_samples_has_no_profile)
 	struct scene scene = new_scene();
 
 	add_phase(&scene, PHASE_PAUSE, &(struct report_span)SPAN(4, 7, STATE_ON_CPU), 1);
-	profile__finish(scene.profile, scene.jvm);
+	profile__finish(scene.profile, scene.jvm, &scene.report->strings);
 	assert_null(scene.jvm->profile);
 	free_scene(&scene);
 }
@@ -200,7 +199,7 @@ TEST(the_text_sets_cpu_beside_real_time)
 	add_sample(&scene, 20 * MSEC, COPYING, false);
 	add_phase(&scene, PHASE_PAUSE, spans, COUNT_OF(spans));
 	arrput(scene.jvm->groups[0].steps, step);
-	profile__finish(scene.profile, scene.jvm);
+	profile__finish(scene.profile, scene.jvm, &scene.report->strings);
 	text_profile__write(&layout, scene.jvm);
 	fclose(layout.out);
 	assert_non_null(strstr(text, "  T<>::copy  "));

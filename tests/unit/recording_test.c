@@ -52,12 +52,12 @@ static void check_account(const struct account *account, int64_t wall_ns)
 static void check_sums(const struct report *report)
 {
 	arr_each (jvm, report->jvms) {
-		assert_true(arrlen(jvm->phases) > 0);
+		assert_true(spool__count(jvm->phases) > 0);
 		arr_each (thread, jvm->threads)
 			assert_int_equal(sum_of(thread->ns, STATE_COUNT), jvm->span_ns);
 		arr_each (group, jvm->groups)
-			check_account(group->account, group->total_ns);
-		arr_each (phase, jvm->phases) {
+			check_account(group->account, group->times.total_ns);
+		phases_each (phase, jvm) {
 			check_account(phase->account, phase->wall_ns);
 			arr_each (row, phase->account->threads)
 				assert_int_equal(sum_of(row->ns, STATE_COUNT), phase->wall_ns);
@@ -104,7 +104,7 @@ TEST(a_phase_of_a_million_switches_is_split_in_slices)
 	script__phase(script, 10, 1, "Concurrent Mark From Roots", 0);
 	struct report *report = script__report(script, NULL);
 	check_sums(report);
-	assert_int_equal(report->jvms->phases->account->parts[CAUSE_OTHER_PROCESS], 1500 * MSEC);
+	assert_int_equal(report->jvms->groups->account->parts[CAUSE_OTHER_PROCESS], 1500 * MSEC);
 	report__free(report);
 }
 
@@ -133,7 +133,7 @@ TEST(a_cut_or_damaged_recording_gives_what_is_whole)
 	assert_int_equal(ftruncate(fd, size / 2), 0);
 	struct report *cut = report_of_fd(fd, NULL, &error);
 	assert_true(has_note(cut, "cut off"));
-	assert_int_equal(cut->jvms->phases->wall_ns, whole->jvms->phases->wall_ns);
+	assert_in_range(cut->jvms->pauses.count, 1, whole->jvms->pauses.count - 1);
 
 	assert_int_equal(ftruncate(fd, 40), 0);
 	assert_null(report_of_fd(fd, NULL, &error));
@@ -155,21 +155,16 @@ TEST(a_newer_format_is_refused_with_the_cure)
 	close(fd);
 }
 
-static void keep_events(void *context, const struct event *events, size_t count)
-{
-	struct event **all = context;
-
-	memcpy(arraddnptr(*all, count), events, count * sizeof(*events));
-}
-
 static struct event *events_of(int fd)
 {
 	struct event *events = NULL;
+	const struct event *batch;
 	struct reader *reader;
 	struct error error;
 
 	assert_int_equal(reader__open(fd, "test", &reader, &error), 0);
-	reader__each_events(reader, keep_events, &events);
+	for (size_t count; (count = reader__next_events(reader, &batch));)
+		arr_append(events, batch, count);
 	assert_null(reader__damage(reader));
 	reader__free(reader);
 	close(fd);

@@ -374,7 +374,7 @@ int64_t join__trim(struct join *join, int64_t horizon_ns, int64_t all_from_ns, i
 
 struct spool *join__take_phases(struct join *join)
 {
-	return listing__take(&join->listing);
+	return listing__take_phases(&join->listing);
 }
 
 void join__finish(struct join *join)

@@ -77,7 +77,7 @@ void listing__add(struct listing *listing, struct report_phase *phase)
 	}
 }
 
-struct spool *listing__take(struct listing *listing)
+struct spool *listing__take_phases(struct listing *listing)
 {
 	arr_each (phase, listing->longest)
 		write_out(listing, phase);

@@ -19,4 +19,4 @@ bool listing__wants_lanes(struct listing *listing, const struct report_phase *ph
 /* Takes the phase over. */
 void listing__add(struct listing *listing, struct report_phase *phase);
 /* All that was added since the last call, as a closed list for the caller to free; or NULL. */
-struct spool *listing__take(struct listing *listing);
+struct spool *listing__take_phases(struct listing *listing);
