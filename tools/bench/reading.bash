@@ -25,9 +25,9 @@ part_analysis() {
 	time_analysis wide 10 "$ROUNDS" --cpus 256 --workers 200 --jvms 20
 	row "Analysis of $(millions "$small") events" "$unit" small.rate "20 $unit"
 	row "Analysis of $(millions $((10 * small))) events" "$unit" large.rate 1 "a tenth of them" small.rate
-	row "Memory for that" MB large.memory "256 MB"
+	row "Memory for the larger analysis" MB large.memory "256 MB"
 	row "Analysis of 256 CPUs, 20 JVMs, 200 GC workers each" "$unit" wide.rate "" "2 CPUs" small.rate
-	row "Memory for that" MB wide.memory ""
+	row "Memory for the analysis of 256 CPUs" MB wide.memory ""
 }
 
 millions() {
@@ -43,7 +43,7 @@ part_logs() {
 			timed "$shape" "$GCWHY" report "$log"
 		done
 		row "Report on a $megabytes MB log: $shape" ms "$shape" 1.5 md5sum "$shape.md5"
-		row "Memory for that" MB "$shape.memory" "64 MB"
+		row "Memory for the log: $shape" MB "$shape.memory" "64 MB"
 	done
 	gzip -1 "$log"
 	for _ in $(seq $(((ROUNDS + 1) / 2))); do
@@ -73,6 +73,6 @@ part_formats() {
 	for format in text json html folded svg perfetto pprof; do
 		time_output "-f $format" report @ -f "$format"
 	done
-	time_output "--gc" report @ --gc 1
+	time_output "--gc" report @ --gc 0
 	time_output diff diff @ @
 }

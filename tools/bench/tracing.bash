@@ -84,8 +84,8 @@ part_switch() {
 		done
 	done
 	row "Added per switch of the traced JVM" ns gcwhy "0.4" "runqlat -L" runqlat
-	row "The same" ns gcwhy "0.5" runqslower runqslower
-	row "The same" ns gcwhy "" "an untraced switch" untraced
+	row "Added per switch of the traced JVM" ns gcwhy "0.5" runqslower runqslower
+	row "Added per switch of the traced JVM" ns gcwhy "" "an untraced switch" untraced
 	row "Added per switch of another process" ns gcwhy.other "0.75" "runqlat -L" runqlat.other
 	row "All CPU per switch" ns gcwhy.all "0.25" "perf sched record" perf.all
 	row "Recording per switch" bytes gcwhy.bytes "8 bytes; 0.1" "perf sched record" perf.bytes
@@ -209,7 +209,7 @@ part_threads() {
 		time_trace threads 1 -p "$JVM"
 	done
 	row "A JVM of 10,000 threads: start to first event" ms threads.start ""
-	row "The same: end of a 1 s trace to the report" ms threads.end ""
+	row "A JVM of 10,000 threads: end of a 1 s trace to the report" ms threads.end ""
 }
 
 # Run in a pid namespace of its own, so that gcwhy finds only our JVM, and the sleepers end with it.
