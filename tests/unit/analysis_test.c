@@ -517,6 +517,18 @@ TEST(a_pause_may_straddle_the_last_sighting_of_a_safepoint)
 		assert_true(phase->start_ns + phase->wall_ns <= report->end_ns);
 }
 
+TEST(a_safepoint_first_seen_late_in_its_pause_is_not_counted_again)
+{
+	stage(1, NULL);
+	script__run(script, 0, VM);
+	pass(200);
+	see_safepoint(2, 10);
+	pass(5);
+	see_safepoint(0, 0);
+	conclude(YOUNG);
+	assert_int_equal(arrlen(listed), 1);
+}
+
 /* A log tells of a phase only at its end, and no more than a minute of facts is read ahead. */
 TEST(a_phase_of_minutes_is_known_from_its_start)
 {
@@ -597,6 +609,7 @@ int main(void)
 		CASE(a_write_that_blocks_between_safepoints_is_found),
 		CASE(a_safepoint_state_that_no_jvm_has_is_skipped),
 		CASE(a_pause_may_straddle_the_last_sighting_of_a_safepoint),
+		CASE(a_safepoint_first_seen_late_in_its_pause_is_not_counted_again),
 		CASE(a_phase_of_minutes_is_known_from_its_start),
 		CASE(the_longest_phases_keep_their_lanes_wherever_they_come),
 		CASE(no_gc_still_lists_the_threads),

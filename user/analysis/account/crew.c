@@ -34,7 +34,7 @@ bool crew__is_too_large(const struct window *window)
 /* Compilers and the timer thread are not waited for. Java threads and concurrent workers are. */
 static bool can_be_late(const struct thread_facts *thread)
 {
-	return thread->role != ROLE_VM && thread->role != ROLE_JIT &&
+	return thread->task && thread->role != ROLE_VM && thread->role != ROLE_JIT &&
 	       !starts_with(thread->name, "VM Periodic");
 }
 

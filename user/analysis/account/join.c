@@ -13,6 +13,8 @@
 #define MOST_LANE_SPANS 20000
 /* For all JVMs together. Past it, the early part of a phase that is logged late is unknown. */
 #define MOST_SPARE_SPANS 400000
+/* Only this part of them may be kept with no sign that such a phase will come. */
+#define UNCLAIMED_PART 8
 
 struct joined_thread {
 	struct interval life;
@@ -362,6 +364,7 @@ int64_t join__trim(struct join *join, int64_t horizon_ns, int64_t all_from_ns, i
 	}
 	backlog__drop(others, MIN(needed_ns, all_from_ns), 0);
 	backlog__drop(gc, MIN(needed_ns, MIN(all_from_ns, gc_from_ns)), 0);
+	backlog__drop(gc, MIN(needed_ns, all_from_ns), room / UNCLAIMED_PART);
 	backlog__drop(others, needed_ns, MAX(room - gc->count, 1));
 	backlog__drop(gc, needed_ns, room);
 	join->context->spans -= count - gc->count - others->count;

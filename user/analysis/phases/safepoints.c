@@ -163,6 +163,18 @@ static ptrdiff_t read_states(struct cutter *cutter, ptrdiff_t at, struct safepoi
 	return at;
 }
 
+/* The JVM may have been in a pause when the watch on its state began. */
+static void reach_back(const struct cutter *cutter, struct safepoint *times)
+{
+	arr_each (queued, cutter->pauses) {
+		const struct placed_phase *pause = &(*queued)->placed;
+
+		if (pause->latest_ns < times->start_ns &&
+		    times->start_ns < pause->earliest_ns + pause->phase.wall_ns)
+			times->start_ns = times->reached_ns = placed_phase__middle(pause);
+	}
+}
+
 /* Whether every pause that the safepoint held should be known by now. */
 static bool is_settled(struct cutter *cutter, const struct safepoint *times, int64_t settled_ns)
 {
@@ -195,6 +207,8 @@ static int64_t cut_seen(struct cutter *cutter, struct progress progress)
 			break;
 		ptrdiff_t next = read_states(cutter, at, &seen.times);
 
+		if (!safepoints->seen_until_ns && state->state == AT_SAFEPOINT)
+			reach_back(cutter, &seen.times);
 		if (!is_settled(cutter, &seen.times, progress.settled_ns)) {
 			undecided_ns = seen.times.start_ns;
 			break;
