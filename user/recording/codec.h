@@ -1,6 +1,6 @@
 /*
  * Events as bytes. Times go in one stream and all else in another: the first is noise and the
- * second repeats, and zstd is faster and better on each alone. docs/recording-format.md has the
+ * second repeats, and zstd is faster and better on each alone. docs/architecture.md has the
  * layout.
  */
 #pragma once

@@ -1,4 +1,4 @@
-/* A comparison as JSON. docs/diff.md describes its fields. */
+/* A comparison as JSON. docs/output.md describes its fields. */
 #include "render/diff.h"
 #include "render/json/json.h"
 
