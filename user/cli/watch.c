@@ -128,10 +128,10 @@ static void take_report(struct watch *watch)
 
 	if (report)
 		flight__update(&watch->flight, report);
-	if (report && watch->exporter) {
+	if (report && watch->exporter)
 		metrics__add(&watch->metrics, report);
+	if (watch->exporter)
 		publish(watch);
-	}
 }
 
 static void run(struct watch *watch)

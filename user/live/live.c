@@ -130,6 +130,9 @@ const struct report *live__report(struct live *live)
 		until_ns = MIN(until_ns, chunk->time_ns + 2 * live->period_ns);
 		live->behind = chunk->time_ns > until_ns;
 	}
+	/* While chunks are being dropped, an empty report would pass for a quiet time. */
+	if (until_ns == NEVER && live->capture)
+		return NULL;
 	return feed__report(live->feed, !live->capture && !live->behind);
 }
 
