@@ -58,6 +58,8 @@ struct report *sample_report(struct sample_shape shape)
 			shape.adjust(&phase);
 		grouping__add(&grouping, &phase);
 		phase_list__add(jvm->phases, phase.start_ns, &phase);
+		arrput(jvm->lanes, phase.lanes);
+		phase.lanes = NULL;
 		report_phase__release(&phase);
 	}
 	spool__close(jvm->phases);

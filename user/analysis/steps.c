@@ -35,6 +35,7 @@ void steps__release(struct steps *steps)
 	arr_each (jvm, steps->jvms)
 		free(*jvm);
 	arrfree(steps->jvms);
+	arrfree(steps->context.gathered);
 	timeline__free(steps->timeline);
 }
 

@@ -3,7 +3,7 @@
 /* A phase in a list: this, then its account if it has one, then the elements of its arrays. */
 struct stored_phase {
 	struct report_phase phase;
-	uint32_t steps, lanes, blames, threads;
+	uint32_t steps, blames, threads;
 };
 
 struct phase_reader {
@@ -12,7 +12,6 @@ struct phase_reader {
 	struct report_phase phase;
 	struct account account;
 	struct report_step *steps;
-	struct report_span *lanes;
 	struct blame *blames;
 	struct thread_time *threads;
 };
@@ -68,8 +67,8 @@ void phase_list__add(struct spool *list, int64_t time_ns, const struct report_ph
 {
 	static const struct account none;
 	const struct account *account = phase->account ?: &none;
-	struct stored_phase stored = { *phase, arrlen(phase->steps), arrlen(phase->lanes),
-				       arrlen(account->blames), arrlen(account->threads) };
+	struct stored_phase stored = { *phase, arrlen(phase->steps), arrlen(account->blames),
+				       arrlen(account->threads) };
 	const struct {
 		const void *bytes;
 		size_t size;
@@ -77,7 +76,6 @@ void phase_list__add(struct spool *list, int64_t time_ns, const struct report_ph
 		{ &stored, sizeof(stored) },
 		{ account, phase->account ? sizeof(*account) : 0 },
 		{ phase->steps, stored.steps * sizeof(*phase->steps) },
-		{ phase->lanes, stored.lanes * sizeof(*phase->lanes) },
 		{ account->blames, stored.blames * sizeof(*account->blames) },
 		{ account->threads, stored.threads * sizeof(*account->threads) },
 	};
@@ -120,7 +118,6 @@ const struct report_phase *phase_reader__next(struct phase_reader *reader)
 		at += sizeof(reader->account);
 	}
 	reader->phase.steps = READ_ARRAY(reader->steps, at, stored->steps);
-	reader->phase.lanes = READ_ARRAY(reader->lanes, at, stored->lanes);
 	reader->account.blames = READ_ARRAY(reader->blames, at, stored->blames);
 	reader->account.threads = READ_ARRAY(reader->threads, at, stored->threads);
 	return &reader->phase;
@@ -129,7 +126,6 @@ const struct report_phase *phase_reader__next(struct phase_reader *reader)
 void phase_reader__free(struct phase_reader *reader)
 {
 	arrfree(reader->steps);
-	arrfree(reader->lanes);
 	arrfree(reader->blames);
 	arrfree(reader->threads);
 	spool_reader__free(reader->records);

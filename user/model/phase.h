@@ -76,7 +76,7 @@ struct badness {
 struct badness report_phase__badness(const struct report_phase *phase, enum cause cause);
 bool badness__exceeds(struct badness badness, struct badness other);
 
-/* Copies the phase into a list, which is in order of `time_ns`. */
+/* Copies the phase, but not its lanes, into a list, which is in order of `time_ns`. */
 void phase_list__add(struct spool *list, int64_t time_ns, const struct report_phase *phase);
 
 struct phase_reader *phase_reader__new(const struct spool *list);

@@ -57,6 +57,9 @@ void report_jvm__release(struct report_jvm *jvm)
 		report_jvm__release(jvm->past);
 	free(jvm->profile);
 	free(jvm->past);
+	arr_each (lanes, jvm->lanes)
+		arrfree(*lanes);
+	arrfree(jvm->lanes);
 	arrfree(jvm->threads);
 	arrfree(jvm->culprits);
 	spool__free(jvm->phases);

@@ -92,6 +92,7 @@ struct report_jvm {
 	struct report_thread *threads;
 	struct culprit *culprits;
 	struct spool *phases;	     /* for phases_each() */
+	struct report_span **lanes;  /* owns those of `phases` */
 	int64_t phases_left_out;     /* by options.all_phases being off */
 	struct report_group *groups; /* largest total first */
 	struct report_profile *profile;

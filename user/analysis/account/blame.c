@@ -4,7 +4,7 @@
 
 /* A stack speaks for a thread's other blocks of the same sort this close to it. */
 #define STACK_REACH_NS SECOND
-#define HOLDER_SLOTS 256
+#define HOLDER_SLOTS 4096
 
 struct culprit_entry {
 	struct culprit_identity {
@@ -26,7 +26,7 @@ struct blamer {
 		uint32_t task;
 		int32_t culprit;
 		int64_t named_ns;
-	} holders[HOLDER_SLOTS];
+	} * holders;
 };
 
 struct blamer *blamer__new(const struct facts *facts, const struct jvm_facts *jvm,
@@ -43,6 +43,7 @@ struct blamer *blamer__new(const struct facts *facts, const struct jvm_facts *jv
 void blamer__free(struct blamer *blamer)
 {
 	hmfree(blamer->entries);
+	free(blamer->holders);
 	arrfree(blamer->blamed_ns);
 	arrfree(blamer->free_places);
 	free(blamer);
@@ -98,7 +99,8 @@ void blamer__forget(struct blamer *blamer, int64_t before_ns)
 		arrput(blamer->free_places, entry.value);
 		(void)hmdel(blamer->entries, entry.key);
 	}
-	memset(blamer->holders, 0, sizeof(blamer->holders));
+	free(blamer->holders);
+	blamer->holders = NULL;
 }
 
 int32_t blamer__quota(struct blamer *blamer, int64_t time_ns)
@@ -153,7 +155,6 @@ void blamer__of_wait(struct blamer *blamer, uint32_t holder, struct report_span 
 	const struct task *task = &blamer->facts->tasks[holder];
 	const struct thread_facts *own =
 		task->jvm == blamer->jvm ? &blamer->jvm->threads[task->thread] : NULL;
-	struct holder *slot = &blamer->holders[holder % HOLDER_SLOTS];
 
 	if (own && role__is_gc_or_vm(own->role)) {
 		span->cause = CAUSE_TOO_MANY_GC_THREADS;
@@ -163,6 +164,10 @@ void blamer__of_wait(struct blamer *blamer, uint32_t holder, struct report_span 
 		span->cause = CAUSE_OTHER_PROCESS;
 	else
 		span->cause = own->role == ROLE_JIT ? CAUSE_JIT_THREADS : CAUSE_APP_THREADS;
+	if (!blamer->holders)
+		blamer->holders = xcalloc(HOLDER_SLOTS, sizeof(*blamer->holders));
+	struct holder *slot = &blamer->holders[holder % HOLDER_SLOTS];
+
 	if (slot->task != holder || slot->named_ns != task->named_ns)
 		*slot = (struct holder){ holder,
 					 own ? blame_pool(blamer, own->name, span->end_ns)

@@ -29,7 +29,6 @@ struct join {
 	struct interval *stops;
 	struct joined_thread *threads;
 	struct backlog gc_spans, other_spans;
-	struct report_span *gathered;
 
 	struct window *windows; /* the open ones, then the rest */
 	ptrdiff_t opened;
@@ -52,7 +51,7 @@ struct join *join__new(struct join_context *context, const struct jvm_facts *jvm
 	join->jvm = jvm;
 	join->report = report;
 	join->around = (struct surroundings){ .blamer = blamer, .evidence = report->trace };
-	join->listing = (struct listing){ context->options, jvm, context->store };
+	join->listing = (struct listing){ context->options, jvm, report, context->store };
 	join->profile = profile__new(&context->facts->stacks);
 	if (context->options->timeline)
 		report->timeline = spool__new(context->store);
@@ -240,10 +239,10 @@ static void gather(struct join *join, struct window *window)
 {
 	struct interval rest = { unsplit_from(window), window->covers.end_ns };
 
-	arr_truncate(join->gathered, 0);
-	backlog__gather(&join->other_spans, rest, &join->gathered);
-	backlog__gather(&join->gc_spans, rest, &join->gathered);
-	window->spans = join->gathered;
+	arr_truncate(join->context->gathered, 0);
+	backlog__gather(&join->other_spans, rest, &join->context->gathered);
+	backlog__gather(&join->gc_spans, rest, &join->context->gathered);
+	window->spans = join->context->gathered;
 }
 
 static void split_until(struct join *join, struct window *window, int64_t until_ns)
@@ -396,6 +395,5 @@ void join__finish(struct join *join)
 	arrfree(join->windows);
 	arrfree(join->stops);
 	arrfree(join->threads);
-	arrfree(join->gathered);
 	free(join);
 }

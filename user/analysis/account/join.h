@@ -12,8 +12,9 @@ struct join_context {
 	const struct facts *facts;
 	const struct report_options *options;
 	struct spool_store *store;
-	bool groups;	      /* whether to sum the phases by name */
-	int64_t joins, spans; /* how many there are, and hold */
+	bool groups;		      /* whether to sum the phases by name */
+	int64_t joins, spans;	      /* how many there are, and hold */
+	struct report_span *gathered; /* room for one phase's spans */
 };
 
 struct join *join__new(struct join_context *context, const struct jvm_facts *jvm,

@@ -50,7 +50,9 @@ static void write_out(struct listing *listing, struct report_phase *phase)
 	if (!listing->phases)
 		listing->phases = spool__new(listing->store);
 	phase_list__add(listing->phases, phase->start_ns, phase);
-	drop_lanes(listing, phase);
+	if (phase->lanes)
+		arrput(listing->report->lanes, phase->lanes);
+	phase->lanes = NULL;
 	report_phase__release(phase);
 }
 

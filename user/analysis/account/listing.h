@@ -3,10 +3,11 @@
 
 #include "analysis/load/facts.h"
 
-/* The caller sets the first three and zeroes the rest. */
+/* The caller sets the first four and zeroes the rest. */
 struct listing {
 	const struct report_options *options;
 	const struct jvm_facts *jvm;
+	struct report_jvm *report;
 	struct spool_store *store;
 	struct spool *phases;
 	/* Longest first. Concurrent phases are ranked apart, or they would crowd out all pauses. */
