@@ -32,6 +32,23 @@ void *xreserve(size_t size)
 	return or_die(memory == MAP_FAILED ? NULL : memory);
 }
 
+void free_pointer(void *variable)
+{
+	free(*(void **)variable);
+}
+
+void free_array(void *variable)
+{
+	arrfree(*(char **)variable);
+}
+
+void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
 char *xstrdup(const char *text)
 {
 	return or_die(strdup(text));

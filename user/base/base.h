@@ -1,14 +1,18 @@
 /* What every module uses: units, allocation, containers and errors. */
 #pragma once
 
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #define USEC 1000LL
 #define MSEC 1000000LL
@@ -64,6 +68,14 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 #define arr_sort(array, compare)                                                                   \
 	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)
 
+/* Defines a function for arr_sort(), from an expression that compares the elements `a` and `b`. */
+#define DEFINE_ORDER(name, type, comparison)                                                       \
+	static int name(const void *left, const void *right)                                       \
+	{                                                                                          \
+		type const *a = left, *b = right;                                                  \
+		return comparison;                                                                 \
+	}
+
 /* Binary search: how many of a sorted array's first elements, seen as `item`, pass the test. */
 #define arr_count_leading(item, array, test)                                                       \
 	({                                                                                         \
@@ -78,6 +90,30 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 		}                                                                                  \
 		low_;                                                                              \
 	})
+
+/* Visits each entry of an stb_ds hash map, in the order of their making. */
+#define map_each(entry, map)                                                                       \
+	for (typeof((map)[0]) *(entry) = (map); (entry) && (entry) < (map) + hmlen(map); (entry)++)
+
+/* The entry with that key, made and zeroed if need be. It is valid until the next is made. */
+#define map_entry(map, wanted)                                                                     \
+	({                                                                                         \
+		typeof((map)[0]) fresh_ = { .key = (wanted) };                                     \
+		if (hmgeti(map, fresh_.key) < 0)                                                   \
+			hmputs(map, fresh_);                                                       \
+		hmgetp(map, fresh_.key);                                                           \
+	})
+
+/* A local variable with one of these is released as it goes out of scope. It must be initialised.
+ */
+#define AUTO_FREE __attribute__((cleanup(free_pointer)))
+#define AUTO_ARRAY __attribute__((cleanup(free_array)))
+#define AUTO_CLOSE __attribute__((cleanup(close_fd)))
+
+void free_pointer(void *variable);
+void free_array(void *variable);
+/* Closes a descriptor unless it is negative, and sets it to -1. */
+void close_fd(int *fd);
 
 /* One line for the user: what failed, on what, and the cure. */
 struct error {

@@ -19,13 +19,6 @@
 		va_end(args);                                                                      \
 	} while (0)
 
-void close_fd(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
-
 bool small_file__read(struct small_file *file, int dir, const char *format, ...)
 {
 	char path[PATH_MAX];

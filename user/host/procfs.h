@@ -38,6 +38,3 @@ int procfs__each_line(int dir, const char *path, void (*visit)(void *context, ch
 
 /* The target of a link, allocated, or NULL. */
 char *procfs__link(int dir, const char *format, ...) PRINTF_LIKE(2);
-
-/* Closes `*fd` if it is open, and sets it to -1. */
-void close_fd(int *fd);
