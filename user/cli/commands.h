@@ -1,4 +1,4 @@
-/* The commands, and the arguments that they share. */
+/* The commands, and how they read their arguments and input files. */
 #pragma once
 
 #include <argp.h>
@@ -46,3 +46,13 @@ int64_t argument__duration(struct argp_state *state, const char *option, const c
 /* Bytes, or with K, M or G. */
 int64_t argument__size(struct argp_state *state, const char *option, const char *text,
 		       int64_t least);
+
+/* Diagnoses one recording, or any number of logs, told apart by content. "-" is standard input. */
+int input__analyse(const char *const *paths, size_t count, const struct report_options *options,
+		   struct report **report, struct error *error);
+/* Analyses an open recording, and leaves diagnose() to the caller. `name` is for messages. */
+int input__read_recording(int fd, const char *name, const struct report_options *options,
+			  struct report **report, struct error *error);
+
+/* False for anything but a regular file, so that nothing is consumed. */
+bool input__is_recording(const char *path);

@@ -1,7 +1,6 @@
 #include <errno.h>
 
 #include "cli/commands.h"
-#include "cli/input.h"
 #include "cli/output.h"
 #include "render/flame/flame.h"
 

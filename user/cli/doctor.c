@@ -13,7 +13,6 @@
 #include "jvm/log_files.h"
 #include "jvm/threads.h"
 #include "jvm/uptime.h"
-#include "model/owner.h"
 #include "render/text/layout.h"
 #include "symbols/kernel.h"
 

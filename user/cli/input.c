@@ -1,5 +1,4 @@
-#include "cli/input.h"
-
+/* The files that `report` and `diff` are given. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "cli/commands.h"
 #include "diagnose/diagnose.h"
 
 #define PEEK_SIZE 32
@@ -130,24 +130,17 @@ static int analyse_one(const char *path, const struct report_options *options,
 	return status;
 }
 
-static int analyse_many(const char *const *paths, size_t count,
-			const struct report_options *options, struct report **report,
-			struct error *error)
+int input__analyse(const char *const *paths, size_t count, const struct report_options *options,
+		   struct report **report, struct error *error)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; count > 1 && i < count; i++)
 		if (input__is_recording(paths[i]))
 			return fail(error, EINVAL,
 				    "%s is a recording: report on it alone, or compare two with "
 				    "gcwhy diff",
 				    paths[i]);
-	return analysis__of_logs(paths, count, options, report, error);
-}
-
-int input__analyse(const char *const *paths, size_t count, const struct report_options *options,
-		   struct report **report, struct error *error)
-{
 	int status = count == 1 ? analyse_one(paths[0], options, report, error)
-				: analyse_many(paths, count, options, report, error);
+				: analysis__of_logs(paths, count, options, report, error);
 	char *names = NULL;
 
 	if (status)

@@ -6,34 +6,38 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/input.h"
 #include "render/flame/flame.h"
 
-#define HTML_LANES 1000
-
-static const struct format_entry {
+static const struct format {
 	const char *name;
-	const char *extensions[5];
+	const char *extensions[4];
 	void (*render)(const struct report *, const struct render_options *, FILE *);
 	void (*render_diff)(const struct diff *, const struct render_options *, FILE *);
-	bool binary;
-} formats[FORMAT_COUNT] = {
-	[FORMAT_TEXT] = { "text", { ".txt", ".text" }, render__text, render_diff__text },
-	[FORMAT_JSON] = { "json", { ".json" }, render__json, render_diff__json },
-	[FORMAT_FOLDED] = { "folded",
-			    { ".folded", ".collapsed" },
-			    render__folded,
-			    render_diff__folded },
-	[FORMAT_HTML] = { "html", { ".html", ".htm" }, render__html, render_diff__html },
-	[FORMAT_SVG] = { "svg", { ".svg" }, render__svg, render_diff__svg },
-	[FORMAT_PERFETTO] = { "perfetto",
-			      { ".pftrace", ".perfetto-trace", ".perfetto" },
-			      render__perfetto,
-			      .binary = true },
-	[FORMAT_PPROF] = { "pprof",
-			   { ".pprof", ".pb.gz", ".pprof.gz" },
-			   render__pprof,
-			   .binary = true },
+	bool binary, no_flame, all_phases, timeline;
+	int lanes;
+} formats[] = {
+	{ "text", { ".txt", ".text" }, render__text, render_diff__text },
+	{ "json",
+	  { ".json" },
+	  render__json,
+	  render_diff__json,
+	  .no_flame = true,
+	  .all_phases = true },
+	{ "folded", { ".folded", ".collapsed" }, render__folded, render_diff__folded },
+	{ "html",
+	  { ".html", ".htm" },
+	  render__html,
+	  render_diff__html,
+	  .all_phases = true,
+	  .lanes = 1000 },
+	{ "svg", { ".svg" }, render__svg, render_diff__svg },
+	{ "perfetto",
+	  { ".pftrace", ".perfetto-trace", ".perfetto" },
+	  render__perfetto,
+	  .binary = true,
+	  .all_phases = true,
+	  .timeline = true },
+	{ "pprof", { ".pprof", ".pb.gz", ".pprof.gz" }, render__pprof, .binary = true },
 };
 
 static bool has_extension(const char *path, const char *extension)
@@ -43,23 +47,25 @@ static bool has_extension(const char *path, const char *extension)
 	return length >= tail && strcasecmp(path + length - tail, extension) == 0;
 }
 
-static int format_of_path(const char *path)
+static const struct format *format_of_path(const char *path)
 {
-	for (int format = 0; format < FORMAT_COUNT; format++)
-		for (const char *const *known = formats[format].extensions; *known; known++)
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		for (const char *const *known = formats[i].extensions; *known; known++)
 			if (has_extension(path, *known))
-				return format;
-	return -1;
+				return &formats[i];
+	if (strchr(basename(path), '.'))
+		complain("%s will hold text; -f picks another format", path);
+	return formats;
 }
 
-static enum format parse_format(const char *name, struct argp_state *state)
+static const struct format *parse_format(const char *name, struct argp_state *state)
 {
-	for (enum format format = 0; format < FORMAT_COUNT; format++)
-		if (strcmp(name, formats[format].name) == 0)
-			return format;
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (strcmp(name, formats[i].name) == 0)
+			return &formats[i];
 	argp_error(state, "no format '%s': use text, json, html, folded, svg, perfetto or pprof",
 		   name);
-	return FORMAT_TEXT;
+	return NULL;
 }
 
 static enum flame_view parse_view(const char *name, struct argp_state *state)
@@ -79,23 +85,18 @@ static void settle(struct output *output, struct argp_state *state)
 		argp_error(state, "-o needs a file name");
 	if (path && has_extension(path, ".rec"))
 		argp_error(state, "-o names the report; a recording is named by trace's --save");
-	if (path && !output->format_given) {
-		int implied = format_of_path(path);
+	const struct format *format = output->format ?: format_of_path(path ?: "");
 
-		output->format = implied < 0 ? FORMAT_TEXT : implied;
-		if (implied < 0 && strchr(basename(path), '.'))
-			complain("%s will hold text; -f picks another format", path);
-	}
-	const struct format_entry *format = &formats[output->format];
-
-	if (output->flame_given && (format->binary || output->format == FORMAT_JSON))
+	output->format = format;
+	output->is_text = format->render == render__text;
+	if (output->flame_given && (format->binary || format->no_flame))
 		argp_error(state, "--flame does not apply to %s: use -f svg, folded, html or text",
 			   format->name);
 	if (output->compares && !format->render_diff)
 		argp_error(state,
 			   "a comparison has no %s form: use text, json, html, svg or folded",
 			   format->name);
-	if (output->compares && output->flame_given && output->format == FORMAT_TEXT)
+	if (output->compares && output->flame_given && output->is_text)
 		argp_error(state, "--flame needs -f svg, folded or html");
 }
 
@@ -106,7 +107,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	switch (key) {
 	case 'f':
 		output->format = parse_format(argument, state);
-		output->format_given = true;
 		return 0;
 	case 'o':
 		output->path = strcmp(argument, "-") == 0 ? NULL : argument;
@@ -134,12 +134,9 @@ const struct argp output_argp = { .options = output_options, .parser = parse_opt
 
 void output__needs(const struct output *output, struct report_options *options)
 {
-	enum format format = output->format;
-
-	options->all_phases =
-		format == FORMAT_JSON || format == FORMAT_HTML || format == FORMAT_PERFETTO;
-	options->lanes = format == FORMAT_HTML ? HTML_LANES : 0;
-	options->timeline = format == FORMAT_PERFETTO;
+	options->all_phases = output->format->all_phases;
+	options->lanes = output->format->lanes;
+	options->timeline = output->format->timeline;
 }
 
 /* An output that is open for writing. */
@@ -270,7 +267,7 @@ static bool wants_colour(const struct output_file *file)
 static int write_result(struct output *output, const struct report *report, const struct diff *diff,
 			struct error *error)
 {
-	const struct format_entry *format = &formats[output->format];
+	const struct format *format = output->format;
 	struct output_file file = { 0 };
 	bool trial = !report && !diff;
 	int status = open_file(output, trial, &file, error);

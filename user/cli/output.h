@@ -5,24 +5,14 @@
 
 #include "render/diff.h"
 
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_HTML,
-	FORMAT_FOLDED,
-	FORMAT_SVG,
-	FORMAT_PERFETTO,
-	FORMAT_PPROF,
-	FORMAT_COUNT,
-};
-
 /* The caller zeroes it. */
 struct output {
 	bool compares; /* set before parsing if the result will be a diff */
-	enum format format;
+	const struct format *format;
+	bool is_text; /* the format is for people, and not for a program */
 	enum flame_view flame;
 	const char *path; /* NULL for standard output */
-	bool format_given, flame_given;
+	bool flame_given;
 	/* Set by the caller: files that -o must not replace. NULLs are skipped. */
 	const char *const *inputs;
 	size_t input_count;

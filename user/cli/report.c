@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "cli/commands.h"
-#include "cli/input.h"
 #include "cli/output.h"
 
 struct request {

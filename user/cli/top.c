@@ -93,11 +93,11 @@ static int refresh_board(struct top *top, struct error *error)
 /* Returns false to quit. */
 static bool obey_keys(struct top *top)
 {
-	enum request request;
+	int key;
 
-	while ((request = screen__read_keys(&top->screen, &top->board)) == REQUEST_SAVE)
+	while ((key = screen__read_keys(&top->screen, &top->board)) == 's')
 		save(top);
-	return request != REQUEST_QUIT;
+	return key != 'q';
 }
 
 static int run(struct top *top, struct error *error)

@@ -10,7 +10,6 @@
 
 #include "base/thread.h"
 #include "cli/commands.h"
-#include "cli/input.h"
 #include "cli/output.h"
 #include "diagnose/diagnose.h"
 #include "recording/file.h"
@@ -326,8 +325,7 @@ static int trace(struct request *request, struct error *error)
 		complain("%s holds only the start of the trace: %s", destination->path,
 			 trouble == ETIMEDOUT || trouble == ENOBUFS ? "its disk is too slow"
 								    : strerror(trouble));
-	else if (destination->path &&
-		 (request->output.format != FORMAT_TEXT || request->output.path))
+	else if (destination->path && (!request->output.is_text || request->output.path))
 		complain("saved the recording as %s", destination->path);
 	if (!result)
 		result = explain(request, fd, !trouble, error);
@@ -346,9 +344,8 @@ int command__trace(int argc, char **argv)
 	int result = output__check(&request.output, &error);
 	if (!result && request.command) {
 		/* Standard output is for the result, which a program may be reading. */
-		result = launch__prepare(
-			&request.launch, request.command,
-			request.output.format != FORMAT_TEXT && !request.output.path, &error);
+		result = launch__prepare(&request.launch, request.command,
+					 !request.output.is_text && !request.output.path, &error);
 		arrput(request.scope.pids, request.launch.pid);
 	} else if (!request.scope.duration_ns) {
 		request.scope.duration_ns = DEFAULT_DURATION_NS;

@@ -173,19 +173,6 @@ static void update_jvm(struct board_jvm *shown, const struct report_jvm *jvm, in
 	sum_up_recent(shown, now_ns);
 }
 
-static void find_busiest(struct board *board, const struct report *report)
-{
-	arr_each (process, report->processes) {
-		const char *name = process->name;
-
-		arr_each (jvm, board->jvms)
-			if (jvm->pid == process->pid)
-				name = jvm->name;
-		arrput(board->busiest, share_of(name, process->pid, process->cpu_ns));
-	}
-	arr_sort(board->busiest, largest_first);
-}
-
 void board__release(struct board *board)
 {
 	arr_each (shown, board->jvms) {
@@ -221,7 +208,15 @@ void board__update(struct board *board, const struct report *report)
 		arrput(next.jvms, shown);
 	}
 	arr_sort(next.jvms, by_pid);
-	find_busiest(&next, report);
+	arr_each (process, report->processes) {
+		const char *name = process->name;
+
+		arr_each (jvm, next.jvms)
+			if (jvm->pid == process->pid)
+				name = jvm->name;
+		arrput(next.busiest, share_of(name, process->pid, process->cpu_ns));
+	}
+	arr_sort(next.busiest, largest_first);
 	board__release(board);
 	*board = next;
 }

@@ -368,18 +368,18 @@ static void navigate(struct screen *screen, const struct board *board, int key)
 	}
 }
 
-enum request screen__read_keys(struct screen *screen, const struct board *board)
+int screen__read_keys(struct screen *screen, const struct board *board)
 {
 	for (int key; (key = getch()) != ERR;) {
 		if (key == KEY_RESIZE)
 			continue;
 		*screen->message = '\0';
 		if (key == 'q' || key == 's')
-			return key == 'q' ? REQUEST_QUIT : REQUEST_SAVE;
+			return key;
 		if (screen->opened && (is_enter(key) || key == ESCAPE || key == KEY_LEFT))
 			screen->opened = false;
 		else if (!screen->opened && arrlen(board->jvms))
 			navigate(screen, board, key);
 	}
-	return REQUEST_NOTHING;
+	return 0;
 }

@@ -14,16 +14,10 @@ struct screen {
 	struct board_phase open_phase; /* a copy, since the board moves on */
 };
 
-enum request {
-	REQUEST_NOTHING,
-	REQUEST_SAVE,
-	REQUEST_QUIT,
-};
-
 /* Returns false if the terminal cannot be driven. */
 bool screen__open(struct screen *screen);
 void screen__close(struct screen *screen);
 void screen__resize(void);
 void screen__draw(struct screen *screen, const struct board *board);
-/* Acts on the keys that have been pressed, up to one that asks something of the caller. */
-enum request screen__read_keys(struct screen *screen, const struct board *board);
+/* Acts on the keys pressed, up to one that is the caller's: returns 's', 'q', or else 0. */
+int screen__read_keys(struct screen *screen, const struct board *board);

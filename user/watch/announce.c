@@ -21,7 +21,9 @@ static struct trigger headline(const struct save *save, const struct report *rep
 		    badness__exceeds(report_phase__badness(phase, CAUSE_NONE), worst.badness))
 			worst = trigger__of(jvm, phase);
 	}
-	*found = *worst.name ? NULL : report->jvms;
+	if (!*worst.name && arrlen(report->jvms))
+		worst.pid = report->jvms[0].pid;
+	*found = NULL;
 	arr_each (jvm, report->jvms)
 		if (jvm->pid == worst.pid)
 			*found = jvm;
@@ -62,10 +64,9 @@ void announce__text(const struct save *save, const struct report *report, const 
 	struct report_phase named = { .name = phase.name, .gc_id = phase.gc_id };
 
 	fprintf(out, "%s%s", timestamp(&phase).text, save->incident.triggers ? "" : " on demand");
-	if (jvm)
-		fprintf(out, " pid %" PRId64 " %s", jvm->pid, jvm->name ?: "java");
-	else if (*phase.name)
-		fprintf(out, " pid %" PRId64 " java", phase.pid);
+	if (phase.pid)
+		fprintf(out, " pid %" PRId64 " %s", phase.pid,
+			jvm && jvm->name ? jvm->name : "java");
 	if (*phase.name)
 		fprintf(out, ": %s took %s", layout__phase_name(&named).text,
 			duration(phase.wall_ns).text);
@@ -96,8 +97,8 @@ void announce__json(const struct save *save, const struct report *report, const 
 	json__integer(json, "triggers", save->incident.triggers);
 	json__integer(json, "unsaved_triggers", save->unsaved);
 	json__integer(json, "lost_events", report->lost_events);
-	if (jvm || *phase.name)
-		json__integer(json, "pid", jvm ? jvm->pid : phase.pid);
+	if (phase.pid)
+		json__integer(json, "pid", phase.pid);
 	if (jvm) {
 		json__string(json, "name", jvm->name);
 		json__string(json, "cgroup", jvm->cgroup);
