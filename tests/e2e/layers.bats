@@ -15,7 +15,7 @@ includes() {
 	includes analysis/load/a.c '"analysis/phases/b.h"' '"recording/facts.pb-c.h"'
 	includes capture/sched/a.c '"records.h"' '"scheduler.skel.h"' '<bpf/bpf.h>' '"jvm/jvm.h"'
 	includes render/text/a.c '"diff/diff.h"' '"render/export/pprof.pb-c.h"'
-	includes diff/a.c '"render/axis.h"'
+	includes diff/a.c '"model/report.h"'
 	includes cli/a.c '"records.h"' '"watch/a.h"'
 	run -0 "$ROOT/tools/lint/layers" .
 	[[ -z $output ]]
