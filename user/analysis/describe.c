@@ -1,14 +1,14 @@
 #include "analysis/describe.h"
 
 void describe__host(struct report *report, const struct facts *facts,
-		    struct timeline_progress progress)
+		    const struct timeline_progress *done)
 {
 	report->kernel = facts->kernel;
 	report->sampled = facts->sampled;
 	report->own_cpu_ns = facts->own_cpu_ns.since_first;
 	report->own_memory = facts->own_memory;
-	report->events = facts->sampled ? UNKNOWN : progress.events;
-	report->lost_events = facts->sampled ? UNKNOWN : progress.lost_events;
+	report->events = facts->sampled ? UNKNOWN : done->events;
+	report->lost_events = facts->sampled ? UNKNOWN : done->lost_events;
 }
 
 static unsigned measures_of(const struct report_jvm *report, const struct facts *facts)
@@ -76,10 +76,9 @@ void describe__evidence(struct report_jvm *report, const struct facts *facts,
 {
 	struct trace_evidence *evidence = report->trace;
 	const struct cpu_group *quota = limits__exhausted(&jvm->limits);
-	char *owner = report->cgroup ? cgroup__owner(report->cgroup) : NULL;
+	AUTO_FREE char *owner = report->cgroup ? cgroup__owner(report->cgroup) : NULL;
 
 	report->owner = strings__add(facts->strings, owner);
-	free(owner);
 	report->source = name_source(facts, jvm);
 	report->span_ns = jvm->end_ns - jvm->start_ns;
 	evidence->jdk_major = jvm->jdk_major;
@@ -105,24 +104,23 @@ struct process_time *describe__processes(const struct facts *facts, const uint64
 	struct process_time *processes = NULL;
 	struct {
 		uint32_t key;
-		ptrdiff_t value;
-	} *place_of_pid = NULL;
+		struct process_time time;
+	} *by_pid = NULL;
 
 	for (ptrdiff_t at = FIRST_TASK; at < arrlen(task_ns); at++) {
 		const struct task *task = &facts->tasks[at];
 
 		if (!task_ns[at] || !task->tid)
 			continue;
-		if (hmgeti(place_of_pid, task->pid) < 0) {
-			hmput(place_of_pid, task->pid, arrlen(processes));
-			arrput(processes,
-			       ((struct process_time){ task->pid, 0,
-						       facts__process_name(facts, task) }));
-		}
-		struct process_time *process = &processes[hmget(place_of_pid, task->pid)];
+		struct process_time *time = &map_entry(by_pid, task->pid)->time;
 
-		process->cpu_ns = known_sum(process->cpu_ns, (int64_t)MIN(task_ns[at], TIME_LIMIT));
+		*time = (struct process_time){
+			task->pid, known_sum(time->cpu_ns, (int64_t)MIN(task_ns[at], TIME_LIMIT)),
+			facts__process_name(facts, task)
+		};
 	}
-	hmfree(place_of_pid);
+	map_each (entry, by_pid)
+		arrput(processes, entry->time);
+	hmfree(by_pid);
 	return processes;
 }

@@ -4,7 +4,7 @@
 #include "analysis/account/timeline.h"
 
 void describe__host(struct report *report, const struct facts *facts,
-		    struct timeline_progress progress);
+		    const struct timeline_progress *done);
 /* Its strings stay those of the facts. */
 void describe__jvm(struct report_jvm *report, const struct facts *facts,
 		   const struct jvm_facts *jvm);

@@ -13,14 +13,13 @@ static const struct report_options options = { .gc_id = UNKNOWN, .all_phases = t
 struct feed {
 	int64_t delay_ns;
 	bool lists_processes;
-	struct report *lasting; /* only for its strings and its store */
 	struct facts *facts;
 	struct unpacker *unpacker;
 	struct steps steps;	/* from the first tick on */
 	struct chunk **waiting; /* events; and the keyframes at which gaps end */
 	bool in_gap, reported;
 	int64_t forget_ns;
-	struct report report; /* it owns only its lists, and its JVMs' threads and phases */
+	struct report report; /* its JVMs are shallow copies */
 };
 
 struct feed *feed__new(int64_t delay_ns, bool processes)
@@ -29,8 +28,7 @@ struct feed *feed__new(int64_t delay_ns, bool processes)
 
 	feed->delay_ns = delay_ns;
 	feed->lists_processes = processes;
-	feed->lasting = report__new();
-	feed->facts = facts__new(&feed->lasting->strings);
+	feed->facts = facts__new(&feed->report.strings);
 	feed->unpacker = unpacker__new();
 	feed->report.gc_id = feed->report.end_ns = UNKNOWN;
 	return feed;
@@ -38,17 +36,15 @@ struct feed *feed__new(int64_t delay_ns, bool processes)
 
 static void forget_identities(struct feed *feed)
 {
-	struct timeline_progress progress = timeline__progress(feed->steps.timeline);
+	const struct timeline_progress *done = &feed->steps.done;
 
-	if (progress.now_ns < feed->forget_ns)
+	if (done->now_ns < feed->forget_ns)
 		return;
-	feed->forget_ns = progress.now_ns + UNNAMED_NS / 6;
-	timeline__forget_culprits(feed->steps.timeline);
-	facts__forget_identities(feed->facts, progress.now_ns - UNNAMED_NS,
-				 progress.oldest_ns - UNNAMED_NS);
-	feed->steps.has_new_facts = true;
+	feed->forget_ns = done->now_ns + UNNAMED_NS / 6;
+	facts__forget_identities(feed->facts, done->now_ns - UNNAMED_NS,
+				 done->oldest_ns - UNNAMED_NS);
 	steps__take_facts(&feed->steps);
-	strings__sweep(&feed->lasting->strings);
+	strings__sweep(&feed->report.strings);
 }
 
 /* Whatever the last report refers to may go only once its reader has come back. */
@@ -59,31 +55,42 @@ static void drop_report(struct feed *feed)
 	if (!feed->reported)
 		return;
 	feed->reported = false;
-	arr_each (jvm, report->jvms) {
-		arrfree(jvm->threads);
-		spool__free(jvm->phases);
+	for (ptrdiff_t i = arrlen(feed->steps.jvms) - 1; i >= 0; i--) {
+		struct traced_jvm *jvm = feed->steps.jvms[i];
+
+		arrfree(jvm->report.threads);
+		spool__free(jvm->report.phases);
+		jvm->report.phases = NULL;
+		if (jvm->timeline)
+			continue;
+		report_jvm__release(&jvm->report);
+		facts__forget_jvm(feed->facts, jvm->facts);
+		free(jvm);
+		arrdel(feed->steps.jvms, i);
 	}
 	arrfree(report->jvms);
 	arrfree(report->processes);
 	spool_store__release(&report->store);
 	report->store = (struct spool_store){ 0 };
-	for (ptrdiff_t i = arrlen(feed->steps.jvms) - 1; i >= 0; i--)
-		if (!feed->steps.jvms[i]->timeline)
-			steps__forget_jvm(&feed->steps, feed->steps.jvms[i]);
 	forget_identities(feed);
+}
+
+/* The events up to that time are missing, and the end of an earlier loss may be too. */
+static void lose_events(struct steps *steps, int64_t until_ns)
+{
+	const struct event loss[] = { { steps->done.now_ns, EVENT_LOSS_BEGIN },
+				      { MAX(until_ns, steps->done.now_ns), EVENT_LOSS_END } };
+
+	steps->done.open_losses = 0;
+	steps__add_events(steps, loss, COUNT_OF(loss));
 }
 
 static void read_chunk(struct feed *feed, const struct chunk *chunk)
 {
 	const struct event *events;
-	size_t count;
 
-	if (chunk->kind == CHUNK_KEYFRAME) {
-		steps__lose_events(&feed->steps, chunk->time_ns);
-		return;
-	}
 	unpacker__start_events(feed->unpacker, chunk);
-	while ((count = unpacker__events(feed->unpacker, &events)))
+	for (size_t count; (count = unpacker__events(feed->unpacker, &events));)
 		steps__add_events(&feed->steps, events, count);
 }
 
@@ -92,7 +99,10 @@ static void read_events(struct feed *feed, int64_t until_ns)
 	ptrdiff_t due = arr_count_leading(chunk, feed->waiting, (*chunk)->time_ns <= until_ns);
 
 	for (ptrdiff_t i = 0; i < due; i++) {
-		read_chunk(feed, feed->waiting[i]);
+		if (feed->waiting[i]->kind == CHUNK_KEYFRAME)
+			lose_events(&feed->steps, feed->waiting[i]->time_ns);
+		else
+			read_chunk(feed, feed->waiting[i]);
 		free(feed->waiting[i]);
 	}
 	arr_drop_first(feed->waiting, due);
@@ -107,9 +117,7 @@ static void add_facts(struct feed *feed, const Rec__Facts *chunk)
 		return;
 	facts__link(facts, false);
 	if (!feed->steps.timeline)
-		steps__start(
-			&feed->steps, facts, feed->lasting,
-			(struct join_context){ .options = &options, .store = &feed->report.store });
+		steps__start(&feed->steps, facts, &feed->report, &options);
 	steps__add_details(&feed->steps, chunk);
 	read_events(feed, facts->end_ns - feed->delay_ns);
 	if (!arrlen(feed->waiting) && !feed->in_gap)
@@ -136,22 +144,6 @@ void feed__add_gap(struct feed *feed)
 	feed->in_gap = true;
 }
 
-static void report_jvm(struct feed *feed, struct traced_jvm *jvm, bool last)
-{
-	int64_t now_ns = feed->report.end_ns;
-
-	if (last || jvm->facts->end_ns <= now_ns - LAST_LINES_NS) {
-		steps__finish_jvm(&feed->steps, jvm);
-	} else {
-		jvm->report.threads = timeline__take_thread_times(jvm->timeline, now_ns);
-		jvm->report.phases = timeline__take_phases(jvm->timeline);
-	}
-	describe__jvm(&jvm->report, feed->facts, jvm->facts);
-	arrput(feed->report.jvms, jvm->report);
-	jvm->report.threads = NULL;
-	jvm->report.phases = NULL;
-}
-
 const struct report *feed__report(struct feed *feed, bool last)
 {
 	struct steps *steps = &feed->steps;
@@ -162,23 +154,27 @@ const struct report *feed__report(struct feed *feed, bool last)
 		return NULL;
 	if (last) {
 		facts__link(feed->facts, true);
-		steps__end_facts(steps);
+		steps__add_details(steps, NULL);
 		read_events(feed, NEVER);
 		steps__end_events(steps, feed->facts->end_ns);
 	}
-	steps__take_facts(steps);
-
-	struct timeline_progress progress = timeline__progress(steps->timeline);
-	uint64_t *task_ns = timeline__take_task_times(steps->timeline);
+	AUTO_ARRAY uint64_t *task_ns = timeline__take_task_times(steps->timeline);
 
 	report->start_ns = MAX(report->end_ns, feed->facts->start_ns);
-	report->end_ns = MAX(progress.now_ns, report->start_ns);
-	describe__host(report, feed->facts, progress);
-	arr_each (jvm, steps->jvms)
-		report_jvm(feed, *jvm, last);
+	report->end_ns = MAX(steps->done.now_ns, report->start_ns);
+	describe__host(report, feed->facts, &steps->done);
+	arr_each (each, steps->jvms) {
+		struct traced_jvm *jvm = *each;
+
+		if (last || jvm->facts->end_ns <= report->end_ns - LAST_LINES_NS)
+			steps__finish_jvm(steps, jvm);
+		else
+			timeline__report_jvm(steps->timeline, jvm->timeline);
+		describe__jvm(&jvm->report, feed->facts, jvm->facts);
+		arrput(report->jvms, jvm->report);
+	}
 	if (feed->lists_processes)
 		report->processes = describe__processes(feed->facts, task_ns);
-	arrfree(task_ns);
 	feed->reported = true;
 	return report;
 }
@@ -196,6 +192,6 @@ void feed__free(struct feed *feed)
 	arrfree(feed->waiting);
 	unpacker__free(feed->unpacker);
 	facts__free(feed->facts);
-	report__free(feed->lasting);
+	strings__free(&feed->report.strings);
 	free(feed);
 }

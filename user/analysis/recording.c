@@ -1,6 +1,4 @@
-/* A whole recording. Its identities are read first, and then its details just ahead of its events.
- */
-#include <errno.h>
+/* A whole recording. Its identities are read first, then its details ahead of its events. */
 
 #include "analysis/analysis.h"
 #include "analysis/describe.h"
@@ -16,20 +14,15 @@ static void read_ahead(struct steps *steps, struct reader *reader, int64_t quiet
 		       int64_t until_ns)
 {
 	while (!steps->facts_ended) {
-		bool dense = steps__queued(steps) > MOST_QUEUED_PHASES;
+		bool dense = steps->queued > MOST_QUEUED_PHASES;
 		int64_t ready_ns = steps->facts->details_until_ns -
 				   (dense ? LEAST_LOOKAHEAD_NS : LOOKAHEAD_NS);
 
-		if (MIN(ready_ns, quiet_ns) >= timeline__progress(steps->timeline).now_ns + SECOND)
+		if (MIN(ready_ns, quiet_ns) >= steps->done.now_ns + SECOND)
 			steps__advance(steps, MIN(ready_ns, quiet_ns));
 		if (ready_ns >= until_ns)
 			return;
-		const Rec__Facts *chunk = reader__next_facts(reader);
-
-		if (chunk)
-			steps__add_details(steps, chunk);
-		else
-			steps__end_facts(steps);
+		steps__add_details(steps, reader__next_facts(reader));
 	}
 }
 
@@ -64,11 +57,11 @@ static void add_notes(struct report *report, const struct facts *facts, const ch
 		SAY(&report->strings, report->notes, "%s", damage);
 }
 
-static void conclude(struct steps *steps, const struct report_options *options)
+static void conclude(struct steps *steps, struct report *report)
 {
 	const struct facts *facts = steps->facts;
-	struct report *report = steps->report;
-	uint64_t *task_ns = timeline__take_task_times(steps->timeline);
+	const struct report_options *options = steps->context.options;
+	AUTO_ARRAY uint64_t *task_ns = timeline__take_task_times(steps->timeline);
 
 	arr_each (each, steps->jvms) {
 		struct traced_jvm *jvm = *each;
@@ -78,7 +71,7 @@ static void conclude(struct steps *steps, const struct report_options *options)
 		describe__evidence(&jvm->report, facts, jvm->facts, task_ns);
 		arrput(report->jvms, jvm->report);
 	}
-	describe__host(report, facts, timeline__progress(steps->timeline));
+	describe__host(report, facts, &steps->done);
 	report->start_ns = facts->start_ns;
 	report->end_ns = facts->end_ns;
 	report->gc_id = options->gc_id;
@@ -86,7 +79,6 @@ static void conclude(struct steps *steps, const struct report_options *options)
 		report->processes = describe__processes(facts, task_ns);
 	if (report->cpu_slices)
 		spool__close(report->cpu_slices);
-	arrfree(task_ns);
 }
 
 int analysis__of_recording(struct reader *reader, const struct report_options *options,
@@ -102,11 +94,9 @@ int analysis__of_recording(struct reader *reader, const struct report_options *o
 	reader__rewind_facts(reader);
 	if (options->timeline)
 		report->cpu_slices = spool__new(&report->store);
-	steps__start(&steps, facts, report,
-		     (struct join_context){
-			     .options = options, .store = &report->store, .groups = true });
+	steps__start(&steps, facts, report, options);
 	read_events(&steps, reader);
-	conclude(&steps, options);
+	conclude(&steps, report);
 	add_notes(report, facts, reader__damage(reader));
 	steps__release(&steps);
 	facts__free(facts);

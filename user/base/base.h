@@ -72,7 +72,7 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 #define DEFINE_ORDER(name, type, comparison)                                                       \
 	static int name(const void *left, const void *right)                                       \
 	{                                                                                          \
-		type const *a = left, *b = right;                                                  \
+		const typeof(type) *a = left, *b = right;                                          \
 		return comparison;                                                                 \
 	}
 

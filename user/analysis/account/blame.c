@@ -52,7 +52,7 @@ void blamer__free(struct blamer *blamer)
 static int32_t add_culprit(struct blamer *blamer, struct culprit culprit)
 {
 	struct strings *strings = blamer->facts->strings;
-	char *owner = culprit.cgroup ? cgroup__owner(culprit.cgroup) : NULL;
+	AUTO_FREE char *owner = culprit.cgroup ? cgroup__owner(culprit.cgroup) : NULL;
 
 	if (!arrlen(blamer->free_places)) {
 		arrput(blamer->free_places, (int32_t)arraddnindex(blamer->report->culprits, 1));
@@ -64,7 +64,6 @@ static int32_t add_culprit(struct blamer *blamer, struct culprit culprit)
 	culprit.cgroup = strings__add(strings, culprit.cgroup);
 	culprit.owner = strings__add(strings, owner);
 	blamer->report->culprits[at] = culprit;
-	free(owner);
 	return at;
 }
 
@@ -128,11 +127,10 @@ static int32_t blame_pool(struct blamer *blamer, const char *name, int64_t time_
 
 	while (stem && name[stem - 1] >= '0' && name[stem - 1] <= '9')
 		stem--;
-	char *pool = stem && stem < length ? xasprintf("%.*s*", stem, name) : xstrdup(name);
-	int32_t culprit = blamer__thread(blamer, pool, time_ns);
+	AUTO_FREE char *pool =
+		stem && stem < length ? xasprintf("%.*s*", stem, name) : xstrdup(name);
 
-	free(pool);
-	return culprit;
+	return blamer__thread(blamer, pool, time_ns);
 }
 
 static int32_t blame_process(struct blamer *blamer, const struct task *task, int64_t time_ns)

@@ -33,7 +33,7 @@ struct join {
 	struct window *windows; /* the open ones, then the rest */
 	ptrdiff_t opened;
 	bool unsorted;
-	int64_t added, reach_ns;
+	int64_t reach_ns;
 	int64_t last_stop_end_ns, last_concurrent_end_ns;
 	struct gc_edges ends;
 
@@ -76,7 +76,6 @@ void join__add_phase(struct join *join, const struct placed_phase *placed)
 		.placed = *placed,
 		.covers = { placed->earliest_ns, end_ns + (reaching ? WINDOW_MARGIN_NS : 0) },
 		.split_until_ns = UNKNOWN,
-		.serial = join->added++,
 		.gc_spans_from_ns = join->gc_spans.whole_from_ns,
 		.other_spans_from_ns = join->other_spans.whole_from_ns,
 	};
@@ -105,13 +104,9 @@ void join__add_span(struct join *join, const struct report_span *span)
 	join->context->spans++;
 }
 
-static int windows_in_order(const void *a, const void *b)
-{
-	const struct window *x = a, *y = b;
-
-	return COMPARE(x->covers.start_ns, y->covers.start_ns)
-		       ?: COMPARE(x->placed.order, y->placed.order) ?: COMPARE(x->serial, y->serial);
-}
+DEFINE_ORDER(windows_in_order, struct window,
+	     COMPARE(a->covers.start_ns, b->covers.start_ns)
+		     ?: COMPARE(a->placed.order, b->placed.order))
 
 struct reach join__open(struct join *join, int64_t until_ns)
 {

@@ -32,8 +32,9 @@ static struct interval *starts_on_cpu(const struct window *window, struct interv
 
 static struct interval *possible_starts(const struct window *window, struct interval bounds)
 {
-	struct interval *begins = starts_on_cpu(window, bounds, 0);
-	struct interval *ends = starts_on_cpu(window, bounds, window->placed.phase.wall_ns);
+	AUTO_ARRAY struct interval *begins = starts_on_cpu(window, bounds, 0);
+	AUTO_ARRAY struct interval *ends =
+		starts_on_cpu(window, bounds, window->placed.phase.wall_ns);
 	struct interval *both = NULL;
 
 	arr_each (begin, begins) {
@@ -45,8 +46,6 @@ static struct interval *possible_starts(const struct window *window, struct inte
 				arrput(both, piece);
 		}
 	}
-	arrfree(begins);
-	arrfree(ends);
 	return both;
 }
 
@@ -94,7 +93,7 @@ int64_t placing__start(const struct window *window, struct gc_edges *ends)
 		anchor_ns -= ANCHOR_SLACK_NS;
 		after.start_ns = anchor_ns;
 	}
-	struct interval *pieces = possible_starts(window, after);
+	AUTO_ARRAY struct interval *pieces = possible_starts(window, after);
 
 	/* Where only an earlier run fits, it was the anchor that was misplaced. */
 	if (!pieces && anchored) {
@@ -107,7 +106,6 @@ int64_t placing__start(const struct window *window, struct gc_edges *ends)
 		start_ns = soon_after(pieces, anchored ? anchor_ns : bounds.start_ns);
 	else
 		start_ns = centre_of(pieces);
-	arrfree(pieces);
 	gc_edges__set(ends, &placed->phase, start_ns + placed->phase.wall_ns);
 	return start_ns;
 }

@@ -51,12 +51,9 @@ struct profile *profile__new(const struct stack_samples *samples)
 
 static void add_weight(struct profile *profile, struct weight_key key, int64_t ns)
 {
-	int64_t sum;
-
 	if (!stack_samples__stack(profile->samples, key.stack))
 		key.stack = 0;
-	sum = hmget(profile->weights, key) + ns;
-	hmput(profile->weights, key, sum);
+	map_entry(profile->weights, key)->value += ns;
 }
 
 static void weigh_run(struct profile *profile, struct weight_key key,
@@ -92,9 +89,9 @@ void profile__add_span(struct profile *profile, const struct report_phase *phase
 
 	if (!profile->samples->threads || !role__is_gc_or_vm(role) || phase->kind == PHASE_STALL)
 		return;
-	if (hmgeti(profile->groups, group) < 0)
-		hmputs(profile->groups, (struct group_times){ .key = group });
-	key.group = hmgeti(profile->groups, group);
+	const struct group_times *times = map_entry(profile->groups, group);
+
+	key.group = (int32_t)(times - profile->groups);
 	const struct thread_stacks *thread = stack_samples__of(profile->samples, tid);
 
 	if (span->state == STATE_ON_CPU)
@@ -106,8 +103,7 @@ void profile__add_span(struct profile *profile, const struct report_phase *phase
 /* Makes the on-CPU weights sum to the measured time. */
 static void scale_cpu(struct profile *profile)
 {
-	for (ptrdiff_t i = 0; i < hmlen(profile->weights); i++) {
-		struct weight *weight = &profile->weights[i];
+	map_each (weight, profile->weights) {
 		struct cpu_time *cpu = &profile->groups[weight->key.group].cpu[weight->key.role];
 
 		if (weight->key.state != STATE_ON_CPU)
@@ -159,11 +155,9 @@ static void add_to_functions(struct function_entry **functions, const struct sta
 	enum state state = weight->key.state;
 
 	arr_each (frame, stack->frames) {
-		struct function_entry *entry, blank = { .key = *frame, .time.name = *frame };
+		struct function_entry *entry = map_entry(*functions, *frame);
 
-		if (hmgeti(*functions, *frame) < 0)
-			hmputs(*functions, blank);
-		entry = hmgetp(*functions, *frame);
+		entry->time.name = *frame;
 		if (entry->last == weight)
 			continue;
 		entry->last = weight;
@@ -183,29 +177,19 @@ static void add_to_totals(struct report_profile *totals, const struct stack *sta
 		totals->spinning_ns += ns;
 }
 
-static void add_to_account(struct account *account, const struct stack *stack,
-			   const struct weight *weight)
+static int64_t inclusive_total(const struct function_time *time)
 {
-	struct stack_time time = { weight->key.role, weight->key.state, NULL, weight->value };
-
-	arr_each (frame, stack->frames)
-		arrput(time.frames, *frame);
-	arrput(account->stacks, time);
+	return runnable_ns(time->inclusive_ns) + time->inclusive_ns[STATE_BLOCKED] +
+	       time->inclusive_ns[STATE_STEAL] + time->inclusive_ns[STATE_UNKNOWN];
 }
 
-static int by_inclusive_time(const void *left, const void *right)
-{
-	const struct function_time *a = left, *b = right;
-	int64_t excess = 0;
-
-	for (int state = 0; state < STATE_COUNT; state++)
-		excess += b->inclusive_ns[state] - a->inclusive_ns[state];
-	return excess ? COMPARE(excess, 0) : strcmp(a->name, b->name);
-}
+DEFINE_ORDER(by_inclusive_time, struct function_time,
+	     COMPARE(inclusive_total(b), inclusive_total(a)) ?: strcmp(a->name, b->name))
 
 static void fill_report(struct profile *profile, struct report_jvm *jvm, struct strings *strings)
 {
-	struct account **accounts = xcalloc(hmlen(profile->groups) + 1, sizeof(*accounts));
+	AUTO_FREE struct account **accounts =
+		xcalloc(hmlen(profile->groups) + 1, sizeof(*accounts));
 	struct function_entry *functions = NULL;
 	struct stack none = { .user_count = 1 };
 
@@ -218,24 +202,24 @@ static void fill_report(struct profile *profile, struct report_jvm *jvm, struct 
 			accounts[at] = group->account;
 	}
 	jvm->profile = xcalloc(1, sizeof(*jvm->profile));
-	for (ptrdiff_t i = 0; i < hmlen(profile->weights); i++) {
-		const struct weight *weight = &profile->weights[i];
+	map_each (weight, profile->weights) {
 		const struct stack *stack =
 			stack_samples__stack(profile->samples, weight->key.stack) ?: &none;
 
 		if (!accounts[weight->key.group] || !weight->value)
 			continue;
-		add_to_account(accounts[weight->key.group], stack, weight);
+		arrput(accounts[weight->key.group]->stacks,
+		       ((struct stack_time){ weight->key.role, weight->key.state,
+					     arr_copy(stack->frames), weight->value }));
 		add_to_functions(&functions, stack, weight);
 		if (weight->key.stack && weight->key.state == STATE_ON_CPU)
 			add_to_totals(jvm->profile, stack, weight->value);
 	}
-	for (ptrdiff_t i = 0; i < hmlen(functions); i++)
-		arrput(jvm->profile->functions, functions[i].time);
+	map_each (function, functions)
+		arrput(jvm->profile->functions, function->time);
 	arr_sort(jvm->profile->functions, by_inclusive_time);
 	hmfree(functions);
 	arrfree(none.frames);
-	free(accounts);
 }
 
 void profile__finish(struct profile *profile, struct report_jvm *jvm, struct strings *strings)

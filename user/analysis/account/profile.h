@@ -9,6 +9,5 @@ struct profile *profile__new(const struct stack_samples *samples);
 /* A span of one of the phase's crew, clipped to the phase. They may come in any order. */
 void profile__add_span(struct profile *profile, const struct report_phase *phase, uint32_t tid,
 		       enum role role, const struct report_span *span);
-/* Once jvm->groups are whole: if there are samples, fills in their stacks and jvm->profile. Frees.
- */
+/* Once the groups are whole: fills in their stacks and jvm->profile from any samples. Frees. */
 void profile__finish(struct profile *profile, struct report_jvm *jvm, struct strings *strings);

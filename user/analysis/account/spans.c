@@ -89,9 +89,9 @@ static void emit_counted_run(struct thread *thread, int64_t length_ns, bool ends
 		}
 	}
 	if (role__is_gc_or_vm(thread->facts->role)) {
-		jvm->evidence->minor_faults += MIN(thread->run[RUN_MINOR_FAULTS], INT32_MAX);
-		jvm->evidence->major_faults += MIN(thread->run[RUN_MAJOR_FAULTS], INT32_MAX);
-		jvm->evidence->reclaiming_ns += reclaim_ns;
+		jvm->report->trace->minor_faults += MIN(thread->run[RUN_MINOR_FAULTS], INT32_MAX);
+		jvm->report->trace->major_faults += MIN(thread->run[RUN_MAJOR_FAULTS], INT32_MAX);
+		jvm->report->trace->reclaiming_ns += reclaim_ns;
 	}
 }
 

@@ -134,10 +134,7 @@ static void count_workers(struct split *split)
 	evidence->most_workers = MAX(evidence->most_workers, split->phase->workers_seen);
 }
 
-static int edges_by_time(const void *a, const void *b)
-{
-	return COMPARE(((const struct edge *)a)->time_ns, ((const struct edge *)b)->time_ns);
-}
+DEFINE_ORDER(edges_by_time, struct edge, COMPARE(a->time_ns, b->time_ns))
 
 static bool is_progress(const struct report_span *span)
 {
@@ -153,7 +150,7 @@ static double sweep(struct split *split)
 	int64_t cpus = arrlen(split->window->jvm->limits.cpus) ?: INT32_MAX;
 	int64_t active[TIER_COUNT] = { 0 }, working[TIER_COUNT] = { 0 }, now_ns = split->from_ns;
 	double integral[TIER_COUNT] = { 0 }, undisturbed_ns = 0;
-	struct edge *edges = NULL;
+	AUTO_ARRAY struct edge *edges = NULL;
 
 	arrsetcap(edges, 2 * arrlenu(split->shares));
 	arr_each (share, split->shares) {
@@ -178,7 +175,6 @@ static double sweep(struct split *split)
 		working[share->tier] += is_progress(&share->span) ? edge->change : 0;
 		share->ns -= edge->change * integral[share->tier];
 	}
-	arrfree(edges);
 	return undisturbed_ns + (double)(split->to_ns - now_ns);
 }
 

@@ -69,9 +69,9 @@ struct jvm_timeline {
 	const struct facts *host;
 	const struct jvm_facts *facts;
 	struct report_jvm *report;
-	struct trace_evidence *evidence;
 	int64_t *used_steal_ns; /* of the host's, to explain slow wakeups */
 	struct thread *threads;
+	int64_t reported_oldest_ns;
 };
 
 /* spans.c. The first four take the time from the thread's `since_ns` to `end_ns`. */
@@ -82,10 +82,9 @@ void spans__of_unknown(struct thread *thread, int64_t end_ns);
 /* Takes in the counters that come before the end of a long run. */
 void spans__read_counters(struct thread *thread, const struct event *event);
 
-/* threads.c */
-/* Brings the threads up to date with the facts. One that is new is followed from `now_ns` at most.
- */
+/* threads.c. A new thread is followed from `now_ns` at the earliest. */
 void threads__take_facts(struct jvm_timeline *jvm, int64_t now_ns);
+void threads__report(struct jvm_timeline *jvm, int64_t now_ns);
 
 /* unlogged.c */
 bool unlogged__follows(const struct thread *thread);

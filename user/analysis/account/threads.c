@@ -64,10 +64,8 @@ static void total_so_far(const struct thread *thread, int64_t now_ns, int64_t ns
 	ns[STATE_BLOCKED] = MAX(rest_ns, 0);
 }
 
-struct report_thread *timeline__take_thread_times(struct jvm_timeline *jvm, int64_t now_ns)
+void threads__report(struct jvm_timeline *jvm, int64_t now_ns)
 {
-	struct report_thread *rows = NULL;
-
 	arr_each (thread, jvm->threads) {
 		const struct thread_facts *facts = thread->facts;
 		struct report_thread row = { (int32_t)facts->tid, facts->name ?: "", facts->role };
@@ -77,7 +75,6 @@ struct report_thread *timeline__take_thread_times(struct jvm_timeline *jvm, int6
 			row.ns[state] = MAX(row.ns[state] - thread->reported_ns[state], 0);
 			thread->reported_ns[state] += row.ns[state];
 		}
-		arrput(rows, row);
+		arrput(jvm->report->threads, row);
 	}
-	return rows;
 }

@@ -32,11 +32,10 @@ struct timeline {
 	struct cpu *cpus;	   /* up to the highest seen */
 	struct idle_watch **idle_watches;
 	bool all_known;
-	int64_t now_ns, settle_ns, horizon_ns, oldest_ns;
+	struct timeline_progress *done;
+	int64_t settle_ns, horizon_ns;
 	int64_t known_since_ns; /* the start, or the end of the last loss */
 	int64_t most_spans, history_budget, used_steal_ns;
-	int64_t events, lost_events;
-	int open_losses;
 };
 
 /* Before its process was followed, a thread's switches are there but not how or why. */
@@ -44,7 +43,7 @@ static inline struct thread *followed_thread(const struct timeline *timeline, ui
 {
 	struct thread *thread = timeline->thread_of[task];
 
-	return thread && timeline->now_ns >= thread->born_ns ? thread : NULL;
+	return thread && timeline->done->now_ns >= thread->born_ns ? thread : NULL;
 }
 
 /* Whether the stretch that ends now could matter to a phase. Most cannot, and are only added up. */
@@ -94,7 +93,7 @@ static void end_unusual_block(struct thread *thread, int64_t end_ns)
 {
 	if (thread->facts->role == ROLE_VM &&
 	    (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN))
-		thread->jvm->evidence->frozen_ns += end_ns - thread->since_ns;
+		thread->jvm->report->trace->frozen_ns += end_ns - thread->since_ns;
 	if (is_wanted(thread, end_ns))
 		spans__of_block(thread, end_ns);
 }
@@ -161,7 +160,7 @@ static void watch_idling(struct timeline *timeline, uint16_t cpu, int change)
 			continue;
 		watch->idle_cpus += change;
 		if (watch->idle_cpus == (change > 0))
-			history__add(&watch->history, timeline->now_ns, watch->idle_cpus,
+			history__add(&watch->history, timeline->done->now_ns, watch->idle_cpus,
 				     &timeline->history_budget);
 	}
 }
@@ -174,7 +173,7 @@ static void keep_slice(struct timeline *timeline, uint16_t number)
 
 	*slice = (struct cpu_slice){
 		.start_ns = cpu->since_ns,
-		.end_ns = timeline->now_ns,
+		.end_ns = timeline->done->now_ns,
 		.cpu = number,
 		.pid = (int32_t)task->pid,
 		.tid = (int32_t)task->tid,
@@ -186,14 +185,14 @@ static inline void hand_over(struct timeline *timeline, uint16_t number, uint32_
 {
 	struct cpu *cpu = &timeline->cpus[number];
 
-	timeline->cpu_ns[cpu->holder] += (uint64_t)(timeline->now_ns - cpu->since_ns);
+	timeline->cpu_ns[cpu->holder] += (uint64_t)(timeline->done->now_ns - cpu->since_ns);
 	if (timeline->cpu_slices && cpu->holder >= FIRST_TASK)
 		keep_slice(timeline, number);
 	if ((holder == TASK_IDLE) != (cpu->holder == TASK_IDLE))
 		watch_idling(timeline, number, holder == TASK_IDLE ? 1 : -1);
-	history__add(&cpu->holders, timeline->now_ns, holder, &timeline->history_budget);
+	history__add(&cpu->holders, timeline->done->now_ns, holder, &timeline->history_budget);
 	cpu->holder = holder;
-	cpu->since_ns = timeline->now_ns;
+	cpu->since_ns = timeline->done->now_ns;
 }
 
 /* Nothing has switched on this CPU since its holder became unknown, so this task held it. */
@@ -283,18 +282,18 @@ static void on_other_event(struct timeline *timeline, uint32_t task, const struc
 /* A lost event could have been about any thread, so nothing is known while any CPU loses them. */
 static void on_loss_edge(struct timeline *timeline, bool begins)
 {
-	timeline->open_losses = MAX(timeline->open_losses + (begins ? 1 : -1), 0);
-	timeline->known_since_ns = timeline->now_ns;
+	timeline->done->open_losses = MAX(timeline->done->open_losses + (begins ? 1 : -1), 0);
+	timeline->known_since_ns = timeline->done->now_ns;
 	arr_each (jvm, timeline->jvms) {
 		arr_each (thread, (*jvm)->threads) {
 			/* An end alone is that of a loss from before a keyframe. */
 			if (!begins)
 				thread->activity = ACTIVITY_UNDETERMINED;
-			account(timeline, thread, timeline->now_ns, false);
+			account(timeline, thread, timeline->done->now_ns, false);
 			thread->activity = ACTIVITY_UNDETERMINED;
 			thread->has_counters = thread->has_run = false;
 			if (thread->shows_phases)
-				unlogged__note(thread, timeline->now_ns);
+				unlogged__note(thread, timeline->done->now_ns);
 		}
 	}
 	for (ptrdiff_t cpu = 0; cpu < arrlen(timeline->cpus); cpu++)
@@ -303,18 +302,18 @@ static void on_loss_edge(struct timeline *timeline, bool begins)
 
 void timeline__add_events(struct timeline *timeline, const struct event *events, size_t count)
 {
-	timeline->events += (int64_t)count;
+	timeline->done->events += (int64_t)count;
 	for (const struct event *event = events; event < events + count; event++) {
-		timeline->now_ns = event->time_ns;
+		timeline->done->now_ns = event->time_ns;
 		while (event->cpu >= arrlen(timeline->cpus))
 			arrput(timeline->cpus,
 			       ((struct cpu){ .since_ns = timeline->known_since_ns }));
 		if (event->kind == EVENT_LOSS_END)
-			timeline->lost_events =
-				MIN(timeline->lost_events + event->values[0], TIME_LIMIT);
+			timeline->done->lost_events =
+				MIN(timeline->done->lost_events + event->values[0], TIME_LIMIT);
 		if (event->kind >= EVENT_LOSS_BEGIN)
 			on_loss_edge(timeline, event->kind == EVENT_LOSS_BEGIN);
-		if (event->kind >= EVENT_LOSS_BEGIN || timeline->open_losses)
+		if (event->kind >= EVENT_LOSS_BEGIN || timeline->done->open_losses)
 			continue;
 		uint32_t task = facts__find_task(timeline->facts, event->tid, event->time_ns);
 
@@ -327,26 +326,16 @@ void timeline__add_events(struct timeline *timeline, const struct event *events,
 	}
 }
 
-void timeline__advance(struct timeline *timeline, int64_t time_ns)
-{
-	timeline->now_ns = MAX(timeline->now_ns, time_ns);
-}
-
-void timeline__end_losses(struct timeline *timeline)
-{
-	timeline->open_losses = 0;
-}
-
 void timeline__end(struct timeline *timeline, int64_t whole_until_ns)
 {
-	timeline__advance(timeline, whole_until_ns);
+	timeline->done->now_ns = MAX(timeline->done->now_ns, whole_until_ns);
 	if (!timeline->facts->sampled)
 		on_loss_edge(timeline, true);
 }
 
 bool timeline__must_settle(const struct timeline *timeline)
 {
-	return timeline->now_ns >= timeline->settle_ns ||
+	return timeline->done->now_ns >= timeline->settle_ns ||
 	       timeline->context->spans > timeline->most_spans;
 }
 
@@ -356,7 +345,7 @@ static void settle_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 	int64_t horizon_ns = timeline->horizon_ns;
 	bool awaits_phases = !timeline->all_known || jvm_facts__needs_events(jvm->facts);
 
-	unlogged__settle(jvm, timeline->now_ns, horizon_ns);
+	unlogged__settle(jvm, timeline->done->now_ns, horizon_ns);
 	jvm->reach = join__open(jvm->join, horizon_ns);
 
 	bool wanted = jvm->reach.any_open || awaits_phases || timeline->cpu_slices ||
@@ -369,17 +358,17 @@ static void settle_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 	int64_t oldest_ns = join__trim(jvm->join, horizon_ns, jvm->unlogged.hold.start_ns,
 				       awaits_phases ? horizon_ns - LATE_LINE_NS : NEVER);
 
-	timeline->oldest_ns = MIN(timeline->oldest_ns, oldest_ns);
+	timeline->done->oldest_ns = MIN(timeline->done->oldest_ns, oldest_ns);
 }
 
 void timeline__settle(struct timeline *timeline)
 {
-	int64_t now_ns = timeline->now_ns, horizon_ns = now_ns - GRACE_NS;
+	int64_t now_ns = timeline->done->now_ns, horizon_ns = now_ns - GRACE_NS;
 
 	/* On a very busy host the grace shrinks, so that memory does not grow. */
 	if (timeline->context->spans > timeline->most_spans)
 		horizon_ns = MAX(horizon_ns, now_ns - (now_ns - timeline->horizon_ns) / 4);
-	timeline->oldest_ns = timeline->horizon_ns = MAX(horizon_ns, timeline->horizon_ns);
+	timeline->done->oldest_ns = timeline->horizon_ns = MAX(horizon_ns, timeline->horizon_ns);
 	arr_each (jvm, timeline->jvms)
 		settle_jvm(timeline, *jvm);
 	timeline->settle_ns = now_ns + SETTLE_INTERVAL_NS;
@@ -406,9 +395,10 @@ static struct idle_watch *join_idle_watch(struct timeline *timeline, const uint3
 	watch->users = 1;
 	arr_each (cpu, cpus)
 		watch->allowed[*cpu] = true;
-	for (ptrdiff_t cpu = 0; cpu < arrlen(timeline->cpus); cpu++)
-		watch->idle_cpus += watch->allowed[cpu] && timeline->cpus[cpu].holder == TASK_IDLE;
-	history__add(&watch->history, timeline->now_ns, watch->idle_cpus,
+	arr_each (cpu, timeline->cpus)
+		watch->idle_cpus +=
+			watch->allowed[cpu - timeline->cpus] && cpu->holder == TASK_IDLE;
+	history__add(&watch->history, timeline->done->now_ns, watch->idle_cpus,
 		     &timeline->history_budget);
 	arrput(timeline->idle_watches, watch);
 	return watch;
@@ -416,13 +406,11 @@ static struct idle_watch *join_idle_watch(struct timeline *timeline, const uint3
 
 static void leave_idle_watch(struct timeline *timeline, struct idle_watch *watch)
 {
-	ptrdiff_t at = 0;
-
 	if (--watch->users)
 		return;
-	while (timeline->idle_watches[at] != watch)
-		at++;
-	arrdel(timeline->idle_watches, at);
+	arr_each (other, timeline->idle_watches)
+		if (*other == watch)
+			arrdelswap(timeline->idle_watches, other - timeline->idle_watches);
 	history__release(&watch->history, &timeline->history_budget);
 	arrfree(watch->cpus);
 	free(watch);
@@ -444,7 +432,7 @@ void timeline__take_facts(struct timeline *timeline, bool all_known)
 		}
 		arr_each (thread, jvm->threads)
 			timeline->thread_of[thread->task] = NULL;
-		threads__take_facts(jvm, timeline->now_ns);
+		threads__take_facts(jvm, timeline->done->now_ns);
 		arr_each (thread, jvm->threads) {
 			timeline->thread_of[thread->task] = thread->task ? thread : NULL;
 			thread->always_wanted =
@@ -454,7 +442,7 @@ void timeline__take_facts(struct timeline *timeline, bool all_known)
 	}
 }
 
-void timeline__add_phases(struct jvm_timeline *jvm, struct placed_phase *phases,
+void timeline__add_phases(struct jvm_timeline *jvm, const struct placed_phase *phases,
 			  const struct outlook *outlook)
 {
 	arr_each (placed, phases) {
@@ -462,39 +450,22 @@ void timeline__add_phases(struct jvm_timeline *jvm, struct placed_phase *phases,
 			sampled__add_spans(jvm, placed);
 		join__add_phase(jvm->join, placed);
 	}
-	arrfree(phases);
 	jvm->reach = join__open(jvm->join, 0);
 	unlogged__expect(jvm, outlook);
-}
-
-struct spool *timeline__take_phases(struct jvm_timeline *jvm)
-{
-	return join__take_phases(jvm->join);
-}
-
-void timeline__forget_culprits(struct timeline *timeline)
-{
-	arr_each (jvm, timeline->jvms)
-		blamer__forget((*jvm)->blamer, timeline->oldest_ns);
 }
 
 uint64_t *timeline__take_task_times(struct timeline *timeline)
 {
 	arr_each (cpu, timeline->cpus) {
-		timeline->cpu_ns[cpu->holder] += (uint64_t)MAX(timeline->now_ns - cpu->since_ns, 0);
-		cpu->since_ns = timeline->now_ns;
+		timeline->cpu_ns[cpu->holder] +=
+			(uint64_t)MAX(timeline->done->now_ns - cpu->since_ns, 0);
+		cpu->since_ns = timeline->done->now_ns;
 	}
 	uint64_t *times = arr_copy(timeline->cpu_ns);
 
 	arr_each (ns, timeline->cpu_ns)
 		*ns = 0;
 	return times;
-}
-
-struct timeline_progress timeline__progress(const struct timeline *timeline)
-{
-	return (struct timeline_progress){ timeline->now_ns, timeline->oldest_ns, timeline->events,
-					   timeline->lost_events };
 }
 
 struct jvm_timeline *timeline__add_jvm(struct timeline *timeline, const struct jvm_facts *facts,
@@ -505,7 +476,6 @@ struct jvm_timeline *timeline__add_jvm(struct timeline *timeline, const struct j
 	jvm->host = timeline->facts;
 	jvm->facts = facts;
 	jvm->report = report;
-	jvm->evidence = report->trace;
 	jvm->used_steal_ns = &timeline->used_steal_ns;
 	jvm->blamer = blamer__new(timeline->facts, facts, report);
 	jvm->join = join__new(timeline->context, facts, report, jvm->blamer);
@@ -515,38 +485,47 @@ struct jvm_timeline *timeline__add_jvm(struct timeline *timeline, const struct j
 	return jvm;
 }
 
+void timeline__report_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
+{
+	threads__report(jvm, timeline->done->now_ns);
+	jvm->report->phases = join__take_phases(jvm->join);
+	/* These phases may blame any culprit that was in use at the last report. */
+	blamer__forget(jvm->blamer, jvm->reported_oldest_ns);
+	jvm->reported_oldest_ns = timeline->done->oldest_ns;
+}
+
 void timeline__finish_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 {
-	ptrdiff_t at = 0;
-
 	if (!timeline->facts->sampled) {
 		account_all(timeline, jvm, jvm->facts->end_ns);
 		unlogged__finish(jvm);
 	}
 	join__settle(jvm->join, NEVER);
 	join__finish(jvm->join);
-	jvm->report->threads = timeline__take_thread_times(jvm, jvm->facts->end_ns);
+	threads__report(jvm, jvm->facts->end_ns);
 	arr_each (thread, jvm->threads)
 		timeline->thread_of[thread->task] = NULL;
-	while (timeline->jvms[at] != jvm)
-		at++;
-	arrdel(timeline->jvms, at);
+	arr_each (other, timeline->jvms)
+		if (*other == jvm)
+			arrdelswap(timeline->jvms, other - timeline->jvms);
 	leave_idle_watch(timeline, jvm->idle);
 	blamer__free(jvm->blamer);
 	arrfree(jvm->threads);
 	free(jvm);
 }
 
-struct timeline *timeline__new(struct join_context *context, struct spool *cpu_slices)
+struct timeline *timeline__new(struct join_context *context, struct spool *cpu_slices,
+			       struct timeline_progress *done)
 {
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 	int64_t start_ns = context->facts->start_ns;
 
 	timeline->context = context;
+	timeline->done = done;
 	timeline->facts = context->facts;
 	timeline->cpu_slices = cpu_slices;
 	timeline->history_budget = HISTORY_BUDGET_BYTES;
-	timeline->known_since_ns = timeline->horizon_ns = timeline->now_ns = start_ns;
+	timeline->known_since_ns = timeline->horizon_ns = timeline->done->now_ns = start_ns;
 	timeline->settle_ns = start_ns + 1;
 	timeline->most_spans = MOST_HELD_SPANS;
 	return timeline;

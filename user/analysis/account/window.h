@@ -11,7 +11,6 @@ struct window {
 	const struct report_span *spans; /* those that overlap what is left of it */
 	int64_t split_until_ns;		 /* UNKNOWN until its start is fixed */
 	int32_t *workers;		 /* the threads that worked in it, ascending */
-	int64_t serial;
 	/* Spans from before these had been dropped by the time that the phase became known. */
 	int64_t gc_spans_from_ns, other_spans_from_ns;
 };

@@ -24,10 +24,7 @@ static void add_sample(struct stack_samples *samples, const Rec__StackSample *fa
 {
 	struct stack_sample sample = { fact->time_ns, fact->stack,
 				       MIN(MAX(fact->period_ns, 1), SECOND) };
-
-	if (hmgeti(samples->threads, fact->tid) < 0)
-		hmputs(samples->threads, (struct thread_stacks){ .key = fact->tid });
-	struct thread_stacks *thread = hmgetp(samples->threads, fact->tid);
+	struct thread_stacks *thread = map_entry(samples->threads, fact->tid);
 	struct stack_sample **list = fact->has_period_ns ? &thread->running : &thread->leaving;
 	ptrdiff_t at = arr_count_leading(other, *list, other->time_ns <= sample.time_ns);
 
@@ -46,8 +43,7 @@ void stack_samples__add(struct stack_samples *samples, const Rec__Facts *facts,
 /* The stack with which a thread last left a CPU holds until it leaves again. */
 void stack_samples__forget(struct stack_samples *samples, int64_t before_ns)
 {
-	for (ptrdiff_t i = 0; i < hmlen(samples->threads); i++) {
-		struct thread_stacks *thread = &samples->threads[i];
+	map_each (thread, samples->threads) {
 		ptrdiff_t running = samples_before(thread->running, before_ns);
 		ptrdiff_t leaving = samples_before(thread->leaving, before_ns) - 1;
 
@@ -58,11 +54,11 @@ void stack_samples__forget(struct stack_samples *samples, int64_t before_ns)
 
 void stack_samples__release(struct stack_samples *samples)
 {
-	for (ptrdiff_t i = 0; i < hmlen(samples->stacks); i++)
-		arrfree(samples->stacks[i].frames);
-	for (ptrdiff_t i = 0; i < hmlen(samples->threads); i++) {
-		arrfree(samples->threads[i].running);
-		arrfree(samples->threads[i].leaving);
+	map_each (stack, samples->stacks)
+		arrfree(stack->frames);
+	map_each (thread, samples->threads) {
+		arrfree(thread->running);
+		arrfree(thread->leaving);
 	}
 	hmfree(samples->stacks);
 	hmfree(samples->threads);

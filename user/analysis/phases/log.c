@@ -54,8 +54,7 @@ static bool bounds_of(const struct log_source *source, const struct gclog_stamp 
 	int64_t shift = -jvm->monotonic_offset_ns, error = 0;
 
 	if (time->ns != UNKNOWN) {
-		/* A lone stamp in nanoseconds does not say which clock it is on, but only one fits.
-		 */
+		/* A lone stamp in nanoseconds does not name its clock, but only one fits. */
 		int64_t offset = source->read_ns - sane_time(time->ns);
 
 		is_uptime = stamp->uptime.ns == UNKNOWN && has_zero &&

@@ -85,6 +85,9 @@ static void end_before_successors(struct queued_phase *phases)
 
 void phase_queue__add_past(struct phase_queue *queue, const struct gclog_phase *logged)
 {
+	/* Only the report of a whole recording has a past. */
+	if (!queue->context.facts->complete)
+		return;
 	if (!queue->past)
 		queue->past = triage__new(queue->names, queue->store,
 					  &(struct report_options){ .gc_id = UNKNOWN });
@@ -178,7 +181,7 @@ struct phase_queue *phase_queue__new(const struct facts *facts, const struct jvm
 	return queue;
 }
 
-void phase_queue__add_facts(struct phase_queue *queue, const Rec__Facts *chunk)
+ptrdiff_t phase_queue__add_facts(struct phase_queue *queue, const Rec__Facts *chunk)
 {
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
 		if (sources[i]->add_facts)
@@ -189,6 +192,7 @@ void phase_queue__add_facts(struct phase_queue *queue, const Rec__Facts *chunk)
 		if (source_context__owns(&queue->context, fact->pid, fact->time_ns))
 			safepoints__add_state(&queue->safepoints, fact);
 	}
+	return arrlen(queue->phases) + arrlen(queue->safepoints.logged);
 }
 
 void phase_queue__add_event(struct phase_queue *queue, const struct event *event,
@@ -224,7 +228,8 @@ static void take_phases(struct phase_queue *queue, int64_t wanted_ns, struct pla
 	arr_truncate(queue->phases, kept);
 }
 
-struct placed_phase *phase_queue__take(struct phase_queue *queue, struct progress progress)
+struct placed_phase *phase_queue__take(struct phase_queue *queue, struct progress progress,
+				       struct outlook *outlook)
 {
 	struct placed_phase *taken = NULL;
 
@@ -239,17 +244,8 @@ struct placed_phase *phase_queue__take(struct phase_queue *queue, struct progres
 	queue->outlook.undecided_from_ns =
 		safepoints__cut(&queue->safepoints, queue->phases, progress, &taken);
 	take_phases(queue, progress.wanted_ns, &taken);
+	*outlook = queue->outlook;
 	return taken;
-}
-
-const struct outlook *phase_queue__outlook(const struct phase_queue *queue)
-{
-	return &queue->outlook;
-}
-
-ptrdiff_t phase_queue__length(const struct phase_queue *queue)
-{
-	return arrlen(queue->phases) + safepoints__length(&queue->safepoints);
 }
 
 /* The caller has taken all phases. */
@@ -258,7 +254,8 @@ void phase_queue__close(struct phase_queue *queue)
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
 		sources[i]->close(queue->sources[i]);
 	phase_queue__end_past(queue, &(struct gclog_run){ 0 }, false);
-	safepoints__release(&queue->safepoints);
+	arrfree(queue->safepoints.logged);
+	arrfree(queue->safepoints.states);
 	arrfree(queue->phases);
 	free(queue);
 }

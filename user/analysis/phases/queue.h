@@ -59,7 +59,8 @@ struct phase_queue *phase_queue__new(const struct facts *facts, const struct jvm
 				     struct spool_store *store);
 void phase_queue__close(struct phase_queue *queue);
 
-void phase_queue__add_facts(struct phase_queue *queue, const Rec__Facts *chunk);
+/* Returns how many phases now wait. */
+ptrdiff_t phase_queue__add_facts(struct phase_queue *queue, const Rec__Facts *chunk);
 /* `in` and `out` are the event's threads, where they are this JVM's. */
 void phase_queue__add_event(struct phase_queue *queue, const struct event *event,
 			    const struct thread_facts *in, const struct thread_facts *out);
@@ -67,11 +68,9 @@ void phase_queue__add_event(struct phase_queue *queue, const struct event *event
 struct progress {
 	int64_t events_ns;  /* the events have come this far */
 	int64_t wanted_ns;  /* the phases that may start before this are needed now */
-	int64_t settled_ns; /* the facts should hold all that ended before this; NEVER at their end
-			     */
+	int64_t settled_ns; /* the facts hold all that ended before this; NEVER at their end */
 };
 
 /* An stb_ds array of the phases that are needed, which become the caller's. */
-struct placed_phase *phase_queue__take(struct phase_queue *queue, struct progress progress);
-const struct outlook *phase_queue__outlook(const struct phase_queue *queue);
-ptrdiff_t phase_queue__length(const struct phase_queue *queue);
+struct placed_phase *phase_queue__take(struct phase_queue *queue, struct progress progress,
+				       struct outlook *outlook);

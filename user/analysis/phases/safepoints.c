@@ -2,8 +2,7 @@
 
 /* A safepoint's stamp may put it this much later than its pause, which must not leave before it. */
 #define STAMP_MARGIN_NS (100 * MSEC)
-/* A line may be read this long after it is written. A pause that is missing is awaited for longer.
- */
+/* A line may be read this long after it is written. A missing pause is awaited for longer. */
 #define LOG_DELAY_NS (250 * MSEC)
 #define MISSING_PAUSE_NS (3 * SECOND)
 /* A JVM's last act is a short safepoint that it never leaves. One this long got it killed. */
@@ -223,14 +222,9 @@ static int64_t cut_seen(struct cutter *cutter, struct progress progress)
 	return undecided_ns;
 }
 
-static int by_middle(const void *a, const void *b)
-{
-	const struct placed_phase *x = &(*(struct queued_phase *const *)a)->placed;
-	const struct placed_phase *y = &(*(struct queued_phase *const *)b)->placed;
-
-	return COMPARE(placed_phase__middle(x), placed_phase__middle(y))
-		       ?: COMPARE(x->order, y->order);
-}
+DEFINE_ORDER(by_middle, struct queued_phase *,
+	     COMPARE(placed_phase__middle(&(*a)->placed), placed_phase__middle(&(*b)->placed))
+		     ?: COMPARE((*a)->placed.order, (*b)->placed.order))
 
 int64_t safepoints__cut(struct safepoints *safepoints, struct queued_phase *queued,
 			struct progress progress, struct placed_phase **pieces)
@@ -258,15 +252,4 @@ int64_t safepoints__cut(struct safepoints *safepoints, struct queued_phase *queu
 	arrfree(cutter.inner);
 	arrfree(cutter.cut);
 	return undecided_ns;
-}
-
-ptrdiff_t safepoints__length(const struct safepoints *safepoints)
-{
-	return arrlen(safepoints->logged);
-}
-
-void safepoints__release(struct safepoints *safepoints)
-{
-	arrfree(safepoints->logged);
-	arrfree(safepoints->states);
 }

@@ -9,7 +9,7 @@ struct queued_phase {
 	bool passed; /* no further safepoint can hold it */
 };
 
-/* The caller sets the first three and zeroes the rest. */
+/* The caller sets the first three and zeroes the rest. In the end it frees the two arrays. */
 struct safepoints {
 	const struct facts *facts;
 	const struct jvm_facts *jvm;
@@ -28,5 +28,3 @@ void safepoints__add_state(struct safepoints *safepoints, const Rec__SafepointSt
  */
 int64_t safepoints__cut(struct safepoints *safepoints, struct queued_phase *queued,
 			struct progress progress, struct placed_phase **pieces);
-ptrdiff_t safepoints__length(const struct safepoints *safepoints);
-void safepoints__release(struct safepoints *safepoints);
