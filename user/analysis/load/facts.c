@@ -30,26 +30,15 @@ struct facts *facts__new(struct strings *strings)
 	return facts;
 }
 
-ptrdiff_t facts__find_jvm(const struct facts *facts, uint32_t pid, int64_t time_ns)
+struct jvm_facts *facts__find_jvm(const struct facts *facts, uint32_t pid, int64_t time_ns)
 {
-	ptrdiff_t found = -1;
+	struct jvm_facts *found = NULL;
 
-	for (ptrdiff_t i = 0; i < arrlen(facts->jvms); i++) {
-		const struct jvm_facts *jvm = facts->jvms[i];
-
-		if (jvm->pid == pid &&
-		    (jvm->born_ns == UNKNOWN || jvm->born_ns - BIRTH_SLACK_NS <= time_ns) &&
-		    (found < 0 || jvm->born_ns > facts->jvms[found]->born_ns))
-			found = i;
-	}
+	arr_each (jvm, facts->jvms)
+		if ((*jvm)->pid == pid && (*jvm)->born_ns <= sane_time(time_ns) + BIRTH_SLACK_NS &&
+		    (!found || (*jvm)->born_ns > found->born_ns))
+			found = *jvm;
 	return found;
-}
-
-static struct jvm_facts *jvm_of(struct facts *facts, uint32_t pid, int64_t time_ns)
-{
-	ptrdiff_t at = facts__find_jvm(facts, pid, time_ns);
-
-	return at < 0 ? NULL : facts->jvms[at];
 }
 
 int64_t facts__epoch_offset(const struct facts *facts, int64_t time_ns)
@@ -106,11 +95,10 @@ static void add_tick(struct facts *facts, const Rec__Tick *tick)
 
 static void add_cgroup(struct facts *facts, const Rec__Cgroup *fact)
 {
-	struct cgroup_entry entry = { fact->id, hmgets(facts->cgroups, fact->id).path,
-				      facts->end_ns };
+	struct cgroup_entry *entry = map_entry(facts->cgroups, fact->id);
 
-	strings__replace(facts->strings, &entry.path, fact->path);
-	hmputs(facts->cgroups, entry);
+	strings__replace(facts->strings, &entry->path, fact->path);
+	entry->named_ns = facts->end_ns;
 }
 
 static struct jvm_facts *find_or_add_jvm(struct facts *facts, const Rec__Jvm *fact)
@@ -163,7 +151,7 @@ static void add_sources(struct facts *facts, const Rec__Facts *chunk)
 {
 	for (size_t i = 0; i < chunk->n_sources; i++) {
 		const Rec__Source *fact = chunk->sources[i];
-		struct jvm_facts *jvm = jvm_of(facts, fact->pid, fact->time_ns);
+		struct jvm_facts *jvm = facts__find_jvm(facts, fact->pid, fact->time_ns);
 
 		if (!jvm || fact->time_ns < jvm->source_ns)
 			continue;
@@ -205,7 +193,7 @@ void facts__link(struct facts *facts, bool complete)
 
 static void add_note(struct facts *facts, const Rec__Note *fact)
 {
-	struct jvm_facts *jvm = fact->has_pid ? jvm_of(facts, fact->pid, NEVER) : NULL;
+	struct jvm_facts *jvm = fact->has_pid ? facts__find_jvm(facts, fact->pid, NEVER) : NULL;
 	const char ***notes = jvm ? &jvm->notes : &facts->notes;
 	const char *text = strings__add(facts->strings, fact->text);
 	bool wanted = arrlen(*notes) < MOST_NOTES;
@@ -223,13 +211,8 @@ void facts__add_details(struct facts *facts, const Rec__Facts *chunk)
 	for (size_t i = 0; i < chunk->n_ticks; i++)
 		facts->details_until_ns =
 			MAX(facts->details_until_ns, sane_time(chunk->ticks[i]->time_ns));
-	for (size_t i = 0; i < chunk->n_limits; i++) {
-		struct jvm_facts *jvm =
-			jvm_of(facts, chunk->limits[i]->pid, chunk->limits[i]->time_ns);
-
-		if (jvm)
-			jvm_facts__add_limits(jvm, chunk->limits[i], facts->strings);
-	}
+	for (size_t i = 0; i < chunk->n_limits; i++)
+		limits__add(facts, chunk->limits[i]);
 	for (size_t i = 0; i < chunk->n_notes; i++)
 		add_note(facts, chunk->notes[i]);
 	add_sources(facts, chunk);

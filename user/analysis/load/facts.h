@@ -126,8 +126,8 @@ void facts__forget_identities(struct facts *facts, int64_t tasks_before_ns,
 			      int64_t threads_before_ns);
 void facts__forget_jvm(struct facts *facts, const struct jvm_facts *jvm);
 
-/* The place in `jvms` of the one that had this pid at that time, or -1. */
-ptrdiff_t facts__find_jvm(const struct facts *facts, uint32_t pid, int64_t time_ns);
+/* The one that had this pid at that time, or NULL. */
+struct jvm_facts *facts__find_jvm(const struct facts *facts, uint32_t pid, int64_t time_ns);
 /* CLOCK_REALTIME less the host's CLOCK_MONOTONIC at that time, or UNKNOWN. */
 int64_t facts__epoch_offset(const struct facts *facts, int64_t time_ns);
 const char *facts__cgroup(const struct facts *facts, const struct task *task);

@@ -52,8 +52,13 @@ static bool add_group(struct limits *limits, const Rec__CpuGroup *fact, size_t l
 	return ran_out;
 }
 
-void jvm_facts__add_limits(struct jvm_facts *jvm, const Rec__Limits *fact, struct strings *strings)
+void limits__add(struct facts *facts, const Rec__Limits *fact)
 {
+	struct jvm_facts *jvm = facts__find_jvm(facts, fact->pid, fact->time_ns);
+	struct strings *strings = facts->strings;
+
+	if (!jvm)
+		return;
 	struct limits *limits = &jvm->limits;
 	size_t levels = MIN(fact->n_cpu_groups, MOST_LEVELS - 1);
 	bool ran_out = false;

@@ -67,14 +67,10 @@ const char *facts__process_name(const struct facts *facts, const struct task *ta
 static void link_task(struct facts *facts, uint32_t at)
 {
 	struct task *task = &facts->tasks[at];
-	ptrdiff_t found =
-		task->tid && !task->jvm ? facts__find_jvm(facts, task->pid, task->born_ns) : -1;
+	struct jvm_facts *jvm = facts__find_jvm(facts, task->pid, task->born_ns);
 
-	if (found < 0)
-		return;
-	struct jvm_facts *jvm = facts->jvms[found];
-
-	if (task->born_ns > jvm->end_ns || task->until_ns < jvm->start_ns)
+	if (!jvm || !task->tid || task->jvm || task->born_ns > jvm->end_ns ||
+	    task->until_ns < jvm->start_ns)
 		return;
 	task->jvm = jvm;
 	task->thread = arrlen(jvm->free_threads) ? arrpop(jvm->free_threads)

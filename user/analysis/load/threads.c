@@ -83,7 +83,7 @@ static void add_thread(struct facts *facts, const Rec__Thread *fact)
 static void add_block(struct facts *facts, const Rec__Block *fact)
 {
 	struct thread_facts *thread = thread_of(facts, fact->tid, fact->time_ns);
-	char *stack = NULL;
+	AUTO_FREE char *stack = NULL;
 	int shown = 0;
 
 	if (!thread)
@@ -107,7 +107,6 @@ static void add_block(struct facts *facts, const Rec__Block *fact)
 	ptrdiff_t at = arr_count_leading(other, thread->blocks, other->end_ns <= block.end_ns);
 
 	arrins(thread->blocks, at, block);
-	free(stack);
 }
 
 static void add_sample(struct facts *facts, const Rec__ThreadSample *fact)

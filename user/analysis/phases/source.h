@@ -33,10 +33,8 @@ extern const struct phase_source log_source, marks_source, activity_source;
 static inline bool source_context__owns(const struct source_context *context, uint32_t pid,
 					int64_t time_ns)
 {
-	ptrdiff_t at =
-		pid == context->jvm->pid ? facts__find_jvm(context->facts, pid, time_ns) : -1;
-
-	return at >= 0 && context->facts->jvms[at] == context->jvm;
+	return pid == context->jvm->pid &&
+	       facts__find_jvm(context->facts, pid, time_ns) == context->jvm;
 }
 
 /* A phase of known edges, for `exact`. */
