@@ -2,10 +2,7 @@
 
 #include "host/procfs.h"
 
-#include <fcntl.h>
 #include <mntent.h>
-#include <stdio.h>
-#include <unistd.h>
 
 static bool lists(const char *list, const char *item)
 {
@@ -16,7 +13,8 @@ static bool lists(const char *list, const char *item)
 struct cgroup cgroup__of(const char *membership, const char *controller)
 {
 	struct cgroup cgroup = { 0 };
-	char *copy = xstrdup(membership), *rest = copy;
+	AUTO_FREE char *copy = xstrdup(membership);
+	char *rest = copy;
 
 	for (char *line; cgroup.version != 1 && (line = strsep(&rest, "\n"));) {
 		strsep(&line, ":");
@@ -27,7 +25,6 @@ struct cgroup cgroup__of(const char *membership, const char *controller)
 			cgroup = (struct cgroup){ .version = *list ? 1 : 2, .path = xstrdup(line) };
 		}
 	}
-	free(copy);
 	return cgroup;
 }
 
@@ -65,9 +62,7 @@ static bool parse_mount(char *line, const char *controller, struct mount *mount)
 	bool v1 = strstr(line, " - cgroup ");
 	char *fields[5];
 
-	if (!v1 && !strstr(line, " - cgroup2 "))
-		return false;
-	if (v1 && !lists(strrchr(line, ' ') + 1, controller))
+	if (v1 ? !lists(strrchr(line, ' ') + 1, controller) : !strstr(line, " - cgroup2 "))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		fields[i] = strsep(&line, " ");
@@ -102,27 +97,24 @@ static void try_mount(void *context, char *line)
 	size_t depth = 0;
 	for (const char *at = below; *at; at++)
 		depth += *at == '/';
-	char *folder = xasprintf("%s%s%s", search->root, mount.point, below);
+	AUTO_FREE char *folder = xasprintf("%s%s%s", search->root, mount.point, below);
 
 	/* Another mount may cover this one. */
-	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK)) {
-		free(folder);
+	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK))
 		return;
-	}
 	free(cgroup->folder);
-	cgroup->folder = folder;
+	cgroup->folder = xstrdup(folder);
 	cgroup->depth = depth;
 }
 
 void cgroup__locate(struct cgroup *cgroup, const char *controller, const char *proc_folder,
 		    const char *root)
 {
-	char *mounts = xasprintf("%s/mountinfo", proc_folder);
+	AUTO_FREE char *mounts = xasprintf("%s/mountinfo", proc_folder);
 
 	if (cgroup->path)
 		procfs__each_line(AT_FDCWD, mounts, try_mount,
 				  &(struct search){ cgroup, controller, root });
-	free(mounts);
 }
 
 /* The first mount wins, but a controller that is on v1 is not on v2. */

@@ -2,10 +2,7 @@
 
 #include "host/procfs.h"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <unistd.h>
 
 static struct clock_offsets own;
 static int64_t suspended_ns;
@@ -25,10 +22,9 @@ struct clock_offsets clock_offsets__of(int proc_dir)
 
 static void read_own(void)
 {
-	int self = open("/proc/self", O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int self = open("/proc/self", O_PATH | O_CLOEXEC);
 
 	own = clock_offsets__of(self);
-	close_fd(&self);
 	/* Taken once, and to the millisecond, so that one task always gets the same birth. */
 	int64_t boot_ns = clock_ns(CLOCK_BOOTTIME) - own.boottime_ns;
 	suspended_ns = MAX(boot_ns - (clock_ns(CLOCK_MONOTONIC) - own.monotonic_ns), 0);

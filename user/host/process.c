@@ -3,30 +3,24 @@
 #include "host/clock.h"
 #include "host/procfs.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 int process__open(int32_t id, struct process *process)
 {
 	struct small_file status;
 	struct task_stat stat;
-	char path[32];
 
 	*process = (struct process){ .dir = -1, .pidfd = -1 };
 	if (!small_file__read(&status, AT_FDCWD, "/proc/%d/status", id))
 		return -ESRCH;
 	process->pid = small_file__number(&status, "Tgid:");
-	snprintf(path, sizeof(path), "/proc/%d", process->pid);
+	AUTO_FREE char *path = xasprintf("/proc/%d", process->pid);
 	process->dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	process->pidfd = syscall(SYS_pidfd_open, process->pid, 0);
 	/* The folder dies with its process, so a good read proves that the pidfd is its own. */
@@ -105,61 +99,55 @@ static bool is_kernel_interface(int fd)
 	return false;
 }
 
-/*
- * Opening a FIFO or a device has effects, so a file is first pinned with O_PATH, which has none,
- * and then the very file that was checked is opened. Takes over `pinned`, which may be -errno.
- */
-static int reopen_regular(int pinned)
+static int or_errno(long fd)
 {
-	struct stat about;
-	char path[32];
-	int fd = -EINVAL;
-
-	if (pinned < 0)
-		return pinned;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
-	if (fstat(pinned, &about) == 0 && S_ISREG(about.st_mode) && !is_kernel_interface(pinned)) {
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-		fd = fd < 0 ? -errno : fd;
-	}
-	close(pinned);
-	return fd;
+	return fd < 0 ? -errno : fd;
 }
 
 static int pin(int dir, const char *path, int flags)
 {
-	int fd = openat(dir, path, O_PATH | O_CLOEXEC | flags);
+	return or_errno(openat(dir, path, O_PATH | O_CLOEXEC | flags));
+}
 
-	return fd < 0 ? -errno : fd;
+/*
+ * Opening a FIFO or a device has effects, so a file is first pinned with O_PATH, which has none,
+ * and then the very file that was checked is opened. It closes `taken`, which may be -errno.
+ */
+static int reopen_regular(int taken)
+{
+	AUTO_CLOSE int pinned = taken;
+	struct stat about;
+
+	if (pinned < 0)
+		return pinned;
+	if (fstat(pinned, &about) || !S_ISREG(about.st_mode) || is_kernel_interface(pinned))
+		return -EINVAL;
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", pinned);
+	return or_errno(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 }
 
 static int pin_in_root(const struct process *process, const char *path, int flags)
 {
-	struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC | flags,
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
-	};
-	int root = pin(process->dir, "root", O_DIRECTORY), fd = -EAGAIN;
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	AUTO_CLOSE int root = pin(process->dir, "root", O_DIRECTORY);
+	int fd = -EAGAIN;
 
 	if (root < 0)
 		return root;
 	/* EAGAIN: a rename elsewhere on the host raced with a "..". */
-	for (int tries = 0; fd == -EAGAIN && tries < 8; tries++) {
-		fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
-		fd = fd < 0 ? -errno : fd;
-	}
-	close(root);
+	for (int tries = 0; fd == -EAGAIN && tries < 8; tries++)
+		fd = or_errno(syscall(SYS_openat2, root, path, &how, sizeof(how)));
 	return fd;
 }
 
 /* /proc shows the paths of a process under chroot from our root, not from its own. */
 static const char *inside_root(const struct process *process, const char *shown_path)
 {
-	char *root = procfs__link(process->dir, "root");
+	AUTO_FREE char *root = procfs__link(process->dir, "root");
 	size_t length = root ? strlen(root) : 0;
 	bool below = length > 1 && starts_with(shown_path, root) && shown_path[length] == '/';
 
-	free(root);
 	return below ? shown_path + length : shown_path;
 }
 
@@ -170,12 +158,11 @@ int process__open_file(const struct process *process, const char *path)
 
 int process__open_mapping(const struct process *process, const struct mapping *mapping)
 {
-	struct stat about;
-	char name[64];
-
-	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
-		 mapping->end);
+	AUTO_FREE char *name =
+		xasprintf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
 	int fd = reopen_regular(pin(process->dir, name, 0));
+	struct stat about;
+
 	if (fd >= 0)
 		return fd;
 	/* map_files is for CAP_SYS_ADMIN. By name, an upgrade may have replaced the file. */
@@ -188,9 +175,8 @@ int process__open_mapping(const struct process *process, const struct mapping *m
 
 int process__open_descriptor(const struct process *process, int fd)
 {
-	char name[32];
+	AUTO_FREE char *name = xasprintf("fd/%d", fd);
 
-	snprintf(name, sizeof(name), "fd/%d", fd);
 	return reopen_regular(pin(process->dir, name, 0));
 }
 
@@ -201,9 +187,7 @@ int open_regular_in(int dir, const char *name)
 
 int process__open_folder_of(const struct process *process, const char *shown_path)
 {
-	char *copy = xstrdup(inside_root(process, shown_path));
-	int fd = pin_in_root(process, dirname(copy), O_DIRECTORY);
+	AUTO_FREE char *copy = xstrdup(inside_root(process, shown_path));
 
-	free(copy);
-	return fd;
+	return pin_in_root(process, dirname(copy), O_DIRECTORY);
 }

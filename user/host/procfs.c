@@ -3,31 +3,21 @@
 #include "host/clock.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #define PF_EXITING 4
-
-#define FORMAT_PATH(path, format)                                                                  \
-	do {                                                                                       \
-		va_list args;                                                                      \
-		va_start(args, format);                                                            \
-		vsnprintf(path, sizeof(path), format, args);                                       \
-		va_end(args);                                                                      \
-	} while (0)
 
 bool small_file__read(struct small_file *file, int dir, const char *format, ...)
 {
 	char path[PATH_MAX];
+	va_list args;
 
-	FORMAT_PATH(path, format);
-	int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	ssize_t size = fd < 0 ? -1 : read(fd, file->text, sizeof(file->text) - 1);
 
-	close_fd(&fd);
 	file->text[MAX(size, 0)] = '\0';
 	return size > 0;
 }
@@ -64,7 +54,7 @@ int32_t status__inner_id(const struct small_file *status, int32_t outer_id)
 bool task_stat__read(struct task_stat *stat, int dir, int32_t tid)
 {
 	struct small_file file;
-	long long faults, threads, start;
+	int64_t start;
 	unsigned flags;
 	char state;
 
@@ -75,15 +65,14 @@ bool task_stat__read(struct task_stat *stat, int dir, int32_t tid)
 	const char *name = strchr(file.text, '('), *rest = strrchr(file.text, ')');
 	if (!name || !rest ||
 	    sscanf(rest,
-		   ") %c %d %*s %*s %*s %*s %u %*s %*s %lld %*s %*s %*s %*s %*s %*s %d %lld %*s "
-		   "%lld",
-		   &state, &stat->parent, &flags, &faults, &stat->nice, &threads, &start) != 7)
+		   ") %c %d %*s %*s %*s %*s %u %*s %*s %" SCNd64
+		   " %*s %*s %*s %*s %*s %*s %d %" SCNd64 " %*s %" SCNd64,
+		   &state, &stat->parent, &flags, &stat->major_faults, &stat->nice, &stat->threads,
+		   &start) != 7)
 		return false;
 	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(rest - name - 1), name + 1);
 	stat->exiting = state == 'Z' || state == 'X' || (flags & PF_EXITING);
 	stat->runnable = state == 'R';
-	stat->major_faults = faults;
-	stat->threads = threads;
 	stat->born_ns = host_time_of_start(start);
 	return true;
 }
@@ -119,7 +108,7 @@ int procfs__each_line(int dir, const char *path, void (*visit)(void *context, ch
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	int status = file ? 0 : -errno;
 	size_t capacity = 0;
-	char *line = NULL;
+	AUTO_FREE char *line = NULL;
 
 	if (!file) {
 		close_fd(&fd);
@@ -129,7 +118,6 @@ int procfs__each_line(int dir, const char *path, void (*visit)(void *context, ch
 		line[strcspn(line, "\n")] = '\0';
 		visit(context, line);
 	}
-	free(line);
 	fclose(file);
 	return 0;
 }
@@ -137,8 +125,11 @@ int procfs__each_line(int dir, const char *path, void (*visit)(void *context, ch
 char *procfs__link(int dir, const char *format, ...)
 {
 	char path[64], target[PATH_MAX];
+	va_list args;
 
-	FORMAT_PATH(path, format);
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
 	ssize_t size = readlinkat(dir, path, target, sizeof(target));
 	return size > 0 ? xasprintf("%.*s", (int)size, target) : NULL;
 }

@@ -1,8 +1,5 @@
 #include "recording/chunk.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 uint32_t chunk__check(const struct chunk *chunk)
 {
 	const uint64_t fields[] = { chunk->magic, chunk->kind, chunk->size, chunk->time_ns };

@@ -67,9 +67,11 @@ bool encoder__add(struct encoder *encoder, const struct event *event)
 	*first = tag;
 	encoder->shapes_used += out - first;
 
-	out = put_number(encoder->times + encoder->times_used, event->time_ns - context->time_ns);
+	/* A hypervisor can pause a CPU between taking a stamp and publishing it. */
+	int64_t time_ns = MAX(event->time_ns, encoder->latest_ns);
+	out = put_number(encoder->times + encoder->times_used, time_ns - context->time_ns);
 	encoder->times_used = out - encoder->times;
-	context->time_ns = event->time_ns;
+	context->time_ns = encoder->latest_ns = time_ns;
 	return MAX(encoder->shapes_used, encoder->times_used) >= CODEC_STREAM_BYTES;
 }
 

@@ -1,7 +1,6 @@
 /*
  * Events as bytes. Times go in one stream and all else in another: the first is noise and the
- * second repeats, and zstd is faster and better on each alone. docs/architecture.md has the
- * layout.
+ * second repeats, and zstd does better on each alone. docs/architecture.md has the layout.
  */
 #pragma once
 
@@ -20,6 +19,7 @@ struct codec_context {
 
 struct encoder {
 	struct codec_context context;
+	int64_t latest_ns; /* of any event, in this chunk or before */
 	size_t shapes_used, times_used;
 	uint8_t payload[CODEC_PAYLOAD_BYTES];
 	uint8_t times[CODEC_STREAM_BYTES + CODEC_EVENT_BYTES];

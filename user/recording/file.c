@@ -1,10 +1,7 @@
 #include "recording/file.h"
 
-#include <errno.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <unistd.h>
 
 #include "base/mailbox.h"
 #include "base/thread.h"
@@ -62,14 +59,11 @@ static void write_next(struct recording_file *file)
 	int result =
 		chunk ? recording__write_chunk(file->fd, chunk) : recording__write_header(file->fd);
 	pthread_mutex_lock(&file->lock);
-	if (!file->trouble)
-		file->trouble = -result;
+	file->trouble = file->trouble ?: -result;
 	if (file->trouble)
 		return;
-	if (!chunk) {
-		file->written_bytes = sizeof(struct recording_header);
-	} else {
-		file->written_bytes += (off_t)chunk__bytes(chunk);
+	file->written_bytes += chunk ? chunk__bytes(chunk) : sizeof(struct recording_header);
+	if (chunk) {
 		file->unwritten_bytes -= chunk__bytes(chunk);
 		arrdel(file->waiting, 0);
 		free(chunk);
@@ -134,14 +128,14 @@ int recording_file__finish(struct recording_file *file, int *trouble)
 	pthread_mutex_lock(&file->lock);
 	if (stuck && !file->trouble)
 		file->trouble = ETIMEDOUT;
-	*trouble = file->trouble ? file->trouble : file->overflowed ? ENOBUFS : 0;
+	*trouble = file->trouble ?: (file->overflowed ? ENOBUFS : 0);
 	int fd = file->trouble ? assemble_in_memory(file) : file->fd;
 	pthread_mutex_unlock(&file->lock);
 	if (stuck)
 		return fd;
 
-	if (fd != file->fd && file->fd >= 0)
-		close(file->fd);
+	if (fd != file->fd)
+		close_fd(&file->fd);
 	arr_each (chunk, file->waiting)
 		free(*chunk);
 	arrfree(file->waiting);

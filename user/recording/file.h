@@ -6,8 +6,6 @@
 
 #include "recording/chunk.h"
 
-struct recording_file;
-
 /* Takes over `fd`, which must be readable too. With -1 all is kept in memory. */
 struct recording_file *recording_file__new(int fd);
 struct chunk_sink recording_file__sink(struct recording_file *file);

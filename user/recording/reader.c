@@ -1,8 +1,6 @@
 #include "recording/reader.h"
 
-#include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zstd.h>
 
 /* A walk over the chunks of one kind. */
@@ -11,7 +9,6 @@ struct cursor {
 	struct unpacker *unpacker;
 	off_t at, next;		    /* of the chunk in hand, and of the one after it */
 	int64_t time_ns, before_ns; /* of that chunk, and of the one before it */
-	struct chunk *chunk;
 	bool ended;
 };
 
@@ -20,6 +17,7 @@ struct reader {
 	off_t size;	     /* of the file, or of its whole part once damage is found */
 	int64_t whole_until; /* the time of the last chunk before that */
 	char *damage;
+	struct chunk *chunk; /* the last that was read, until it is unpacked */
 	struct cursor facts, events;
 };
 
@@ -41,11 +39,10 @@ int reader__open(int fd, const char *name, struct reader **result, struct error 
 		return fail(error, EINVAL, "%s is not a recording, or is cut off in its header",
 			    name);
 	if (header.version > RECORDING_VERSION)
-		return fail(
-			error, EINVAL,
-			"%s is a recording of format version %u, and this gcwhy reads up to %d: "
-			"use a newer gcwhy",
-			name, header.version, RECORDING_VERSION);
+		return fail(error, EINVAL,
+			    "%s is a recording of format version %u, and this gcwhy reads up "
+			    "to %d: use a newer gcwhy",
+			    name, header.version, RECORDING_VERSION);
 
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	reader->fd = fd;
@@ -63,8 +60,7 @@ void reader__free(struct reader *reader)
 		return;
 	unpacker__free(reader->facts.unpacker);
 	unpacker__free(reader->events.unpacker);
-	free(reader->facts.chunk);
-	free(reader->events.chunk);
+	free(reader->chunk);
 	free(reader->damage);
 	free(reader);
 }
@@ -110,9 +106,9 @@ static bool next_chunk(struct reader *reader, struct cursor *cursor)
 			cursor->ended = head.kind == CHUNK_END;
 			if (head.kind != cursor->kind)
 				continue;
-			cursor->chunk = xrealloc(cursor->chunk, chunk__bytes(&head));
-			if (read_at_cursor(reader, cursor, cursor->chunk, chunk__bytes(&head)) &&
-			    cursor->chunk->size == head.size)
+			reader->chunk = xrealloc(reader->chunk, chunk__bytes(&head));
+			if (read_at_cursor(reader, cursor, reader->chunk, chunk__bytes(&head)) &&
+			    reader->chunk->size == head.size)
 				return true;
 			cut(reader, cursor, "has a damaged chunk");
 		}
@@ -126,7 +122,7 @@ const Rec__Facts *reader__next_facts(struct reader *reader)
 
 	if (!next_chunk(reader, cursor))
 		return NULL;
-	const Rec__Facts *facts = unpacker__facts(cursor->unpacker, cursor->chunk);
+	const Rec__Facts *facts = unpacker__facts(cursor->unpacker, reader->chunk);
 
 	if (!facts)
 		cut(reader, cursor, "has a damaged chunk");
@@ -145,14 +141,14 @@ size_t reader__next_events(struct reader *reader, const struct event **events)
 	struct cursor *cursor = &reader->events;
 
 	while (!cursor->ended) {
-		size_t count = cursor->chunk ? unpacker__events(cursor->unpacker, events) : 0;
+		size_t count = unpacker__events(cursor->unpacker, events);
 
 		if (count)
 			return count;
 		if (unpacker__met_damage(cursor->unpacker))
 			cut(reader, cursor, "has a damaged chunk");
 		else if (next_chunk(reader, cursor))
-			unpacker__start_events(cursor->unpacker, cursor->chunk);
+			unpacker__start_events(cursor->unpacker, reader->chunk);
 	}
 	return 0;
 }

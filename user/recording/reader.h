@@ -15,8 +15,7 @@ void reader__free(struct reader *reader);
 /* The next chunk of facts, valid until the next call; or NULL. */
 const Rec__Facts *reader__next_facts(struct reader *reader);
 void reader__rewind_facts(struct reader *reader);
-/* The next batch of events, valid until the next call. Returns 0 at the end. There is no way back.
- */
+/* The next batch of events, valid until the next call; or 0 at the end. There is no way back. */
 size_t reader__next_events(struct reader *reader, const struct event **events);
 
 /* A sentence on what was cut off or damaged, or NULL; and the time up to which all is whole. */

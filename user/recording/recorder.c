@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <zstd.h>
 
 #include "base/mailbox.h"
@@ -15,7 +14,6 @@ struct recorder {
 	struct mailbox facts; /* packed messages, as stb_ds arrays */
 	atomic_bool ended;
 	ZSTD_CCtx *zstd;
-	int64_t latest_ns;
 	struct encoder encoder;
 };
 
@@ -50,15 +48,12 @@ void recorder__add_facts(struct recorder *recorder, const Rec__Facts *facts)
 void recorder__note(struct recorder *recorder, uint32_t pid, const char *format, ...)
 {
 	char text[1024];
-	Rec__Note note = REC__NOTE__INIT;
+	Rec__Note note = { FACT(note), .text = text, .has_pid = pid != 0, .pid = pid };
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	note.text = text;
-	if (pid)
-		SET_FIELD(&note, pid, pid);
 	RECORD_FACT(recorder, notes, &note);
 }
 
@@ -86,7 +81,8 @@ static void flush_events(struct recorder *recorder, int64_t time_ns)
 /* Protocol buffers that are joined end to end read as one. */
 static void flush_facts(struct recorder *recorder, int64_t time_ns)
 {
-	uint8_t **messages = (uint8_t **)mailbox__take(&recorder->facts), *joined = NULL;
+	AUTO_ARRAY uint8_t **messages = (uint8_t **)mailbox__take(&recorder->facts);
+	AUTO_ARRAY uint8_t *joined = NULL;
 
 	arr_each (message, messages) {
 		arr_append(joined, *message, arrlenu(*message));
@@ -96,23 +92,12 @@ static void flush_facts(struct recorder *recorder, int64_t time_ns)
 			arrfree(joined);
 		}
 	}
-	arrfree(joined);
-	arrfree(messages);
 }
 
 void recorder__add_event(struct recorder *recorder, const struct event *event)
 {
-	struct event late;
-
-	/* A hypervisor can pause a CPU between taking a stamp and publishing it. */
-	if (event->time_ns < recorder->latest_ns) {
-		late = *event;
-		late.time_ns = recorder->latest_ns;
-		event = &late;
-	}
-	recorder->latest_ns = event->time_ns;
 	if (encoder__add(&recorder->encoder, event))
-		flush_events(recorder, event->time_ns);
+		flush_events(recorder, recorder->encoder.latest_ns);
 }
 
 /* Events go first: a tick in the facts promises that all events up to it are there. */
@@ -137,12 +122,10 @@ void recorder__end(struct recorder *recorder, int64_t time_ns)
 
 void recorder__free(struct recorder *recorder)
 {
-	if (!recorder)
-		return;
-	uint8_t **unsent = (uint8_t **)mailbox__take(&recorder->facts);
+	AUTO_ARRAY uint8_t **unsent = (uint8_t **)mailbox__take(&recorder->facts);
+
 	arr_each (message, unsent)
 		arrfree(*message);
-	arrfree(unsent);
 	ZSTD_freeCCtx(recorder->zstd);
 	free(recorder);
 }

@@ -5,21 +5,18 @@
 #include "recording/event.h"
 #include "recording/facts.pb-c.h"
 
-struct recorder;
-
 struct recorder *recorder__new(const struct chunk_sink *sink);
 
 /* Copies the facts. Any thread may call it, and it never waits for a disk. */
 void recorder__add_facts(struct recorder *recorder, const Rec__Facts *facts);
 
+/* Opens a message's initialiser: Rec__Note note = { FACT(note), .text = text }. */
+#define FACT(type) PROTOBUF_C_MESSAGE_INIT(&rec__##type##__descriptor)
+
 /* Records one message: RECORD_FACT(recorder, notes, &note). */
 #define RECORD_FACT(recorder, field, message)                                                      \
-	do {                                                                                       \
-		Rec__Facts one_fact = REC__FACTS__INIT;                                            \
-		one_fact.n_##field = 1;                                                            \
-		one_fact.field = (typeof(*one_fact.field)[]){ message };                           \
-		recorder__add_facts(recorder, &one_fact);                                          \
-	} while (0)
+	recorder__add_facts(recorder, &(Rec__Facts){ FACT(facts), .n_##field = 1,                  \
+						     .field = (typeof(message)[]){ message } })
 
 /* Sets an optional number: SET_FIELD(&tick, epoch_ns, now). */
 #define SET_FIELD(message, field, value) ((message)->has_##field = 1, (message)->field = (value))

@@ -14,7 +14,6 @@ struct unpacker {
 	size_t payload_size;
 	char *arena;
 	size_t arena_used;
-	bool damaged;
 	int64_t latest_ns;
 	struct decoder decoder;
 	struct event batch[BATCH_EVENTS];
@@ -80,19 +79,19 @@ const Rec__Facts *unpacker__facts(struct unpacker *unpacker, const struct chunk 
 
 void unpacker__start_events(struct unpacker *unpacker, const struct chunk *chunk)
 {
-	unpacker->damaged = !inflate(unpacker, chunk);
-	if (!unpacker->damaged)
+	if (inflate(unpacker, chunk))
 		decoder__start(&unpacker->decoder, unpacker->payload, unpacker->payload_size);
+	else
+		unpacker->decoder.damaged = true;
 }
 
 size_t unpacker__events(struct unpacker *unpacker, const struct event **events)
 {
 	struct event *batch = unpacker->batch;
-	size_t count =
-		unpacker->damaged ? 0 : decoder__read(&unpacker->decoder, batch, BATCH_EVENTS);
+	size_t count = decoder__read(&unpacker->decoder, batch, BATCH_EVENTS);
 
 	if (!count || batch[0].time_ns < unpacker->latest_ns) {
-		unpacker->damaged |= count || unpacker->decoder.damaged;
+		unpacker->decoder.damaged |= count > 0;
 		return 0;
 	}
 	unpacker->latest_ns = batch[count - 1].time_ns;
@@ -102,5 +101,5 @@ size_t unpacker__events(struct unpacker *unpacker, const struct event **events)
 
 bool unpacker__met_damage(const struct unpacker *unpacker)
 {
-	return unpacker->damaged;
+	return unpacker->decoder.damaged;
 }
