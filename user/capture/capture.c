@@ -4,13 +4,9 @@
  */
 #include "capture/capture.h"
 
-#include <fcntl.h>
 #include <semaphore.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/thread.h"
 #include "capture/targets/observer.h"
@@ -30,7 +26,7 @@ struct capture {
 
 	pthread_t thread;
 	sem_t stop;
-	_Atomic int64_t events, lost_events, utc_offset_s;
+	_Atomic int64_t utc_offset_s;
 };
 
 /* The eighth figure of /proc/stat's first line. */
@@ -75,16 +71,15 @@ static void record_host(struct capture *capture)
 /* Says that all events up to `time_ns` are recorded. Steal is costly to read on large hosts. */
 static void record_tick(struct capture *capture, int64_t time_ns, bool with_steal)
 {
-	Rec__Tick tick = REC__TICK__INIT;
+	Rec__Tick tick = { FACT(tick), .time_ns = time_ns };
 	struct rusage usage;
 
-	tick.time_ns = time_ns;
 	SET_FIELD(&tick, epoch_ns, epoch_of_host_time(time_ns));
 	SET_FIELD(&tick, own_cpu_ns, clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 	if (getrusage(RUSAGE_SELF, &usage) == 0)
 		SET_FIELD(&tick, own_memory, usage.ru_maxrss * 1024);
 	if (capture->scheduler)
-		SET_FIELD(&tick, lost_details, scheduler__counts(capture->scheduler).lost_details);
+		SET_FIELD(&tick, lost_details, scheduler__lost_details(capture->scheduler));
 	if (with_steal)
 		SET_KNOWN(&tick, steal_ns, host_steal_ns());
 	RECORD_FACT(capture->recorder, ticks, &tick);
@@ -93,14 +88,7 @@ static void record_tick(struct capture *capture, int64_t time_ns, bool with_stea
 /* Returns how long to wait before the next. */
 static int64_t drain(struct capture *capture, int64_t until_ns)
 {
-	if (!capture->scheduler)
-		return TICK_NS / 2;
-	int64_t interval = scheduler__drain(capture->scheduler, until_ns);
-	struct scheduler_counts counts = scheduler__counts(capture->scheduler);
-
-	capture->events = counts.events;
-	capture->lost_events = counts.lost_events;
-	return interval;
+	return capture->scheduler ? scheduler__drain(capture->scheduler, until_ns) : TICK_NS / 2;
 }
 
 static void begin_part(struct capture *capture, int64_t time_ns)
@@ -181,12 +169,12 @@ int capture__start(const struct capture_options *options, const struct chunk_sin
 
 struct capture_progress capture__progress(struct capture *capture)
 {
-	struct capture_progress progress = {
-		.events = capture->events,
-		.lost_events = capture->lost_events,
-		.bpf_refusal = capture->scheduler ? NULL : capture->refusal.message,
-	};
+	struct capture_progress progress = { 0 };
 
+	if (capture->scheduler)
+		scheduler__count(capture->scheduler, &progress.events, &progress.lost_events);
+	else
+		progress.bpf_refusal = capture->refusal.message;
 	/* Summer time may begin during a long capture, and the drain thread may not ask. */
 	capture->utc_offset_s = local_utc_offset_s();
 	observer__count(capture->observer, &progress);

@@ -47,31 +47,26 @@ static void unescape(char *text)
 	*to = '\0';
 }
 
-struct mount {
-	int version;
-	const char *top; /* the cgroup that is mounted */
-	const char *point;
-};
-
 /*
- * Takes apart "ID PARENT DEVICE TOP MOUNT_POINT ... - TYPE SOURCE OPTIONS". Returns false unless
- * it mounts the v2 hierarchy, or the controller's v1 hierarchy.
+ * Takes apart "ID PARENT DEVICE TOP POINT ... - TYPE SOURCE OPTIONS", where TOP is the cgroup that
+ * is mounted. Returns 2 for the v2 hierarchy, 1 for the controller's v1 hierarchy, or else 0.
  */
-static bool parse_mount(char *line, const char *controller, struct mount *mount)
+static int parse_mount(char *line, const char *controller, const char **top, const char **point)
 {
 	bool v1 = strstr(line, " - cgroup ");
 	char *fields[5];
 
 	if (v1 ? !lists(strrchr(line, ' ') + 1, controller) : !strstr(line, " - cgroup2 "))
-		return false;
+		return 0;
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		fields[i] = strsep(&line, " ");
 		if (!fields[i])
-			return false;
+			return 0;
 		unescape(fields[i]);
 	}
-	*mount = (struct mount){ v1 ? 1 : 2, fields[3], fields[4] };
-	return true;
+	*top = strcmp(fields[3], "/") ? fields[3] : "";
+	*point = fields[4];
+	return v1 ? 1 : 2;
 }
 
 struct search {
@@ -84,12 +79,10 @@ static void try_mount(void *context, char *line)
 {
 	const struct search *search = context;
 	struct cgroup *cgroup = search->cgroup;
-	struct mount mount;
+	const char *top, *point;
+	int version = parse_mount(line, search->controller, &top, &point);
 
-	if (!parse_mount(line, search->controller, &mount) || mount.version != cgroup->version)
-		return;
-	const char *top = strcmp(mount.top, "/") ? mount.top : "";
-	if (!starts_with(cgroup->path, top))
+	if (!version || version != cgroup->version || !starts_with(cgroup->path, top))
 		return;
 	const char *below = strcmp(cgroup->path, "/") ? cgroup->path + strlen(top) : "";
 	if ((*below && *below != '/') || starts_with(below, "/../") || strcmp(below, "/..") == 0)
@@ -97,7 +90,7 @@ static void try_mount(void *context, char *line)
 	size_t depth = 0;
 	for (const char *at = below; *at; at++)
 		depth += *at == '/';
-	AUTO_FREE char *folder = xasprintf("%s%s%s", search->root, mount.point, below);
+	AUTO_FREE char *folder = xasprintf("%s%s%s", search->root, point, below);
 
 	/* Another mount may cover this one. */
 	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK))
@@ -121,13 +114,13 @@ void cgroup__locate(struct cgroup *cgroup, const char *controller, const char *p
 static void try_hierarchy(void *context, char *line)
 {
 	const struct search *search = context;
-	struct cgroup *top = search->cgroup;
-	struct mount mount;
+	struct cgroup *found = search->cgroup;
+	const char *top, *point;
+	int version = parse_mount(line, search->controller, &top, &point);
 
-	if (parse_mount(line, search->controller, &mount) &&
-	    (!top->version || mount.version < top->version)) {
-		free(top->folder);
-		*top = (struct cgroup){ .version = mount.version, .folder = xstrdup(mount.point) };
+	if (version && (!found->version || version < found->version)) {
+		free(found->folder);
+		*found = (struct cgroup){ .version = version, .folder = xstrdup(point) };
 	}
 }
 

@@ -5,8 +5,6 @@
 #include "jvm/log_options.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <stdio.h>
 
 #define CURRENT ".current"
 #define MAX_RELATIVES 2048
@@ -50,21 +48,9 @@ static struct log_relative *read_folder(int folder, const char *name, uid_t owne
 	return all;
 }
 
-static int by_age(const void *left, const void *right)
-{
-	const struct log_relative *a = left, *b = right;
-
-	if (a->about.st_mtim.tv_sec != b->about.st_mtim.tv_sec)
-		return COMPARE(a->about.st_mtim.tv_sec, b->about.st_mtim.tv_sec);
-	if (a->about.st_mtim.tv_nsec != b->about.st_mtim.tv_nsec)
-		return COMPARE(a->about.st_mtim.tv_nsec, b->about.st_mtim.tv_nsec);
-	return COMPARE(a->rank, b->rank);
-}
-
-static int by_youth(const void *left, const void *right)
-{
-	return by_age(right, left);
-}
+DEFINE_ORDER(by_age, struct log_relative,
+	     compare_times(a->about.st_mtim, b->about.st_mtim) ?: COMPARE(a->rank, b->rank))
+DEFINE_ORDER(by_youth, struct log_relative, by_age(b, a))
 
 /* A rank is the shorter way round the ring from `file`, and the active file comes last of all. */
 static long set_ranks(struct log_relative *all, const struct stat *file)
@@ -91,14 +77,13 @@ static long set_ranks(struct log_relative *all, const struct stat *file)
 struct log_relative *log_family__list(int folder, const char *name, const struct stat *file,
 				      bool newer)
 {
-	struct log_relative *all = read_folder(folder, name, file->st_uid), *chosen = NULL;
-	struct log_relative own = { .about = *file, .rank = set_ranks(all, file) };
+	AUTO_ARRAY struct log_relative *all = read_folder(folder, name, file->st_uid);
+	struct log_relative own = { .about = *file, .rank = set_ranks(all, file) }, *chosen = NULL;
 
 	arr_each (relative, all)
 		if (!is_same_file(&relative->about, file) && (by_age(relative, &own) > 0) == newer)
 			arrput(chosen, *relative);
 	arr_sort(chosen, newer ? by_age : by_youth);
-	arrfree(all);
 	return chosen;
 }
 

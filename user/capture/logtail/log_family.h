@@ -28,6 +28,11 @@ struct log_relative *log_family__list(int folder, const char *name, const struct
 /* A descriptor, or a negative number if the name has passed to another file since the listing. */
 int log_relative__open(const struct log_relative *relative, int folder);
 
+static inline int compare_times(struct timespec a, struct timespec b)
+{
+	return COMPARE(a.tv_sec, b.tv_sec) ?: COMPARE(a.tv_nsec, b.tv_nsec);
+}
+
 static inline bool is_same_file(const struct stat *a, const struct stat *b)
 {
 	return a->st_ino == b->st_ino && a->st_dev == b->st_dev;

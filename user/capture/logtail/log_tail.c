@@ -5,12 +5,10 @@
  */
 #include "capture/logtail/log_tail.h"
 
+#include "base/thread.h"
 #include "capture/logtail/log_family.h"
 #include "gclog/gclog.h"
 #include "host/procfs.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 #define PIECE_BYTES (64 << 10)
 #define PAST_BYTES (2 << 20)
@@ -129,24 +127,23 @@ static void read_up_to(struct log_tail *tail, off_t end)
 			tail->sink.loss(tail->sink.context, "gave a read error");
 		if (size <= 0)
 			return;
-		char *records = sift(tail, piece, size);
+		AUTO_ARRAY char *records = sift(tail, piece, size);
 
 		if (records)
 			pass_on(tail, records, records + arrlen(records), false);
-		arrfree(records);
 		advance(tail, piece, size);
 	}
 }
 
 static void read_news(struct log_tail *tail)
 {
-	struct stat before = tail->about;
+	struct timespec before = tail->about.st_mtim;
 
 	if (fstat(tail->file.fd, &tail->about))
 		return;
 	/* A write within the same tick of the file clock can only have added to the end. */
 	if (!tail->file.rewinds && tail->about.st_size == tail->offset &&
-	    memcmp(&before.st_mtim, &tail->about.st_mtim, sizeof(before.st_mtim)) == 0)
+	    compare_times(before, tail->about.st_mtim) == 0)
 		return;
 	off_t end = written_end(tail);
 
@@ -158,37 +155,30 @@ static void read_news(struct log_tail *tail)
 	read_up_to(tail, end);
 }
 
-/* Puts the last bytes before `end` in front of the `*size` that fill the end of `buffer`. */
-static bool prepend(char *buffer, size_t capacity, size_t *size, int fd, off_t end)
+/* Puts the file's last bytes before `end` in front of `*text`, as far back as `buffer` has room. */
+static bool prepend(const char *buffer, char **text, int fd, off_t end)
 {
-	ssize_t wanted = MIN(end, (off_t)(capacity - *size));
+	ssize_t wanted = MIN(end, *text - buffer);
 
-	if (pread(fd, buffer + capacity - *size - wanted, wanted, end - wanted) != wanted)
+	if (pread(fd, *text - wanted, wanted, end - wanted) != wanted)
 		return false;
-	*size += wanted;
+	*text -= wanted;
 	return true;
 }
 
-static void prepend_older(const struct log_tail *tail, char *buffer, size_t capacity, size_t *size,
-			  int64_t zero_epoch_ns)
+static void prepend_older(const struct log_tail *tail, const char *buffer, char **text,
+			  struct timespec jvm_birth)
 {
-	struct log_relative *older =
+	AUTO_ARRAY struct log_relative *older =
 		log_family__list(tail->file.folder, tail->family, &tail->about, false);
 
 	arr_each (relative, older) {
-		const struct timespec *written = &relative->about.st_mtim;
-		bool ours = written->tv_sec > zero_epoch_ns / SECOND ||
-			    (written->tv_sec == zero_epoch_ns / SECOND &&
-			     written->tv_nsec > zero_epoch_ns % SECOND);
-		int fd = ours && *size < capacity ? log_relative__open(relative, tail->file.folder)
-						  : -1;
-		bool read = fd >= 0 && prepend(buffer, capacity, size, fd, relative->about.st_size);
-
-		close_fd(&fd);
-		if (!read)
-			break;
+		if (*text == buffer || compare_times(relative->about.st_mtim, jvm_birth) <= 0)
+			return;
+		AUTO_CLOSE int fd = log_relative__open(relative, tail->file.folder);
+		if (fd < 0 || !prepend(buffer, text, fd, relative->about.st_size))
+			return;
 	}
-	arrfree(older);
 }
 
 /* Going back from the end: lines of the trace, then of this JVM's past, then of earlier JVMs. */
@@ -219,36 +209,32 @@ static void split(const char *text, const char *end, const struct log_start *sta
 		*live = *past;
 }
 
-static void read_history(struct log_tail *tail, const struct log_start *start)
+static void read_history(struct log_tail *tail, struct log_start start)
 {
-	size_t capacity = start->past || start->uptime_ns < 0 ? PAST_BYTES : RECENT_BYTES, size = 0;
+	size_t capacity = start.past || start.uptime_ns < 0 ? PAST_BYTES : RECENT_BYTES;
 	int64_t began = clock_ns(CLOCK_MONOTONIC);
-	char *buffer = xrealloc(NULL, capacity), *end = buffer + capacity;
+	AUTO_FREE char *buffer = xrealloc(NULL, capacity);
+	char *end = buffer + capacity, *text = end;
 	off_t written = written_end(tail);
-	struct log_start now = *start;
-	const char *text, *past, *live;
+	const char *past, *live;
 
-	if (prepend(buffer, capacity, &size, tail->file.fd, written))
-		advance(tail, end - size, size);
+	if (prepend(buffer, &text, tail->file.fd, written))
+		advance(tail, text, end - text);
 	tail->offset = written;
-	prepend_older(tail, buffer, capacity, &size, start->zero_epoch_ns);
-	text = end - size;
-	if (size == capacity) {
-		const char *newline = memchr(buffer, '\n', capacity);
+	prepend_older(tail, buffer, &text, to_timespec(start.zero_epoch_ns));
+	if (text == buffer) {
+		char *newline = memchr(buffer, '\n', capacity);
 
 		text = newline ? newline + 1 : end;
 	}
-	char *records = sift(tail, text, end - text);
-
-	free(buffer);
+	AUTO_ARRAY char *records = sift(tail, text, end - text);
 	if (!records)
 		return;
-	now.uptime_now_ns += clock_ns(CLOCK_MONOTONIC) - began;
-	split(records, records + arrlen(records), &now, &past, &live);
-	if (start->past)
+	start.uptime_now_ns += clock_ns(CLOCK_MONOTONIC) - began;
+	split(records, records + arrlen(records), &start, &past, &live);
+	if (start.past)
 		pass_on(tail, past, live, true);
 	pass_on(tail, live, records + arrlen(records), false);
-	arrfree(records);
 }
 
 struct log_tail *log_tail__new(const struct process *process, struct log_file *file,
@@ -256,44 +242,32 @@ struct log_tail *log_tail__new(const struct process *process, struct log_file *f
 {
 	struct log_tail *tail = xcalloc(1, sizeof(*tail));
 
-	*tail = (struct log_tail){
-		.process = process,
-		.sink = *sink,
-		.file = *file,
-		.filter = gclog__new(NULL),
-		.family = log_family__name(file->path),
-	};
+	tail->process = process;
+	tail->sink = *sink;
+	tail->file = *file;
+	tail->filter = gclog__new(NULL);
+	tail->family = log_family__name(file->path);
 	if (fstat(file->fd, &tail->about) == 0)
-		read_history(tail, start);
+		read_history(tail, *start);
 	return tail;
-}
-
-/* A rename can hide a file from one listing, so two must agree. */
-static int open_successor(const struct log_tail *tail, bool *archived)
-{
-	int folder = tail->file.folder, fd = -1;
-	struct log_relative *first = log_family__list(folder, tail->family, &tail->about, true);
-	struct log_relative *again =
-		first ? log_family__list(folder, tail->family, &tail->about, true) : NULL;
-
-	if (again && is_same_file(&first->about, &again->about)) {
-		fd = log_relative__open(again, folder);
-		*archived = arrlen(again) > 1;
-	}
-	arrfree(first);
-	arrfree(again);
-	return fd;
 }
 
 static bool move_to_successor(struct log_tail *tail)
 {
-	bool archived = false;
-	int fd = open_successor(tail, &archived);
+	int folder = tail->file.folder;
+	AUTO_ARRAY struct log_relative *first =
+		log_family__list(folder, tail->family, &tail->about, true);
+	AUTO_ARRAY struct log_relative *newer =
+		first ? log_family__list(folder, tail->family, &tail->about, true) : NULL;
 
+	/* A rename can hide a file from one listing, so two must agree. */
+	if (!newer || !is_same_file(&first->about, &newer->about))
+		return false;
+	int fd = log_relative__open(newer, folder);
 	if (fd < 0)
 		return false;
 	read_news(tail);
-	if (archived && tail->about.st_nlink == 0)
+	if (arrlen(newer) > 1 && tail->about.st_nlink == 0)
 		tail->sink.loss(tail->sink.context,
 				"rotated through all its files between two reads");
 	close_fd(&tail->file.fd);

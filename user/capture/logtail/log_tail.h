@@ -18,8 +18,6 @@ struct log_start {
 	bool past;	       /* pass on the end of what came before, too */
 };
 
-struct log_tail;
-
 /* Takes over the file. These block for as long as its disk does. */
 struct log_tail *log_tail__new(const struct process *process, struct log_file *file,
 			       const struct log_start *start, const struct log_sink *sink);

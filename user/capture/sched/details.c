@@ -1,9 +1,7 @@
 #include "capture/sched/details.h"
 
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/mailbox.h"
 #include "base/thread.h"
@@ -51,20 +49,14 @@ static void record_cgroup(struct details *details, uint64_t id)
 		return;
 	hmput(details->cgroups, id, true);
 	memcpy(name.room + sizeof(name.handle), &id, sizeof(id));
-	int fd = open_by_handle_at(details->cgroup_mount_fd, &name.handle, O_PATH | O_CLOEXEC);
-	if (fd < 0)
+	AUTO_CLOSE int fd =
+		open_by_handle_at(details->cgroup_mount_fd, &name.handle, O_PATH | O_CLOEXEC);
+	AUTO_FREE char *path = fd < 0 ? NULL : procfs__link(AT_FDCWD, "/proc/self/fd/%d", fd);
+	if (!path || !starts_with(path, details->cgroup_mount))
 		return;
-	char *path = procfs__link(AT_FDCWD, "/proc/self/fd/%d", fd);
-	if (path && starts_with(path, details->cgroup_mount)) {
-		Rec__Cgroup cgroup = REC__CGROUP__INIT;
-		char *inside = path + strlen(details->cgroup_mount);
-
-		cgroup.id = id;
-		cgroup.path = *inside ? inside : "/";
-		RECORD_FACT(details->recorder, cgroups, &cgroup);
-	}
-	free(path);
-	close(fd);
+	char *inside = path + strlen(details->cgroup_mount);
+	Rec__Cgroup fact = { FACT(cgroup), .id = id, .path = *inside ? inside : "/" };
+	RECORD_FACT(details->recorder, cgroups, &fact);
 }
 
 static void record_task(struct details *details, const struct task_record *record)
@@ -83,11 +75,8 @@ static void record_task(struct details *details, const struct task_record *recor
 	hmput(details->tasks, tid, digest);
 	record_cgroup(details, task.cgroup_id);
 
-	Rec__Task fact = REC__TASK__INIT;
-	fact.time_ns = (int64_t)record->head.time_ns;
-	fact.tid = tid;
-	fact.pid = record__other(&task.head);
-	fact.born_ns = (int64_t)task.born_ns;
+	Rec__Task fact = { FACT(task), .time_ns = record->head.time_ns, .tid = tid,
+			   .pid = record__other(&task.head), .born_ns = task.born_ns };
 	fact.name = task.name;
 	fact.process_name = task.process_name;
 	SET_FIELD(&fact, cgroup_id, task.cgroup_id);
@@ -113,7 +102,9 @@ static char *written_file(const struct block_record *record, char *name)
 static void record_block(struct details *details, const struct block_record *record)
 {
 	char *frames[BLOCK_FRAMES], name[sizeof(record->file_name)] = "";
-	Rec__Block fact = REC__BLOCK__INIT;
+	Rec__Block fact = { FACT(block), .time_ns = record->head.time_ns,
+			    .tid = record__tid(&record->head), .frames = frames,
+			    .file = written_file(record, name) };
 
 	if (!details->tried_symbols)
 		details->symbols = kernel_symbols__read(KALLSYMS);
@@ -124,22 +115,17 @@ static void record_block(struct details *details, const struct block_record *rec
 		if (frame)
 			frames[fact.n_frames++] = (char *)frame;
 	}
-	fact.time_ns = (int64_t)record->head.time_ns;
-	fact.tid = record__tid(&record->head);
-	fact.frames = frames;
-	fact.file = written_file(record, name);
 	RECORD_FACT(details->recorder, blocks, &fact);
 }
 
 static void record_safepoint(struct details *details, const struct safepoint_record *record)
 {
-	Rec__SafepointState fact = REC__SAFEPOINT_STATE__INIT;
+	Rec__SafepointState fact = { FACT(safepoint_state), .time_ns = record->head.time_ns,
+				     .pid = record__other(&record->head),
+				     .state = record__how(&record->head) };
 
-	fact.time_ns = (int64_t)record->head.time_ns;
-	fact.pid = record__other(&record->head);
 	/* The first run on a CPU began before the trace did. */
-	fact.run_start_ns = record->run_start_ns ? (int64_t)record->run_start_ns : fact.time_ns;
-	fact.state = record__how(&record->head);
+	fact.run_start_ns = record->run_start_ns ?: record->head.time_ns;
 	RECORD_FACT(details->recorder, safepoint_states, &fact);
 }
 
@@ -165,7 +151,7 @@ static void *work(void *context)
 	struct details *details = context;
 
 	for (bool finished = false; !finished;) {
-		void **messages = mailbox__wait(&details->mailbox);
+		AUTO_ARRAY void **messages = mailbox__wait(&details->mailbox);
 
 		arr_each (message, messages) {
 			finished = *message == &finish_request;
@@ -176,7 +162,6 @@ static void *work(void *context)
 				record_all(details, *message);
 			}
 		}
-		arrfree(messages);
 	}
 	return NULL;
 }

@@ -3,8 +3,6 @@
 
 #include "recording/recorder.h"
 
-struct details;
-
 struct details *details__new(struct recorder *recorder);
 /* Takes over an stb_ds array of whole records. Returns false if it had to drop them. */
 bool details__add(struct details *details, uint8_t *records);

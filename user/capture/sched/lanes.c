@@ -49,11 +49,6 @@ size_t record__size(const struct record *record)
 	}
 }
 
-static void keep_detail(struct lanes *lanes, const struct record *record)
-{
-	arr_append(lanes->details, record, record__size(record));
-}
-
 void lanes__add(struct lanes *lanes, const void *records, size_t size)
 {
 	for (size_t at = 0; at + sizeof(struct record) <= size;) {
@@ -65,7 +60,7 @@ void lanes__add(struct lanes *lanes, const void *records, size_t size)
 		if (record__kind(record) < RECORD_EVENT_KINDS)
 			arrput(lanes->extras, *(const struct values_record *)record);
 		else
-			keep_detail(lanes, record);
+			arr_append(lanes->details, record, record__size(record));
 	}
 }
 
@@ -87,7 +82,7 @@ static void emit(struct lanes *lanes, const struct record *record, uint16_t cpu)
 
 	event.kind = record__kind(record);
 	if (event.kind >= RECORD_EVENT_KINDS) {
-		keep_detail(lanes, record);
+		arr_append(lanes->details, record, record__size(record));
 		return;
 	}
 	event.time_ns = (int64_t)record->time_ns;
@@ -148,10 +143,7 @@ static void merge(struct lanes *lanes, int64_t until_ns)
 	}
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(((const struct record *)a)->time_ns, ((const struct record *)b)->time_ns);
-}
+DEFINE_ORDER(by_time, struct record, COMPARE(a->time_ns, b->time_ns))
 
 /*
  * A full lane drops what is new, and stays full until its room is freed. So a loss runs from the

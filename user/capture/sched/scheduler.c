@@ -1,11 +1,7 @@
 #include "capture/sched/scheduler.h"
 
 #include <bpf/bpf.h>
-#include <errno.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "capture/bpf_setup.h"
 #include "capture/sched/details.h"
@@ -28,6 +24,7 @@ struct scheduler {
 	struct lanes lanes;
 	struct details *details;
 	atomic_bool snapshot_due;
+	_Atomic int64_t events, lost_events; /* those of `lanes`, as of the last whole drain */
 	int64_t drained_until_ns, handed_over_ns;
 	uint64_t lost_without_lane;
 	int64_t dropped_details;
@@ -36,14 +33,13 @@ struct scheduler {
 /* Virtual machines claim hundreds of possible CPUs, so lanes are for those that are present. */
 static size_t present_cpus(void)
 {
-	FILE *list = fopen("/sys/devices/system/cpu/present", "re");
-	int count = 0, number;
+	struct small_file list;
+	long count = 0;
 
-	while (list && fscanf(list, "%d%*c", &number) == 1)
-		count = number + 1;
-	if (list)
-		fclose(list);
-	return MIN(count > 0 ? count : sysconf(_SC_NPROCESSORS_CONF), CPU_LIMIT);
+	small_file__read(&list, AT_FDCWD, "/sys/devices/system/cpu/present");
+	for (char *rest = list.text; rest && *rest;)
+		count = atoi(strsep(&rest, ",-")) + 1;
+	return MIN(count ?: sysconf(_SC_NPROCESSORS_CONF), CPU_LIMIT);
 }
 
 static void size_lanes(struct scheduler *scheduler)
@@ -67,10 +63,9 @@ static void pick_programs(struct scheduler_bpf *bpf)
 
 	bpf_object__for_each_program(program, bpf->obj)
 	{
-		if (!bpf_program__autoload(program))
-			bpf_program__set_autoload(program,
-						  !bpf_program__set_attach_target(
-							  program, 0, bpf_program__name(program)));
+		if (!bpf_program__autoload(program) &&
+		    bpf_program__set_attach_target(program, 0, bpf_program__name(program)) == 0)
+			bpf_program__set_autoload(program, true);
 	}
 }
 
@@ -106,24 +101,19 @@ static int load(struct scheduler *scheduler, bool follow_forks)
 	return scheduler->ring ? scheduler_bpf__attach(bpf) : -errno;
 }
 
-/* A read may end inside a record, so the buffer is passed on only when it is full. */
+/* A read may end inside a record, so they are passed on together. */
 static void take_snapshot(struct scheduler *scheduler)
 {
-	int fd = bpf_iter_create(bpf_link__fd(scheduler->bpf->links.snapshot));
-	struct values_record buffer[512];
-	size_t used = 0;
+	AUTO_CLOSE int fd = bpf_iter_create(bpf_link__fd(scheduler->bpf->links.snapshot));
+	AUTO_ARRAY char *records = NULL;
+	char piece[32 << 10];
 	ssize_t size;
 
 	do {
-		size = read(fd, (char *)buffer + used, sizeof(buffer) - used);
-		used += MAX(size, 0);
-		if (used == sizeof(buffer)) {
-			lanes__add(&scheduler->lanes, buffer, used);
-			used = 0;
-		}
+		size = read(fd, piece, sizeof(piece));
+		arr_append(records, piece, MAX(size, 0));
 	} while (size > 0 || (size < 0 && errno == EAGAIN));
-	lanes__add(&scheduler->lanes, buffer, used);
-	close_fd(&fd);
+	lanes__add(&scheduler->lanes, records, arrlenu(records));
 }
 
 int scheduler__open(bool follow_forks, struct recorder *recorder, struct scheduler **result,
@@ -236,11 +226,16 @@ void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host)
 		  bpf_program__autoload(bpf->progs.mm_vmscan_direct_reclaim_begin));
 }
 
+void scheduler__count(const struct scheduler *scheduler, int64_t *events, int64_t *lost_events)
+{
+	*events = scheduler->events;
+	*lost_events = scheduler->lost_events;
+}
+
 int64_t scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 {
 	struct lanes *lanes = &scheduler->lanes;
 	uint64_t laneless = scheduler->bpf->bss->lost_without_lane;
-	int64_t lost_before = lanes->lost_events, events_before = lanes->events;
 
 	if (laneless != scheduler->lost_without_lane)
 		lanes__add_loss(lanes, scheduler->drained_until_ns, until_ns,
@@ -250,15 +245,19 @@ int64_t scheduler__drain(struct scheduler *scheduler, int64_t until_ns)
 
 	ring_buffer__consume(scheduler->ring);
 	lanes__drain(lanes, until_ns);
-	if (atomic_exchange(&scheduler->snapshot_due, false) || lanes->lost_events > lost_before)
+	if (atomic_exchange(&scheduler->snapshot_due, false) ||
+	    lanes->lost_events > scheduler->lost_events)
 		take_snapshot(scheduler);
 	if (until_ns - scheduler->handed_over_ns >= HAND_OVER_NS) {
 		hand_over_details(scheduler);
 		scheduler->handed_over_ns = until_ns;
 	}
 
-	size_t drained_bytes = (lanes->events - events_before) * sizeof(struct record);
+	size_t drained_bytes = (lanes->events - scheduler->events) * sizeof(struct record);
 	int64_t interval = (int64_t)lanes->ring_bytes * SECOND / PLANNED_BYTES_PER_SECOND;
+
+	scheduler->events = lanes->events;
+	scheduler->lost_events = lanes->lost_events;
 	/* On a quiet host the wakeups are most of the cost. A sudden flood still fits. */
 	return drained_bytes < lanes->ring_bytes / 16 ? 2 * interval : interval;
 }
@@ -270,12 +269,7 @@ void scheduler__restate(struct scheduler *scheduler)
 	take_snapshot(scheduler);
 }
 
-struct scheduler_counts scheduler__counts(const struct scheduler *scheduler)
+int64_t scheduler__lost_details(const struct scheduler *scheduler)
 {
-	return (struct scheduler_counts){
-		.events = scheduler->lanes.events,
-		.lost_events = scheduler->lanes.lost_events,
-		.lost_details =
-			(int64_t)scheduler->bpf->bss->lost_details + scheduler->dropped_details,
-	};
+	return (int64_t)scheduler->bpf->bss->lost_details + scheduler->dropped_details;
 }

@@ -11,7 +11,7 @@ int scheduler__open(bool follow_forks, struct recorder *recorder, struct schedul
 /* Call it after scheduler__finish(). */
 void scheduler__free(struct scheduler *scheduler);
 
-/* Any thread may call these three. */
+/* Any thread may call these. */
 
 /* Returns the time from which all the process's events are recorded. */
 int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid);
@@ -20,9 +20,9 @@ bool scheduler__watch_safepoints(struct scheduler *scheduler, int32_t pid, int32
 				 uint64_t address);
 /* `vm_tid` is the thread whose watch ends with it, or 0. */
 void scheduler__unfollow(struct scheduler *scheduler, int32_t pid, int32_t vm_tid);
-
 /* Says what this kernel lets the programs measure. */
 void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host);
+void scheduler__count(const struct scheduler *scheduler, int64_t *events, int64_t *lost_events);
 
 /* The rest is for the draining thread. */
 
@@ -38,9 +38,4 @@ void scheduler__restate(struct scheduler *scheduler);
  * thread was left behind: the recorder must then stay allocated.
  */
 bool scheduler__finish(struct scheduler *scheduler);
-
-struct scheduler_counts {
-	int64_t events, lost_events, lost_details;
-};
-
-struct scheduler_counts scheduler__counts(const struct scheduler *scheduler);
+int64_t scheduler__lost_details(const struct scheduler *scheduler);

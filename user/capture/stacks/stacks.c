@@ -8,14 +8,10 @@
 #include "symbols/kernel.h"
 
 #include <bpf/bpf.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <stacks.skel.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 /* Not a whole millisecond, so that it does not beat with the kernel's tick. */
 #define PERIOD_NS 1003000
@@ -32,16 +28,6 @@ struct sampled_jvm {
 	int pidfd; /* or -1 */
 };
 
-struct named_stack {
-	const char *user[STACK_USER_FRAMES + 1], *kernel[STACK_KERNEL_FRAMES]; /* outermost first */
-	size_t user_count, kernel_count;
-};
-
-struct stack_id {
-	size_t key; /* a hash of the names' addresses */
-	uint32_t value;
-};
-
 struct stacks {
 	struct recorder *recorder;
 	struct stacks_bpf *object;
@@ -53,7 +39,10 @@ struct stacks {
 	struct sampled_jvm *jvms;
 	/* The rest is the thread's. */
 	struct kernel_symbols *kernel;
-	struct stack_id *ids;
+	struct {
+		size_t key; /* a hash of the names' addresses */
+		uint32_t value;
+	} * ids;
 	uint32_t last_id;
 };
 
@@ -82,7 +71,7 @@ static bool is_tracing(const char *name)
 
 /* Outer frames are return addresses, which may lie just past their function: hence the - 1. */
 static void name_kernel_frames(const struct stacks *stacks, const struct stack_record *record,
-			       struct named_stack *stack)
+			       Rec__Stack *stack)
 {
 	for (int i = record->kernel_count - 1; i >= 0; i--) {
 		uint64_t address = i > 0 ? record->frames[i] - 1 : record->frames[i];
@@ -91,22 +80,22 @@ static void name_kernel_frames(const struct stacks *stacks, const struct stack_r
 		if (name && is_tracing(name) && !record->on_cpu)
 			break;
 		if (name)
-			stack->kernel[stack->kernel_count++] = name;
+			stack->kernel_frames[stack->n_kernel_frames++] = (char *)name;
 	}
-	if (record->kernel_count && !stack->kernel_count)
-		stack->kernel[stack->kernel_count++] = "[kernel]";
+	if (record->kernel_count && !stack->n_kernel_frames)
+		stack->kernel_frames[stack->n_kernel_frames++] = "[kernel]";
 }
 
-static void add_user_frame(struct named_stack *stack, const char *name)
+static void add_user_frame(Rec__Stack *stack, const char *name)
 {
-	bool repeats = stack->user_count && stack->user[stack->user_count - 1] == name;
+	bool repeats = stack->n_user_frames && stack->user_frames[stack->n_user_frames - 1] == name;
 
 	if (name && !(repeats && name[0] == '['))
-		stack->user[stack->user_count++] = name;
+		stack->user_frames[stack->n_user_frames++] = (char *)name;
 }
 
 static void name_user_frames(const struct sampled_jvm *jvm, const struct stack_record *record,
-			     struct named_stack *stack)
+			     Rec__Stack *stack)
 {
 	const __u64 *frames = record->frames + record->kernel_count;
 	int outermost = record->user_count - 1;
@@ -130,25 +119,20 @@ static void name_user_frames(const struct sampled_jvm *jvm, const struct stack_r
 }
 
 /* Records the stack if it is new. */
-static uint32_t id_of(struct stacks *stacks, struct named_stack *stack)
+static uint32_t id_of(struct stacks *stacks, Rec__Stack *stack)
 {
-	size_t key = stbds_hash_bytes(stack->user, stack->user_count * sizeof(char *), 0);
-	Rec__Stack fact = REC__STACK__INIT;
+	size_t key = stbds_hash_bytes(stack->user_frames, stack->n_user_frames * sizeof(char *), 0);
 
-	key = stbds_hash_bytes(stack->kernel, stack->kernel_count * sizeof(char *), key);
-	fact.id = hmget(stacks->ids, key);
-	if (fact.id)
-		return fact.id;
+	key = stbds_hash_bytes(stack->kernel_frames, stack->n_kernel_frames * sizeof(char *), key);
+	stack->id = hmget(stacks->ids, key);
+	if (stack->id)
+		return stack->id;
 	if (hmlen(stacks->ids) == MAX_KNOWN_STACKS)
 		hmfree(stacks->ids);
-	fact.id = ++stacks->last_id;
-	hmput(stacks->ids, key, fact.id);
-	fact.user_frames = (char **)stack->user;
-	fact.n_user_frames = stack->user_count;
-	fact.kernel_frames = (char **)stack->kernel;
-	fact.n_kernel_frames = stack->kernel_count;
-	RECORD_FACT(stacks->recorder, stacks, &fact);
-	return fact.id;
+	stack->id = ++stacks->last_id;
+	hmput(stacks->ids, key, stack->id);
+	RECORD_FACT(stacks->recorder, stacks, stack);
+	return stack->id;
 }
 
 static int take_record(void *context, void *data, size_t size)
@@ -156,17 +140,16 @@ static int take_record(void *context, void *data, size_t size)
 	const struct stack_record *record = data;
 	struct stacks *stacks = context;
 	struct sampled_jvm jvm = find_jvm(stacks, record->pid);
-	Rec__StackSample sample = REC__STACK_SAMPLE__INIT;
-	struct named_stack stack;
+	Rec__StackSample sample = { FACT(stack_sample), .time_ns = record->time_ns,
+				    .tid = record->tid };
+	char *user[STACK_USER_FRAMES + 1], *kernel[STACK_KERNEL_FRAMES];
+	Rec__Stack stack = { FACT(stack), .user_frames = user, .kernel_frames = kernel };
 
 	(void)size;
-	stack.user_count = stack.kernel_count = 0;
 	name_kernel_frames(stacks, record, &stack);
 	if (jvm.code)
 		name_user_frames(&jvm, record, &stack);
-	sample.time_ns = record->time_ns;
-	sample.tid = record->tid;
-	if (stack.user_count || stack.kernel_count)
+	if (stack.n_user_frames || stack.n_kernel_frames)
 		sample.stack = id_of(stacks, &stack);
 	if (record->on_cpu)
 		SET_FIELD(&sample, period_ns, PERIOD_NS);
@@ -263,7 +246,7 @@ static int start_timer(struct stacks *stacks, int cpu)
 static int load(struct stacks *stacks)
 {
 	struct kernel_settings settings = bpf_setup();
-	int cpus = libbpf_num_possible_cpus(), status;
+	int cpus = libbpf_num_possible_cpus();
 	uint32_t ring_bytes = MIN_RING_BYTES;
 
 	while (ring_bytes < MAX_RING_BYTES && ring_bytes < (int64_t)cpus * RING_BYTES_PER_CPU)
@@ -273,9 +256,7 @@ static int load(struct stacks *stacks)
 		return -errno;
 	stacks->object->rodata->settings = settings;
 	bpf_map__set_max_entries(stacks->object->maps.records, ring_bytes);
-	status = stacks_bpf__load(stacks->object);
-	if (!status)
-		status = stacks_bpf__attach(stacks->object);
+	int status = stacks_bpf__load(stacks->object) ?: stacks_bpf__attach(stacks->object);
 	for (int cpu = 0; !status && cpu < cpus; cpu++)
 		status = start_timer(stacks, cpu);
 	if (status)
@@ -288,12 +269,11 @@ static int load(struct stacks *stacks)
 int stacks__open(struct recorder *recorder, struct stacks **opened, struct error *error)
 {
 	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
-	int status;
 
 	stacks->recorder = recorder;
 	pthread_mutex_init(&stacks->lock, NULL);
 	stacks->stop_fd = wakeup__new();
-	status = stacks->stop_fd < 0 ? -errno : load(stacks);
+	int status = stacks->stop_fd < 0 ? -errno : load(stacks);
 	if (status) {
 		free_stacks(stacks);
 		return fail(error, -status,
@@ -346,8 +326,8 @@ bool stacks__stop(struct stacks *stacks)
 	detach(stacks);
 	if (stacks->object->bss->lost)
 		recorder__note(stacks->recorder, 0,
-			       "%" PRIu64 " stacks found no room, so the profile is less exact.",
-			       (uint64_t)stacks->object->bss->lost);
+			       "%llu stacks found no room, so the profile is less exact.",
+			       stacks->object->bss->lost);
 	wakeup__send(stacks->stop_fd);
 	if (!thread__join(stacks->thread, STOP_PATIENCE_NS)) {
 		recorder__note(stacks->recorder, 0,

@@ -4,43 +4,33 @@
 #include "jvm/threads.h"
 #include "recording/recorder.h"
 
-#include <fcntl.h>
+#include <libgen.h>
 #include <sched.h>
-#include <unistd.h>
 
 #define MAX_DEPTH 32
 #define THREADS_PER_SAMPLE 1000
 /* cgroup v1 writes "no limit" as nearly 2^63. */
 #define NO_LIMIT_V1 (1LL << 62)
 
-/* A cgroup, and then each of its ancestors. */
+/* A cgroup, and then each of its ancestors. It starts zeroed. */
 struct level {
-	char *path, *folder;
-	size_t left;
+	char path[PATH_MAX], folder[PATH_MAX];
+	size_t height;
 };
 
-static struct level first_level(const struct cgroup *cgroup)
+static bool next_level(struct level *level, const struct cgroup *cgroup)
 {
-	if (!cgroup->folder)
-		return (struct level){ 0 };
-	return (struct level){ xstrdup(cgroup->path), xstrdup(cgroup->folder),
-			       MIN(cgroup->depth, MAX_DEPTH) };
-}
-
-static void next_level(struct level *level)
-{
-	if (level->left-- == 0) {
-		free(level->path);
-		free(level->folder);
-		level->folder = NULL;
-		return;
+	if (!cgroup->folder || level->height > MIN(cgroup->depth, MAX_DEPTH))
+		return false;
+	if (level->height) {
+		dirname(level->path);
+		dirname(level->folder);
+	} else {
+		snprintf(level->path, sizeof(level->path), "%s", cgroup->path);
+		snprintf(level->folder, sizeof(level->folder), "%s", cgroup->folder);
 	}
-	char *slash = strrchr(level->path, '/');
-	/* The root's path keeps its slash. */
-	if (slash == level->path)
-		slash++;
-	*slash = '\0';
-	*strrchr(level->folder, '/') = '\0';
+	level->height++;
+	return true;
 }
 
 static int64_t read_number(const struct level *level, const char *name, const char *key)
@@ -71,8 +61,7 @@ static Rec__CpuGroup *read_cpu_group(const struct level *level, int version,
 	int64_t quota, period = UNKNOWN;
 	struct small_file file;
 
-	rec__cpu_group__init(group);
-	group->path = xstrdup(level->path);
+	*group = (Rec__CpuGroup){ FACT(cpu_group), .path = xstrdup(level->path) };
 	if (version == 1) {
 		quota = read_number(level, "cpu.cfs_quota_us", "");
 		if (quota > 0)
@@ -118,7 +107,7 @@ static void read_cpu(struct limits_reader *limits)
 {
 	Rec__CpuGroup **groups = NULL;
 
-	for (struct level at = first_level(&limits->cpu); at.folder; next_level(&at))
+	for (struct level at = { 0 }; next_level(&at, &limits->cpu);)
 		arrput(groups, read_cpu_group(&at, limits->cpu.version, &limits->fact));
 	if (!still_exists(&limits->cpu)) {
 		free_groups(groups);
@@ -142,27 +131,23 @@ static void read_memory(struct limits_reader *limits)
 	int64_t high = INT64_MAX, max = INT64_MAX, events = UNKNOWN;
 	bool v1 = limits->memory.version == 1;
 	Rec__Limits *fact = &limits->fact;
-	char *tightest = NULL;
+	char tightest[PATH_MAX] = "";
 
-	for (struct level at = first_level(&limits->memory); at.folder; next_level(&at)) {
+	for (struct level at = { 0 }; next_level(&at, &limits->memory);) {
 		int64_t own_high = v1 ? INT64_MAX : read_limit(&at, "memory.high");
 		int64_t own_max = read_limit(&at, v1 ? "memory.limit_in_bytes" : "memory.max");
 
-		if (MIN(own_high, own_max) < MIN(high, max)) {
-			free(tightest);
-			tightest = xstrdup(at.path);
-		}
+		if (MIN(own_high, own_max) < MIN(high, max))
+			memcpy(tightest, at.path, sizeof(tightest));
 		if (own_high < high)
 			events = read_number(&at, "memory.events", "high ");
 		high = MIN(high, own_high);
 		max = MIN(max, own_max);
 	}
-	if (!still_exists(&limits->memory)) {
-		free(tightest);
+	if (!still_exists(&limits->memory))
 		return;
-	}
 	free(fact->memory_cgroup);
-	fact->memory_cgroup = tightest;
+	fact->memory_cgroup = *tightest ? xstrdup(tightest) : NULL;
 	fact->has_memory_high = high != INT64_MAX;
 	fact->memory_high = high;
 	fact->has_memory_max = max != INT64_MAX;
@@ -192,10 +177,9 @@ static void read_membership(struct small_file *file, const struct process *proce
 {
 	if (!small_file__read(file, process->dir, "cgroup") || !strstr(file->text, ":/.."))
 		return;
-	int outer = open("/proc/1/ns/cgroup", O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int outer = open("/proc/1/ns/cgroup", O_RDONLY | O_CLOEXEC);
 	if (outer >= 0 && setns(outer, CLONE_NEWCGROUP) == 0)
 		small_file__read(file, process->dir, "cgroup");
-	close_fd(&outer);
 }
 
 static void read_process(struct limits_reader *limits, const struct process *process, bool last)
@@ -206,18 +190,16 @@ static void read_process(struct limits_reader *limits, const struct process *pro
 
 	read_membership(&membership, process);
 	small_file__read(&status, process->dir, "status");
-	uint32_t *cpus = thread_affinity(process->pid);
+	AUTO_ARRAY uint32_t *cpus = thread_affinity(process->pid);
 	/* The kernel adds up the faults of each thread, which for thousands takes milliseconds. */
 	int64_t spacing = 1 + MAX(small_file__number(&status, "Threads:"), 0) / THREADS_PER_SAMPLE;
 	bool whole = limits->samples++ % spacing == 0 || last;
 
 	/* This is checked last, since an exiting process shows no memory and the root cgroup. */
-	if (!task_stat__read(&stat, process->dir, whole ? 0 : process->pid) || stat.exiting) {
-		arrfree(cpus);
+	if (!task_stat__read(&stat, process->dir, whole ? 0 : process->pid) || stat.exiting)
 		return;
-	}
 	arrfree(fact->cpus);
-	fact->cpus = cpus;
+	fact->cpus = arr_copy(cpus);
 	fact->n_cpus = arrlen(cpus);
 	SET_KNOWN(fact, swapped_bytes, scaled(small_file__number(&status, "VmSwap:"), 1024));
 	SET_KNOWN(fact, resident_bytes, scaled(small_file__number(&status, "VmRSS:"), 1024));

@@ -1,12 +1,16 @@
-/* The observer's own thread: it finds JVMs and sees them exit, and never touches what can block. */
+/* The observer's own thread finds JVMs and sees them exit, and never touches what can block. */
+#include "capture/targets/observer.h"
+
 #include "capture/stacks/stacks.h"
-#include "capture/targets/observer_private.h"
+#include "capture/targets/target.h"
 #include "host/clock.h"
 #include "host/procfs.h"
+#include "jvm/discovery.h"
+#include "jvm/log_files.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
 #define SCAN_NS (500 * MSEC)
 /* A launched JVM's first pause comes some 50 ms after its birth. */
@@ -19,8 +23,26 @@
 /* How long the end waits for threads that may be stuck, and for those that are only slow. */
 #define STUCK_NS (700 * MSEC)
 #define SLOW_NS (5 * SECOND)
+/* At the start, a process that takes longer to examine joins the trace later. */
+#define LATECOMER_NS (50 * MSEC)
+#define PATIENCE_NS (2 * SECOND)
 
-bool observer__wait(struct observer *observer, int64_t deadline_ns)
+struct observer {
+	struct observation shared;
+	struct discovery *discovery; /* NULL where the JVMs were named */
+	bool wants_stacks, left_behind;
+	int64_t started_ns;
+	pthread_t finder;
+	atomic_bool restate_due;
+
+	/* Under the lock. */
+	struct target **targets;
+	int seen;
+	bool over_limit; /* a JVM was left out for MAX_TARGETS */
+};
+
+/* Releases the lock meanwhile. Returns false once the deadline, on our own clock, has passed. */
+static bool await_change(struct observer *observer, int64_t deadline_ns)
 {
 	struct timespec deadline = to_timespec(deadline_ns);
 
@@ -28,13 +50,23 @@ bool observer__wait(struct observer *observer, int64_t deadline_ns)
 				      CLOCK_MONOTONIC, &deadline) == 0;
 }
 
-int observer__pending(const struct observer *observer)
+static int count_targets(const struct observer *observer, bool (*test)(const struct target *))
 {
 	int count = 0;
 
 	arr_each (target, observer->targets)
-		count += (*target)->state == TARGET_PENDING;
+		count += test(*target);
 	return count;
+}
+
+static bool is_pending(const struct target *target)
+{
+	return target->state == TARGET_PENDING;
+}
+
+static bool is_chosen(const struct target *target)
+{
+	return target->state == TARGET_JVM && !target->dismissed;
 }
 
 static bool is_alive(const struct target *target)
@@ -48,7 +80,7 @@ static bool is_known(const struct observer *observer, int32_t pid)
 		const struct target *target = *each;
 
 		if (target->id == pid && !target->exited_ns && !target->finished &&
-		    (target->state == TARGET_PENDING ||
+		    (is_pending(target) ||
 		     (target->state == TARGET_JVM && !process__has_exited(&target->process))))
 			return true;
 	}
@@ -65,26 +97,26 @@ static void free_finished(struct observer *observer)
 	}
 }
 
-void observer__discover(struct observer *observer)
+/* Has each process that discovery suggests examined. It releases the lock for a while. */
+static void discover(struct observer *observer)
 {
 	pthread_mutex_unlock(&observer->shared.lock);
-	int32_t *candidates = discovery__scan(observer->discovery);
+	AUTO_ARRAY int32_t *candidates = discovery__scan(observer->discovery);
 	pthread_mutex_lock(&observer->shared.lock);
-	int stuck = observer__pending(observer);
+	int stuck = count_targets(observer, is_pending);
 
 	arr_each (pid, candidates) {
 		int64_t deadline = clock_ns(CLOCK_MONOTONIC) + PENDING_PATIENCE_NS;
 
-		while (observer__pending(observer) >= stuck + MAX_PENDING)
-			if (!observer__wait(observer, deadline))
-				stuck = observer__pending(observer);
+		while (count_targets(observer, is_pending) >= stuck + MAX_PENDING)
+			if (!await_change(observer, deadline))
+				stuck = count_targets(observer, is_pending);
 		free_finished(observer);
 		if (arrlen(observer->targets) >= MAX_TARGETS)
 			observer->over_limit = true;
 		else if (!is_known(observer, *pid))
 			arrput(observer->targets, target__new(&observer->shared, *pid, false));
 	}
-	arrfree(candidates);
 }
 
 static void see_exits(struct observer *observer)
@@ -98,7 +130,6 @@ static void see_exits(struct observer *observer)
 		if (observer->shared.scheduler)
 			scheduler__unfollow(observer->shared.scheduler, target->process.pid,
 					    target->watched_tid);
-		observer->alive--;
 		wakeup__send(target->wake);
 	}
 }
@@ -109,16 +140,15 @@ static void follow_new(struct observer *observer)
 	arr_each (each, observer->targets) {
 		struct target *target = *each;
 
-		if (target->state != TARGET_JVM || target->followed_ns || target->dismissed)
+		if (!is_chosen(target) || target->followed_ns)
 			continue;
 		struct scheduler *scheduler = observer->shared.scheduler;
 		int64_t now_ns = scheduler ? scheduler__follow(scheduler, target->process.pid)
 					   : host_time_ns();
 		/* BPF has followed a launched family from birth. */
-		target->followed_ns = observer->launched_pid
+		target->followed_ns = observer->shared.launched_pid
 					      ? MAX(observer->started_ns, target->process.born_ns)
 					      : now_ns;
-		observer->alive++;
 		observer->seen++;
 		pthread_cond_broadcast(&observer->shared.changed);
 	}
@@ -129,8 +159,8 @@ static void wake_to_restate(struct observer *observer)
 {
 	if (!atomic_exchange(&observer->restate_due, false))
 		return;
-	observer->shared.restatements++;
 	arr_each (target, observer->targets) {
+		(*target)->restate_due = (*target)->log_restate_due = true;
 		wakeup__send((*target)->wake);
 		wakeup__send((*target)->log_wake);
 	}
@@ -138,7 +168,7 @@ static void wake_to_restate(struct observer *observer)
 
 static int64_t scan_interval(const struct observer *observer)
 {
-	if (!observer->launched_pid)
+	if (!observer->shared.launched_pid)
 		return SCAN_NS;
 	bool launching = !observer->seen && host_time_ns() - observer->started_ns < 5 * SECOND;
 	return launching ? LAUNCH_SCAN_NS : FAMILY_SCAN_NS;
@@ -148,7 +178,7 @@ static int64_t scan_interval(const struct observer *observer)
 static bool wait_for_news(struct observer *observer, int64_t ns)
 {
 	struct timespec timeout = to_timespec(MAX(ns, 0));
-	struct pollfd *fds = NULL;
+	AUTO_ARRAY struct pollfd *fds = NULL;
 	bool lacks_pidfd = false;
 	eventfd_t count;
 
@@ -164,7 +194,6 @@ static bool wait_for_news(struct observer *observer, int64_t ns)
 	if (fds[0].revents)
 		eventfd_read(fds[0].fd, &count);
 	pthread_mutex_lock(&observer->shared.lock);
-	arrfree(fds);
 	return ready || lacks_pidfd;
 }
 
@@ -178,7 +207,7 @@ static void *find(void *context)
 	for (int64_t due = 0; !shared->stopping;) {
 		if (host_time_ns() >= due) {
 			if (observer->discovery)
-				observer__discover(observer);
+				discover(observer);
 			due = host_time_ns() + scan_interval(observer);
 		}
 		if (observer->over_limit && !noted_limit) {
@@ -211,8 +240,8 @@ void observer__start(struct observer *observer, struct recorder *recorder,
 	if (observer->wants_stacks &&
 	    (!scheduler || stacks__open(recorder, &shared->stacks, &error)))
 		recorder__note(recorder, 0, "No stacks were sampled: %s.", error.message);
-	if (scheduler && observer->launched_pid)
-		scheduler__follow(scheduler, observer->launched_pid);
+	if (scheduler && shared->launched_pid)
+		scheduler__follow(scheduler, shared->launched_pid);
 	observer->started_ns = host_time_ns();
 	pthread_mutex_lock(&shared->lock);
 	follow_new(observer);
@@ -230,15 +259,15 @@ void observer__count(struct observer *observer, struct capture_progress *progres
 {
 	pthread_mutex_lock(&observer->shared.lock);
 	/* One that was named but is slow to examine must not end the trace. */
-	int awaited = observer->discovery ? 0 : observer__pending(observer);
-	progress->jvms_alive = observer->alive + awaited;
+	int awaited = observer->discovery ? 0 : count_targets(observer, is_pending);
+	progress->jvms_alive = count_targets(observer, is_alive) + awaited;
 	progress->jvms_seen = observer->seen + awaited;
 	pthread_mutex_unlock(&observer->shared.lock);
 }
 
 static void note_stuck(struct target *target)
 {
-	if (target->state == TARGET_PENDING) {
+	if (is_pending(target)) {
 		recorder__note(target->shared->recorder, 0,
 			       "Process %d was left out: its address space stayed locked, so "
 			       "gcwhy could not tell whether it is a JVM.",
@@ -246,7 +275,7 @@ static void note_stuck(struct target *target)
 		return;
 	}
 	if (target->reading_log)
-		target__note_stuck_log(target);
+		target__note(target, STUCK_LOG_NOTE);
 	else if (!target->has_source)
 		target__note(
 			target,
@@ -255,28 +284,21 @@ static void note_stuck(struct target *target)
 		target__record_source(target, REC__SOURCE__KIND__THREAD_ACTIVITY, NULL);
 }
 
-static bool is_any_thread_runnable(void)
-{
-	int self = open("/proc/self", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	int32_t *tids = procfs__numbers(self, "task");
-	struct task_stat stat;
-	bool any = false;
-
-	arr_each (tid, tids)
-		any |= task_stat__read(&stat, self, *tid) && stat.runnable &&
-		       (!strcmp(stat.name, TARGET_THREAD) || !strcmp(stat.name, LOG_THREAD));
-	arrfree(tids);
-	close_fd(&self);
-	return any;
-}
-
 /* A thread that is detaching probes or is starved will end. One that waits for a disk may not. */
 static bool is_only_slow(const struct observer *observer)
 {
 	arr_each (target, observer->targets)
 		if ((*target)->has_source && !(*target)->reading_log)
 			return true;
-	return is_any_thread_runnable();
+	AUTO_CLOSE int self = open("/proc/self", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_ARRAY int32_t *tids = procfs__numbers(self, "task");
+	struct task_stat stat;
+
+	arr_each (tid, tids)
+		if (task_stat__read(&stat, self, *tid) && stat.runnable &&
+		    (!strcmp(stat.name, TARGET_THREAD) || !strcmp(stat.name, LOG_THREAD)))
+			return true;
+	return false;
 }
 
 static void wait_for_targets(struct observer *observer)
@@ -284,7 +306,7 @@ static void wait_for_targets(struct observer *observer)
 	int64_t began = clock_ns(CLOCK_MONOTONIC), deadline = began + STUCK_NS;
 
 	for (free_finished(observer); arrlen(observer->targets); free_finished(observer)) {
-		if (observer__wait(observer, deadline))
+		if (await_change(observer, deadline))
 			continue;
 		if (deadline - began >= SLOW_NS || !is_only_slow(observer))
 			break;
@@ -293,7 +315,8 @@ static void wait_for_targets(struct observer *observer)
 	free_finished(observer);
 }
 
-bool observer__end(struct observer *observer)
+/* Ends the targets' threads. Returns false if one is stuck. */
+static bool end_targets(struct observer *observer)
 {
 	struct observation *shared = &observer->shared;
 
@@ -329,5 +352,188 @@ bool observer__stop(struct observer *observer)
 	observer->shared.stopping = true;
 	wakeup__send(observer->shared.finder_wake);
 	pthread_join(observer->finder, NULL);
-	return observer__end(observer);
+	return end_targets(observer);
+}
+
+static void await_examinations(struct observer *observer, int64_t patience_ns)
+{
+	int64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience_ns;
+
+	while (count_targets(observer, is_pending) && await_change(observer, deadline))
+		continue;
+}
+
+static int examine_named(struct observer *observer, const struct capture_options *options,
+			 struct error *error)
+{
+	struct small_file status;
+
+	for (size_t i = 0; i < options->pid_count; i++) {
+		int32_t pid = options->pids[i];
+		bool repeated = false;
+
+		if (small_file__read(&status, AT_FDCWD, "/proc/%d/status", pid))
+			pid = small_file__number(&status, "Tgid:");
+		arr_each (target, observer->targets)
+			repeated |= (*target)->id == pid;
+		if (!repeated)
+			arrput(observer->targets, target__new(&observer->shared, pid, true));
+	}
+	await_examinations(observer, PATIENCE_NS);
+	arr_each (target, observer->targets) {
+		if ((*target)->state == TARGET_GONE)
+			return fail(error, ESRCH,
+				    "there is no process %d: -p takes the pid that `ps` shows "
+				    "here, not one from inside a container",
+				    (*target)->id);
+		if ((*target)->state == TARGET_NO_JVM)
+			return fail(error, ESRCH,
+				    "process %d (%s) is not a JVM: `gcwhy doctor` lists the "
+				    "JVMs here",
+				    (*target)->process.pid, (*target)->name);
+	}
+	return 0;
+}
+
+static int examine_all(struct observer *observer, bool keep_finding, struct error *error)
+{
+	observer->discovery = discovery__new(0);
+	discover(observer);
+	await_examinations(observer, observer->shared.named_log ? PATIENCE_NS : LATECOMER_NS);
+	if (keep_finding || count_targets(observer, is_chosen))
+		return 0;
+	await_examinations(observer, PATIENCE_NS);
+	if (count_targets(observer, is_chosen))
+		return 0;
+	return fail(error, ESRCH, "no JVM is running here: %s",
+		    discovery__sees_host()
+			    ? "start one under the tracer with `gcwhy trace -- java ...`"
+			    : "this container sees only its own processes, so give it the host's "
+			      "(--pid=host, hostPID: true)");
+}
+
+/* Runs in a thread of its own, which is left behind if the log's disk is stuck. */
+struct log_check {
+	const struct observation *shared;
+	struct target **jvms, *writer;
+	int status;
+	struct error error;
+};
+
+static void check_content(struct log_check *check, const struct log_file *file)
+{
+	AUTO_ARRAY char *records = log_file__last_records(file->fd);
+
+	if (!arrlen(records) && lseek(file->fd, 0, SEEK_END) > 0)
+		check->status =
+			fail(&check->error, EINVAL,
+			     "--log %s ends with no GC record, and the JVM does not have it "
+			     "open: leave out --log and the log is found",
+			     check->shared->named_log);
+}
+
+static void *check_log(void *context)
+{
+	struct log_check *check = context;
+	const char *path = check->shared->named_log;
+	ptrdiff_t count = arrlen(check->jvms);
+	struct log_file file;
+
+	for (ptrdiff_t i = 0; i < MAX(count, 1) && !check->writer; i++) {
+		const struct process *process = count ? &check->jvms[i]->process : NULL;
+
+		check->status = log_file__open_named(&file, path, process, &check->error);
+		if (process && file.descriptor >= 0)
+			check->writer = check->jvms[i];
+		else if (check->status == 0 && count == 1)
+			check_content(check, &file);
+		log_file__close(&file);
+	}
+	if (check->status == -ENOENT && check->shared->launched_pid)
+		check->status = 0;
+	if (check->status == 0 && count > 1 && !check->writer)
+		check->status = fail(&check->error, EINVAL,
+				     "none of the %td JVMs has --log %s open: say whose it is with "
+				     "a single -p",
+				     count, path);
+	return NULL;
+}
+
+static int check_named_log(struct observer *observer, struct error *error)
+{
+	struct log_check *check = xcalloc(1, sizeof(*check));
+
+	check->shared = &observer->shared;
+	arr_each (target, observer->targets)
+		if (is_chosen(*target))
+			arrput(check->jvms, *target);
+	if (!thread__join(thread__start("gcwhy-check", check_log, check), PATIENCE_NS)) {
+		observer->left_behind = true;
+		return fail(error, ETIMEDOUT,
+			    "the filesystem of --log %s is not answering: leave out --log to trace "
+			    "without it",
+			    observer->shared.named_log);
+	}
+	int status = check->status;
+
+	*error = check->error;
+	observer->shared.named_log_claimed = check->writer != NULL;
+	/* With no -p, the log says which JVM is meant. */
+	if (observer->discovery && !observer->shared.launched_pid && check->jvms) {
+		arr_each (target, observer->targets)
+			(*target)->dismissed = *target != (check->writer ?: check->jvms[0]);
+		pthread_cond_broadcast(&observer->shared.changed);
+		discovery__free(observer->discovery);
+		observer->discovery = NULL;
+	}
+	arrfree(check->jvms);
+	free(check);
+	return status;
+}
+
+/* Each JVM takes about ten descriptors. */
+static void allow_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 16384));
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+int observer__open(const struct capture_options *options, struct observer **opened,
+		   struct error *error)
+{
+	int status = discovery__check_proc(error);
+
+	if (status)
+		return status;
+	allow_descriptors();
+	struct observer *observer = xcalloc(1, sizeof(*observer));
+	struct observation *shared = &observer->shared;
+
+	pthread_mutex_init(&shared->lock, NULL);
+	pthread_cond_init(&shared->changed, NULL);
+	shared->finder_wake = wakeup__new();
+	shared->named_log = options->log ? xstrdup(options->log) : NULL;
+	shared->past = options->past;
+	observer->wants_stacks = options->stacks;
+
+	pthread_mutex_lock(&shared->lock);
+	if (options->launched) {
+		shared->launched_pid = options->pids[0];
+		observer->discovery = discovery__new(options->pids[0]);
+	} else if (options->pid_count) {
+		status = examine_named(observer, options, error);
+	} else {
+		status = examine_all(observer, options->keep_finding, error);
+	}
+	if (!status && options->log)
+		status = check_named_log(observer, error);
+	pthread_mutex_unlock(&shared->lock);
+	if (status && !observer->left_behind && end_targets(observer))
+		observer__free(observer);
+	*opened = status ? NULL : observer;
+	return status;
 }

@@ -7,9 +7,7 @@
 #include "host/procfs.h"
 #include "jvm/discovery.h"
 
-#include <inttypes.h>
 #include <malloc.h>
-#include <stdio.h>
 
 #define ROUND_NS SECOND
 #define FIRST_ROUND_NS (4 * MSEC)
@@ -32,7 +30,6 @@ struct jvm_poller {
 	struct limits_reader limits;
 	pthread_t log_thread;
 	bool log_started;
-	unsigned restatements;
 	int64_t began_ns, limits_due_ns, threads_due_ns;
 };
 
@@ -40,22 +37,20 @@ static void record_jvm(const struct jvm_poller *poller)
 {
 	const struct description *description = &poller->description;
 	const struct target *target = poller->target;
-	Rec__Jvm fact = REC__JVM__INIT;
-	Rec__Flag *flags = xcalloc(arrlenu(description->flags), sizeof(*flags));
+	AUTO_ARRAY Rec__Flag **flags = NULL;
 
 	arr_each (flag, description->flags) {
-		Rec__Flag *one = &flags[fact.n_flags++];
+		Rec__Flag *one = xcalloc(1, sizeof(*one));
 
-		rec__flag__init(one);
-		one->name = (char *)flag->name;
+		*one = (Rec__Flag){ FACT(flag), .name = (char *)flag->name };
 		one->value = flag->size == 1 ? xstrdup(flag->value ? "true" : "false")
 					     : xasprintf("%" PRId64, flag->value);
 		SET_FIELD(one, given, flag->given);
-		arrput(fact.flags, one);
+		arrput(flags, one);
 	}
-	fact.pid = target->process.pid;
-	fact.name = description->name ? description->name : (char *)target->name;
-	fact.jdk = description->jdk;
+	Rec__Jvm fact = { FACT(jvm), .pid = target->process.pid, .flags = flags,
+			  .n_flags = arrlen(flags), .jdk = description->jdk };
+	fact.name = description->name ?: (char *)target->name;
 	fact.hsperfdata_path = jvm__layout(target->jvm)->hsperfdata_path;
 	if (description->collector)
 		fact.collector = (char *)collectors[description->collector].name;
@@ -71,10 +66,10 @@ static void record_jvm(const struct jvm_poller *poller)
 	if (target->exited_ns)
 		SET_FIELD(&fact, exited_ns, target->exited_ns);
 	RECORD_FACT(poller->recorder, jvms, &fact);
-	arr_each (flag, fact.flags)
+	arr_each (flag, flags) {
 		free((*flag)->value);
-	free(flags);
-	arrfree(fact.flags);
+		free(*flag);
+	}
 }
 
 static void record_limits(struct jvm_poller *poller)
@@ -88,35 +83,18 @@ static void record_limits(struct jvm_poller *poller)
 	poller->limits_due_ns = fact->time_ns + ROUND_NS;
 }
 
-/* Without BPF, /proc stands in for the task records that the programs would send. */
-static void record_task(const struct target *target, const struct jvm_thread *thread)
-{
-	Rec__Task task = REC__TASK__INIT;
-
-	task.time_ns = host_time_ns();
-	task.tid = thread->key;
-	task.pid = target->process.pid;
-	task.born_ns = thread->born_ns;
-	task.name = (char *)thread->kernel_name;
-	task.process_name = (char *)target->name;
-	RECORD_FACT(target->shared->recorder, tasks, &task);
-}
-
 /* Without BPF, schedstat gives a coarse account of the GC and VM threads, or of all. */
 static void sample_threads(const struct jvm_poller *poller, bool all)
 {
 	struct small_file file;
 
-	for (ptrdiff_t i = 0; i < hmlen(poller->threads.all); i++) {
-		const struct jvm_thread *thread = &poller->threads.all[i];
-		Rec__ThreadSample sample = REC__THREAD_SAMPLE__INIT;
-
+	map_each (thread, poller->threads.all) {
 		if (!all && !role__is_gc_or_vm(thread->role))
 			continue;
 		small_file__read(&file, poller->target->process.dir, "task/%d/schedstat",
 				 thread->key);
-		sample.time_ns = host_time_ns();
-		sample.tid = thread->key;
+		Rec__ThreadSample sample = { FACT(thread_sample), .time_ns = host_time_ns(),
+					     .tid = thread->key };
 		if (sscanf(file.text, "%" SCNd64 " %" SCNd64, &sample.run_ns, &sample.wait_ns) == 2)
 			RECORD_FACT(poller->recorder, thread_samples, &sample);
 	}
@@ -125,17 +103,22 @@ static void sample_threads(const struct jvm_poller *poller, bool all)
 static void record_thread(const struct jvm_poller *poller, const struct jvm_thread *thread)
 {
 	const struct target *target = poller->target;
-	Rec__Thread fact = REC__THREAD__INIT;
 
-	if (!target->shared->scheduler)
-		record_task(target, thread);
+	/* Without BPF, /proc stands in for the task records that the programs would send. */
+	if (!target->shared->scheduler) {
+		Rec__Task task = { FACT(task), .time_ns = host_time_ns(), .tid = thread->key,
+				   .pid = target->process.pid, .born_ns = thread->born_ns };
+
+		task.name = (char *)thread->kernel_name;
+		task.process_name = (char *)target->name;
+		RECORD_FACT(poller->recorder, tasks, &task);
+	}
 	if (role__is_gc_or_vm(thread->role))
 		stacks__add_thread(target->shared->stacks, target->process.pid, thread->key);
 	else if (!thread->full_name)
 		return;
-	fact.time_ns = host_time_ns();
-	fact.tid = thread->key;
-	fact.name = thread->full_name;
+	Rec__Thread fact = { FACT(thread), .time_ns = host_time_ns(), .tid = thread->key,
+			     .name = thread->full_name };
 	fact.cpus = thread->cpus;
 	fact.n_cpus = arrlen(thread->cpus);
 	RECORD_FACT(poller->recorder, threads, &fact);
@@ -143,9 +126,7 @@ static void record_thread(const struct jvm_poller *poller, const struct jvm_thre
 
 static void record_threads(struct jvm_poller *poller, bool all)
 {
-	for (ptrdiff_t i = 0; i < hmlen(poller->threads.all); i++) {
-		struct jvm_thread *thread = &poller->threads.all[i];
-
+	map_each (thread, poller->threads.all) {
 		if (all || thread->changed)
 			record_thread(poller, thread);
 		thread->changed = false;
@@ -198,13 +179,10 @@ static void describe(struct jvm_poller *poller)
 static void start_log(struct jvm_poller *poller)
 {
 	struct target *target = poller->target;
-	struct description *copy = &target->first_description;
 
-	*copy = (struct description){
-		.collector = poller->description.collector,
-		.exact = poller->description.exact,
-		.logs = poller->description.logs,
-	};
+	target->first_description.collector = poller->description.collector;
+	target->first_description.exact = poller->description.exact;
+	target->first_description.logs = poller->description.logs;
 	poller->description.logs = (struct log_options){ 0 };
 	target->first_zero = poller->zero;
 	target->log_read_ns = host_time_ns();
@@ -257,14 +235,13 @@ static void note_what_is_hidden(const struct target *target)
 
 static void restate(struct jvm_poller *poller)
 {
-	poller->restatements = poller->target->shared->restatements;
 	record_jvm(poller);
 	record_threads(poller, true);
 	record_limits(poller);
 	note_what_is_hidden(poller->target);
 	if (poller->target->reading_log &&
 	    host_time_ns() - poller->target->log_read_ns > STUCK_LOG_NS)
-		target__note_stuck_log(poller->target);
+		target__note(poller->target, STUCK_LOG_NOTE);
 }
 
 static void poll_until_end(struct jvm_poller *poller)
@@ -277,7 +254,7 @@ static void poll_until_end(struct jvm_poller *poller)
 			scan(poller);
 		else if (!shared->scheduler)
 			sample_threads(poller, false);
-		if (poller->restatements != shared->restatements)
+		if (atomic_exchange(&target->restate_due, false))
 			restate(poller);
 		/* Limits are read a little early if that saves a wakeup. */
 		if (host_time_ns() >= poller->limits_due_ns - ROUND_NS / 8)
@@ -307,13 +284,10 @@ static void finish(struct jvm_poller *poller)
 
 static void observe(struct target *target)
 {
-	struct jvm_poller poller = {
-		.target = target,
-		.recorder = target->shared->recorder,
-		.zero = { UNKNOWN, UNKNOWN },
-		.restatements = target->shared->restatements,
-		.began_ns = host_time_ns(),
-	};
+	struct jvm_poller poller = { .target = target,
+				     .recorder = target->shared->recorder,
+				     .zero = { UNKNOWN, UNKNOWN },
+				     .began_ns = host_time_ns() };
 
 	/* What cannot block comes first, so that even a JVM stuck for good is reported. */
 	record_jvm(&poller);

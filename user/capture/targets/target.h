@@ -22,7 +22,8 @@ struct observation {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	char *named_log; /* --log */
-	bool past, launched;
+	bool past;
+	int32_t launched_pid; /* or 0 */
 	int finder_wake;
 
 	/* Set before any target is followed. */
@@ -30,9 +31,7 @@ struct observation {
 	struct scheduler *scheduler;
 	struct stacks *stacks;
 
-	atomic_bool stopping;
-	atomic_uint restatements;
-	atomic_bool named_log_claimed;
+	atomic_bool stopping, named_log_claimed;
 };
 
 enum target_state {
@@ -62,6 +61,7 @@ struct target {
 	struct description first_description;
 	struct uptime_zero first_zero;
 
+	atomic_bool restate_due, log_restate_due; /* a keyframe has passed: one for each thread */
 	atomic_bool ending;	     /* the log's thread is to read to the end and return */
 	atomic_bool reading_log;     /* it is in a call that waits for the log's disk */
 	atomic_bool has_source;	     /* it has recorded where phases come from */
@@ -77,5 +77,5 @@ void target__free(struct target *target);
 void *target__follow_log(void *target);
 #define target__note(target, ...)                                                                  \
 	recorder__note((target)->shared->recorder, (target)->process.pid, __VA_ARGS__)
-void target__note_stuck_log(const struct target *target);
+#define STUCK_LOG_NOTE "The GC log's filesystem stopped answering, so phases may be missing."
 void target__record_source(struct target *target, Rec__Source__Kind kind, const char *path);

@@ -14,7 +14,6 @@
 
 struct log_poller {
 	struct target *target;
-	unsigned restatements;
 	int64_t live_from_ns;
 	bool past, has_text;
 	const char *path;
@@ -24,38 +23,20 @@ struct log_poller {
 
 void target__record_source(struct target *target, Rec__Source__Kind kind, const char *path)
 {
-	Rec__Source source = REC__SOURCE__INIT;
+	Rec__Source source = { FACT(source), .time_ns = host_time_ns(), .pid = target->process.pid,
+			       .kind = kind, .path = (char *)path };
 
-	source.time_ns = host_time_ns();
-	source.pid = target->process.pid;
-	source.kind = kind;
-	source.path = (char *)path;
 	RECORD_FACT(target->shared->recorder, sources, &source);
 	target->has_source = true;
-}
-
-void target__note_stuck_log(const struct target *target)
-{
-	target__note(target,
-		     "The GC log's filesystem stopped answering, so phases may be missing.");
-}
-
-static bool must_restate(struct log_poller *poller)
-{
-	unsigned before = poller->restatements;
-
-	poller->restatements = poller->target->shared->restatements;
-	return poller->restatements != before;
 }
 
 static void record_text(void *context, const char *bytes, size_t size, bool past)
 {
 	struct log_poller *poller = context;
-	Rec__LogText log = REC__LOG_TEXT__INIT;
+	Rec__LogText log = { FACT(log_text), .pid = poller->target->process.pid,
+			     .text = { size, (uint8_t *)bytes } };
 
 	log.time_ns = past ? poller->target->followed_ns - 1 : host_time_ns();
-	log.pid = poller->target->process.pid;
-	log.text = (ProtobufCBinaryData){ size, (uint8_t *)bytes };
 	RECORD_FACT(poller->target->shared->recorder, logs, &log);
 	poller->has_text |= !past;
 }
@@ -106,7 +87,7 @@ static void follow_file(struct log_poller *poller, struct log_file *file)
 		wakeup__wait(target->log_wake, -1, target->ending ? 0 : interval);
 		target->reading_log = true;
 		ending = target->ending;
-		if (must_restate(poller))
+		if (atomic_exchange(&target->log_restate_due, false))
 			target__record_source(target, REC__SOURCE__KIND__LOG_FILE, poller->path);
 		enum log_poll result = log_tail__poll(tail);
 
@@ -152,15 +133,12 @@ static struct probe_source *open_probes(const struct probe_target *target, bool 
 	return NULL;
 }
 
-static void use_probes(struct log_poller *poller, bool piped)
+static void use_probes(struct target *target, bool piped)
 {
-	struct target *target = poller->target;
-	struct probe_target probed = {
-		.jvm = target->jvm,
-		.pid = target->process.pid,
-		.collector = target->first_description.collector,
-		.recorder = target->shared->recorder,
-	};
+	struct probe_target probed = { .jvm = target->jvm,
+				       .pid = target->process.pid,
+				       .collector = target->first_description.collector,
+				       .recorder = target->shared->recorder };
 	struct probe_source *source = open_probes(&probed, target->shared->scheduler, piped);
 	Rec__Source__Kind kind = source ? source->kind : REC__SOURCE__KIND__THREAD_ACTIVITY;
 
@@ -170,7 +148,7 @@ static void use_probes(struct log_poller *poller, bool piped)
 			source->poll(source);
 		wakeup__wait(target->log_wake, source ? source->fd : -1,
 			     source ? source->interval_ns : 60 * SECOND);
-		if (must_restate(poller))
+		if (atomic_exchange(&target->log_restate_due, false))
 			target__record_source(target, kind, NULL);
 	}
 	if (source) {
@@ -190,7 +168,7 @@ static struct log_search open_named_log(const struct target *target)
 	if (search.file.descriptor >= 0) {
 		shared->named_log_claimed = true;
 		search.file.rewinds = description->logs.legacy && search.file.descriptor > 2;
-	} else if ((shared->launched && description->exact && !description->logs.outputs) ||
+	} else if ((shared->launched_pid && description->exact && !description->logs.outputs) ||
 		   atomic_exchange(&shared->named_log_claimed, true)) {
 		log_file__close(&search.file);
 	}
@@ -208,11 +186,9 @@ static struct log_search find_log(const struct target *target)
 void *target__follow_log(void *context)
 {
 	struct target *target = context;
-	struct log_poller poller = {
-		.target = target,
-		.live_from_ns = target->followed_ns,
-		.past = target->shared->past,
-	};
+	struct log_poller poller = { .target = target,
+				     .live_from_ns = target->followed_ns,
+				     .past = target->shared->past };
 
 	do {
 		target->reading_log = true;
@@ -226,7 +202,7 @@ void *target__follow_log(void *context)
 		if (search.why.message[0])
 			target__note(target, "%s", search.why.message);
 		if (!target->has_source) {
-			use_probes(&poller, search.piped);
+			use_probes(target, search.piped);
 		} else if (!target->ending && !process__has_exited(&target->process)) {
 			target__note(target,
 				     "The JVM closed its GC log during the trace, so later phases "

@@ -3,11 +3,8 @@
 #include "base/thread.h"
 #include "capture/bpf_setup.h"
 
-#include <errno.h>
 #include <probes.skel.h>
-#include <stdio.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 /* Linux 6.6's link for many uprobes, which libbpf and the headers of Debian 12 do not know. */
 #define ATTACH_UPROBE_MULTI 48
@@ -100,27 +97,26 @@ static int link_multi(const struct bpf_program *program, int32_t pid, const char
 static int attach_multi(struct uprobes *uprobes, int32_t pid, const char *path)
 {
 	const struct uprobe_point *first = uprobes->points;
-	int fd = 0;
 
 	/* Early kernels took the pid for one thread. Those with the fix also refuse -1. */
 	if (link_multi(program_of(uprobes->object, first->shape), -1, "/", &first->offset, 1) !=
 	    -EINVAL)
 		return -EOPNOTSUPP;
-	for (enum probe_shape shape = 0; fd >= 0 && shape < SHAPE_COUNT; shape++) {
-		uint64_t *offsets = NULL;
+	for (enum probe_shape shape = 0; shape < SHAPE_COUNT; shape++) {
+		AUTO_ARRAY uint64_t *offsets = NULL;
 
 		arr_each (point, uprobes->points)
 			if (point->shape == shape)
 				arrput(offsets, point->offset);
 		if (!offsets)
 			continue;
-		fd = link_multi(program_of(uprobes->object, shape), pid, path, offsets,
-				arrlen(offsets));
-		if (fd >= 0)
-			arrput(uprobes->links, fd);
-		arrfree(offsets);
+		int fd = link_multi(program_of(uprobes->object, shape), pid, path, offsets,
+				    arrlen(offsets));
+		if (fd < 0)
+			return fd;
+		arrput(uprobes->links, fd);
 	}
-	return MIN(fd, 0);
+	return 0;
 }
 
 static int attach_singly(struct uprobes *uprobes, int32_t pid, const char *path)
@@ -141,11 +137,10 @@ static int attach(struct uprobes *uprobes, bool multi)
 {
 	const struct probe_target *target = uprobes->target;
 	int status = load(uprobes, multi);
-	char path[32];
 
 	if (status)
 		return status;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", jvm__layout(target->jvm)->libjvm_fd);
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", jvm__layout(target->jvm)->libjvm_fd);
 	status = multi ? attach_multi(uprobes, target->pid, path)
 		       : attach_singly(uprobes, target->pid, path);
 	/* Its pid may be another's by now. */
@@ -154,30 +149,24 @@ static int attach(struct uprobes *uprobes, bool multi)
 
 static void *close_link(void *fd)
 {
-	close(*(int *)fd);
-	free(fd);
+	close((intptr_t)fd);
 	return NULL;
 }
 
 static void *destroy_links(void *array)
 {
-	struct bpf_link **links = array;
+	AUTO_ARRAY struct bpf_link **links = array;
 
 	arr_each (link, links)
 		bpf_link__destroy(*link);
-	arrfree(links);
 	return NULL;
 }
 
 /* Each link takes the kernel up to 0.1 s to remove, which the report need not wait for. */
 static void detach(struct uprobes *uprobes)
 {
-	arr_each (link, uprobes->links) {
-		int *fd = xcalloc(1, sizeof(*fd));
-
-		*fd = *link;
-		pthread_detach(thread__start("gcwhy-detach", close_link, fd));
-	}
+	arr_each (link, uprobes->links)
+		pthread_detach(thread__start("gcwhy-detach", close_link, (void *)(intptr_t)*link));
 	if (uprobes->single_links)
 		pthread_detach(thread__start("gcwhy-detach", destroy_links, uprobes->single_links));
 	arrfree(uprobes->links);
@@ -188,7 +177,12 @@ static void detach(struct uprobes *uprobes)
 	uprobes->object = NULL;
 }
 
-bool uprobes__start(struct uprobes *uprobes, struct error *error)
+void uprobes__add(struct uprobes *uprobes, enum probe_shape shape, const struct elf_symbol *symbol)
+{
+	arrput(uprobes->points, ((struct uprobe_point){ shape, symbol->offset }));
+}
+
+int uprobes__start(struct uprobes *uprobes, struct error *error)
 {
 	int status = attach(uprobes, true);
 
@@ -196,14 +190,12 @@ bool uprobes__start(struct uprobes *uprobes, struct error *error)
 		detach(uprobes);
 		status = attach(uprobes, false);
 	}
-	if (status) {
-		fail(error, -status, "the kernel refused a uprobe (%s)", strerror(-status));
-		return false;
-	}
+	if (status)
+		return fail(error, -status, "the kernel refused a uprobe (%s)", strerror(-status));
 	/* Arming comes last, so that no phase begins while its end has no probe. */
 	uprobes->object->bss->armed = true;
 	uprobes->source.interval_ns = INTERVAL_NS;
-	return true;
+	return 0;
 }
 
 void uprobes__drain(struct probe_source *source)

@@ -40,8 +40,9 @@ struct uprobes {
 	struct ring_buffer *ring;
 };
 
-/* Returns false, with the reason, if the kernel refuses. */
-bool uprobes__start(struct uprobes *uprobes, struct error *error);
+void uprobes__add(struct uprobes *uprobes, enum probe_shape shape, const struct elf_symbol *symbol);
+/* Returns 0, or fails if the kernel refuses. */
+int uprobes__start(struct uprobes *uprobes, struct error *error);
 /* Hands the waiting records to `take`. */
 void uprobes__drain(struct probe_source *source);
 void uprobes__release(struct uprobes *uprobes);

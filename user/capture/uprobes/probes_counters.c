@@ -2,10 +2,6 @@
 #include "capture/uprobes/probes.h"
 #include "host/clock.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #define INTERVAL_NS (10 * MSEC)
 #define MAX_COLLECTORS 4
 #define MAX_TEXT 63
@@ -44,29 +40,25 @@ static char *read_text(const struct jvm *jvm, const char *name)
 
 static uint64_t address_of(const struct jvm *jvm, int collector, const char *field)
 {
-	char name[64];
+	AUTO_FREE char *name = xasprintf("sun.gc.collector.%d.%s", collector, field);
 
-	snprintf(name, sizeof(name), "sun.gc.collector.%d.%s", collector, field);
 	return jvm__counter_address(jvm, name);
 }
 
 static void poll_collector(const struct counters *counters, struct collector_counters *collector)
 {
 	const struct jvm *jvm = counters->target->jvm;
-	int64_t exit = read_number(jvm, collector->exit_at), entry, count;
-	Rec__Mark mark = REC__MARK__INIT;
+	int64_t exit = read_number(jvm, collector->exit_at);
 
 	if (exit <= collector->exit || exit * counters->ns_per_tick > MAX_UPTIME_NS)
 		return;
 	/* A pause that begins meanwhile sets the entry first, and is then seen to be under way. */
-	count = read_number(jvm, collector->count_at);
-	entry = read_number(jvm, collector->entry_at);
+	int64_t count = read_number(jvm, collector->count_at);
+	int64_t entry = read_number(jvm, collector->entry_at);
 	if (entry < 0 || entry > exit || count <= collector->count)
 		return;
-	mark.time_ns = host_time_ns();
-	mark.pid = counters->target->pid;
-	mark.kind = REC__MARK__KIND__COUNTED_PAUSE;
-	mark.name = collector->name;
+	Rec__Mark mark = { FACT(mark), .time_ns = host_time_ns(), .pid = counters->target->pid,
+			   .kind = REC__MARK__KIND__COUNTED_PAUSE, .name = collector->name };
 	mark.detail = read_text(jvm, "sun.gc.lastCause");
 	SET_FIELD(&mark, value, count - collector->count - 1);
 	SET_FIELD(&mark, start_uptime_ns, (int64_t)(entry * counters->ns_per_tick));
@@ -101,11 +93,10 @@ static void find_collector(struct counters *counters, int index)
 		.exit_at = address_of(jvm, index, "lastExitTime"),
 		.count_at = address_of(jvm, index, "invocations"),
 	};
-	char *key = xasprintf("sun.gc.collector.%d.name", index), *name = read_text(jvm, key);
+	AUTO_FREE char *key = xasprintf("sun.gc.collector.%d.name", index);
+	AUTO_FREE char *name = read_text(jvm, key);
 
-	snprintf(found.name, sizeof(found.name), "%s", name ? name : "");
-	free(key);
-	free(name);
+	snprintf(found.name, sizeof(found.name), "%s", name ?: "");
 	found.count = read_number(jvm, found.count_at);
 	found.exit = read_number(jvm, found.exit_at);
 	/* Shenandoah counts its concurrent phases in with its pauses. */
@@ -116,22 +107,16 @@ static void find_collector(struct counters *counters, int index)
 	arrput(counters->collectors, found);
 }
 
-/* A JVM makes its collectors' counters in its first moments, and this one after them. */
-static void await_counters(const struct jvm *jvm)
-{
-	const struct process *process = jvm__process(jvm);
-
-	while (!jvm__counter_address(jvm, "sun.rt.vmInitDoneTime") &&
-	       host_time_ns() < process->born_ns + STARTUP_NS && !process__has_exited(process))
-		usleep(INTERVAL_NS / USEC);
-}
-
 struct probe_source *counters__open(const struct probe_target *target, struct error *error)
 {
 	struct counters *counters = xcalloc(1, sizeof(*counters));
 	const struct jvm *jvm = target->jvm;
+	const struct process *process = jvm__process(jvm);
 
-	await_counters(jvm);
+	/* A JVM makes its collectors' counters in its first moments, and this one after them. */
+	while (!jvm__counter_address(jvm, "sun.rt.vmInitDoneTime") &&
+	       host_time_ns() < process->born_ns + STARTUP_NS && !process__has_exited(process))
+		usleep(INTERVAL_NS / USEC);
 	int64_t frequency = read_number(jvm, jvm__counter_address(jvm, "sun.os.hrt.frequency"));
 	counters->source = (struct probe_source){ REC__SOURCE__KIND__COUNTERS, poll_counters,
 						  free_counters, -1, INTERVAL_NS };

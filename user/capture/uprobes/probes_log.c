@@ -6,10 +6,6 @@
 #include "gclog/gclog.h"
 #include "host/clock.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-
 #define RING_BYTES (512 << 10)
 #define MAX_TAGS 1024
 
@@ -84,14 +80,13 @@ static void take_piece(struct uprobes *uprobes, const struct probe_record *recor
 static void poll_log(struct probe_source *source)
 {
 	struct log_probes *log = (struct log_probes *)source;
-	Rec__LogText text = REC__LOG_TEXT__INIT;
 
 	uprobes__drain(source);
 	if (!arrlen(log->kept))
 		return;
-	text.time_ns = host_time_ns();
-	text.pid = log->uprobes.target->pid;
-	text.text = (ProtobufCBinaryData){ arrlenu(log->kept), (uint8_t *)log->kept };
+	Rec__LogText text = { FACT(log_text), .time_ns = host_time_ns(),
+			      .pid = log->uprobes.target->pid,
+			      .text = { arrlenu(log->kept), (uint8_t *)log->kept } };
 	RECORD_FACT(log->uprobes.target->recorder, logs, &text);
 	arrfree(log->kept);
 }
@@ -138,9 +133,8 @@ static void choose_points(struct log_probes *log, struct elf_file *file)
 	elf_file__find(file, symbols, COUNT_OF(symbols));
 	if (symbols[OLD_FILE_WRITE].offset && symbols[OLD_STREAM_WRITE].offset) {
 		log->uprobes.take = take_piece;
-		for (int i = OLD_STREAM_WRITE; i <= OLD_FILE_WRITE; i++)
-			arrput(log->uprobes.points,
-			       ((struct uprobe_point){ SHAPE_PIECE, symbols[i].offset }));
+		uprobes__add(&log->uprobes, SHAPE_PIECE, &symbols[OLD_STREAM_WRITE]);
+		uprobes__add(&log->uprobes, SHAPE_PIECE, &symbols[OLD_FILE_WRITE]);
 		return;
 	}
 	read_tags(log, file, &symbols[TAG_NAMES]);
@@ -148,11 +142,9 @@ static void choose_points(struct log_probes *log, struct elf_file *file)
 	    !symbols[FILE_WRITE].offset)
 		return;
 	log->uprobes.take = take_line;
-	arrput(log->uprobes.points,
-	       ((struct uprobe_point){ SHAPE_DECORATIONS, symbols[DECORATIONS].offset }));
-	for (int i = STREAM_WRITE; i <= FILE_WRITE; i++)
-		arrput(log->uprobes.points,
-		       ((struct uprobe_point){ SHAPE_LINE, symbols[i].offset }));
+	uprobes__add(&log->uprobes, SHAPE_DECORATIONS, &symbols[DECORATIONS]);
+	uprobes__add(&log->uprobes, SHAPE_LINE, &symbols[STREAM_WRITE]);
+	uprobes__add(&log->uprobes, SHAPE_LINE, &symbols[FILE_WRITE]);
 }
 
 struct probe_source *log_probes__open(const struct probe_target *target, struct error *error)
@@ -173,7 +165,7 @@ struct probe_source *log_probes__open(const struct probe_target *target, struct 
 	elf_file__free(file);
 	if (!log->uprobes.points)
 		fail(error, ENOENT, "its libjvm lacks the usual logging functions");
-	else if (uprobes__start(&log->uprobes, error))
+	else if (uprobes__start(&log->uprobes, error) == 0)
 		return &log->uprobes.source;
 	free_log(&log->uprobes.source);
 	return NULL;

@@ -5,9 +5,6 @@
  */
 #include "capture/uprobes/probes_attach.h"
 
-#include <errno.h>
-#include <stdio.h>
-
 #define RING_BYTES (256 << 10)
 #define MAX_NAMES 4096
 
@@ -36,40 +33,37 @@ struct point {
 #define TIMER_START "_ZN17ConcurrentGCTimer28register_gc_concurrent_startE*"
 
 static const struct point points[] = {
-	{ "_ZN20SafepointSynchronize3endEv", MARK(SAFEPOINT_END), SHAPE_CALL, ANY, REQUIRED, NULL },
+	{ "_ZN20SafepointSynchronize3endEv", MARK(SAFEPOINT_END), SHAPE_CALL, ANY, REQUIRED },
 	{ "_ZN8GCTracer13report_gc_endE*", MARK(COLLECTION_END), SHAPE_METHOD, ~(ZGC | SHENANDOAH),
-	  REQUIRED, NULL },
-	{ "_ZN8GCTracer15report_gc_startE*", MARK(COLLECTION_BEGIN), SHAPE_METHOD, ANY, REQUIRED,
-	  NULL },
-	{ "_ZN12VM_Operation8evaluateEv", MARK(OPERATION), SHAPE_METHOD, ANY, REQUIRED, NULL },
+	  REQUIRED },
+	{ "_ZN8GCTracer15report_gc_startE*", MARK(COLLECTION_BEGIN), SHAPE_METHOD, ANY, REQUIRED },
+	{ "_ZN12VM_Operation8evaluateEv", MARK(OPERATION), SHAPE_METHOD, ANY, REQUIRED },
 	{ "_ZN14RuntimeService29record_safepoint_synchronizedE*", MARK(SAFEPOINT_REACHED),
-	  SHAPE_CALL, ANY, 0, NULL },
-	{ "_ZN20SafepointSynchronize5beginEv", MARK(SAFEPOINT_BEGIN), SHAPE_CALL, ANY, REQUIRED,
-	  NULL },
+	  SHAPE_CALL, ANY },
+	{ "_ZN20SafepointSynchronize5beginEv", MARK(SAFEPOINT_BEGIN), SHAPE_CALL, ANY, REQUIRED },
 
 	{ "_ZN17ConcurrentGCTimer26register_gc_concurrent_endE*", MARK(CONCURRENT_END), SHAPE_CALL,
-	  CMS | G1 | ZGC | SHENANDOAH, 0, NULL },
-	{ TIMER_START, MARK(CONCURRENT_BEGIN), SHAPE_NAME, CMS | G1 | ZGC | SHENANDOAH, 0, NULL },
-	{ "_ZN7GCTimer21register_gc_pause_endE*", MARK(PAUSE_END), SHAPE_CALL, ZGC | SHENANDOAH, 0,
-	  NULL },
-	{ "_ZN7GCTimer23register_gc_pause_startE*", MARK(PAUSE_BEGIN), SHAPE_NAME, ZGC | SHENANDOAH,
-	  0, NULL },
+	  CMS | G1 | ZGC | SHENANDOAH },
+	{ TIMER_START, MARK(CONCURRENT_BEGIN), SHAPE_NAME, CMS | G1 | ZGC | SHENANDOAH },
+	{ "_ZN7GCTimer21register_gc_pause_endE*", MARK(PAUSE_END), SHAPE_CALL, ZGC | SHENANDOAH },
+	{ "_ZN7GCTimer23register_gc_pause_startE*", MARK(PAUSE_BEGIN), SHAPE_NAME,
+	  ZGC | SHENANDOAH },
 	/* JDK 11 to 13. */
 	{ "_ZN17ConcurrentGCTimer21register_gc_pause_endERK*", MARK(PAUSE_END), SHAPE_CALL,
-	  ZGC | SHENANDOAH, 0, NULL },
+	  ZGC | SHENANDOAH },
 	{ "_ZN17ConcurrentGCTimer23register_gc_pause_startEPKcRK*", MARK(PAUSE_BEGIN), SHAPE_NAME,
-	  ZGC | SHENANDOAH, 0, NULL },
+	  ZGC | SHENANDOAH },
 
 	{ "_ZNK20ZStatPhaseGeneration14register_startE*", MARK(GENERATION), SHAPE_CALL, ZGC,
-	  NAMED_BY_OBJECT, NULL },
+	  NAMED_BY_OBJECT },
 	{ "_ZNK18ZStatCriticalPhase12register_endE*", MARK(STALL_END), SHAPE_CALL, ZGC,
-	  NAMED_BY_OBJECT, NULL },
+	  NAMED_BY_OBJECT },
 	{ "_ZNK18ZStatCriticalPhase14register_startE*", MARK(STALL_BEGIN), SHAPE_METHOD, ZGC,
-	  NAMED_BY_OBJECT, NULL },
+	  NAMED_BY_OBJECT },
 	{ "_ZNK18XStatCriticalPhase12register_endE*", MARK(STALL_END), SHAPE_CALL, ZGC,
-	  NAMED_BY_OBJECT, NULL },
+	  NAMED_BY_OBJECT },
 	{ "_ZNK18XStatCriticalPhase14register_startE*", MARK(STALL_BEGIN), SHAPE_METHOD, ZGC,
-	  NAMED_BY_OBJECT, NULL },
+	  NAMED_BY_OBJECT },
 
 	/* These pauses end with their safepoint. */
 	{ "_ZN16G1ConcurrentMark6remarkEv", MARK(PAUSE_BEGIN), SHAPE_CALL, G1, 0, "Pause Remark" },
@@ -80,12 +74,11 @@ static const struct point points[] = {
 	{ "_ZN14ConcurrentMark7cleanupEv", MARK(PAUSE_BEGIN), SHAPE_CALL, G1, 0, "Pause Cleanup" },
 
 	/* In JDK 8 a G1 phase ends at whatever the marking thread calls next. */
-	{ "_ZN17G1MMUTrackerQueue8when_secEdd", MARK(CONCURRENT_END), SHAPE_CALL, G1, JDK_8_ONLY,
-	  NULL },
-	{ "_ZN8VMThread7executeEP12VM_Operation", MARK(CONCURRENT_END), SHAPE_CALL, G1, JDK_8_ONLY,
-	  NULL },
+	{ "_ZN17G1MMUTrackerQueue8when_secEdd", MARK(CONCURRENT_END), SHAPE_CALL, G1, JDK_8_ONLY },
+	{ "_ZN8VMThread7executeEP12VM_Operation", MARK(CONCURRENT_END), SHAPE_CALL, G1,
+	  JDK_8_ONLY },
 	{ "_ZN15G1CollectedHeap38increment_old_marking_cycles_completedEb", MARK(CONCURRENT_END),
-	  SHAPE_CALL, G1, JDK_8_ONLY, NULL },
+	  SHAPE_CALL, G1, JDK_8_ONLY },
 	{ "_ZN14ConcurrentMark15clearNextBitmapEv", MARK(CONCURRENT_BEGIN), SHAPE_CALL, G1,
 	  ENDS_PREVIOUS, "Concurrent Cleanup for Next Mark" },
 	{ "_ZN14ConcurrentMark15completeCleanupEv", MARK(CONCURRENT_BEGIN), SHAPE_CALL, G1, 0,
@@ -95,7 +88,7 @@ static const struct point points[] = {
 	{ "_ZN14ConcurrentMark15scanRootRegionsEv", MARK(CONCURRENT_BEGIN), SHAPE_CALL, G1, 0,
 	  "Concurrent Scan Root Regions" },
 
-	{ "_ZN18CMSPhaseAccountingD2Ev", MARK(CONCURRENT_END), SHAPE_CALL, CMS, JDK_8_ONLY, NULL },
+	{ "_ZN18CMSPhaseAccountingD2Ev", MARK(CONCURRENT_END), SHAPE_CALL, CMS, JDK_8_ONLY },
 	{ "_ZN12CMSCollector13markFromRootsEb", MARK(CONCURRENT_BEGIN), SHAPE_CALL, CMS, JDK_8_ONLY,
 	  "Concurrent Mark" },
 	{ "_ZN12CMSCollector8precleanEv", MARK(CONCURRENT_BEGIN), SHAPE_CALL, CMS, JDK_8_ONLY,
@@ -108,16 +101,14 @@ static const struct point points[] = {
 	  "Concurrent Reset" },
 };
 
-struct static_name {
-	uint64_t key; /* in the JVM: the address of a static object, or a vtable pointer */
-	char *value;
-};
-
 struct phase_probes {
 	struct uprobes uprobes;
 	uint64_t bias;
 	uint64_t functions[COUNT_OF(points)]; /* in the JVM; 0 where not probed */
-	struct static_name *names;
+	struct {
+		uint64_t key; /* in the JVM: the address of a static object, or a vtable pointer */
+		char *value;
+	} * names;
 	struct elf_file *libjvm; /* for its strings: it holds no symbols */
 	uint64_t lost;
 	struct {
@@ -131,12 +122,11 @@ static void keep_name(void *context, const struct elf_symbol *symbol)
 	struct phase_probes *phases = context;
 	bool is_vtable = starts_with(symbol->name, "_ZTV");
 	uint64_t address = phases->bias + symbol->address;
-	const char *name;
 
 	if ((!is_vtable && !starts_with(symbol->name, "_ZL")) ||
 	    strnlen(symbol->name, PROBE_NAME_BYTES) == PROBE_NAME_BYTES)
 		return;
-	name = symbol->name + strspn(symbol->name, is_vtable ? "_ZTV" : "_ZL");
+	const char *name = symbol->name + strspn(symbol->name, is_vtable ? "_ZTV" : "_ZL");
 	name += strspn(name, "0123456789");
 	if (is_vtable ? !starts_with(name, "VM_") && !strstr(name, "Tracer")
 		      : !strstr(name, "PhaseGeneration") && !strstr(name, "Stall"))
@@ -174,31 +164,25 @@ static void record_mark(const struct phase_probes *phases, Rec__Mark *mark, Rec_
 	RECORD_FACT(phases->uprobes.target->recorder, marks, mark);
 }
 
-static void record_loss(struct phase_probes *phases, const struct probe_record *record)
-{
-	Rec__Mark mark = REC__MARK__INIT;
-
-	mark.time_ns = record->time_ns;
-	SET_FIELD(&mark, value, record->lost - phases->lost);
-	record_mark(phases, &mark, MARK(LOSS));
-	phases->lost = record->lost;
-}
-
 static void take_call(struct uprobes *uprobes, const struct probe_record *record)
 {
 	struct phase_probes *phases = (struct phase_probes *)uprobes;
-	Rec__Mark mark = REC__MARK__INIT;
+	Rec__Mark mark = { FACT(mark), .time_ns = record->time_ns };
 	char text[PROBE_NAME_BYTES];
 	const struct point *point = NULL;
 
-	if (record->lost > phases->lost)
-		record_loss(phases, record);
+	if (record->lost > phases->lost) {
+		Rec__Mark loss = mark;
+
+		SET_FIELD(&loss, value, record->lost - phases->lost);
+		record_mark(phases, &loss, MARK(LOSS));
+		phases->lost = record->lost;
+	}
 	for (size_t i = 0; i < COUNT_OF(points) && !point; i++)
 		if (phases->functions[i] == record->function)
 			point = &points[i];
 	if (!point)
 		return;
-	mark.time_ns = record->time_ns;
 	SET_FIELD(&mark, thread, record->thread);
 	if ((point->kind == MARK(CONCURRENT_END) || (point->flags & ENDS_PREVIOUS)) &&
 	    hmdel(phases->busy_threads, record->thread))
@@ -224,8 +208,8 @@ static void free_phases(struct probe_source *source)
 
 	uprobes__release(&phases->uprobes);
 	elf_file__free(phases->libjvm);
-	for (ptrdiff_t i = 0; i < hmlen(phases->names); i++)
-		free(phases->names[i].value);
+	map_each (name, phases->names)
+		free(name->value);
 	hmfree(phases->names);
 	hmfree(phases->busy_threads);
 	free(phases);
@@ -253,8 +237,7 @@ static int choose_points(struct phase_probes *phases, struct elf_file *file, str
 		if (!symbols[i].offset)
 			continue;
 		phases->functions[i] = phases->bias + symbols[i].address;
-		arrput(phases->uprobes.points,
-		       ((struct uprobe_point){ point->shape, symbols[i].offset }));
+		uprobes__add(&phases->uprobes, point->shape, &symbols[i]);
 	}
 	return 0;
 }
@@ -275,11 +258,10 @@ struct probe_source *phase_probes__open(const struct probe_target *target, struc
 	};
 	phases->bias = jvm__layout(target->jvm)->bias;
 	phases->libjvm = elf_file__open(jvm__layout(target->jvm)->libjvm_fd);
-	bool started =
-		choose_points(phases, file, error) == 0 && uprobes__start(&phases->uprobes, error);
+	int status = choose_points(phases, file, error) ?: uprobes__start(&phases->uprobes, error);
 	elf_file__each(file, keep_name, phases);
 	elf_file__free(file);
-	if (started)
+	if (status == 0)
 		return &phases->uprobes.source;
 	free_phases(&phases->uprobes.source);
 	return NULL;
