@@ -1,6 +1,5 @@
 #include "symbols/code_map.h"
 
-#include "host/procfs.h"
 #include "symbols/elf.h"
 
 /* A JVM has a few dozen. Each holds a descriptor, and the process chooses how many it maps. */
@@ -28,33 +27,22 @@ static bool is_essential(const char *name)
 	       starts_with(name, "ld-musl");
 }
 
-static void open_region(struct code_map *map, struct region *region, const struct mapping *mapping)
-{
-	const char *name = basename(mapping->path);
-
-	region->label = xasprintf("[%.64s]", name);
-	if (map->files >= (is_essential(name) ? MAX_FILES : MAX_FILES / 2))
-		return;
-	map->files++;
-	region->fd = process__open_mapping(map->process, mapping);
-	region->file = elf_file__open(region->fd);
-	if (region->file)
-		elf_file__find_debug(region->file, mapping->path, map->process);
-}
-
 static void add_region(void *context, const struct mapping *mapping)
 {
 	struct code_map *map = context;
-	struct region region = {
-		.start = mapping->start, .end = mapping->end, .offset = mapping->offset, .fd = -1
-	};
+	struct region region = { mapping->start, mapping->end, mapping->offset, .fd = -1 };
 
 	if (!mapping->executable || arrlen(map->regions) == MAX_REGIONS)
 		return;
-	if (mapping->path)
-		open_region(map, &region, mapping);
-	else
-		region.label = xstrdup("[generated code]");
+	const char *name = mapping->path ? basename(mapping->path) : "generated code";
+	region.label = xasprintf("[%.64s]", name);
+	if (mapping->path && map->files < (is_essential(name) ? MAX_FILES : MAX_FILES / 2)) {
+		map->files++;
+		region.fd = process__open_mapping(map->process, mapping);
+		region.file = elf_file__open(region.fd);
+	}
+	if (region.file)
+		elf_file__find_debug(region.file, mapping->path, map->process);
 	arrput(map->regions, region);
 }
 
@@ -91,5 +79,5 @@ const char *code_map__name(struct code_map *map, uint64_t address)
 	if (region->file &&
 	    elf_file__address_of(region->file, address - region->start + region->offset, &address))
 		name = elf_file__name(region->file, address);
-	return name ? name : region->label;
+	return name ?: region->label;
 }

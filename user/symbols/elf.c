@@ -1,12 +1,8 @@
 #include "symbols/elf.h"
 
-#include "host/procfs.h"
-
 #include <gelf.h>
 #include <libgen.h>
 #include <setjmp.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -51,11 +47,10 @@ static bool header_is_sane(int fd)
 static Elf_Data *read_section(Elf_Scn *section, size_t limit)
 {
 	const Elf64_Shdr *header = elf64_getshdr(section);
-	Elf_Data *data;
 
 	if (!header || header->sh_size > limit || (header->sh_flags & SHF_COMPRESSED))
 		return NULL;
-	data = elf_getdata(section, NULL);
+	Elf_Data *data = elf_getdata(section, NULL);
 	return data && data->d_buf && data->d_size ? data : NULL;
 }
 
@@ -147,52 +142,41 @@ static bool same_build(const struct elf_file *file, const struct elf_file *debug
 	       strcmp(build_id_of(file).hex, build_id_of(debug).hex) == 0;
 }
 
-static void adopt_debug(struct elf_file *file, int fd)
+/* Takes over `path`. */
+static bool adopt_debug(struct elf_file *file, const struct process *process, char *path)
 {
+	int fd = process__open_file(process, path);
 	struct elf_file *debug = elf_file__open(fd);
 
+	free(path);
 	if (debug && debug->full_table && same_build(file, debug)) {
 		file->debug = debug;
-		return;
+		return true;
 	}
 	elf_file__free(debug);
 	close_fd(&fd);
+	return false;
 }
 
-/* Where gdb would look. */
-static char **debug_paths(const struct elf_file *file, const char *path)
-{
-	Elf_Data *data = read_section(section_named(file, ".gnu_debuglink"), MAX_NOTE_BYTES);
-	const char *link = data && memchr(data->d_buf, 0, data->d_size) ? data->d_buf : NULL;
-	struct build_id id = build_id_of(file);
-	char **paths = NULL;
-
-	if (id.hex[0])
-		arrput(paths, xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2));
-	if (link && !strchr(link, '/')) {
-		char *copy = xstrdup(path);
-		const char *folder = dirname(copy);
-
-		arrput(paths, xasprintf("%s/%s", folder, link));
-		arrput(paths, xasprintf("%s/.debug/%s", folder, link));
-		arrput(paths, xasprintf(DEBUG_ROOT "%s/%s", folder, link));
-		free(copy);
-	}
-	return paths;
-}
-
+/* It looks where gdb would. */
 bool elf_file__find_debug(struct elf_file *file, const char *path, const struct process *process)
 {
 	if (file->full_table)
 		return true;
-	char **paths = debug_paths(file, path);
-	arr_each (candidate, paths) {
-		if (!file->debug)
-			adopt_debug(file, process__open_file(process, *candidate));
-		free(*candidate);
-	}
-	arrfree(paths);
-	return file->debug;
+	Elf_Data *data = read_section(section_named(file, ".gnu_debuglink"), MAX_NOTE_BYTES);
+	const char *link = data && memchr(data->d_buf, 0, data->d_size) ? data->d_buf : NULL;
+	struct build_id id = build_id_of(file);
+	AUTO_FREE char *copy = xstrdup(path);
+	const char *folder = dirname(copy);
+
+	if (id.hex[0] &&
+	    adopt_debug(file, process,
+			xasprintf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id.hex, id.hex + 2)))
+		return true;
+	return link && !strchr(link, '/') &&
+	       (adopt_debug(file, process, xasprintf("%s/%s", folder, link)) ||
+		adopt_debug(file, process, xasprintf("%s/.debug/%s", folder, link)) ||
+		adopt_debug(file, process, xasprintf(DEBUG_ROOT "%s/%s", folder, link)));
 }
 
 static uint64_t offset_of(const struct elf_file *file, uint64_t address)
@@ -225,8 +209,8 @@ void elf_file__string(const struct elf_file *file, uint64_t address, char *text,
 void elf_file__each(struct elf_file *file, void (*visit)(void *context, const struct elf_symbol *),
 		    void *context)
 {
-	const struct elf_file *holder = file->debug ? file->debug : file;
-	Elf_Scn *section = holder->full_table ? holder->full_table : holder->dynamic_table;
+	const struct elf_file *holder = file->debug ?: file;
+	Elf_Scn *section = holder->full_table ?: holder->dynamic_table;
 	const Elf_Data *table = read_section(section, MAX_TABLE_BYTES), *names;
 
 	if (!table)
@@ -242,12 +226,10 @@ void elf_file__each(struct elf_file *file, void (*visit)(void *context, const st
 		if ((type != STT_FUNC && type != STT_OBJECT) || raw->st_shndx == SHN_UNDEF ||
 		    !raw->st_value || raw->st_name >= names->d_size)
 			continue;
-		visit(context, &(struct elf_symbol){
-				       .name = (const char *)names->d_buf + raw->st_name,
-				       .address = raw->st_value,
-				       .offset = offset_of(file, raw->st_value),
-				       .size = raw->st_size,
-			       });
+		const char *name = (const char *)names->d_buf + raw->st_name;
+		visit(context,
+		      &(struct elf_symbol){ name, raw->st_value, offset_of(file, raw->st_value),
+					    raw->st_size });
 	}
 }
 
@@ -264,52 +246,39 @@ static bool name_matches(const char *pattern, const char *name)
 }
 
 struct search {
-	struct elf_symbol *wanted;
-	size_t count;
+	struct elf_symbol *first, *end;
 };
 
 static void match_symbol(void *context, const struct elf_symbol *symbol)
 {
 	struct search *search = context;
 
-	for (size_t i = 0; i < search->count; i++) {
-		struct elf_symbol *wanted = &search->wanted[i];
-
-		if (wanted->address || !name_matches(wanted->name, symbol->name))
-			continue;
-		wanted->address = symbol->address;
-		wanted->offset = symbol->offset;
-		wanted->size = symbol->size;
-	}
+	for (struct elf_symbol *wanted = search->first; wanted < search->end; wanted++)
+		if (!wanted->address && name_matches(wanted->name, symbol->name))
+			*wanted = (struct elf_symbol){ wanted->name, symbol->address,
+						       symbol->offset, symbol->size };
 }
 
 void elf_file__find(struct elf_file *file, struct elf_symbol *symbols, size_t count)
 {
-	struct search search = { .wanted = symbols, .count = count };
-
 	for (size_t i = 0; i < count; i++)
 		symbols[i] = (struct elf_symbol){ .name = symbols[i].name };
-	elf_file__each(file, match_symbol, &search);
+	elf_file__each(file, match_symbol, &(struct search){ symbols, symbols + count });
 }
 
 static void add_range(void *context, const struct elf_symbol *symbol)
 {
 	struct elf_file *file = context;
-	uint64_t size = symbol->size ? symbol->size : UNSIZED_BYTES;
+	uint64_t size = symbol->size ?: UNSIZED_BYTES;
 
 	arrput(file->ranges,
 	       ((struct range){ symbol->address, symbol->name, MIN(size, UINT32_MAX), false }));
 }
 
 /* Of aliases the last one is used, so the plainest name sorts last: "write", not "__write". */
-static int by_address(const void *left, const void *right)
-{
-	const struct range *a = left, *b = right;
-
-	if (a->address != b->address)
-		return COMPARE(a->address, b->address);
-	return COMPARE(strnlen(b->name, MAX_NAME), strnlen(a->name, MAX_NAME));
-}
+DEFINE_ORDER(by_address, struct range,
+	     COMPARE(a->address, b->address)
+		     ?: COMPARE(strnlen(b->name, MAX_NAME), strnlen(a->name, MAX_NAME)))
 
 struct demangling {
 	char text[MAX_NAME];

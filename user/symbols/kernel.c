@@ -2,8 +2,6 @@
 
 #include "host/procfs.h"
 
-#include <fcntl.h>
-
 /* kallsyms gives no sizes. Past this, an address belongs to code that it does not list. */
 #define MAX_FUNCTION_BYTES (1 << 17)
 
@@ -23,7 +21,6 @@ static void add_line(void *context, char *line)
 	struct kernel_symbols *symbols = context;
 	char *rest;
 	struct function function = { strtoull(line, &rest, 16), arrlen(symbols->names) };
-	size_t length;
 
 	if (!function.address || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
 		return;
@@ -31,7 +28,7 @@ static void add_line(void *context, char *line)
 	if (starts_with(rest, "__pfx_") || starts_with(rest, "__cfi_"))
 		return;
 	/* "f.isra.0" and "f.cold" are f to a reader. */
-	length = strcspn(rest, ". \t");
+	size_t length = strcspn(rest, ". \t");
 	if (!length)
 		return;
 	arr_append(symbols->names, rest, length);
@@ -39,12 +36,7 @@ static void add_line(void *context, char *line)
 	arrput(symbols->functions, function);
 }
 
-static int by_address(const void *left, const void *right)
-{
-	const struct function *a = left, *b = right;
-
-	return COMPARE(a->address, b->address);
-}
+DEFINE_ORDER(by_address, struct function, COMPARE(a->address, b->address))
 
 struct kernel_symbols *kernel_symbols__read(const char *path)
 {
