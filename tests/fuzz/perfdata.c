@@ -7,13 +7,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	struct perfdata data = { (uint8_t *)bytes, size };
-	size_t offset = perfdata__offset(&data, "a.b");
+	size_t offset = perfdata__offset(bytes, size, "a.b");
 
 	assert(!offset || offset + sizeof(int64_t) <= size);
 	assert(size < PERFDATA_HEADER_BYTES || perfdata__used(bytes) <= PERFDATA_MAX_BYTES);
-	perfdata__number(&data, "sun.rt.createVmBeginTime");
-	perfdata__number(&data, "a.b");
-	free(perfdata__text(&data, "a.b"));
+	perfdata__number(bytes, size, "sun.rt.createVmBeginTime");
+	perfdata__number(bytes, size, "a.b");
+	free(perfdata__text(bytes, size, "a.b"));
 	return 0;
 }

@@ -119,8 +119,6 @@ static void the_name_is_the_main_class_or_jar_and_no_argument(void **state)
 		char **options = NULL, *name = command_line__split(words_of(cases[i][0]), &options);
 
 		assert_string_equal(name ? name : "", cases[i][1]);
-		arr_each (option, options)
-			free(*option);
 		arrfree(options);
 		free(name);
 	}

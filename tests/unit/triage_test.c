@@ -39,9 +39,8 @@ static struct bench begin(void)
 
 static struct gclog_phase phase_of(enum phase_kind kind, const char *name, int64_t wall_ms)
 {
-	struct gclog_phase phase;
+	struct gclog_phase phase = gclog_blank_phase;
 
-	gclog_phase__init(&phase);
 	phase.kind = kind;
 	phase.name = name;
 	phase.wall_ns = wall_ms * MSEC;

@@ -3,11 +3,8 @@
  * which JVM's life it begins. The second reads them whole, each time choosing the file that takes
  * up where the last one stopped, and ending the run when none does.
  */
-#include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "gclog/scanner.h"
 #include "gclog/text_file.h"
@@ -75,6 +72,11 @@ static int open_file(struct input *input, bool is_stdin, struct error *error)
 	return 0;
 }
 
+static const char *name_of(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 static int add_path(struct file_set *set, const char *path)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
@@ -85,7 +87,7 @@ static int add_path(struct file_set *set, const char *path)
 	if (!is_stdin && S_ISDIR(status.st_mode))
 		return add_directory(set, path);
 
-	struct input input = { .path = xstrdup(is_stdin ? "standard input" : path),
+	struct input input = { .path = xstrdup(name_of(path)),
 			       .is_pipe = is_stdin || !S_ISREG(status.st_mode) };
 
 	arrput(set->inputs, input);
@@ -193,17 +195,14 @@ static int list_members(struct file_set *set, size_t input)
 			return fail(set->error, E2BIG,
 				    "more than %d files to read; name the GC logs among them",
 				    MAX_FILES);
-
-		bool is_whole_input = name == set->inputs[input].path;
-
-		member.name = xstrdup(name);
-		if ((status = sample(set, &member)) > 0) {
-			member.family = family_of(member.name);
+		status = sample(set, &member);
+		if (status > 0) {
+			member.name = xstrdup(name);
+			member.family = family_of(name);
 			arrput(set->members, member);
-		} else {
-			free(member.name);
 		}
-		if (is_whole_input)
+		/* It is no archive. */
+		if (name == set->current->path)
 			break;
 	}
 	return MIN(status, 0);
@@ -239,16 +238,12 @@ static bool same_birth(const struct position *a, const struct position *b)
 	return birth_gap(a, b) != UNKNOWN && birth_gap(a, b) <= 2;
 }
 
-static int compare_members(const void *left, const void *right)
-{
-	const struct member *a = left, *b = right;
-
-	return COMPARE(a->first.epoch_ns, b->first.epoch_ns)
+DEFINE_ORDER(compare_members, struct member,
+	COMPARE(a->first.epoch_ns, b->first.epoch_ns)
 		       ?: COMPARE(a->first.uptime_ns, b->first.uptime_ns)
 		       ?: COMPARE(a->first.monotonic_ns, b->first.monotonic_ns)
 		       ?: COMPARE(a->first.gc_id, b->first.gc_id)
-					  ?: strverscmp(a->name, b->name);
-}
+					  ?: strverscmp(a->name, b->name))
 
 enum relation {
 	UNRELATED,
@@ -354,42 +349,22 @@ static int read_in_order(struct file_set *set)
 	return status;
 }
 
-static int explain_emptiness(const struct file_set *set, const char *const *paths, size_t count)
+static int explain_emptiness(const struct file_set *set, const char *name)
 {
 	const struct gclog_run *facts = &set->log->run.facts;
-	const char *name = count != 1		   ? "these files"
-			   : strcmp(paths[0], "-") ? paths[0]
-						   : "standard input";
+	char detail[128] = "";
 
 	if (facts->overlong_lines)
 		return fail(set->error, ENODATA,
 			    "no GC records in %s: lines longer than %d MB were skipped", name,
 			    GCLOG_MAX_LINE >> 20);
-	return fail(
-		set->error, ENODATA,
-		"no GC records in %s%s%.100s%s; start the JVM with -Xlog:gc*,safepoint:file=gc.log "
-		"(JDK 8: -Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps)",
-		name,
-		facts->unread_lines ? " (not understood: "
-		: facts->collector  ? " that show a duration"
-				    : "",
-		facts->unread_lines ? set->log->run.first_unread : "",
-		facts->unread_lines ? ")" : "");
-}
-
-static void free_set(struct file_set *set)
-{
-	arr_each (input, set->inputs) {
-		text_file__free(input->file);
-		free(input->path);
-	}
-	arr_each (member, set->members) {
-		free(member->name);
-		free(member->family);
-	}
-	arrfree(set->inputs);
-	arrfree(set->members);
-	gclog__free(set->log);
+	if (facts->unread_lines)
+		snprintf(detail, sizeof(detail), " (not understood: %.100s)",
+			 set->log->run.first_unread);
+	return fail(set->error, ENODATA,
+		    "no GC records in %s%s; start the JVM with -Xlog:gc*,safepoint:file=gc.log "
+		    "(JDK 8: -Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps)",
+		    name, !*detail && facts->collector ? " that show a duration" : detail);
 }
 
 int gclog__read_files(const char *const *paths, size_t count, const struct gclog_sink *sink,
@@ -410,10 +385,20 @@ int gclog__read_files(const char *const *paths, size_t count, const struct gclog
 		status = alone && !text_file__is_archive(set.current->file) ? read_whole(&set, 0, 0)
 									    : read_in_order(&set);
 	if (!status && !run__phase_count(run))
-		status = explain_emptiness(&set, paths, count);
+		status = explain_emptiness(&set, count == 1 ? name_of(paths[0]) : "these files");
 	/* Even after an error, so that a sink's last phases are followed by their run. */
 	if (run__phase_count(run))
 		run__finish(run);
-	free_set(&set);
+	arr_each (input, set.inputs) {
+		text_file__free(input->file);
+		free(input->path);
+	}
+	arr_each (member, set.members) {
+		free(member->name);
+		free(member->family);
+	}
+	arrfree(set.inputs);
+	arrfree(set.members);
+	gclog__free(set.log);
 	return status;
 }

@@ -83,7 +83,7 @@ struct gclog_sink {
 };
 
 /* A phase with nothing known, for those who make phases from other sources. */
-void gclog_phase__init(struct gclog_phase *phase);
+extern const struct gclog_phase gclog_blank_phase;
 
 struct gclog;
 

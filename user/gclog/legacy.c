@@ -11,8 +11,6 @@
  */
 #include "gclog/legacy.h"
 
-#define STOPPED "Total time for which application threads were stopped: "
-
 /* Brackets inside a pause. */
 static const struct part {
 	const char *text;
@@ -89,6 +87,12 @@ static bool is_scavenge(const struct gclog *log, const struct gclog_stamp *stamp
 	       (!collector || collector == COLLECTOR_CMS || collector == COLLECTOR_SERIAL);
 }
 
+static void drop_pause(struct gclog *log)
+{
+	run__unread(&log->run, view__of(log->legacy.head));
+	draft__clear(log->run.pause);
+}
+
 /* "[GC pause (G1 Evacuation Pause) (young)"; scan->rest starts after its first words. */
 static void open_pause(struct scan *scan)
 {
@@ -113,10 +117,8 @@ static void open_pause(struct scan *scan)
 		title__rename(&run->pause->title, "Pause Remark");
 		return;
 	}
-	if (legacy->depth) {
-		run__unread(run, view__of(legacy->head));
-		draft__clear(run->pause);
-	}
+	if (legacy->depth)
+		drop_pause(scan->log);
 	run__release(run, run->last_pause);
 	run->pause->title = *titles__find(&run->titles, head);
 	run->pause->phase.gc_id = gc_id;
@@ -165,10 +167,8 @@ static bool take_head(struct scan *scan)
 
 static const struct part *find_part(struct view text)
 {
-	char first = view__peek(text, 0);
-
 	for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
-		if (part->text[0] == first && view__starts(text, part->text))
+		if (part->text[0] == view__peek(text, 0) && view__starts(text, part->text))
 			return part;
 	return NULL;
 }
@@ -215,14 +215,13 @@ static void open_part(struct scan *scan)
 
 	struct frame *frame = &legacy->frames[legacy->depth++];
 
-	frame->is_pause = false;
-	frame->is_unknown = !part;
-	frame->name = !part ? "Other" : part->is_step ? part->text : NULL;
 	if (!part) {
+		*frame = (struct frame){ "Other", .is_unknown = true };
 		/* Its text may be the application's. */
 		scanner__keep(scan->log, view__of("[Other"));
 		return;
 	}
+	*frame = (struct frame){ part->is_step ? part->text : NULL };
 	scan->rest.at += strlen(part->text);
 	scan__keep_token(scan);
 	run__collector(&scan->log->run, part->collector);
@@ -267,19 +266,6 @@ static void read_opener(struct scan *scan)
 	}
 }
 
-static void close_pause(struct gclog *log, int64_t wall_ns)
-{
-	struct draft *pause = log->run.pause;
-
-	if (wall_ns == UNKNOWN) {
-		run__unread(&log->run, view__of(log->legacy.head));
-		draft__clear(pause);
-		return;
-	}
-	pause->phase.wall_ns = wall_ns;
-	run__add_pause(&log->run);
-}
-
 static void read_closer(struct scan *scan)
 {
 	struct gclog *log = scan->log;
@@ -304,13 +290,16 @@ static void read_closer(struct scan *scan)
 		scan->token = text.end;
 	}
 	scan__keep_token(scan);
-	if (!--legacy->depth) {
-		close_pause(log, wall_ns);
-		return;
+	if (--legacy->depth) {
+		legacy->after_scavenge |= frame->is_pause;
+		if (legacy->depth == 1 && frame->name)
+			draft__add_step(log->run.pause, view__of(frame->name), wall_ns);
+	} else if (wall_ns == UNKNOWN) {
+		drop_pause(log);
+	} else {
+		log->run.pause->phase.wall_ns = wall_ns;
+		run__add_pause(&log->run);
 	}
-	legacy->after_scavenge |= frame->is_pause;
-	if (legacy->depth == 1 && frame->name)
-		draft__add_step(log->run.pause, view__of(frame->name), wall_ns);
 }
 
 /* The whole heap's sizes, found by their "(". Those of a generation are inside its bracket. */
@@ -434,8 +423,7 @@ static void read_stopped(struct scan *scan, const char *start)
 	struct gclog_stamp stamp;
 	bool can_carry = scan->can_carry;
 
-	scan->before = (struct view){ line.at, start };
-	scan->rest.end = legacy_stamps__find(scan->before);
+	scan->rest.end = legacy_stamps__find((struct view){ line.at, start });
 	scan->can_carry = false;
 	read_brackets(scan);
 	scan->before = (struct view){ scan->rest.end, start };
@@ -509,8 +497,7 @@ static void read_line(struct gclog *log, struct view line, bool can_carry)
 	read_brackets(&scan);
 }
 
-/* Reads the carried text, followed by `line` unless that is too long to be wrapped. */
-static bool read_carried(struct gclog *log, struct view line)
+bool legacy__continue(struct gclog *log, struct view line)
 {
 	struct legacy *legacy = &log->legacy;
 	char joined[MAX_JOINED];
@@ -531,16 +518,10 @@ static bool read_carried(struct gclog *log, struct view line)
 	return joins;
 }
 
-void legacy__end_file(struct gclog *log)
-{
-	if (log->legacy.carried_size)
-		read_carried(log, view__of(""));
-}
-
 void legacy__line(struct gclog *log, struct view line)
 {
 	if (!view__size(line) || read_plain(log, line))
 		return;
-	if (!log->legacy.carried_size || !read_carried(log, line))
+	if (!log->legacy.carried_size || !legacy__continue(log, line))
 		read_line(log, line, true);
 }

@@ -39,17 +39,11 @@ void leaf__times(struct scan *scan)
 	log->legacy.after_scavenge = false;
 }
 
-static void open_phase(struct run *run, const struct title *title, const struct gclog_stamp *stamp)
-{
-	run__close(run, title, UNKNOWN);
-	run__open(run, title, UNKNOWN, stamp);
-}
-
 /* "[CMS-concurrent-mark-start]", "[CMS-concurrent-mark: 1/2 secs]", "[GC concurrent-x-end, 2]" */
 void leaf__concurrent(struct scan *scan)
 {
 	struct run *run = &scan->log->run;
-	struct gclog_phase ending;
+	struct gclog_phase ending = gclog_blank_phase;
 	struct view text, name = { scan->rest.at, scan->rest.at + 3 };
 
 	while (name.end < scan->rest.end && (is_letter(*name.end) || *name.end == '-'))
@@ -61,7 +55,6 @@ void leaf__concurrent(struct scan *scan)
 
 	bool starts = view__take_back(&name, "-start"), aborts = view__take_back(&name, "-abort");
 
-	gclog_phase__init(&ending);
 	if (view__take(&text, ": ")) {
 		int64_t active_ns = view__take_time(&text, SECOND);
 
@@ -78,7 +71,8 @@ void leaf__concurrent(struct scan *scan)
 	const struct title *title = titles__find(&run->titles, name);
 
 	if (starts) {
-		open_phase(run, title, &ending.end);
+		run__close(run, title, UNKNOWN);
+		run__open(run, title, UNKNOWN, &ending.end);
 	} else if (!aborts && ending.wall_ns == UNKNOWN) {
 		run__unread(run, (struct view){ scan->token, scan->rest.at });
 	} else {
@@ -92,7 +86,7 @@ void leaf__concurrent(struct scan *scan)
 void leaf__shenandoah(struct scan *scan)
 {
 	struct run *run = &scan->log->run;
-	struct gclog_phase ending;
+	struct gclog_phase ending = gclog_blank_phase;
 	struct view text;
 
 	if (!take_leaf(scan, &text)) {
@@ -102,14 +96,12 @@ void leaf__shenandoah(struct scan *scan)
 	}
 
 	bool starts = view__take_back(&text, ", start");
-	int64_t wall_ns =
-		view__take_back(&text, " ms") ? view__take_time_back(&text, MSEC) : UNKNOWN;
 
-	if (!starts && (wall_ns == UNKNOWN || !view__take_back(&text, ", ")))
+	if (view__take_back(&text, " ms"))
+		ending.wall_ns = view__take_time_back(&text, MSEC);
+	if (!starts && (ending.wall_ns == UNKNOWN || !view__take_back(&text, ", ")))
 		return;
-	gclog_phase__init(&ending);
 	phase__take_sizes_back(&ending, &text);
-	ending.wall_ns = wall_ns;
 	ending.gc_id = scan__read_stamps(scan, &ending.end);
 
 	const struct title *title = titles__find(&run->titles, text);
@@ -117,7 +109,8 @@ void leaf__shenandoah(struct scan *scan)
 	run__collector(run, COLLECTOR_SHENANDOAH);
 	if (starts) {
 		run__release(run, run->last_pause);
-		open_phase(run, title, &ending.end);
+		run__close(run, title, UNKNOWN);
+		run__open(run, title, UNKNOWN, &ending.end);
 	} else {
 		run__add_draft(run, run__end_phase(run, title, &ending, UNKNOWN));
 	}

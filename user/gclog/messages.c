@@ -11,9 +11,8 @@ static int64_t number_after(struct view *text, const char *key)
 static void add_safepoint(struct gclog *log, const struct gclog_stamp *stamp, int64_t total_ns,
 			  int64_t reach_ns)
 {
-	struct gclog_phase phase;
+	struct gclog_phase phase = gclog_blank_phase;
 
-	gclog_phase__init(&phase);
 	phase.kind = PHASE_SAFEPOINT;
 	phase.name = log->messages.operation;
 	phase.end = *stamp;
@@ -56,12 +55,8 @@ bool message__safepoint(struct gclog *log, struct view text, const struct gclog_
 bool message__take_stopped(struct gclog *log, struct view *text, const struct gclog_stamp *stamp)
 {
 	struct view rest = *text;
+	int64_t total_ns = view__take(&rest, STOPPED) ? view__take_time(&rest, SECOND) : UNKNOWN;
 	int64_t reach_ns = UNKNOWN;
-
-	if (!view__take(&rest, "Total time for which application threads were stopped: "))
-		return false;
-
-	int64_t total_ns = view__take_time(&rest, SECOND);
 
 	if (total_ns == UNKNOWN || !view__take(&rest, " seconds"))
 		return false;
@@ -80,7 +75,7 @@ bool message__take_stopped(struct gclog *log, struct view *text, const struct gc
 /* "15 of   163 ms (  9.4%): main": what Shenandoah delayed a thread by since its last report. */
 bool message__pacing(struct gclog *log, struct view text, const struct gclog_stamp *stamp)
 {
-	struct gclog_phase phase;
+	struct gclog_phase phase = gclog_blank_phase;
 	char thread[64];
 
 	view__skip_spaces(&text);
@@ -96,7 +91,6 @@ bool message__pacing(struct gclog *log, struct view text, const struct gclog_sta
 	if (!wall_ns || view__starts(text, "<"))
 		return true;
 	view__copy(text, thread, sizeof(thread));
-	gclog_phase__init(&phase);
 	phase.kind = PHASE_STALL;
 	phase.traits = TRAIT_PACING;
 	phase.name = "Allocation Pacing";
@@ -107,22 +101,20 @@ bool message__pacing(struct gclog *log, struct view text, const struct gclog_sta
 	return true;
 }
 
-static void give_concurrent_workers(struct run *run, int64_t count)
+static void give_workers(struct run *run, int64_t count, bool concurrent)
 {
-	struct opening *opening = run__opening(run, SHAPE_CONCURRENT);
+	struct opening *opening = concurrent ? run__opening(run, SHAPE_CONCURRENT) : NULL;
 
 	if (opening)
 		opening->workers = count;
+	else if (!concurrent)
+		run->pause->phase.workers = count;
 }
 
 bool message__workers(struct gclog *log, struct view text)
 {
 	struct run *run = &log->run;
-
-	if (!view__take(&text, "Using "))
-		return false;
-
-	int64_t count = view__take_integer(&text);
+	int64_t count = view__take(&text, "Using ") ? view__take_integer(&text) : UNKNOWN;
 
 	if (count == UNKNOWN || count > 1 << 16)
 		return false;
@@ -134,17 +126,11 @@ bool message__workers(struct gclog *log, struct view text)
 
 		if (*known == UNKNOWN)
 			*known = pool;
-		if (marking)
-			give_concurrent_workers(run, count);
-		else
-			run->pause->phase.workers = count;
+		give_workers(run, count, marking);
 	} else if (view__take(&text, " of ")) {
 		if (view__take_integer(&text) == UNKNOWN || !view__starts(text, " workers for "))
 			return false;
-		if (run__opening(run, SHAPE_PAUSE))
-			run->pause->phase.workers = count;
-		else
-			give_concurrent_workers(run, count);
+		give_workers(run, count, !run__opening(run, SHAPE_PAUSE));
 	} else if (view__is(text, " workers")) {
 		log->unified.workers[GENERATION_ANY] = count;
 	} else if (view__take(&text, " Workers for ")) {
@@ -304,25 +290,22 @@ static enum collector collector_of_flag(struct view name)
 
 static void add_flag(struct run *run, struct view flag)
 {
-	char *text = xasprintf("%.*s", (int)view__size(flag), flag.at);
+	struct view value = flag;
 
-	if (view__take(&flag, "-XX:ParallelGCThreads="))
-		run->facts.parallel_workers = view__take_integer(&flag);
-	else if (view__take(&flag, "-XX:ConcGCThreads=") ||
-		 view__take(&flag, "-XX:ParallelCMSThreads="))
-		run->facts.concurrent_workers = view__take_integer(&flag);
-	else if (view__take(&flag, "-XX:+"))
-		run->facts.collector = collector_of_flag(flag) ?: run->facts.collector;
+	if (view__take(&value, "-XX:ParallelGCThreads="))
+		run->facts.parallel_workers = view__take_integer(&value);
+	else if (view__take(&value, "-XX:ConcGCThreads=") ||
+		 view__take(&value, "-XX:ParallelCMSThreads="))
+		run->facts.concurrent_workers = view__take_integer(&value);
+	else if (view__take(&value, "-XX:+"))
+		run->facts.collector = collector_of_flag(value) ?: run->facts.collector;
 
 	/* Each file of a rotated set repeats them. */
-	bool wanted = arrlen(run->flags) < MAX_FLAGS;
-
 	arr_each (known, run->flags)
-		wanted &= strcmp(*known, text) != 0;
-	if (wanted)
-		arrput(run->flags, text);
-	else
-		free(text);
+		if (view__is(flag, *known))
+			return;
+	if (arrlen(run->flags) < MAX_FLAGS)
+		arrput(run->flags, xasprintf("%.*s", (int)view__size(flag), flag.at));
 }
 
 static void read_flags(struct gclog *log, struct view text)
@@ -342,11 +325,11 @@ static void read_flags(struct gclog *log, struct view text)
 /* Vendors put their own name and version first. */
 static bool find_legacy_jdk(struct run *run, struct view text)
 {
-	if (!view__seek(&text, "(1."))
-		return false;
-	text.at -= 2;
-	set_jdk(run, text);
-	return true;
+	const char *open = view__search(text, "(1.");
+
+	if (open)
+		set_jdk(run, (struct view){ open + 1, text.end });
+	return open;
 }
 
 /* "OpenJDK 64-Bit Server VM (25.472-b08) for linux-amd64 JRE (1.8.0_472-b08), built on ..." */

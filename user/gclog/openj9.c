@@ -26,26 +26,20 @@ static int64_t millis(struct view element, const char *key)
 	return view__take_time(&value, MSEC);
 }
 
-/* "May 01 10:00:01 2024", with the weekday first in some releases. */
-static void read_old_date(struct view value, struct gclog_time *epoch)
-{
-	struct tm date = { 0 };
-	char text[32];
-
-	view__copy(value, text, sizeof(text));
-	if ((strptime(text, "%b %d %T %Y", &date) || strptime(text, "%a %b %d %T %Y", &date)) &&
-	    date.tm_year >= 70 && date.tm_year < 200)
-		*epoch = (struct gclog_time){ timegm(&date) * SECOND, SECOND };
-}
-
 /* The log gives local time with no zone, which is taken for UTC. */
 static void read_stamp(struct run *run, struct view element, struct gclog_stamp *stamp)
 {
 	struct view value = attribute(element, " timestamp=\"");
+	struct tm date = { 0 };
+	char text[32];
 
 	*stamp = (struct gclog_stamp)NO_STAMP;
-	if (!clocks__take_date(&run->clocks, &value, &stamp->epoch))
-		read_old_date(value, &stamp->epoch);
+	view__copy(value, text, sizeof(text));
+	/* Old releases print "May 01 10:00:01 2024", some with the weekday first. */
+	if (!clocks__take_date(&run->clocks, &value, &stamp->epoch) &&
+	    (strptime(text, "%b %d %T %Y", &date) || strptime(text, "%a %b %d %T %Y", &date)) &&
+	    date.tm_year >= 70 && date.tm_year < 200)
+		stamp->epoch = (struct gclog_time){ timegm(&date) * SECOND, SECOND };
 	run__observe(run, stamp);
 }
 
@@ -78,16 +72,6 @@ static void finish_pause(struct gclog *log, struct view element, int64_t wall_ns
 	run->pause->phase.wall_ns = wall_ns;
 	run__add_pause(run);
 	run__flush(run);
-}
-
-static void end_pause(struct gclog *log, struct view element)
-{
-	finish_pause(log, element, millis(element, " durationms=\""));
-}
-
-static void read_response(struct gclog *log, struct view element)
-{
-	log->run.pause->phase.reach_ns = millis(element, " timems=\"");
 }
 
 static void read_request(struct gclog *log, struct view element)
@@ -153,96 +137,74 @@ static void read_operation(struct gclog *log, struct view element)
 		draft__add_step(run->pause, type, wall_ns);
 	} else if (log->openj9.in_concurrent && wall_ns != UNKNOWN) {
 		size_t used = strlen(title.name);
-		struct gclog_phase ending;
+		struct gclog_phase ending = gclog_blank_phase;
 
 		view__copy(type, title.name + used, sizeof(title.name) - used);
-		gclog_phase__init(&ending);
 		read_stamp(run, element, &ending.end);
 		ending.wall_ns = wall_ns;
 		run__add_draft(run, run__end_phase(run, &title, &ending, UNKNOWN));
 	}
 }
 
-static void end_concurrent(struct gclog *log, struct view element)
+static void read_start(struct run *run)
 {
-	log->openj9.in_concurrent = *element.at != '/';
-}
-
-static void read_failure(struct gclog *log, struct view element)
-{
-	(void)element;
-	log->run.pause->phase.traits |= TRAIT_EVACUATION_FAILURE;
-}
-
-static void read_start(struct gclog *log, struct view element)
-{
-	(void)element;
-	run__header(&log->run);
-	run__collector(&log->run, COLLECTOR_OPENJ9);
+	run__header(run);
+	run__collector(run, COLLECTOR_OPENJ9);
 }
 
 /* Before release 2.6, <af>, <sys> and <con> each hold a pause, which <time totalms> ends. */
-static void start_old_pause(struct gclog *log, struct view element)
+static bool read_old_element(struct gclog *log, struct view element)
 {
-	start_pause(log, element);
-	if (!view__starts(element, "con"))
+	if (view__starts(element, "af type=") || view__starts(element, "sys id=")) {
+		start_pause(log, element);
 		read_request(log, element);
-}
-
-static void end_old_pause(struct gclog *log, struct view element)
-{
-	if (log->openj9.in_pause)
+	} else if (view__starts(element, "con event=\"collection\"")) {
+		start_pause(log, element);
+	} else if (view__starts(element, "gc type=")) {
+		start_collection(log, element);
+	} else if (!view__starts(element, "time totalms=")) {
+		return false;
+	} else if (log->openj9.in_pause) {
 		finish_pause(log, element, millis(element, " totalms=\""));
-}
-
-static void read_gc_threads(struct gclog *log, struct view element)
-{
-	log->run.facts.parallel_workers = integer(element, " value=\"");
-}
-
-static void read_cpus(struct gclog *log, struct view element)
-{
-	log->run.facts.cpus = integer(element, " value=\"");
-}
-
-static const struct {
-	const char *start;
-	void (*read)(struct gclog *log, struct view element);
-} elements[] = {
-	{ "exclusive-start ", start_pause },
-	{ "exclusive-end ", end_pause },
-	{ "response-info ", read_response },
-	{ "af-start ", read_request },
-	{ "sys-start ", read_request },
-	{ "gc-start ", start_collection },
-	{ "gc-end ", end_collection },
-	{ "gc-op ", read_operation },
-	{ "mem-info ", read_memory },
-	{ "copy-failed ", read_failure },
-	{ "concurrent-end ", end_concurrent },
-	{ "/concurrent-end>", end_concurrent },
-	{ "initialized id=", read_start },
-	{ "attribute name=\"gcthreads\"", read_gc_threads },
-	{ "attribute name=\"numCPUs\"", read_cpus },
-	{ "af type=", start_old_pause },
-	{ "sys id=", start_old_pause },
-	{ "con event=\"collection\"", start_old_pause },
-	{ "gc type=", start_collection },
-	{ "time totalms=", end_old_pause },
-};
-
-static void read_element(struct gclog *log, struct view element)
-{
-	struct view inside = { element.at + 1, element.end };
-
-	for (size_t i = 0; i < COUNT_OF(elements); i++) {
-		if (view__peek(inside, 0) == elements[i].start[0] &&
-		    view__starts(inside, elements[i].start)) {
-			elements[i].read(log, inside);
-			scanner__keep(log, element);
-			return;
-		}
 	}
+	return true;
+}
+
+/* `element` starts after its "<". Returns false if it is of no use. */
+static bool read_element(struct gclog *log, struct view element)
+{
+	struct run *run = &log->run;
+
+	if (view__starts(element, "exclusive-start "))
+		start_pause(log, element);
+	else if (view__starts(element, "exclusive-end "))
+		finish_pause(log, element, millis(element, " durationms=\""));
+	else if (view__starts(element, "response-info "))
+		run->pause->phase.reach_ns = millis(element, " timems=\"");
+	else if (view__starts(element, "af-start ") || view__starts(element, "sys-start "))
+		read_request(log, element);
+	else if (view__starts(element, "gc-start "))
+		start_collection(log, element);
+	else if (view__starts(element, "gc-end "))
+		end_collection(log, element);
+	else if (view__starts(element, "gc-op "))
+		read_operation(log, element);
+	else if (view__starts(element, "mem-info "))
+		read_memory(log, element);
+	else if (view__starts(element, "copy-failed "))
+		run->pause->phase.traits |= TRAIT_EVACUATION_FAILURE;
+	else if (view__starts(element, "concurrent-end ") ||
+		 view__starts(element, "/concurrent-end>"))
+		log->openj9.in_concurrent = *element.at != '/';
+	else if (view__starts(element, "initialized id="))
+		read_start(run);
+	else if (view__starts(element, "attribute name=\"gcthreads\""))
+		run->facts.parallel_workers = integer(element, " value=\"");
+	else if (view__starts(element, "attribute name=\"numCPUs\""))
+		run->facts.cpus = integer(element, " value=\"");
+	else
+		return read_old_element(log, element);
+	return true;
 }
 
 bool openj9__line(struct gclog *log, struct view line)
@@ -273,7 +235,8 @@ bool openj9__line(struct gclog *log, struct view line)
 			}
 			break;
 		}
-		read_element(log, (struct view){ line.at, close + 1 });
+		if (read_element(log, (struct view){ line.at + 1, close + 1 }))
+			scanner__keep(log, (struct view){ line.at, close + 1 });
 		line.at = close + 1;
 	}
 	return true;

@@ -5,32 +5,27 @@
 
 static const struct position nowhere = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 
-void gclog_phase__init(struct gclog_phase *phase)
-{
-	static const struct gclog_phase unknown = {
-		.name = "",
-		.gc_id = UNKNOWN,
-		.start = NO_STAMP,
-		.end = NO_STAMP,
-		.wall_ns = UNKNOWN,
-		.active_ns = UNKNOWN,
-		.reach_ns = UNKNOWN,
-		.user_ns = UNKNOWN,
-		.sys_ns = UNKNOWN,
-		.real_ns = UNKNOWN,
-		.workers = UNKNOWN,
-		.heap_before = UNKNOWN,
-		.heap_after = UNKNOWN,
-		.heap_capacity = UNKNOWN,
-		.uncommitted = UNKNOWN,
-	};
-
-	memcpy(phase, &unknown, sizeof(unknown));
-}
+const struct gclog_phase gclog_blank_phase = {
+	.name = "",
+	.gc_id = UNKNOWN,
+	.start = NO_STAMP,
+	.end = NO_STAMP,
+	.wall_ns = UNKNOWN,
+	.active_ns = UNKNOWN,
+	.reach_ns = UNKNOWN,
+	.user_ns = UNKNOWN,
+	.sys_ns = UNKNOWN,
+	.real_ns = UNKNOWN,
+	.workers = UNKNOWN,
+	.heap_before = UNKNOWN,
+	.heap_after = UNKNOWN,
+	.heap_capacity = UNKNOWN,
+	.uncommitted = UNKNOWN,
+};
 
 void draft__clear(struct draft *draft)
 {
-	gclog_phase__init(&draft->phase);
+	draft->phase = gclog_blank_phase;
 	draft->held = false;
 }
 
@@ -68,15 +63,13 @@ bool phase__take_sizes(struct gclog_phase *phase, struct view *text)
 	struct view rest = *text;
 	int64_t before = view__take_size(&rest), after = before, capacity = take_capacity(&rest);
 
-	if (before == UNKNOWN)
-		return false;
 	if (view__take(&rest, "->")) {
 		after = view__take_size(&rest);
 		capacity = take_capacity(&rest);
 	} else if (capacity == UNKNOWN) {
 		return false;
 	}
-	if (after == UNKNOWN)
+	if (before == UNKNOWN || after == UNKNOWN)
 		return false;
 	phase->heap_before = before;
 	phase->heap_after = after;
@@ -106,7 +99,7 @@ void phase__take_sizes_back(struct gclog_phase *phase, struct view *text)
 		text->end = space;
 }
 
-static void forget_header(struct run *run)
+void run__forget_header(struct run *run)
 {
 	arr_each (flag, run->flags)
 		free(*flag);
@@ -138,26 +131,16 @@ void run__init(struct run *run, const struct gclog_sink *sink)
 	run->pause = &run->drafts[0];
 	run->last_pause = &run->drafts[1];
 	run->last_concurrent = &run->drafts[2];
-	clocks__init(&run->clocks);
-	forget_header(run);
+	run->clocks = no_clocks;
+	run__forget_header(run);
 	begin(run);
-}
-
-void run__free(struct run *run)
-{
-	forget_header(run);
-}
-
-static int64_t time_of(const struct gclog_phase *phase)
-{
-	int64_t uptime = MAX(phase->start.uptime.ns, phase->end.uptime.ns);
-
-	return uptime != UNKNOWN ? uptime : MAX(phase->start.epoch.ns, phase->end.epoch.ns);
 }
 
 static bool is_replayed(struct run *run, const struct gclog_phase *phase)
 {
-	int64_t time = time_of(phase), *latest = &run->latest_ns[phase->kind];
+	int64_t uptime = MAX(phase->start.uptime.ns, phase->end.uptime.ns);
+	int64_t time = uptime != UNKNOWN ? uptime : MAX(phase->start.epoch.ns, phase->end.epoch.ns);
+	int64_t *latest = &run->latest_ns[phase->kind];
 
 	if (run->replay.phases) {
 		run->replay.phases--;
@@ -243,14 +226,14 @@ static void end(struct run *run, bool keep_header)
 	if (run->phases)
 		deliver_run(run);
 	if (!keep_header)
-		forget_header(run);
+		run__forget_header(run);
 	begin(run);
 }
 
 void run__restart(struct run *run)
 {
 	end(run, false);
-	clocks__init(&run->clocks);
+	run->clocks = no_clocks;
 }
 
 void run__finish(struct run *run)
@@ -292,12 +275,9 @@ void run__observe(struct run *run, const struct gclog_stamp *stamp)
 	run->last.uptime_ns = stamp->uptime.ns;
 	run->last.epoch_ns = stamp->epoch.ns;
 	run->last.monotonic_ns = stamp->monotonic.ns;
-	if (!position__has_time(&run->first)) {
-		int64_t gc_id = run->first.gc_id;
-
-		run->first = run->last;
-		run->first.gc_id = gc_id;
-	}
+	if (!position__has_time(&run->first))
+		run->first = (struct position){ stamp->epoch.ns, stamp->uptime.ns,
+						stamp->monotonic.ns, run->first.gc_id };
 }
 
 void run__header(struct run *run)
@@ -455,14 +435,12 @@ void run__add_draft(struct run *run, struct draft *draft)
 {
 	if (draft == run->pause) {
 		run__add_pause(run);
-		return;
+	} else if (draft->phase.wall_ns != UNKNOWN) {
+		note_phase(run, draft);
+		run->concurrent_is_later = true;
+		if (!collectors[run->facts.collector].logs_concurrent_times)
+			run__release(run, draft);
 	}
-	if (draft->phase.wall_ns == UNKNOWN)
-		return;
-	note_phase(run, draft);
-	run->concurrent_is_later = true;
-	if (!collectors[run->facts.collector].logs_concurrent_times)
-		run__release(run, draft);
 }
 
 void run__add(struct run *run, struct gclog_phase *phase)

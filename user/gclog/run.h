@@ -37,12 +37,6 @@ static inline bool position__has_time(const struct position *position)
 	       position->monotonic_ns != UNKNOWN;
 }
 
-/* A second copy of a stretch of log is read without effect. */
-struct replay {
-	int64_t phases; /* still to drop */
-	bool by_time;	/* drop what is no later than the last phase of its kind */
-};
-
 struct run {
 	struct gclog_sink sink;
 	struct gclog_run facts;
@@ -54,7 +48,11 @@ struct run {
 	int64_t phases, all_phases, runs;
 	int64_t next_id, uncommitted;
 	int64_t latest_ns[PHASE_KIND_COUNT];
-	struct replay replay;
+	/* A second copy of a stretch of log is read without effect. */
+	struct replay {
+		int64_t phases; /* still to drop */
+		bool by_time;	/* drop what is no later than the last phase of its kind */
+	} replay;
 
 	/* The pause being read, and the last of each kind, which wait for their CPU times. */
 	struct draft *pause, *last_pause, *last_concurrent;
@@ -66,7 +64,8 @@ struct run {
 };
 
 void run__init(struct run *run, const struct gclog_sink *sink);
-void run__free(struct run *run);
+/* It also frees all that the run holds. */
+void run__forget_header(struct run *run);
 /* Delivers the held phases. */
 void run__flush(struct run *run);
 /* Ends the run, if it has any phase, and starts another. */

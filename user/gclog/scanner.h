@@ -1,5 +1,5 @@
 /*
- * The reader's parts. Bytes become lines (lines.c), a line goes to the scanner of its format
+ * The reader's parts. Bytes become lines (gclog.c), a line goes to the scanner of its format
  * (unified.c, legacy.c, openj9.c, and messages.c for wording that formats share), and the
  * scanners build phases in a run (run.c).
  *
@@ -8,11 +8,18 @@
  */
 #pragma once
 
-#include "gclog/lines.h"
 #include "gclog/run.h"
 
 /* The most that is joined to undo a mail client's wrapping. */
 #define MAX_JOINED 512
+#define MAX_WRAPPERS 4
+#define MAX_DEPTH 8
+#define STOPPED "Total time for which application threads were stopped: "
+
+struct splitter {
+	char *partial, *plain;
+	bool overlong, after_return;
+};
 
 struct unified {
 	size_t decorator_size; /* of the last line: mostly the next one's too */
@@ -24,8 +31,6 @@ struct unified {
 	bool shows_parts;   /* of concurrent cycles */
 	int64_t workers[3]; /* ZGC's, by generation */
 };
-
-#define MAX_DEPTH 8
 
 struct legacy {
 	/* The open brackets of a pause, which is the first. */
@@ -58,7 +63,8 @@ struct messages {
 };
 
 struct gclog {
-	struct lines lines;
+	/* Runtimes split long lines, and interleave the pieces of stdout and stderr. */
+	struct splitter splitters[2 * MAX_WRAPPERS];
 	struct unified unified;
 	struct legacy legacy;
 	struct openj9 openj9;
@@ -82,7 +88,8 @@ bool unified__line(struct gclog *log, struct view line, bool last);
 bool unified__continue(struct gclog *log, struct view line);
 
 void legacy__line(struct gclog *log, struct view line);
-void legacy__end_file(struct gclog *log);
+/* Reads the carried text, followed by `line` unless that is too long to be wrapped. */
+bool legacy__continue(struct gclog *log, struct view line);
 
 /* Returns false if the line is not OpenJ9's. */
 bool openj9__line(struct gclog *log, struct view line);

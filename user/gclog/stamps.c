@@ -5,11 +5,6 @@
 #define MAX_DECORATOR 80
 #define MAX_DECORATORS 12
 
-void clocks__init(struct clocks *clocks)
-{
-	*clocks = (struct clocks){ .utc_offset_s = UNKNOWN, .pid = UNKNOWN };
-}
-
 static int two_digits(const char *at)
 {
 	return is_digit(at[0]) && is_digit(at[1]) ? (at[0] - '0') * 10 + (at[1] - '0') : -1;
@@ -38,15 +33,11 @@ static bool read_minute(struct clocks *clocks, const char *at)
 static int64_t take_zone(struct view *text)
 {
 	char sign = view__peek(*text, 0);
+	size_t size = view__peek(*text, 3) == ':' ? 6 : 5;
 
 	if (view__take(text, "Z"))
 		return 0;
-	if (sign != '+' && sign != '-')
-		return UNKNOWN;
-
-	size_t size = view__peek(*text, 3) == ':' ? 6 : 5;
-
-	if (view__size(*text) < size)
+	if ((sign != '+' && sign != '-') || view__size(*text) < size)
 		return UNKNOWN;
 
 	int hours = two_digits(text->at + 1), minutes = two_digits(text->at + size - 2);
@@ -67,13 +58,10 @@ bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_ti
 {
 	const char *at = text->at;
 
-	if (view__size(*text) < 23 || !starts_with_date(*text) || !is_point(at[19]))
+	if (view__size(*text) < 23 || !starts_with_date(*text) || !is_point(at[19]) ||
+	    thousandths(at + 20) < 0)
 		return false;
-
-	int millis = thousandths(at + 20);
-
-	if (millis < 0 ||
-	    (memcmp(at, clocks->minute, sizeof(clocks->minute)) != 0 && !read_minute(clocks, at)))
+	if (memcmp(at, clocks->minute, sizeof(clocks->minute)) != 0 && !read_minute(clocks, at))
 		return false;
 	text->at += 23;
 
@@ -83,7 +71,7 @@ bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_ti
 		clocks->utc_offset_s = zone;
 		seconds -= zone;
 	}
-	*epoch = (struct gclog_time){ seconds * SECOND + millis * MSEC, MSEC };
+	*epoch = (struct gclog_time){ seconds * SECOND + thousandths(at + 20) * MSEC, MSEC };
 	return true;
 }
 
@@ -169,29 +157,16 @@ struct decorators decorators__classify(struct view brackets)
 static void place_nanos(struct clocks *clocks, const int64_t *nanos, size_t count,
 			struct gclog_stamp *stamp)
 {
-	if (count == 2) {
-		stamp->monotonic = (struct gclog_time){ nanos[0], 0 };
-		stamp->uptime = (struct gclog_time){ nanos[1], 0 };
-		return;
-	}
-	if (clocks->lone_nanos == NANOS_UNSEEN) {
+	if (count == 1 && clocks->lone_nanos == NANOS_UNSEEN) {
 		int64_t uptime = stamp->uptime.ns == UNKNOWN ? 0 : stamp->uptime.ns;
 
 		clocks->lone_nanos =
 			nanos[0] - uptime < 2 * SECOND ? NANOS_UPTIME : NANOS_MONOTONIC;
 	}
-	if (clocks->lone_nanos == NANOS_UPTIME)
-		stamp->uptime = (struct gclog_time){ nanos[0], 0 };
-	else
+	if (count == 2 || clocks->lone_nanos == NANOS_MONOTONIC)
 		stamp->monotonic = (struct gclog_time){ nanos[0], 0 };
-}
-
-static void place_millis(int64_t millis, struct gclog_stamp *stamp)
-{
-	struct gclog_time *time = millis >= EPOCH_MILLIS ? &stamp->epoch : &stamp->uptime;
-
-	if (time->ns == UNKNOWN && millis < (int64_t)(MAX_NUMBER / MSEC))
-		*time = (struct gclog_time){ millis * MSEC, MSEC };
+	if (count == 2 || clocks->lone_nanos == NANOS_UPTIME)
+		stamp->uptime = (struct gclog_time){ nanos[count - 1], 0 };
 }
 
 void decorators__read(struct clocks *clocks, struct view brackets, struct gclog_stamp *stamp)
@@ -220,7 +195,11 @@ void decorators__read(struct clocks *clocks, struct view brackets, struct gclog_
 				stamp->uptime = rounded_uptime(ns);
 			brackets = start;
 		} else if (view__take(&brackets, "ms")) {
-			place_millis(number, stamp);
+			struct gclog_time *time =
+				number >= EPOCH_MILLIS ? &stamp->epoch : &stamp->uptime;
+
+			if (time->ns == UNKNOWN && number < (int64_t)(MAX_NUMBER / MSEC))
+				*time = (struct gclog_time){ number * MSEC, MSEC };
 		} else if (view__take(&brackets, "ns") && nano_count < 2) {
 			nanos[nano_count++] = number;
 		} else if ((next == ']' || next == ' ') && id_count < 2) {

@@ -20,6 +20,8 @@ struct clocks {
 	} lone_nanos;
 };
 
+static const struct clocks no_clocks = { UNKNOWN, UNKNOWN };
+
 /* What decorators say of a line. Either is true when its decorator is missing. */
 struct decorators {
 	bool info;	  /* not debug or trace */
@@ -27,7 +29,6 @@ struct decorators {
 	struct view tags; /* empty if none */
 };
 
-void clocks__init(struct clocks *clocks);
 /* Takes "2024-05-01T10:00:00.123" and its zone, if it has one. */
 bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_time *epoch);
 

@@ -2,10 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
 #include <iconv.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #define BLOCK (256 << 10)
 
@@ -18,8 +15,7 @@ struct text_file {
 	struct archive *inner; /* a member may be compressed in turn */
 	size_t next_index;
 	bool at_start;
-	bool is_utf16;
-	iconv_t decoder;
+	iconv_t decoder; /* NULL unless it is UTF-16 */
 	char *undecoded, *decoded;
 };
 
@@ -27,9 +23,7 @@ struct text_file *text_file__new(int fd, const char *name)
 {
 	struct text_file *file = xcalloc(1, sizeof(*file));
 
-	file->fd = fd;
-	file->name = name;
-	file->block = xrealloc(NULL, BLOCK);
+	*file = (struct text_file){ .fd = fd, .name = name, .block = xrealloc(NULL, BLOCK) };
 	return file;
 }
 
@@ -37,9 +31,9 @@ static void close_member(struct text_file *file)
 {
 	archive_read_free(file->inner);
 	file->inner = NULL;
-	if (file->is_utf16)
+	if (file->decoder)
 		iconv_close(file->decoder);
-	file->is_utf16 = false;
+	file->decoder = NULL;
 	arrfree(file->undecoded);
 }
 
@@ -56,7 +50,7 @@ void text_file__free(struct text_file *file)
 }
 
 /* Only filters that libarchive has built in: for others it would run a program. */
-static struct archive *new_reader(bool with_archives)
+static struct archive *new_reader(void)
 {
 	struct archive *reader = archive_read_new();
 
@@ -67,8 +61,6 @@ static struct archive *new_reader(bool with_archives)
 	archive_read_support_filter_lz4(reader);
 	archive_read_support_format_empty(reader);
 	archive_read_support_format_raw(reader);
-	if (with_archives)
-		archive_read_support_format_zip(reader);
 	return reader;
 }
 
@@ -118,11 +110,11 @@ static void peek(struct text_file *file)
 /* A log that was truncated under its writer starts with zeros, and so does an empty tar file. */
 static struct archive *new_outer_reader(struct text_file *file)
 {
-	struct archive *reader = new_reader(true);
-	struct archive *probe = new_reader(false);
+	struct archive *reader = new_reader(), *probe = new_reader();
 	struct archive_entry *entry;
 
 	peek(file);
+	archive_read_support_format_zip(reader);
 	archive_read_support_format_tar(probe);
 	if (archive_read_open_memory(probe, file->block, file->peeked) != ARCHIVE_OK ||
 	    archive_read_next_header(probe, &entry) != ARCHIVE_EOF)
@@ -215,7 +207,7 @@ int text_file__seek(struct text_file *file, size_t index, const char **name, str
 		return 1;
 	}
 	*name = archive_entry_pathname(entry) ?: "";
-	file->inner = new_reader(false);
+	file->inner = new_reader();
 	if (archive_read_open(file->inner, file, NULL, read_member, NULL) != ARCHIVE_OK ||
 	    archive_read_next_header(file->inner, &entry) < ARCHIVE_WARN)
 		return failed(file, file->inner, error);
@@ -223,14 +215,14 @@ int text_file__seek(struct text_file *file, size_t index, const char **name, str
 }
 
 /* PowerShell's `>` writes UTF-16. These two encodings are built into a static glibc. */
-static void detect_utf16(struct text_file *file, struct view text)
+static iconv_t decoder_for(struct view text)
 {
 	bool little = view__starts(text, "\xff\xfe");
 
 	if (!little && !view__starts(text, "\xfe\xff"))
-		return;
-	file->decoder = iconv_open("UTF-8", little ? "UNICODELITTLE" : "UNICODEBIG");
-	file->is_utf16 = (intptr_t)file->decoder != -1;
+		return NULL;
+	iconv_t decoder = iconv_open("UTF-8", little ? "UNICODELITTLE" : "UNICODEBIG");
+	return (intptr_t)decoder == -1 ? NULL : decoder;
 }
 
 static struct view decode(struct text_file *file, struct view text)
@@ -270,9 +262,9 @@ int text_file__read(struct text_file *file, struct view *text, struct error *err
 	}
 	*text = (struct view){ bytes, (const char *)bytes + size };
 	if (file->at_start)
-		detect_utf16(file, *text);
+		file->decoder = decoder_for(*text);
 	file->at_start = false;
-	if (file->is_utf16)
+	if (file->decoder)
 		*text = decode(file, *text);
 	return 1;
 }

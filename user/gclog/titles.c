@@ -155,12 +155,9 @@ bool title__qualify(struct title *title, struct view text)
 	     remark++) {
 		if (view__peek(text, 0) != remark->text[0] || !matches(text, remark->text))
 			continue;
-
-		size_t used = strlen(title->name);
-
 		if (remark->suffix && !strstr(title->name, remark->suffix))
-			view__copy(view__of(remark->suffix), title->name + used,
-				   sizeof(title->name) - used);
+			strncat(title->name, remark->suffix,
+				sizeof(title->name) - strlen(title->name) - 1);
 		title->traits |= remark->traits;
 		title->collector = remark->collector ?: title->collector;
 		title->generation = remark->generation ?: title->generation;
@@ -266,10 +263,9 @@ static void parse(struct title *title, struct view text)
 
 const struct title *titles__find(struct titles *titles, struct view text)
 {
-	size_t size = MIN(view__size(text), MAX_TITLE);
+	text = view__first(text, MAX_TITLE);
 
-	text.end = text.at + size;
-
+	size_t size = view__size(text);
 	/* Two places for each, lest two common titles evict each other at every line. */
 	struct known_title *pair = &titles->known[hash(text) % COUNT_OF(titles->known) & ~1U];
 

@@ -174,11 +174,12 @@ static bool read_phase(struct gclog *log, const struct record *record)
 {
 	struct decorators decorators = decorators__classify(record->brackets);
 	struct view text = record->text;
-	struct gclog_phase ending;
 
 	if (!is_phase_tag(decorators.tags))
 		return false;
-	gclog_phase__init(&ending);
+
+	struct gclog_phase ending = gclog_blank_phase;
+
 	ending.wall_ns = take_duration_back(&text);
 	if (view__take_back(&text, " Aborted"))
 		ending.traits = TRAIT_ABORTED;
@@ -272,13 +273,12 @@ static void read_numbered(struct gclog *log, const struct record *record)
 	} else if (view__take(&text, "User=")) {
 		read_times(log, record, text);
 	} else if (!read_remark(&log->run, text)) {
-		if (may_be_phase(text)) {
+		if (may_be_phase(text))
 			read_phase(log, record);
-			return;
-		}
-		if (view__peek(text, 1) == ':' && view__peek(text, 2) == ' ')
-			text.at += 3;
-		message__workers(log, text);
+		else if (view__peek(text, 1) == ':' && view__peek(text, 2) == ' ')
+			message__workers(log, (struct view){ text.at + 3, text.end });
+		else
+			message__workers(log, text);
 	}
 }
 
@@ -432,14 +432,6 @@ static bool ends_in_decorator(struct view line)
 	       decorators__find((struct view){ line.at, open }).end == open;
 }
 
-static bool read_line(struct gclog *log, struct view line)
-{
-	struct record record;
-
-	split_record(&log->unified, line, &record);
-	return read_record(log, &record);
-}
-
 /* The first words of the messages that are read even with no decorators and no id. */
 HOT bool may_be_bare(struct view line)
 {
@@ -475,8 +467,8 @@ bool unified__line(struct gclog *log, struct view line, bool last)
 		unified->widest = MAX(unified->widest, view__size(line));
 	/* A live log is not wrapped, and what follows there may be the application's. */
 	if (last || log->kept || (view__size(line) > MAX_WRAP && !unbroken) || is_whole(line) ||
-	    (record.gc_id == UNKNOWN && view__search(line, "[GC")) ||
-	    (record.gc_id == UNKNOWN && view__search(line, "[Full GC")))
+	    (record.gc_id == UNKNOWN &&
+	     (view__search(line, "[GC") || view__search(line, "[Full GC"))))
 		return read_record(log, &record);
 	memcpy(unified->held, line.at, view__size(line));
 	unified->held_size = view__size(line);
@@ -529,6 +521,7 @@ bool unified__continue(struct gclog *log, struct view line)
 	struct unified *unified = &log->unified;
 	struct view held = { unified->held, unified->held + unified->held_size };
 	bool joins = continues(unified, held, line);
+	struct record record;
 
 	if (joins) {
 		unified->held[unified->held_size++] = ' ';
@@ -540,7 +533,8 @@ bool unified__continue(struct gclog *log, struct view line)
 			return true;
 	}
 	unified->held_size = 0;
-	if (!read_line(log, held))
+	split_record(unified, held, &record);
+	if (!read_record(log, &record))
 		legacy__line(log, held);
 	return joins;
 }

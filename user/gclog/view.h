@@ -165,24 +165,19 @@ HOT int64_t view__take_integer(struct view *text)
 /* "1.5" or "1,5", in billionths. */
 HOT int64_t view__take_decimal(struct view *text)
 {
-	static const int32_t worth[] = { 1000000000, 100000000, 10000000, 1000000, 100000,
-					 10000,	     1000,	100,	  10,	   1 };
 	struct view rest = *text;
-	int64_t whole = view__take_integer(&rest), part = 0;
-	size_t places = 0;
+	int64_t value = view__take_integer(&rest);
 
-	if ((uint64_t)whole >= MAX_NUMBER / SECOND)
+	if ((uint64_t)value >= MAX_NUMBER / SECOND)
 		return UNKNOWN;
+	value *= SECOND;
 	if (is_point(view__peek(rest, 0)) && is_digit(view__peek(rest, 1))) {
-		for (rest.at++; rest.at < rest.end && is_digit(*rest.at); rest.at++) {
-			if (places < 9) {
-				part = part * 10 + (*rest.at - '0');
-				places++;
-			}
-		}
+		rest.at++;
+		for (uint32_t worth = SECOND / 10; is_digit(view__peek(rest, 0)); worth /= 10)
+			value += (*rest.at++ - '0') * worth;
 	}
 	*text = rest;
-	return whole * SECOND + part * worth[places];
+	return value;
 }
 
 /* A number of `unit`s, SECOND or MSEC, in nanoseconds. */

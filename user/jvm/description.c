@@ -3,8 +3,6 @@
 #include "host/procfs.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #define MAX_COMMAND_LINE (1 << 20)
 #define MAX_NAME 200
@@ -54,56 +52,45 @@ static struct vm_flag *wanted_flags(void)
 	return flags;
 }
 
-static bool is_one_of(const char *word, const char *const *list)
+/* Without its folder or module. */
+static char *short_name(const char *text, size_t length)
 {
-	for (; *list; list++)
-		if (strcmp(word, *list) == 0)
+	const char *slash = memrchr(text, '/', length), *name = slash ? slash + 1 : text;
+
+	length -= name - text;
+	return length ? xasprintf("%.*s", (int)MIN(length, MAX_NAME), name) : NULL;
+}
+
+/* Whether the word after this option of the launcher is its value. */
+static bool takes_value(const char *option)
+{
+	static const char *const options[] = { "-cp",		"-classpath",
+					       "--class-path",	"-p",
+					       "--module-path", "--upgrade-module-path",
+					       "--add-modules", "--limit-modules",
+					       "--add-opens",	"--add-exports",
+					       "--add-reads",	"--patch-module",
+					       "--source",	"--enable-native-access" };
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (strcmp(option, options[i]) == 0)
 			return true;
 	return false;
 }
 
-/* Without its folder or module. */
-static char *short_name(const char *text, size_t length)
-{
-	const char *slash = memrchr(text, '/', length);
-
-	if (slash) {
-		length -= slash + 1 - text;
-		text = slash + 1;
-	}
-	return length ? xasprintf("%.*s", (int)MIN(length, MAX_NAME), text) : NULL;
-}
-
 char *command_line__split(char *const *words, char ***options)
 {
-	static const char *const with_value[] = {
-		"-cp",
-		"-classpath",
-		"--class-path",
-		"-p",
-		"--module-path",
-		"--upgrade-module-path",
-		"--add-modules",
-		"--limit-modules",
-		"--add-opens",
-		"--add-exports",
-		"--add-reads",
-		"--patch-module",
-		"--source",
-		"--enable-native-access",
-		NULL,
-	};
 	bool hidden_options = false;
 
 	for (ptrdiff_t i = 1; i < arrlen(words); i++) {
 		const char *word = words[i];
 
-		if (is_one_of(word, with_value))
+		if (takes_value(word))
 			i++;
 		else if (word[0] == '@')
 			hidden_options = true;
 		else if (word[0] == '-' && !starts_with(word, "--module="))
-			arrput(*options, xstrdup(word));
+			arrput(*options, words[i]);
 		/* A file of options may name the main class, and this be the program's secret. */
 		else if (hidden_options && strcmp(words[i - 1], "-jar"))
 			return NULL;
@@ -147,20 +134,18 @@ static int64_t parse_size(const char *text)
 /* JDK 8 forgets who set a flag once it has rounded the value, so the options count as well. */
 static void give_flag(struct description *description, const char *name, int64_t value)
 {
-	if (value == UNKNOWN)
-		return;
-	struct vm_flag *kinds = wanted_flags(), *kind = find_flag(kinds, name);
-	struct vm_flag *flag = find_flag(description->flags, name);
+	AUTO_ARRAY struct vm_flag *kinds = wanted_flags();
+	struct vm_flag *kind = find_flag(kinds, name), *flag = find_flag(description->flags, name);
 
-	if (kind && !flag && !description->exact) {
+	if (value == UNKNOWN || (!flag && (!kind || description->exact)))
+		return;
+	if (!flag) {
 		arrput(description->flags, *kind);
 		flag = &arrlast(description->flags);
 	}
-	if (flag)
-		flag->known = flag->given = true;
-	if (flag && !description->exact)
+	flag->known = flag->given = true;
+	if (!description->exact)
 		flag->value = value;
-	arrfree(kinds);
 }
 
 static void add_option(struct description *description, const char *option)
@@ -189,14 +174,14 @@ void description__add_options(struct description *description, char *const *opti
 	if (!description->collector && description->exact && description->jdk_major <= 8)
 		description->collector = COLLECTOR_SERIAL;
 
-	description->logs = log_options__parse(
-		options, &(struct print_flags){
-				 .legacy = description->jdk_major && description->jdk_major <= 8,
-				 .gc = is_on(description, "PrintGC"),
-				 .details = is_on(description, "PrintGCDetails"),
-				 .stamps = is_on(description, "PrintGCTimeStamps") ||
-					   is_on(description, "PrintGCDateStamps"),
-			 });
+	struct print_flags print = {
+		.legacy = description->jdk_major && description->jdk_major <= 8,
+		.gc = is_on(description, "PrintGC"),
+		.details = is_on(description, "PrintGCDetails"),
+		.stamps = is_on(description, "PrintGCTimeStamps") ||
+			  is_on(description, "PrintGCDateStamps"),
+	};
+	description->logs = log_options__parse(options, &print);
 	if (description->logs.async)
 		arrput(description->flags, ((struct vm_flag){ "Xlog:async", 1, true, true, true }));
 }
@@ -220,40 +205,20 @@ void description__set_version(struct description *description, const char *relea
 	}
 }
 
-static void free_words(char **words)
-{
-	arr_each (word, words)
-		free(*word);
-	arrfree(words);
-}
-
-static char **read_command_line(const struct process *process)
-{
-	int fd = openat(process->dir, "cmdline", O_RDONLY | O_CLOEXEC);
-	char *text = xrealloc(NULL, MAX_COMMAND_LINE + 1), **words = NULL;
-	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_COMMAND_LINE);
-
-	text[MAX(size, 0)] = '\0';
-	for (ssize_t at = 0; at < size; at += (ssize_t)strlen(text + at) + 1)
-		arrput(words, xstrdup(text + at));
-	free(text);
-	close_fd(&fd);
-	return words;
-}
-
 /* A text that the JVM keeps both in a static field and in a counter. */
 static char *read_text(const struct jvm *jvm, const char *type, const char *field,
 		       const char *counter)
 {
 	char *text = vmstructs__text(jvm__layout(jvm)->vm, type, field);
 
-	return text ? text : jvm__counter_text(jvm, counter);
+	return text ?: jvm__counter_text(jvm, counter);
 }
 
 /* The JVM has "MAIN ARGUMENTS..." as one string, which is unclear if a jar's path has spaces. */
 static char *read_name(const struct jvm *jvm, char *const *words, char ***options)
 {
-	char *command = read_text(jvm, "Arguments", "_java_command", "sun.rt.javaCommand");
+	AUTO_FREE char *command =
+		read_text(jvm, "Arguments", "_java_command", "sun.rt.javaCommand");
 	const char *program = arrlen(words) ? basename(words[0]) : "";
 	char *name = strcmp(program, "java") == 0 ? command_line__split(words, options) : NULL;
 	struct task_stat stat;
@@ -262,7 +227,6 @@ static char *read_name(const struct jvm *jvm, char *const *words, char ***option
 		free(name);
 		name = short_name(command, strcspn(command, " "));
 	}
-	free(command);
 	if (!name && task_stat__read(&stat, jvm__process(jvm)->dir, jvm__process(jvm)->pid))
 		name = xstrdup(stat.name);
 	return name;
@@ -270,35 +234,46 @@ static char *read_name(const struct jvm *jvm, char *const *words, char ***option
 
 static bool read_flags(struct description *description, const struct vmstructs *vm)
 {
-	struct vm_flag *flags = wanted_flags();
+	AUTO_ARRAY struct vm_flag *flags = wanted_flags();
 	bool found = vmstructs__flags(vm, flags, arrlenu(flags));
 
 	arr_each (flag, flags)
 		if (flag->known)
 			arrput(description->flags, *flag);
-	arrfree(flags);
 	return found;
+}
+
+/* An stb_ds array of the words, which lie in `text`. */
+static char **read_command_line(const struct process *process, char text[MAX_COMMAND_LINE + 1])
+{
+	AUTO_CLOSE int fd = openat(process->dir, "cmdline", O_RDONLY | O_CLOEXEC);
+	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_COMMAND_LINE);
+	char **words = NULL;
+
+	text[MAX(size, 0)] = '\0';
+	for (char *word = text; word - text < size; word += strlen(word) + 1)
+		arrput(words, word);
+	return words;
 }
 
 void description__read(struct description *description, const struct jvm *jvm)
 {
 	const struct jvm_layout *layout = jvm__layout(jvm);
-	char **words = read_command_line(jvm__process(jvm)), **typed = NULL, **effective = NULL;
-	char *release = read_text(jvm, "Abstract_VM_Version", "_s_vm_release",
-				  "java.property.java.vm.version");
+	AUTO_FREE char *text = xrealloc(NULL, MAX_COMMAND_LINE + 1);
+	AUTO_ARRAY char **words = read_command_line(jvm__process(jvm), text), **typed = NULL,
+			**effective = NULL;
+	AUTO_FREE char *release = read_text(jvm, "Abstract_VM_Version", "_s_vm_release",
+					    "java.property.java.vm.version");
 
 	*description = (struct description){ .name = read_name(jvm, words, &typed) };
-	if (release)
-		description__set_version(description, release);
+	description__set_version(description, release ?: "");
 	description->exact =
 		vmstructs__arguments(layout->vm, &effective) && read_flags(description, layout->vm);
 	description__add_options(description, description->exact ? effective : typed);
 	if (layout->openj9)
 		description->collector = COLLECTOR_OPENJ9;
-	free(release);
-	free_words(words);
-	free_words(typed);
-	free_words(effective);
+	arr_each (option, effective)
+		free(*option);
 }
 
 void description__free(struct description *description)

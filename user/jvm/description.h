@@ -20,7 +20,7 @@ void description__free(struct description *description);
 
 /* The parts of that which need no JVM. Arguments are stb_ds arrays. */
 
-/* Splits a launcher's command line. Returns the allocated main class or jar, or NULL. */
+/* Picks the options out of a launcher's words. Returns the allocated main class or jar, or NULL. */
 char *command_line__split(char *const *words, char ***options);
 /* Takes flags, collector and logs from the options, where the JVM's memory did not give them. */
 void description__add_options(struct description *description, char *const *options);

@@ -7,11 +7,7 @@
 
 #include "host/procfs.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* Beyond this many new ids, listing /proc is the cheaper way. */
 #define MAX_NEW_IDS 4096
@@ -25,7 +21,7 @@
 
 struct discovery {
 	int proc;
-	int32_t ancestor, own_pid, last_id;
+	int32_t ancestor, last_id;
 	int64_t listed_ns;
 	struct {
 		int32_t key;
@@ -39,14 +35,13 @@ struct discovery {
 
 int discovery__check_proc(struct error *error)
 {
-	char *self = procfs__link(AT_FDCWD, "/proc/self");
-	bool ours = self && atoi(self) == getpid();
+	AUTO_FREE char *self = procfs__link(AT_FDCWD, "/proc/self");
 
-	free(self);
-	return ours ? 0
-		    : fail(error, ENOENT,
-			   "/proc is missing or belongs to another pid namespace: mount one with "
-			   "`mount -t proc proc /proc`");
+	if (self && atoi(self) == getpid())
+		return 0;
+	return fail(error, ENOENT,
+		    "/proc is missing or belongs to another pid namespace: mount one with "
+		    "`mount -t proc proc /proc`");
 }
 
 bool discovery__sees_host(void)
@@ -70,7 +65,6 @@ struct discovery *discovery__new(int32_t ancestor)
 
 	discovery->proc = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	discovery->ancestor = ancestor;
-	discovery->own_pid = getpid();
 	discovery->listed_ns = clock_ns(CLOCK_MONOTONIC) - (ancestor ? 0 : LISTING_NS);
 	/* The ancestor is new, and nothing before it can be of its family. */
 	discovery->last_id = ancestor - 1;
@@ -94,7 +88,7 @@ static bool joins_family(struct discovery *discovery, int32_t pid)
 
 	for (int i = 0; i < MAX_GENERATIONS && at > 1; i++) {
 		if (at == discovery->ancestor || hmgeti(discovery->family, at) >= 0) {
-			hmputs(discovery->family, (typeof(*discovery->family)){ pid });
+			map_entry(discovery->family, pid);
 			return true;
 		}
 		small_file__read(&status, discovery->proc, "%d/status", (int)at);
@@ -129,8 +123,7 @@ static void consider(struct discovery *discovery, int32_t id, int32_t **candidat
 			    small_file__number(&status, "VmLib:") };
 	struct look *before = look_of(discovery, now.pid);
 
-	if (now.pid == discovery->own_pid ||
-	    (discovery->ancestor && !joins_family(discovery, now.pid)) ||
+	if (now.pid == getpid() || (discovery->ancestor && !joins_family(discovery, now.pid)) ||
 	    small_file__number(&status, "Threads:") < JVM_MIN_THREADS ||
 	    now.library_kb < MIN_LIBRARY_KB ||
 	    (before->pid == now.pid && before->library_kb == now.library_kb))
@@ -151,8 +144,7 @@ int32_t *discovery__scan(struct discovery *discovery)
 			/* Whoever had this id before is gone. */
 			if (look_of(discovery, id)->pid == id)
 				look_of(discovery, id)->pid = 0;
-			if (hmgeti(discovery->family, id) >= 0)
-				(void)hmdel(discovery->family, id);
+			(void)hmdel(discovery->family, id);
 			consider(discovery, id, &candidates);
 		}
 		return candidates;
@@ -161,9 +153,8 @@ int32_t *discovery__scan(struct discovery *discovery)
 		memset(discovery->looks, 0, sizeof(discovery->looks));
 		discovery->listed_ns = now;
 	}
-	int32_t *pids = procfs__numbers(discovery->proc, ".");
+	AUTO_ARRAY int32_t *pids = procfs__numbers(discovery->proc, ".");
 	arr_each (pid, pids)
 		consider(discovery, *pid, &candidates);
-	arrfree(pids);
 	return candidates;
 }

@@ -5,10 +5,7 @@
 #include "jvm/vmstructs.h"
 #include "symbols/elf.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #define MAX_BSS_BYTES (4 << 20)
 /* An object points past its vtable's first two words. */
@@ -99,17 +96,16 @@ static void note_mapping(void *context, const struct mapping *mapping)
 /* Names are all that anyone may read. The VM thread is among the oldest, after the GC's. */
 static bool has_names_of_a_jvm(const struct process *process)
 {
-	int32_t *tids = procfs__numbers(process->dir, "task");
+	AUTO_ARRAY int32_t *tids = procfs__numbers(process->dir, "task");
 	struct small_file name;
-	bool found = false;
 
-	for (ptrdiff_t i = 0; i < MIN(arrlen(tids), 1024) && !found; i++) {
+	for (ptrdiff_t i = 0; i < MIN(arrlen(tids), 1024); i++) {
 		small_file__read(&name, process->dir, "task/%d/comm", tids[i]);
-		found = strcmp(name.text, "VM Thread\n") == 0 ||
-			(i > 0 && strcmp(name.text, "java\n") == 0);
+		if (strcmp(name.text, "VM Thread\n") == 0 ||
+		    (i > 0 && strcmp(name.text, "java\n") == 0))
+			return true;
 	}
-	arrfree(tids);
-	return found;
+	return false;
 }
 
 int jvm__open(const struct process *process, struct jvm **opened)
@@ -222,59 +218,42 @@ const char *jvm__name_of_class(const struct jvm *jvm, uint64_t vtable)
 	return NULL;
 }
 
-static struct perfdata read_counters(int fd, uint64_t start)
+/* An stb_ds array of the counters' bytes, from its memory or else from its hsperfdata file. */
+static uint8_t *copy_counters(const struct jvm *jvm)
 {
-	uint8_t header[PERFDATA_HEADER_BYTES];
-	struct perfdata data = { 0 };
+	const char *path = jvm->layout.hsperfdata_path;
+	off_t start = (off_t)vmstructs__word(jvm->layout.vm, "PerfMemory", "_start");
+	AUTO_CLOSE int file = !start && path ? process__open_file(jvm->process, path) : -1;
+	int fd = start ? jvm->memory_fd : file;
+	uint8_t header[PERFDATA_HEADER_BYTES], *bytes = NULL;
 
-	if (pread(fd, header, sizeof(header), (off_t)start) != sizeof(header))
-		return data;
-	size_t used = perfdata__used(header);
-	data.bytes = xcalloc(used, 1);
-	ssize_t size = pread(fd, data.bytes, used, (off_t)start);
-	data.size = MAX(size, 0);
-	return data;
-}
-
-/* It is empty if there are none. The caller frees its bytes. */
-static struct perfdata copy_counters(const struct jvm *jvm)
-{
-	uint64_t start = vmstructs__word(jvm->layout.vm, "PerfMemory", "_start");
-
-	if (start)
-		return read_counters(jvm->memory_fd, start);
-	if (!jvm->layout.hsperfdata_path)
-		return (struct perfdata){ 0 };
-	int fd = process__open_file(jvm->process, jvm->layout.hsperfdata_path);
-	struct perfdata data = read_counters(fd, 0);
-	close_fd(&fd);
-	return data;
+	if (pread(fd, header, sizeof(header), start) != sizeof(header) || !perfdata__used(header))
+		return NULL;
+	arrsetlen(bytes, perfdata__used(header));
+	ssize_t size = pread(fd, bytes, arrlenu(bytes), start);
+	arr_truncate(bytes, MAX(size, 0));
+	return bytes;
 }
 
 uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
 {
 	uint64_t start = vmstructs__word(jvm->layout.vm, "PerfMemory", "_start");
-	struct perfdata data = copy_counters(jvm);
-	size_t offset = perfdata__offset(&data, name);
+	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
+	size_t offset = perfdata__offset(counters, arrlenu(counters), name);
 
-	free(data.bytes);
 	return start && offset ? start + offset : 0;
 }
 
 int64_t jvm__counter(const struct jvm *jvm, const char *name)
 {
-	struct perfdata data = copy_counters(jvm);
-	int64_t value = perfdata__number(&data, name);
+	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
 
-	free(data.bytes);
-	return value;
+	return perfdata__number(counters, arrlenu(counters), name);
 }
 
 char *jvm__counter_text(const struct jvm *jvm, const char *name)
 {
-	struct perfdata data = copy_counters(jvm);
-	char *text = perfdata__text(&data, name);
+	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
 
-	free(data.bytes);
-	return text;
+	return perfdata__text(counters, arrlenu(counters), name);
 }

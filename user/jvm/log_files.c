@@ -3,12 +3,8 @@
 #include "gclog/stamps.h"
 #include "host/procfs.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #define SAMPLE_BYTES (64 << 10)
 #define STAMP_CHARACTERS "0123456789.,:+-TZ# "
@@ -44,35 +40,30 @@ bool process__holds(const struct process *process, int descriptor, const struct 
 
 int process__find_writer(const struct process *process, const char *name, const struct stat *file)
 {
-	int32_t *descriptors = procfs__numbers(process->dir, "fd");
-	int found = -1;
+	AUTO_ARRAY int32_t *descriptors = procfs__numbers(process->dir, "fd");
 
-	for (ptrdiff_t i = 0; i < arrlen(descriptors) && found < 0; i++) {
-		char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
+	arr_each (descriptor, descriptors) {
+		AUTO_FREE char *path = procfs__link(process->dir, "fd/%d", *descriptor);
 
 		if (path && path[0] == '/' && starts_with(strrchr(path, '/') + 1, name) &&
-		    is_writing(process, descriptors[i]) &&
-		    process__holds(process, descriptors[i], file))
-			found = descriptors[i];
-		free(path);
+		    is_writing(process, *descriptor) && process__holds(process, *descriptor, file))
+			return *descriptor;
 	}
-	arrfree(descriptors);
-	return found;
+	return -1;
 }
 
 int64_t log_record__uptime(const char *line, size_t length, int64_t zero_epoch_ns)
 {
 	struct view text = { line, line + length }, brackets = decorators__find(text);
 	struct gclog_stamp stamp = NO_STAMP;
-	struct clocks clocks;
+	struct clocks clocks = no_clocks;
 
-	clocks__init(&clocks);
 	if (view__size(brackets)) {
 		decorators__read(&clocks, brackets, &stamp);
 	} else if (is_digit(view__peek(text, 0))) {
 		/* JDK 8's stamps end in ": ", unlike the figures that start a continued record. */
-		for (text.end = line;
-		     text.end < line + length && strchr(STAMP_CHARACTERS, *text.end);)
+		text.end = line;
+		while (text.end < line + length && strchr(STAMP_CHARACTERS, *text.end))
 			text.end++;
 		if (view__ends(text, ": "))
 			legacy_stamps__read(&clocks, text, &stamp);
@@ -85,7 +76,8 @@ int64_t log_record__uptime(const char *line, size_t length, int64_t zero_epoch_n
 char *log_file__last_records(int fd)
 {
 	struct gclog *filter = gclog__new(NULL);
-	char *sample = xrealloc(NULL, SAMPLE_BYTES), *kept = NULL;
+	AUTO_FREE char *sample = xrealloc(NULL, SAMPLE_BYTES);
+	char *kept = NULL;
 	struct stat about;
 
 	if (fstat(fd, &about) == 0) {
@@ -94,7 +86,6 @@ char *log_file__last_records(int fd)
 		size = pread(fd, sample, size, about.st_size - size);
 		gclog__filter(filter, sample, MAX(size, 0), &kept);
 	}
-	free(sample);
 	gclog__free(filter);
 	return kept;
 }
@@ -114,32 +105,29 @@ static int open_descriptor(struct log_file *file, const struct process *process,
 
 	if (fd < 0)
 		return fd;
-	char *path = procfs__link(process->dir, "fd/%d", descriptor);
-	*file = (struct log_file){ fd, descriptor, -1, path ? path : xstrdup("?"), false };
-	char *deleted = strstr(file->path, " (deleted)");
+	char *path = procfs__link(process->dir, "fd/%d", descriptor) ?: xstrdup("?");
+	char *deleted = strstr(path, " (deleted)");
 	if (deleted)
 		*deleted = '\0';
-	file->folder = process__open_folder_of(process, file->path);
+	*file = (struct log_file){ fd, descriptor, process__open_folder_of(process, path), path };
 	return 0;
 }
 
 /* Two logs may have one name in different folders, so the most parts in common wins. */
 static int descriptor_of(const struct process *process, const struct log_output *output)
 {
-	int32_t *descriptors = procfs__numbers(process->dir, "fd");
+	AUTO_ARRAY int32_t *descriptors = procfs__numbers(process->dir, "fd");
 	int best = -1, best_parts = 0, all_parts = log_output__match(output, output->name);
 
 	for (ptrdiff_t i = 0; i < arrlen(descriptors) && best_parts < MAX(all_parts, 1); i++) {
-		char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
+		AUTO_FREE char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
 		int parts = path && path[0] == '/' ? log_output__match(output, path) : 0;
 
 		if (parts > best_parts && is_writing(process, descriptors[i])) {
 			best = descriptors[i];
 			best_parts = parts;
 		}
-		free(path);
 	}
-	arrfree(descriptors);
 	return best;
 }
 
@@ -165,14 +153,13 @@ static void try_output(struct log_search *search, const struct process *process,
 /* It is this JVM's own log if the last record was stamped when the file was last written. */
 static bool is_own_log(int fd, int64_t zero_epoch_ns)
 {
-	char *records = log_file__last_records(fd);
+	AUTO_ARRAY char *records = log_file__last_records(fd);
 	int64_t uptime = UNKNOWN;
 	struct stat about;
 
 	for (ptrdiff_t at = arrlen(records) - 1; at >= 0 && uptime == UNKNOWN; at--)
 		if (at == 0 || records[at - 1] == '\n')
 			uptime = log_record__uptime(records + at, arrlen(records) - at, UNKNOWN);
-	arrfree(records);
 	if (uptime == UNKNOWN || fstat(fd, &about))
 		return false;
 	int64_t stamp_s = (zero_epoch_ns + uptime) / SECOND;
@@ -184,14 +171,13 @@ static bool is_own_log(int fd, int64_t zero_epoch_ns)
 static void try_unnamed(struct log_search *search, const struct process *process,
 			int64_t zero_epoch_ns)
 {
-	int32_t *descriptors = procfs__numbers(process->dir, "fd");
+	AUTO_ARRAY int32_t *descriptors = procfs__numbers(process->dir, "fd");
 	int samples = 0;
 
 	for (ptrdiff_t i = 0; i < MIN(arrlen(descriptors), MAX_DESCRIPTORS); i++) {
-		char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
+		AUTO_FREE char *path = procfs__link(process->dir, "fd/%d", descriptors[i]);
 		bool likely = path && path[0] == '/' && strcasestr(path, "gc");
 
-		free(path);
 		if (!likely || samples == MAX_SAMPLES ||
 		    open_descriptor(&search->file, process, descriptors[i]))
 			continue;
@@ -200,7 +186,6 @@ static void try_unnamed(struct log_search *search, const struct process *process
 		samples++;
 		log_file__close(&search->file);
 	}
-	arrfree(descriptors);
 }
 
 struct log_search log_files__search(const struct process *process,
@@ -231,17 +216,16 @@ int log_file__open_named(struct log_file *file, const char *path, const struct p
 
 	*file = no_file;
 	if (real) {
-		char *folder = xstrdup(real);
+		AUTO_FREE char *folder = xstrdup(real);
 
 		file->folder = open(dirname(folder), O_PATH | O_DIRECTORY | O_CLOEXEC);
-		free(folder);
 		fd = open_regular_in(AT_FDCWD, real);
 	} else if (fd == -ENOENT && process && path[0] == '/') {
 		fd = process__open_file(process, path);
 		fd = fd == -EACCES ? -ENOENT : fd;
 		file->folder = process__open_folder_of(process, path);
 	}
-	file->path = real ? real : xstrdup(path);
+	file->path = real ?: xstrdup(path);
 	if (fd < 0) {
 		log_file__close(file);
 		if (fd == -EINVAL)

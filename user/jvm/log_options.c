@@ -1,7 +1,6 @@
 #include "jvm/log_options.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 #define MAX_OUTPUTS 32
 
@@ -44,13 +43,11 @@ static void apply_selections(struct log_output *output, char *selections)
 		const char *level = strchr(selection, '=');
 		bool on = !level || !strcasecmp(level, "=info") || !strcasecmp(level, "=debug") ||
 			  !strcasecmp(level, "=trace");
+		unsigned selected = 0;
 
-		for (size_t i = 0; i < COUNT_OF(tag_sets); i++) {
-			if (!selects(selection, tag_sets[i].tags))
-				continue;
-			output->content &= ~tag_sets[i].content;
-			output->content |= on ? tag_sets[i].content : 0;
-		}
+		for (size_t i = 0; i < COUNT_OF(tag_sets); i++)
+			selected |= selects(selection, tag_sets[i].tags) ? tag_sets[i].content : 0;
+		output->content = on ? output->content | selected : output->content & ~selected;
 	}
 }
 
@@ -106,8 +103,8 @@ static char *next_part(char **rest)
 /* "SELECTIONS:OUTPUT:DECORATORS:OPTIONS", each of which may be empty. */
 static void apply_xlog(struct log_options *logs, const char *value)
 {
-	char *copy = xstrdup(value), *rest = copy, everything[] = "all";
-	char *selections = next_part(&rest);
+	AUTO_FREE char *copy = xstrdup(value);
+	char *rest = copy, *selections = next_part(&rest), everything[] = "all";
 
 	if (strcmp(selections, "async") == 0) {
 		logs->async = true;
@@ -122,7 +119,6 @@ static void apply_xlog(struct log_options *logs, const char *value)
 			apply_decorators(output, next_part(&rest));
 		}
 	}
-	free(copy);
 }
 
 struct log_options log_options__parse(char *const *options, const struct print_flags *flags)
@@ -139,7 +135,7 @@ struct log_options log_options__parse(char *const *options, const struct print_f
 		verbose |=
 			strcmp(*option, "-verbose:gc") == 0 || strcmp(*option, "-verbosegc") == 0;
 	}
-	struct log_output *output = verbose || file ? output_named(&logs, file ? file : "") : NULL;
+	struct log_output *output = verbose || file ? output_named(&logs, file ?: "") : NULL;
 	if (output) {
 		output->content |= LOG_GC | (flags->details ? LOG_PHASES | LOG_CPU : 0);
 		if (flags->legacy)
@@ -186,7 +182,7 @@ static bool part_matches(const char *pattern, const char *pattern_end, const cha
 			 const char *text_end)
 {
 	const char *wildcard = memchr(pattern, '%', pattern_end - pattern);
-	size_t fixed = (wildcard ? wildcard : pattern_end) - pattern, length = text_end - text;
+	size_t fixed = (wildcard ?: pattern_end) - pattern, length = text_end - text;
 
 	if (fixed > length || memcmp(pattern, text, fixed))
 		return false;
@@ -207,9 +203,9 @@ static const char *part_before(const char *start, const char *end)
 
 const char *log_path__end(const char *path)
 {
-	const char *end = strstr(path, " (deleted)"), *current = strstr(path, ".current");
+	const char *end = strstr(path, " (deleted)") ?: path + strlen(path);
+	const char *current = strstr(path, ".current");
 
-	end = end ? end : path + strlen(path);
 	if (!current || current + strlen(".current") != end)
 		return end;
 	while (current > path && isdigit((uint8_t)current[-1]))

@@ -28,22 +28,22 @@ size_t perfdata__used(const uint8_t bytes[PERFDATA_HEADER_BYTES])
 }
 
 /* The offset of the value, or 0. `*room` is how much of its entry lies from there on. */
-static size_t find(const struct perfdata *data, const char *name, uint8_t type, size_t *room)
+static size_t find(const uint8_t *bytes, size_t size, const char *name, uint8_t type, size_t *room)
 {
 	size_t name_size = strlen(name) + 1;
 	struct header header;
 	struct entry entry;
 
-	if (data->size < sizeof(header) || !perfdata__used(data->bytes))
+	if (size < sizeof(header) || !perfdata__used(bytes))
 		return 0;
-	memcpy(&header, data->bytes, sizeof(header));
-	for (size_t at = header.first_entry; at + sizeof(entry) <= data->size; at += entry.length) {
-		memcpy(&entry, data->bytes + at, sizeof(entry));
-		if (entry.length < sizeof(entry) || entry.length > data->size - at)
+	memcpy(&header, bytes, sizeof(header));
+	for (size_t at = header.first_entry; at + sizeof(entry) <= size; at += entry.length) {
+		memcpy(&entry, bytes + at, sizeof(entry));
+		if (entry.length < sizeof(entry) || entry.length > size - at)
 			break;
 		if (entry.type == type && entry.name_offset + name_size <= entry.length &&
 		    entry.value_offset < entry.length &&
-		    memcmp(data->bytes + at + entry.name_offset, name, name_size) == 0) {
+		    memcmp(bytes + at + entry.name_offset, name, name_size) == 0) {
 			*room = entry.length - entry.value_offset;
 			return at + entry.value_offset;
 		}
@@ -51,29 +51,29 @@ static size_t find(const struct perfdata *data, const char *name, uint8_t type, 
 	return 0;
 }
 
-size_t perfdata__offset(const struct perfdata *data, const char *name)
+size_t perfdata__offset(const uint8_t *bytes, size_t size, const char *name)
 {
-	size_t room = 0, offset = find(data, name, 'J', &room);
+	size_t room = 0, offset = find(bytes, size, name, 'J', &room);
 
 	return room >= sizeof(int64_t) ? offset : 0;
 }
 
-int64_t perfdata__number(const struct perfdata *data, const char *name)
+int64_t perfdata__number(const uint8_t *bytes, size_t size, const char *name)
 {
-	size_t offset = perfdata__offset(data, name);
+	size_t offset = perfdata__offset(bytes, size, name);
 	int64_t value = UNKNOWN;
 
 	if (offset)
-		memcpy(&value, data->bytes + offset, sizeof(value));
+		memcpy(&value, bytes + offset, sizeof(value));
 	return value;
 }
 
-char *perfdata__text(const struct perfdata *data, const char *name)
+char *perfdata__text(const uint8_t *bytes, size_t size, const char *name)
 {
-	size_t room = 0, offset = find(data, name, 'B', &room);
+	size_t room = 0, offset = find(bytes, size, name, 'B', &room);
 
-	if (!offset || !data->bytes[offset])
+	if (!offset || !bytes[offset])
 		return NULL;
-	const char *text = (const char *)data->bytes + offset;
+	const char *text = (const char *)bytes + offset;
 	return xasprintf("%.*s", (int)strnlen(text, room), text);
 }

@@ -7,17 +7,12 @@
 #define PERFDATA_MAX_BYTES (2 << 20)
 #define PERFDATA_HEADER_BYTES 32
 
-struct perfdata {
-	uint8_t *bytes;
-	size_t size;
-};
-
 /* How many bytes are in use, going by the header; 0 if it is not one. */
 size_t perfdata__used(const uint8_t header[PERFDATA_HEADER_BYTES]);
 
 /* The offset of a 64-bit counter's value, or 0. */
-size_t perfdata__offset(const struct perfdata *data, const char *name);
+size_t perfdata__offset(const uint8_t *bytes, size_t size, const char *name);
 /* Its value, or UNKNOWN. */
-int64_t perfdata__number(const struct perfdata *data, const char *name);
+int64_t perfdata__number(const uint8_t *bytes, size_t size, const char *name);
 /* An allocated copy of a text counter, or NULL. */
-char *perfdata__text(const struct perfdata *data, const char *name);
+char *perfdata__text(const uint8_t *bytes, size_t size, const char *name);

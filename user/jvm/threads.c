@@ -6,7 +6,6 @@
 
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #define MAX_CPUS 8192
 /* A thread has its creator's name until it first runs, which on a starved host takes a while. */
@@ -60,29 +59,6 @@ static char *name_from_memory(struct jvm_threads *threads, const struct jvm *jvm
 	return name ? xstrdup(name) : NULL;
 }
 
-static void name_thread(struct jvm_threads *threads, const struct jvm *jvm,
-			struct jvm_thread *thread, const char *process_name)
-{
-	bool unnamed = strcmp(thread->kernel_name, process_name) == 0 ||
-		       strcmp(thread->kernel_name, "Unknown Thread") == 0;
-	enum role role = role__of_thread(thread->kernel_name);
-
-	if (!thread->full_name && (unnamed || role__is_gc_or_vm(role))) {
-		thread->full_name = name_from_memory(threads, jvm, thread->key);
-		thread->changed |= thread->full_name != NULL;
-	}
-	const char *name = thread->full_name ? thread->full_name : thread->kernel_name;
-	thread->role = role__of_thread(name);
-	if (!role__is_gc_or_vm(thread->role))
-		return;
-	if (threads->first_gc_thread_ns == UNKNOWN)
-		threads->first_gc_thread_ns = thread->born_ns;
-	if (thread->role == ROLE_VM && !threads->vm_tid)
-		threads->vm_tid = thread->key;
-	if (!threads->collector)
-		threads->collector = collector__of_thread(name);
-}
-
 static void examine(struct jvm_threads *threads, const struct jvm *jvm, struct jvm_thread *thread,
 		    const char *process_name)
 {
@@ -94,8 +70,24 @@ static void examine(struct jvm_threads *threads, const struct jvm *jvm, struct j
 	thread->changed |= strcmp(thread->kernel_name, stat.name) != 0;
 	memcpy(thread->kernel_name, stat.name, sizeof(thread->kernel_name));
 	thread->born_ns = stat.born_ns;
-	name_thread(threads, jvm, thread, process_name);
+
+	bool unnamed =
+		strcmp(stat.name, process_name) == 0 || strcmp(stat.name, "Unknown Thread") == 0;
+	if (!thread->full_name && (unnamed || role__is_gc_or_vm(role__of_thread(stat.name)))) {
+		thread->full_name = name_from_memory(threads, jvm, thread->key);
+		thread->changed |= thread->full_name != NULL;
+	}
 	thread->settled = thread->full_name || host_time_ns() - stat.born_ns > SETTLING_NS;
+
+	const char *name = thread->full_name ?: thread->kernel_name;
+	thread->role = role__of_thread(name);
+	if (!role__is_gc_or_vm(thread->role))
+		return;
+	if (threads->first_gc_thread_ns == UNKNOWN)
+		threads->first_gc_thread_ns = thread->born_ns;
+	if (thread->role == ROLE_VM && !threads->vm_tid)
+		threads->vm_tid = thread->key;
+	threads->collector = threads->collector ?: collector__of_thread(name);
 }
 
 static void free_thread(struct jvm_thread *thread)
@@ -107,20 +99,17 @@ static void free_thread(struct jvm_thread *thread)
 static void list_threads(struct jvm_threads *threads, const struct jvm *jvm)
 {
 	const struct process *process = jvm__process(jvm);
-	int32_t *tids = procfs__numbers(process->dir, "task");
+	AUTO_ARRAY int32_t *tids = procfs__numbers(process->dir, "task");
 	struct task_stat leader;
 
-	if (!tids || !task_stat__read(&leader, process->dir, process->pid)) {
-		arrfree(tids);
+	if (!tids || !task_stat__read(&leader, process->dir, process->pid))
 		return;
-	}
 	threads->unsettled = 0;
 	arr_each (tid, tids) {
-		if (hmgeti(threads->all, *tid) < 0)
-			hmputs(threads->all,
-			       ((struct jvm_thread){ .key = *tid, .role = ROLE_APP }));
-		struct jvm_thread *thread = hmgetp(threads->all, *tid);
+		struct jvm_thread *thread = map_entry(threads->all, *tid);
 
+		if (!thread->born_ns)
+			thread->role = ROLE_APP;
 		thread->seen = threads->scans;
 		if (!thread->settled)
 			examine(threads, jvm, thread, leader.name);
@@ -132,20 +121,17 @@ static void list_threads(struct jvm_threads *threads, const struct jvm *jvm)
 			(void)hmdel(threads->all, threads->all[i].key);
 		}
 	}
-	arrfree(tids);
 }
 
 static void update_affinity(struct jvm_thread *thread)
 {
-	uint32_t *cpus = thread_affinity(thread->key);
+	AUTO_ARRAY uint32_t *cpus = thread_affinity(thread->key);
 
 	if (!cpus || (arrlen(cpus) == arrlen(thread->cpus) &&
-		      memcmp(cpus, thread->cpus, arrlen(cpus) * sizeof(*cpus)) == 0)) {
-		arrfree(cpus);
+		      memcmp(cpus, thread->cpus, arrlen(cpus) * sizeof(*cpus)) == 0))
 		return;
-	}
 	arrfree(thread->cpus);
-	thread->cpus = cpus;
+	thread->cpus = arr_copy(cpus);
 	thread->changed = true;
 }
 
@@ -159,14 +145,14 @@ void jvm_threads__scan(struct jvm_threads *threads, const struct jvm *jvm)
 	if (++threads->scans % SCANS_PER_LISTING == 0 || threads->unsettled ||
 	    (ptrdiff_t)folder.st_nlink - 2 != hmlen(threads->all))
 		list_threads(threads, jvm);
-	for (ptrdiff_t i = 0; i < hmlen(threads->all); i++)
-		if (role__is_gc_or_vm(threads->all[i].role))
-			update_affinity(&threads->all[i]);
+	map_each (thread, threads->all)
+		if (role__is_gc_or_vm(thread->role))
+			update_affinity(thread);
 }
 
 void jvm_threads__free(struct jvm_threads *threads)
 {
-	for (ptrdiff_t i = 0; i < hmlen(threads->all); i++)
-		free_thread(&threads->all[i]);
+	map_each (thread, threads->all)
+		free_thread(thread);
 	hmfree(threads->all);
 }

@@ -2,21 +2,12 @@
 
 #include "host/clock.h"
 
-#include <unistd.h>
-
 /* sun.rt.createVmBeginTime is cut to a millisecond, and was taken within 1 ms of uptime zero. */
 #define WALL_CLOCK_ERROR_NS (2 * MSEC)
 
 static bool holds(struct interval bounds, int64_t ns)
 {
 	return ns >= bounds.start_ns && ns <= bounds.end_ns;
-}
-
-static struct uptime_zero middle(struct interval bounds)
-{
-	int64_t half = (bounds.end_ns - bounds.start_ns + 1) / 2;
-
-	return (struct uptime_zero){ bounds.start_ns + half, half };
 }
 
 static int64_t to_host_time(const struct jvm *jvm, uint64_t own_ns)
@@ -85,5 +76,6 @@ struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thr
 
 	if (find_among_statics(jvm, fine, &zero) || find_among_statics(jvm, coarse, &zero))
 		return zero;
-	return middle(fine);
+	int64_t half = (fine.end_ns - fine.start_ns + 1) / 2;
+	return (struct uptime_zero){ fine.start_ns + half, half };
 }

@@ -1,7 +1,5 @@
 #include "jvm/vmstructs.h"
 
-#include <stdio.h>
-
 /* Several times what any JDK has. */
 #define MAX_ROWS 8192
 #define MAX_ROW_BYTES 128

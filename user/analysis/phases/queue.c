@@ -147,9 +147,8 @@ void phase_queue__add(struct phase_queue *queue, const struct gclog_phase *logge
 struct gclog_phase phase_between(enum phase_kind kind, const char *name, int64_t start_ns,
 				 int64_t end_ns)
 {
-	struct gclog_phase phase;
+	struct gclog_phase phase = gclog_blank_phase;
 
-	gclog_phase__init(&phase);
 	phase.kind = kind;
 	phase.name = name;
 	phase.start.monotonic = (struct gclog_time){ start_ns, 0 };
