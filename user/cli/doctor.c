@@ -12,7 +12,6 @@
 #include "jvm/discovery.h"
 #include "jvm/log_files.h"
 #include "jvm/threads.h"
-#include "jvm/uptime.h"
 #include "render/text/layout.h"
 #include "symbols/kernel.h"
 
@@ -122,7 +121,7 @@ static void check_host(const struct layout *layout)
 static void print_title(struct checkup *checkup)
 {
 	const struct description *description = &checkup->description;
-	const struct process *process = jvm__process(checkup->jvm);
+	const struct process *process = checkup->jvm->process;
 	enum collector collector = description->collector ?: checkup->threads.collector;
 	struct limits_reader limits = { 0 };
 	char *title = xasprintf("pid %d %s", process->pid, description->name ?: "");
@@ -145,19 +144,18 @@ static void print_title(struct checkup *checkup)
 
 static void check_reading(struct checkup *checkup)
 {
-	const struct jvm_layout *layout = jvm__layout(checkup->jvm);
+	const struct jvm *jvm = checkup->jvm;
 	struct strings *strings = &checkup->strings;
 	int named = 0;
 
 	print_check(&checkup->layout, checkup->description.exact,
 		    "its effective flags are read from its memory",
-		    layout->memory_hidden
-			    ? "its memory is closed to this user: run as root, or add "
-			      "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
-			    : "it has no HotSpot tables, so flags come from its "
-			      "command line");
-	if (!layout->mappings_hidden)
-		print_check(&checkup->layout, !layout->stripped, "its libjvm has symbols",
+		    jvm->memory_hidden ? "its memory is closed to this user: run as root, or add "
+					 "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
+				       : "it has no HotSpot tables, so flags come from its "
+					 "command line");
+	if (!jvm->mappings_hidden)
+		print_check(&checkup->layout, !jvm->stripped, "its libjvm has symbols",
 			    "its libjvm is stripped, so probes and stacks have no names to go by: "
 			    "install the JDK's debug symbols");
 	for (ptrdiff_t i = 0; i < hmlen(checkup->threads.all); i++)
@@ -179,12 +177,12 @@ static void check_log(struct checkup *checkup)
 {
 	const struct description *description = &checkup->description;
 	const char *flags = description->logs.legacy ? LEGACY_FLAGS : UNIFIED_FLAGS;
-	struct log_search search = log_files__search(jvm__process(checkup->jvm), description,
+	struct log_search search = log_files__search(checkup->jvm->process, description,
 						     epoch_of_host_time(checkup->zero.ns));
 	struct strings *strings = &checkup->strings;
 	const char *lack;
 
-	if (jvm__layout(checkup->jvm)->mappings_hidden)
+	if (checkup->jvm->mappings_hidden)
 		lack = "its GC log cannot be looked for: run as root, or give `trace` its --log";
 	else if (search.why.message[0])
 		lack = strings__add(strings, search.why.message);

@@ -209,7 +209,7 @@ void description__set_version(struct description *description, const char *relea
 static char *read_text(const struct jvm *jvm, const char *type, const char *field,
 		       const char *counter)
 {
-	char *text = vmstructs__text(jvm__layout(jvm)->vm, type, field);
+	char *text = vmstructs__text(jvm->vm, type, field);
 
 	return text ?: jvm__counter_text(jvm, counter);
 }
@@ -227,7 +227,7 @@ static char *read_name(const struct jvm *jvm, char *const *words, char ***option
 		free(name);
 		name = short_name(command, strcspn(command, " "));
 	}
-	if (!name && task_stat__read(&stat, jvm__process(jvm)->dir, jvm__process(jvm)->pid))
+	if (!name && task_stat__read(&stat, jvm->process->dir, jvm->process->pid))
 		name = xstrdup(stat.name);
 	return name;
 }
@@ -258,9 +258,8 @@ static char **read_command_line(const struct process *process, char text[MAX_COM
 
 void description__read(struct description *description, const struct jvm *jvm)
 {
-	const struct jvm_layout *layout = jvm__layout(jvm);
 	AUTO_FREE char *text = xrealloc(NULL, MAX_COMMAND_LINE + 1);
-	AUTO_ARRAY char **words = read_command_line(jvm__process(jvm), text), **typed = NULL,
+	AUTO_ARRAY char **words = read_command_line(jvm->process, text), **typed = NULL,
 			**effective = NULL;
 	AUTO_FREE char *release = read_text(jvm, "Abstract_VM_Version", "_s_vm_release",
 					    "java.property.java.vm.version");
@@ -268,9 +267,9 @@ void description__read(struct description *description, const struct jvm *jvm)
 	*description = (struct description){ .name = read_name(jvm, words, &typed) };
 	description__set_version(description, release ?: "");
 	description->exact =
-		vmstructs__arguments(layout->vm, &effective) && read_flags(description, layout->vm);
+		vmstructs__arguments(jvm->vm, &effective) && read_flags(description, jvm->vm);
 	description__add_options(description, description->exact ? effective : typed);
-	if (layout->openj9)
+	if (jvm->openj9)
 		description->collector = COLLECTOR_OPENJ9;
 	arr_each (option, effective)
 		free(*option);

@@ -13,7 +13,7 @@
 
 static const struct {
 	const char *vtable, *name;
-} classes[] = {
+} classes[JVM_CLASS_COUNT] = {
 	{ "_ZTV20ConcurrentMarkThread", "G1 Main Concurrent Mark GC Thread" },
 	{ "_ZTV24ConcurrentG1RefineThread", "G1 Concurrent Refinement Thread" },
 	{ "_ZTV19G1StringDedupThread", "String Deduplication Thread" },
@@ -28,15 +28,7 @@ enum {
 	SYMBOL_INITIAL_TIME = ROOT_COUNT,
 	SYMBOL_SAFEPOINT_STATE,
 	SYMBOL_CLASSES,
-	SYMBOL_COUNT = SYMBOL_CLASSES + COUNT_OF(classes),
-};
-
-struct jvm {
-	const struct process *process;
-	struct jvm_layout layout;
-	struct mapping first; /* of libjvm */
-	int memory_fd;
-	uint64_t symbols[SYMBOL_COUNT];
+	SYMBOL_COUNT = SYMBOL_CLASSES + JVM_CLASS_COUNT,
 };
 
 static bool is_library(const char *path, const char *name)
@@ -51,45 +43,41 @@ static bool is_library(const char *path, const char *name)
 
 static void note_libjvm(struct jvm *jvm, const struct mapping *mapping)
 {
-	struct jvm_layout *layout = &jvm->layout;
-
-	if (!layout->libjvm_path || (mapping->offset == 0 && !layout->data_start)) {
-		free(layout->libjvm_path);
-		layout->libjvm_path = xstrdup(mapping->path);
+	if (!jvm->libjvm_path || (mapping->offset == 0 && !jvm->data_start)) {
+		free(jvm->libjvm_path);
+		jvm->libjvm_path = xstrdup(mapping->path);
 		jvm->first = *mapping;
-		jvm->first.path = layout->libjvm_path;
+		jvm->first.path = jvm->libjvm_path;
 	}
-	if (mapping->inode != jvm->first.inode || layout->statics_start)
+	if (mapping->inode != jvm->first.inode || jvm->statics_start)
 		return;
-	if (mapping->executable && !layout->code_start)
-		layout->code_start = mapping->start;
+	if (mapping->executable && !jvm->code_start)
+		jvm->code_start = mapping->start;
 	if (mapping->executable)
-		layout->data_start = mapping->end;
-	if (mapping->writable && layout->data_start)
-		layout->statics_start = mapping->start;
-	layout->data_end = mapping->end;
+		jvm->data_start = mapping->end;
+	if (mapping->writable && jvm->data_start)
+		jvm->statics_start = mapping->start;
+	jvm->data_end = mapping->end;
 }
 
 static void note_mapping(void *context, const struct mapping *mapping)
 {
 	struct jvm *jvm = context;
-	struct jvm_layout *layout = &jvm->layout;
 	const char *path = mapping->path;
 
 	if (!path) {
 		/* The zeroed statics follow the file's own, as anonymous memory. */
-		if (layout->statics_start && mapping->start == layout->data_end &&
-		    mapping->writable)
-			layout->data_end = MIN(mapping->end, layout->statics_start + MAX_BSS_BYTES);
+		if (jvm->statics_start && mapping->start == jvm->data_end && mapping->writable)
+			jvm->data_end = MIN(mapping->end, jvm->statics_start + MAX_BSS_BYTES);
 	} else if (is_library(path, "libjvm.so")) {
 		note_libjvm(jvm, mapping);
 	} else if (strstr(path, "/libj9vm")) {
-		layout->openj9 = true;
+		jvm->openj9 = true;
 	} else if (mapping->shared && mapping->writable && strstr(path, "/hsperfdata_")) {
 		/* A monitoring tool maps those of other JVMs too. */
-		if (!layout->hsperfdata_path &&
+		if (!jvm->hsperfdata_path &&
 		    atoi(strrchr(path, '/') + 1) == jvm->process->inner_pid)
-			layout->hsperfdata_path = xstrdup(path);
+			jvm->hsperfdata_path = xstrdup(path);
 	}
 }
 
@@ -112,12 +100,11 @@ int jvm__open(const struct process *process, struct jvm **opened)
 {
 	struct jvm *jvm = xcalloc(1, sizeof(*jvm));
 
-	*jvm = (struct jvm){ .process = process, .layout.libjvm_fd = -1, .memory_fd = -1 };
+	*jvm = (struct jvm){ .process = process, .libjvm_fd = -1, .memory_fd = -1 };
 	int status = process__each_mapping(process, note_mapping, jvm);
-	jvm->layout.mappings_hidden = status == -EACCES || status == -EPERM;
+	jvm->mappings_hidden = status == -EACCES || status == -EPERM;
 	/* A program that only reads libjvm, as a debugger does, maps no code of it. */
-	if (jvm->layout.mappings_hidden ? !has_names_of_a_jvm(process)
-					: !jvm->layout.statics_start) {
+	if (jvm->mappings_hidden ? !has_names_of_a_jvm(process) : !jvm->statics_start) {
 		jvm__free(jvm);
 		return -ENOEXEC;
 	}
@@ -129,11 +116,11 @@ void jvm__free(struct jvm *jvm)
 {
 	if (!jvm)
 		return;
-	vmstructs__free(jvm->layout.vm);
-	close_fd(&jvm->layout.libjvm_fd);
+	vmstructs__free(jvm->vm);
+	close_fd(&jvm->libjvm_fd);
 	close_fd(&jvm->memory_fd);
-	free(jvm->layout.libjvm_path);
-	free(jvm->layout.hsperfdata_path);
+	free(jvm->libjvm_path);
+	free(jvm->hsperfdata_path);
 	free(jvm);
 }
 
@@ -142,11 +129,10 @@ static void find_symbols(struct jvm *jvm, struct elf_symbol symbols[SYMBOL_COUNT
 {
 	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 	struct timespec deadline = { .tv_sec = time(NULL) + 2 };
-	struct jvm_layout *layout = &jvm->layout;
-	struct elf_file *file = elf_file__open(layout->libjvm_fd);
+	struct elf_file *file = elf_file__open(jvm->libjvm_fd);
 	uint64_t first_address = 0;
 
-	layout->stripped = !file || !elf_file__find_debug(file, layout->libjvm_path, jvm->process);
+	jvm->stripped = !file || !elf_file__find_debug(file, jvm->libjvm_path, jvm->process);
 	if (!file)
 		return;
 	bool locked = pthread_mutex_timedlock(&turn, &deadline) == 0;
@@ -155,23 +141,7 @@ static void find_symbols(struct jvm *jvm, struct elf_symbol symbols[SYMBOL_COUNT
 	elf_file__free(file);
 	if (locked)
 		pthread_mutex_unlock(&turn);
-	layout->bias = jvm->first.start - first_address;
-}
-
-static void load_symbols(struct jvm *jvm)
-{
-	struct elf_symbol symbols[SYMBOL_COUNT] = {
-		[SYMBOL_INITIAL_TIME].name = "_ZL18initial_time_count",
-		[SYMBOL_SAFEPOINT_STATE].name = "_ZN20SafepointSynchronize6_stateE",
-	};
-
-	for (size_t i = 0; i < ROOT_COUNT; i++)
-		symbols[i].name = vm_root_symbols[i];
-	for (size_t i = 0; i < COUNT_OF(classes); i++)
-		symbols[SYMBOL_CLASSES + i].name = classes[i].vtable;
-	find_symbols(jvm, symbols);
-	for (size_t i = 0; i < SYMBOL_COUNT; i++)
-		jvm->symbols[i] = symbols[i].address ? symbols[i].address + jvm->layout.bias : 0;
+	jvm->bias = jvm->first.start - first_address;
 }
 
 static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t size)
@@ -181,27 +151,30 @@ static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t 
 
 void jvm__load(struct jvm *jvm)
 {
-	struct jvm_layout *layout = &jvm->layout;
+	struct elf_symbol symbols[SYMBOL_COUNT] = {
+		[SYMBOL_INITIAL_TIME].name = "_ZL18initial_time_count",
+		[SYMBOL_SAFEPOINT_STATE].name = "_ZN20SafepointSynchronize6_stateE",
+	};
+	uint64_t addresses[SYMBOL_COUNT];
 
 	/* Unlike a pid, this stays tied to the address space that it was opened on. */
 	jvm->memory_fd = openat(jvm->process->dir, "mem", O_RDONLY | O_CLOEXEC);
-	layout->memory_hidden = jvm->memory_fd < 0 && (errno == EACCES || errno == EPERM);
-	if (layout->libjvm_path)
-		layout->libjvm_fd = process__open_mapping(jvm->process, &jvm->first);
-	load_symbols(jvm);
-	layout->initial_time = jvm->symbols[SYMBOL_INITIAL_TIME];
-	layout->safepoint_state = jvm->symbols[SYMBOL_SAFEPOINT_STATE];
-	layout->vm = vmstructs__read((struct memory){ read_memory, jvm }, jvm->symbols);
-}
+	jvm->memory_hidden = jvm->memory_fd < 0 && (errno == EACCES || errno == EPERM);
+	if (jvm->libjvm_path)
+		jvm->libjvm_fd = process__open_mapping(jvm->process, &jvm->first);
 
-const struct process *jvm__process(const struct jvm *jvm)
-{
-	return jvm->process;
-}
+	for (size_t i = 0; i < ROOT_COUNT; i++)
+		symbols[i].name = vm_root_symbols[i];
+	for (size_t i = 0; i < JVM_CLASS_COUNT; i++)
+		symbols[SYMBOL_CLASSES + i].name = classes[i].vtable;
+	find_symbols(jvm, symbols);
+	for (size_t i = 0; i < SYMBOL_COUNT; i++)
+		addresses[i] = symbols[i].address ? symbols[i].address + jvm->bias : 0;
 
-const struct jvm_layout *jvm__layout(const struct jvm *jvm)
-{
-	return &jvm->layout;
+	jvm->initial_time = addresses[SYMBOL_INITIAL_TIME];
+	jvm->safepoint_state = addresses[SYMBOL_SAFEPOINT_STATE];
+	memcpy(jvm->vtables, addresses + SYMBOL_CLASSES, sizeof(jvm->vtables));
+	jvm->vm = vmstructs__read((struct memory){ read_memory, jvm }, addresses);
 }
 
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size)
@@ -212,8 +185,8 @@ bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t siz
 
 const char *jvm__name_of_class(const struct jvm *jvm, uint64_t vtable)
 {
-	for (size_t i = 0; i < COUNT_OF(classes); i++)
-		if (vtable == jvm->symbols[SYMBOL_CLASSES + i] + VTABLE_HEADER_BYTES)
+	for (size_t i = 0; i < JVM_CLASS_COUNT; i++)
+		if (vtable == jvm->vtables[i] + VTABLE_HEADER_BYTES)
 			return classes[i].name;
 	return NULL;
 }
@@ -221,8 +194,8 @@ const char *jvm__name_of_class(const struct jvm *jvm, uint64_t vtable)
 /* An stb_ds array of the counters' bytes, from its memory or else from its hsperfdata file. */
 static uint8_t *copy_counters(const struct jvm *jvm)
 {
-	const char *path = jvm->layout.hsperfdata_path;
-	off_t start = (off_t)vmstructs__word(jvm->layout.vm, "PerfMemory", "_start");
+	const char *path = jvm->hsperfdata_path;
+	off_t start = (off_t)vmstructs__word(jvm->vm, "PerfMemory", "_start");
 	AUTO_CLOSE int file = !start && path ? process__open_file(jvm->process, path) : -1;
 	int fd = start ? jvm->memory_fd : file;
 	uint8_t header[PERFDATA_HEADER_BYTES], *bytes = NULL;
@@ -237,7 +210,7 @@ static uint8_t *copy_counters(const struct jvm *jvm)
 
 uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
 {
-	uint64_t start = vmstructs__word(jvm->layout.vm, "PerfMemory", "_start");
+	uint64_t start = vmstructs__word(jvm->vm, "PerfMemory", "_start");
 	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
 	size_t offset = perfdata__offset(counters, arrlenu(counters), name);
 

@@ -7,16 +7,29 @@
 
 #include "host/process.h"
 
-struct jvm;
-struct vmstructs;
+#define JVM_CLASS_COUNT 7
+
+/* What its mappings and symbols say. Addresses are in its memory, and 0 where unknown. */
+struct jvm {
+	const struct process *process;
+	char *libjvm_path, *hsperfdata_path; /* as /proc shows them, or NULL */
+	struct mapping first;		     /* of libjvm */
+	int libjvm_fd, memory_fd; /* read-only, and owned by the jvm; negative if out of reach */
+	uint64_t bias;		  /* turns an address in the file libjvm into one in memory */
+	bool openj9;
+	bool mappings_hidden, memory_hidden; /* we lack the privilege */
+	bool stripped;			     /* libjvm has no full symbol table, nor a debug file */
+	uint64_t code_start;		     /* libjvm's code runs from here to `data_start` */
+	uint64_t data_start, statics_start, data_end; /* libjvm's data; the writable part of it */
+	uint64_t initial_time, safepoint_state, vtables[JVM_CLASS_COUNT];
+	struct vmstructs *vm;
+};
 
 /* Fails with -ENOEXEC where the process has no libjvm mapped. `process` must outlive the jvm. */
 int jvm__open(const struct process *process, struct jvm **jvm);
 /* Loads libjvm's symbols and tables, in some milliseconds. The calls below need that done. */
 void jvm__load(struct jvm *jvm);
 void jvm__free(struct jvm *jvm);
-
-const struct process *jvm__process(const struct jvm *jvm);
 
 /* All of `size` bytes of its memory, or false. */
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size);
@@ -30,20 +43,14 @@ uint64_t jvm__counter_address(const struct jvm *jvm, const char *name);
 int64_t jvm__counter(const struct jvm *jvm, const char *name);
 char *jvm__counter_text(const struct jvm *jvm, const char *name);
 
-/* What its mappings and symbols say. Addresses are in its memory, and 0 where unknown. */
-struct jvm_layout {
-	char *libjvm_path, *hsperfdata_path; /* as /proc shows them, or NULL */
-	int libjvm_fd; /* read-only, and owned by the jvm; negative if out of reach */
-	uint64_t bias; /* turns an address in the file libjvm into one in memory */
-	bool openj9;
-	bool mappings_hidden, memory_hidden; /* we lack the privilege */
-	bool stripped;			     /* libjvm has no full symbol table, nor a debug file */
-	uint64_t code_start;		     /* libjvm's code runs from here to `data_start` */
-	uint64_t data_start, statics_start, data_end; /* libjvm's data; the writable part of it */
-	uint64_t initial_time, safepoint_state;
-	struct vmstructs *vm;
-};
-
-const struct jvm_layout *jvm__layout(const struct jvm *jvm);
 /* The usual name of threads of the class with this vtable, for classes that store none; or NULL. */
 const char *jvm__name_of_class(const struct jvm *jvm, uint64_t vtable);
+
+/* When its uptime was zero: what places its log's stamps on the host's clock. */
+struct uptime_zero {
+	int64_t ns;	  /* host time, or UNKNOWN */
+	int64_t error_ns; /* the true value is within this, either way */
+};
+
+/* `first_gc_thread_ns` is the birth, to a clock tick, of its oldest GC or VM thread, or UNKNOWN. */
+struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thread_ns);

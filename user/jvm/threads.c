@@ -42,16 +42,15 @@ static int32_t inner_tid(const struct process *process, int32_t tid)
 
 static char *name_from_memory(struct jvm_threads *threads, const struct jvm *jvm, int32_t tid)
 {
-	const struct jvm_layout *layout = jvm__layout(jvm);
 	struct vm_thread thread;
 	uint64_t robust_list;
 	size_t size;
 
-	threads->search.vtables_start = layout->data_start;
-	threads->search.vtables_end = layout->data_end;
-	if (!layout->vm || syscall(SYS_get_robust_list, tid, &robust_list, &size) ||
-	    !vmstructs__thread(layout->vm, &threads->search, robust_list,
-			       inner_tid(jvm__process(jvm), tid), &thread))
+	threads->search.vtables_start = jvm->data_start;
+	threads->search.vtables_end = jvm->data_end;
+	if (!jvm->vm || syscall(SYS_get_robust_list, tid, &robust_list, &size) ||
+	    !vmstructs__thread(jvm->vm, &threads->search, robust_list, inner_tid(jvm->process, tid),
+			       &thread))
 		return NULL;
 	const char *name = jvm__name_of_class(jvm, thread.vtable);
 	if (role__is_gc_or_vm(role__of_thread(thread.name)))
@@ -64,7 +63,7 @@ static void examine(struct jvm_threads *threads, const struct jvm *jvm, struct j
 {
 	struct task_stat stat;
 
-	if (!task_stat__read(&stat, jvm__process(jvm)->dir, thread->key))
+	if (!task_stat__read(&stat, jvm->process->dir, thread->key))
 		return;
 	stat.name[sizeof(thread->kernel_name) - 1] = '\0';
 	thread->changed |= strcmp(thread->kernel_name, stat.name) != 0;
@@ -98,7 +97,7 @@ static void free_thread(struct jvm_thread *thread)
 
 static void list_threads(struct jvm_threads *threads, const struct jvm *jvm)
 {
-	const struct process *process = jvm__process(jvm);
+	const struct process *process = jvm->process;
 	AUTO_ARRAY int32_t *tids = procfs__numbers(process->dir, "task");
 	struct task_stat leader;
 
@@ -139,7 +138,7 @@ void jvm_threads__scan(struct jvm_threads *threads, const struct jvm *jvm)
 {
 	struct stat folder;
 
-	if (fstatat(jvm__process(jvm)->dir, "task", &folder, 0))
+	if (fstatat(jvm->process->dir, "task", &folder, 0))
 		return;
 	/* The folder has a link for each thread, beside the usual two. */
 	if (++threads->scans % SCANS_PER_LISTING == 0 || threads->unsettled ||

@@ -1,6 +1,5 @@
-#include "jvm/uptime.h"
-
 #include "host/clock.h"
+#include "jvm/jvm.h"
 
 /* sun.rt.createVmBeginTime is cut to a millisecond, and was taken within 1 ms of uptime zero. */
 #define WALL_CLOCK_ERROR_NS (2 * MSEC)
@@ -12,7 +11,7 @@ static bool holds(struct interval bounds, int64_t ns)
 
 static int64_t to_host_time(const struct jvm *jvm, uint64_t own_ns)
 {
-	return (int64_t)(own_ns - (uint64_t)jvm__process(jvm)->monotonic_offset_ns);
+	return (int64_t)(own_ns - (uint64_t)jvm->process->monotonic_offset_ns);
 }
 
 /* A wall clock that has stepped since is caught by falling outside the bounds. */
@@ -35,13 +34,12 @@ static struct interval narrow_by_wall_clock(const struct jvm *jvm, struct interv
 static bool find_among_statics(const struct jvm *jvm, struct interval bounds,
 			       struct uptime_zero *zero)
 {
-	const struct jvm_layout *layout = jvm__layout(jvm);
 	struct interval found = { INT64_MAX, INT64_MIN };
 	uint64_t words[512];
 
-	if (!layout->vm)
+	if (!jvm->vm)
 		return false;
-	for (uint64_t at = layout->statics_start; at < layout->data_end; at += sizeof(words)) {
+	for (uint64_t at = jvm->statics_start; at < jvm->data_end; at += sizeof(words)) {
 		if (!jvm__read(jvm, at, words, sizeof(words)))
 			return false;
 		for (size_t i = 0; i < COUNT_OF(words); i++) {
@@ -60,7 +58,7 @@ static bool find_among_statics(const struct jvm *jvm, struct interval bounds,
 
 struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thread_ns)
 {
-	uint64_t address = jvm__layout(jvm)->initial_time, value = 0;
+	uint64_t address = jvm->initial_time, value = 0;
 	int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
 	struct uptime_zero zero = { UNKNOWN, UNKNOWN };
 
@@ -71,7 +69,7 @@ struct uptime_zero uptime_zero__find(const struct jvm *jvm, int64_t first_gc_thr
 		return zero;
 
 	/* HotSpot starts its clock before any thread of its own. */
-	struct interval coarse = { jvm__process(jvm)->born_ns, first_gc_thread_ns + tick };
+	struct interval coarse = { jvm->process->born_ns, first_gc_thread_ns + tick };
 	struct interval fine = narrow_by_wall_clock(jvm, coarse);
 
 	if (find_among_statics(jvm, fine, &zero) || find_among_statics(jvm, coarse, &zero))

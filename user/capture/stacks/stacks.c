@@ -288,19 +288,18 @@ int stacks__open(struct recorder *recorder, struct stacks **opened, struct error
 
 void stacks__add_jvm(struct stacks *stacks, const struct jvm *jvm)
 {
-	const struct process *process = jvm__process(jvm);
-	const struct jvm_layout *layout = jvm__layout(jvm);
+	const struct process *process = jvm->process;
 
 	if (!stacks)
 		return;
 	struct sampled_jvm added = {
 		.thread = { .pid = process->pid,
-			    .code_start = layout->code_start,
-			    .code_end = layout->data_start },
+			    .code_start = jvm->code_start,
+			    .code_end = jvm->data_start },
 		.code = code_map__read(process),
 		.pidfd = fcntl(process->pidfd, F_DUPFD_CLOEXEC, 0),
 	};
-	if (layout->stripped)
+	if (jvm->stripped)
 		recorder__note(stacks->recorder, added.thread.pid,
 			       "Its libjvm has no symbols, so stacks show no function names. "
 			       "Install the JDK's debug package.");

@@ -51,7 +51,7 @@ static void record_jvm(const struct jvm_poller *poller)
 	Rec__Jvm fact = { FACT(jvm), .pid = target->process.pid, .flags = flags,
 			  .n_flags = arrlen(flags), .jdk = description->jdk };
 	fact.name = description->name ?: (char *)target->name;
-	fact.hsperfdata_path = jvm__layout(target->jvm)->hsperfdata_path;
+	fact.hsperfdata_path = target->jvm->hsperfdata_path;
 	if (description->collector)
 		fact.collector = (char *)collectors[description->collector].name;
 	if (description->jdk_major)
@@ -145,7 +145,7 @@ static void watch_safepoints(const struct jvm_poller *poller)
 {
 	struct target *target = poller->target;
 	struct observation *shared = target->shared;
-	uint64_t address = jvm__layout(target->jvm)->safepoint_state;
+	uint64_t address = target->jvm->safepoint_state;
 	int32_t vm_tid = poller->threads.vm_tid;
 
 	/* Under the lock, so that it cannot come after the JVM was unfollowed. */
@@ -222,15 +222,15 @@ static void scan(struct jvm_poller *poller)
 
 static void note_what_is_hidden(const struct target *target)
 {
-	const struct jvm_layout *layout = jvm__layout(target->jvm);
+	const struct jvm *jvm = target->jvm;
 
-	if (layout->mappings_hidden || layout->memory_hidden)
+	if (jvm->mappings_hidden || jvm->memory_hidden)
 		target__note(
 			target,
 			"gcwhy may not read this JVM's memory%s, so its version, effective flags, "
 			"exact clock and full thread names are missing. Run as root, or add "
 			"CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",
-			layout->mappings_hidden ? " or find its GC log (name it with --log)" : "");
+			jvm->mappings_hidden ? " or find its GC log (name it with --log)" : "");
 }
 
 static void restate(struct jvm_poller *poller)

@@ -10,7 +10,6 @@
 #include "capture/sched/scheduler.h"
 #include "jvm/description.h"
 #include "jvm/threads.h"
-#include "jvm/uptime.h"
 
 #include <stdatomic.h>
 

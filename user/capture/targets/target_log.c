@@ -126,7 +126,7 @@ static struct probe_source *open_probes(const struct probe_target *target, bool 
 		if (source)
 			return source;
 		/* A JVM that has gone fails everything, for no reason worth telling. */
-		if (!process__has_exited(jvm__process(target->jvm)))
+		if (!process__has_exited(target->jvm->process))
 			recorder__note(target->recorder, target->pid, "%s: %s.", choices[i].failure,
 				       error.message);
 	}

@@ -18,10 +18,10 @@ struct multi_link_request {
 
 struct elf_file *probe_target__symbols(const struct probe_target *target, struct error *error)
 {
-	const struct jvm_layout *layout = jvm__layout(target->jvm);
-	struct elf_file *file = elf_file__open(layout->libjvm_fd);
+	const struct jvm *jvm = target->jvm;
+	struct elf_file *file = elf_file__open(jvm->libjvm_fd);
 
-	if (file && elf_file__find_debug(file, layout->libjvm_path, jvm__process(target->jvm)))
+	if (file && elf_file__find_debug(file, jvm->libjvm_path, jvm->process))
 		return file;
 	fail(error, ENOENT, "its libjvm %s",
 	     file ? "has no symbols; install the JDK's debug package" : "cannot be read");
@@ -140,11 +140,11 @@ static int attach(struct uprobes *uprobes, bool multi)
 
 	if (status)
 		return status;
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", jvm__layout(target->jvm)->libjvm_fd);
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", target->jvm->libjvm_fd);
 	status = multi ? attach_multi(uprobes, target->pid, path)
 		       : attach_singly(uprobes, target->pid, path);
 	/* Its pid may be another's by now. */
-	return !status && process__has_exited(jvm__process(target->jvm)) ? -ESRCH : status;
+	return !status && process__has_exited(target->jvm->process) ? -ESRCH : status;
 }
 
 static void *close_link(void *fd)

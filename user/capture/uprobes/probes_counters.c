@@ -111,7 +111,7 @@ struct probe_source *counters__open(const struct probe_target *target, struct er
 {
 	struct counters *counters = xcalloc(1, sizeof(*counters));
 	const struct jvm *jvm = target->jvm;
-	const struct process *process = jvm__process(jvm);
+	const struct process *process = jvm->process;
 
 	/* A JVM makes its collectors' counters in its first moments, and this one after them. */
 	while (!jvm__counter_address(jvm, "sun.rt.vmInitDoneTime") &&

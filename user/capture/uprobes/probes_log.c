@@ -57,7 +57,7 @@ static void take_line(struct uprobes *uprobes, const struct probe_record *record
 {
 	static const char *const levels[] = { "off", "trace", "debug", "info", "warning", "error" };
 	struct log_probes *log = (struct log_probes *)uprobes;
-	const struct process *process = jvm__process(uprobes->target->jvm);
+	const struct process *process = uprobes->target->jvm->process;
 	char line[PROBE_LINE_BYTES + 64 + LOG_MAX_TAGS * sizeof(struct tag_name)], *end = line;
 
 	if (record->level >= COUNT_OF(levels))
@@ -106,7 +106,7 @@ static void free_log(struct probe_source *source)
 static void read_tags(struct log_probes *log, const struct elf_file *file,
 		      const struct elf_symbol *table)
 {
-	uint64_t bias = jvm__layout(log->uprobes.target->jvm)->bias, names[MAX_TAGS];
+	uint64_t bias = log->uprobes.target->jvm->bias, names[MAX_TAGS];
 	size_t count = MIN(table->size / sizeof(names[0]), MAX_TAGS);
 
 	if (!jvm__read(log->uprobes.target->jvm, bias + table->address, names,

@@ -256,8 +256,8 @@ struct probe_source *phase_probes__open(const struct probe_target *target, struc
 		.ring_bytes = RING_BYTES,
 		.take = take_call,
 	};
-	phases->bias = jvm__layout(target->jvm)->bias;
-	phases->libjvm = elf_file__open(jvm__layout(target->jvm)->libjvm_fd);
+	phases->bias = target->jvm->bias;
+	phases->libjvm = elf_file__open(target->jvm->libjvm_fd);
 	int status = choose_points(phases, file, error) ?: uprobes__start(&phases->uprobes, error);
 	elf_file__each(file, keep_name, phases);
 	elf_file__free(file);
