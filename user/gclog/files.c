@@ -201,7 +201,7 @@ static int list_members(struct file_set *set, size_t input)
 			member.family = family_of(name);
 			arrput(set->members, member);
 		}
-		/* It is no archive. */
+		/* A file that goes by its own path is no archive, and has no second member. */
 		if (name == set->current->path)
 			break;
 	}

@@ -167,8 +167,10 @@ static bool take_head(struct scan *scan)
 
 static const struct part *find_part(struct view text)
 {
+	char first = view__peek(text, 0);
+
 	for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
-		if (part->text[0] == view__peek(text, 0) && view__starts(text, part->text))
+		if (part->text[0] == first && view__starts(text, part->text))
 			return part;
 	return NULL;
 }

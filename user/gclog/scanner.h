@@ -88,7 +88,7 @@ bool unified__line(struct gclog *log, struct view line, bool last);
 bool unified__continue(struct gclog *log, struct view line);
 
 void legacy__line(struct gclog *log, struct view line);
-/* Reads the carried text, followed by `line` unless that is too long to be wrapped. */
+/* Reads the carried text, with `line` unless that is too long to be wrapped. True if joined. */
 bool legacy__continue(struct gclog *log, struct view line);
 
 /* Returns false if the line is not OpenJ9's. */

@@ -57,9 +57,10 @@ static int thousandths(const char *at)
 bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_time *epoch)
 {
 	const char *at = text->at;
+	bool is_date = view__size(*text) >= 23 && starts_with_date(*text) && is_point(at[19]);
+	int millis = is_date ? thousandths(at + 20) : -1;
 
-	if (view__size(*text) < 23 || !starts_with_date(*text) || !is_point(at[19]) ||
-	    thousandths(at + 20) < 0)
+	if (millis < 0)
 		return false;
 	if (memcmp(at, clocks->minute, sizeof(clocks->minute)) != 0 && !read_minute(clocks, at))
 		return false;
@@ -71,7 +72,7 @@ bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_ti
 		clocks->utc_offset_s = zone;
 		seconds -= zone;
 	}
-	*epoch = (struct gclog_time){ seconds * SECOND + thousandths(at + 20) * MSEC, MSEC };
+	*epoch = (struct gclog_time){ seconds * SECOND + millis * MSEC, MSEC };
 	return true;
 }
 

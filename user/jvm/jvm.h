@@ -7,6 +7,7 @@
 
 #include "host/process.h"
 
+/* The classes of threads that store no name. */
 #define JVM_CLASS_COUNT 7
 
 /* What its mappings and symbols say. Addresses are in its memory, and 0 where unknown. */
