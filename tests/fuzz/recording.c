@@ -8,7 +8,8 @@
 
 #include "analysis/analysis.h"
 #include "diagnose/diagnose.h"
-#include "render/diff.h"
+#include "diff/diff.h"
+#include "render/render.h"
 #include "support/seed.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

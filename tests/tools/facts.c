@@ -87,7 +87,7 @@ static void write_text(struct reader *reader)
 
 static void write_all(struct reader *reader)
 {
-	struct json *json = json__new(stdout);
+	struct json *json = &(struct json){ stdout };
 
 	json__object(json, NULL);
 	for (unsigned i = 0; i < rec__facts__descriptor.n_fields; i++) {
@@ -100,7 +100,6 @@ static void write_all(struct reader *reader)
 		json__end(json);
 	}
 	json__end(json);
-	json__finish(json);
 }
 
 int main(int argc, char **argv)

@@ -9,9 +9,16 @@
 #include "support/script.h"
 #include "support/unit.h"
 
-#define SAMPLES(...)                                                                               \
-	((struct samples){ (const float[]){ __VA_ARGS__ },                                         \
-			   COUNT_OF(((const float[]){ __VA_ARGS__ })) })
+static float **sample_sets; /* for the test to free */
+
+static const float *samples(const float *values, size_t count)
+{
+	arrput(sample_sets, NULL);
+	arr_append(arrlast(sample_sets), values, count);
+	return arrlast(sample_sets);
+}
+
+#define SAMPLES(...) samples((float[]){ __VA_ARGS__ }, COUNT_OF(((float[]){ __VA_ARGS__ })))
 
 static struct sample_shape calm(int64_t pauses, unsigned seed)
 {
@@ -51,6 +58,9 @@ TEST(small_sets_get_exact_p_values)
 	assert_float_equal(significance__of_shift(SAMPLES(4, 4, 4), SAMPLES(4, 4)).p, 1, 1e-7);
 	assert_float_equal(significance__of_tail(SAMPLES(1, 2, 3, 4), SAMPLES(5, 6, 7, 8), 0.5).p,
 			   2.0 / 70, 1e-7);
+	arr_each (set, sample_sets)
+		arrfree(*set);
+	arrfree(sample_sets);
 }
 
 TEST(equal_runs_seldom_differ)

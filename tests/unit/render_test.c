@@ -254,12 +254,11 @@ static json_object *phases_within(const struct report_jvm *jvm, size_t max_bytes
 {
 	char *text;
 	FILE *out = open_memstream(&text, size);
-	struct json *json = json__new_embedded(out);
+	struct json *json = &(struct json){ out, .embedded = true };
 
 	json__object(json, NULL);
 	html__phases(json, jvm, max_bytes);
 	json__end(json);
-	json__finish(json);
 	fclose(out);
 	return parse(text, "");
 }

@@ -71,7 +71,7 @@ static const struct format *parse_format(const char *name, struct argp_state *st
 static enum flame_view parse_view(const char *name, struct argp_state *state)
 {
 	for (enum flame_view view = FLAME_WALL; view <= FLAME_STACKS; view++)
-		if (strcmp(name, flame_view__name(view)) == 0)
+		if (strcmp(name, flame_views[view].name) == 0)
 			return view;
 	argp_error(state, "no flame view '%s': use wall, threads or stacks", name);
 	return FLAME_WALL;

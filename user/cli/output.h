@@ -3,7 +3,7 @@
 
 #include <argp.h>
 
-#include "render/diff.h"
+#include "render/render.h"
 
 /* The caller zeroes it. */
 struct output {

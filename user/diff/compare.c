@@ -13,10 +13,7 @@
 #define SMALLEST_CHANGE 0.05
 #define TESTS_PER_PHASE 3
 
-static int ascending(const void *a, const void *b)
-{
-	return COMPARE(*(const float *)a, *(const float *)b);
-}
+DEFINE_ORDER(ascending, float, COMPARE(*a, *b))
 
 /* A group may hold only a sample of its phases, so the others are thinned to the same rate. */
 static float *pooled_ms(const struct report_group **groups)
@@ -37,7 +34,7 @@ static float *pooled_ms(const struct report_group **groups)
 	return values;
 }
 
-static void describe(struct diff_side *side, int64_t span_ns)
+static void describe_side(struct diff_side *side, int64_t span_ns)
 {
 	side->times = groups__durations(side->groups, arrlenu(side->groups));
 	int64_t count = side->times.count;
@@ -54,6 +51,19 @@ static void describe(struct diff_side *side, int64_t span_ns)
 		side->mean_parts_ns[part] /= count;
 }
 
+/* Returns whether both sides have enough samples for a test. */
+static bool describe(struct diff_phase *phase, const int64_t *span_ns)
+{
+	struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
+
+	describe_side(before, span_ns[BEFORE]);
+	describe_side(after, span_ns[AFTER]);
+	for (enum cause part = 0; before->accounted && after->accounted && part < PART_COUNT;
+	     part++)
+		phase->shifts_ns[part] = after->mean_parts_ns[part] - before->mean_parts_ns[part];
+	return MIN(before->times.count, after->times.count) >= DIFF_FEWEST_SAMPLES;
+}
+
 /* Whether the figure moved in that direction by enough to matter. */
 static bool moved(int64_t before, int64_t after, int direction)
 {
@@ -63,19 +73,16 @@ static bool moved(int64_t before, int64_t after, int direction)
 static void judge(struct diff_phase *phase, int tests)
 {
 	const struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
-	float *before_ms = pooled_ms(before->groups), *after_ms = pooled_ms(after->groups);
-	struct samples first = { before_ms, arrlenu(before_ms) };
-	struct samples second = { after_ms, arrlenu(after_ms) };
+	AUTO_ARRAY float *old = pooled_ms(before->groups);
+	AUTO_ARRAY float *new = pooled_ms(after->groups);
+	const struct durations *from = &before->times, *to = &after->times;
 	const struct {
 		struct test_result result;
 		int64_t before_ns, after_ns;
 	} checks[TESTS_PER_PHASE] = {
-		{ significance__of_shift(first, second), before->times.p50_ns,
-		  after->times.p50_ns },
-		{ significance__of_tail(first, second, 0.1), before->times.p90_ns,
-		  after->times.p90_ns },
-		{ significance__of_tail(first, second, 0.01), before->times.p99_ns,
-		  after->times.p99_ns },
+		{ significance__of_shift(old, new), from->p50_ns, to->p50_ns },
+		{ significance__of_tail(old, new, 0.1), from->p90_ns, to->p90_ns },
+		{ significance__of_tail(old, new, 0.01), from->p99_ns, to->p99_ns },
 	};
 	bool faster = false, slower = false;
 
@@ -91,18 +98,10 @@ static void judge(struct diff_phase *phase, int tests)
 		slower |= clear && direction > 0;
 		faster |= clear && direction < 0;
 	}
-	arrfree(before_ms);
-	arrfree(after_ms);
 	if (faster || slower)
 		phase->change = !slower ? CHANGE_FASTER : !faster ? CHANGE_SLOWER : CHANGE_MIXED;
 	else
 		phase->change = phase->few_samples ? CHANGE_TOO_FEW : CHANGE_NONE;
-}
-
-static bool can_test(const struct diff_phase *phase)
-{
-	return MIN(phase->sides[BEFORE].times.count, phase->sides[AFTER].times.count) >=
-	       DIFF_FEWEST_SAMPLES;
 }
 
 static void compare(struct diff_phase *phase, int tests)
@@ -112,7 +111,7 @@ static void compare(struct diff_phase *phase, int tests)
 	phase->few_samples = MIN(before, after) < DIFF_ENOUGH_SAMPLES;
 	phase->change = CHANGE_TOO_FEW;
 	phase->p = NAN;
-	if (can_test(phase))
+	if (MIN(before, after) >= DIFF_FEWEST_SAMPLES)
 		judge(phase, tests);
 	else if (!before != !after)
 		phase->change = after ? CHANGE_NEW : CHANGE_GONE;
@@ -137,12 +136,8 @@ static int64_t largest_total(const struct diff_phase *phase)
 	return MAX(phase->sides[BEFORE].times.total_ns, phase->sides[AFTER].times.total_ns);
 }
 
-static int by_total(const void *a, const void *b)
-{
-	const struct diff_phase *x = a, *y = b;
-
-	return COMPARE(largest_total(y), largest_total(x)) ?: strcmp(x->name, y->name);
-}
+DEFINE_ORDER(by_total, struct diff_phase,
+	     COMPARE(largest_total(b), largest_total(a)) ?: strcmp(a->name, b->name))
 
 static void choose_scale(struct diff_jvm *jvm, struct strings *strings)
 {
@@ -176,15 +171,10 @@ void diff_jvm__compare(struct diff_jvm *jvm, struct strings *strings)
 					   : known_sum(*span_ns, (*run)->span_ns);
 		}
 	}
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		describe(&jvm->pauses.sides[side], jvm->span_ns[side]);
-		arr_each (phase, jvm->phases)
-			describe(&phase->sides[side], jvm->span_ns[side]);
-	}
-	int tested = can_test(&jvm->pauses);
+	int tested = describe(&jvm->pauses, jvm->span_ns);
 
 	arr_each (phase, jvm->phases)
-		tested += can_test(phase);
+		tested += describe(phase, jvm->span_ns);
 	compare(&jvm->pauses, tested * TESTS_PER_PHASE);
 	arr_each (phase, jvm->phases)
 		compare(phase, tested * TESTS_PER_PHASE);

@@ -1,8 +1,6 @@
 /* Decides which JVMs of the two reports stand for the same application. */
 #include "diff/diff.h"
 
-#include <errno.h>
-
 const char *side__name(enum side side)
 {
 	return side == BEFORE ? "before" : "after";
@@ -43,17 +41,6 @@ static void gather_by_name(struct diff *diff, enum side side, const int32_t *pid
 	}
 }
 
-static void release_jvm(struct diff_jvm *jvm)
-{
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		arrfree(jvm->runs[side]);
-		arrfree(jvm->pauses.sides[side].groups);
-		arr_each (phase, jvm->phases)
-			arrfree(phase->sides[side].groups);
-	}
-	arrfree(jvm->phases);
-}
-
 /* With one application on each side there is no doubt, whatever they are called. */
 static void pair_lone_jvms(struct diff *diff)
 {
@@ -76,7 +63,8 @@ static void drop_unpaired(struct diff *diff)
 		SAY(&diff->strings, diff->notes, "%s ran only %s, and is left out.",
 		    jvm->name ?: "A JVM with no name",
 		    side__name(jvm->runs[BEFORE] ? BEFORE : AFTER));
-		release_jvm(jvm);
+		arrfree(jvm->runs[BEFORE]);
+		arrfree(jvm->runs[AFTER]);
 		arrdel(diff->jvms, i);
 		i--;
 	}
@@ -99,8 +87,8 @@ static void note_limits(struct diff *diff, enum side side)
 	const struct report *report = diff->reports[side];
 
 	if (report->lost_events > 0)
-		SAY(&diff->strings, diff->notes, "The trace %s lost %lld events.", side__name(side),
-		    (long long)report->lost_events);
+		SAY(&diff->strings, diff->notes, "The trace %s lost %" PRId64 " events.",
+		    side__name(side), report->lost_events);
 	arr_each (note, report->notes)
 		add_note(diff, side, *note);
 	arr_each (jvm, diff->jvms)
@@ -162,8 +150,15 @@ void diff__free(struct diff *diff)
 {
 	if (!diff)
 		return;
-	arr_each (jvm, diff->jvms)
-		release_jvm(jvm);
+	arr_each (jvm, diff->jvms) {
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			arrfree(jvm->runs[side]);
+			arrfree(jvm->pauses.sides[side].groups);
+			arr_each (phase, jvm->phases)
+				arrfree(phase->sides[side].groups);
+		}
+		arrfree(jvm->phases);
+	}
 	arrfree(diff->jvms);
 	arrfree(diff->notes);
 	strings__free(&diff->strings);

@@ -45,6 +45,7 @@ struct diff_phase {
 	const char *name;
 	enum phase_kind kind;
 	struct diff_side sides[SIDE_COUNT];
+	int64_t shifts_ns[PART_COUNT]; /* of the mean parts; 0 unless both sides are accounted */
 	enum change change;
 	bool few_samples;
 	double p; /* allowing for all the tests of its JVM; NAN where none was made */
@@ -59,10 +60,9 @@ struct diff_jvm {
 	struct diff_phase pauses;  /* all of them as one phase */
 	struct diff_phase *phases; /* largest total first */
 	bool traced;		   /* every run, on both sides */
-	bool safepoints_known; /* or else they are left out: a log may not have been asked for them
-				*/
-	double scale;	       /* makes BEFORE's totals comparable with AFTER's */
-	const char *scaling;   /* how, in words */
+	bool safepoints_known;	   /* or they are left out: a log may not have them */
+	double scale;		   /* makes BEFORE's totals comparable with AFTER's */
+	const char *scaling;	   /* how, in words */
 };
 
 struct diff {

@@ -8,7 +8,7 @@
 
 /* Walks both sets in order, a run of equal values at a time. */
 struct merge {
-	struct samples sets[2];
+	const float *sets[2];
 	size_t taken[2]; /* before this run */
 	size_t run[2];
 };
@@ -20,12 +20,12 @@ static bool next_run(struct merge *merge)
 	for (int i = 0; i < 2; i++) {
 		merge->taken[i] += merge->run[i];
 		merge->run[i] = 0;
-		if (merge->taken[i] < merge->sets[i].count)
-			lowest = MIN(lowest, merge->sets[i].values[merge->taken[i]]);
+		if (merge->taken[i] < arrlenu(merge->sets[i]))
+			lowest = MIN(lowest, merge->sets[i][merge->taken[i]]);
 	}
 	for (int i = 0; i < 2; i++)
-		while (merge->taken[i] + merge->run[i] < merge->sets[i].count &&
-		       merge->sets[i].values[merge->taken[i] + merge->run[i]] == lowest)
+		while (merge->taken[i] + merge->run[i] < arrlenu(merge->sets[i]) &&
+		       merge->sets[i][merge->taken[i] + merge->run[i]] == lowest)
 			merge->run[i]++;
 	return merge->run[0] || merge->run[1];
 }
@@ -34,7 +34,7 @@ static bool next_run(struct merge *merge)
 static double exact_p(const int *ranks, int total, int chosen, double distance)
 {
 	int sums = total * (total + 1) + 1;
-	double *ways = xcalloc((size_t)(chosen + 1) * sums, sizeof(*ways));
+	AUTO_FREE double *ways = xcalloc((size_t)(chosen + 1) * sums, sizeof(*ways));
 	double all = 0, as_far = 0;
 
 	ways[0] = 1;
@@ -48,18 +48,18 @@ static double exact_p(const int *ranks, int total, int chosen, double distance)
 		if (abs(sum - chosen * (total + 1)) >= distance)
 			as_far += ways[chosen * sums + sum];
 	}
-	free(ways);
 	return as_far / all;
 }
 
 /* Ranks are doubled throughout, so that the mean rank of a tie is whole. */
-struct test_result significance__of_shift(struct samples first, struct samples second)
+struct test_result significance__of_shift(const float *first, const float *second)
 {
 	struct merge merge = { .sets = { first, second } };
-	double total = (double)(first.count + second.count), sum = 0, ties = 0;
+	double firsts = arrlen(first), seconds = arrlen(second), total = firsts + seconds;
+	double sum = 0, ties = 0;
 	int ranks[EXACT_UP_TO] = { 0 };
 
-	if (!first.count || !second.count)
+	if (!firsts || !seconds)
 		return (struct test_result){ 1, 0 };
 	while (next_run(&merge)) {
 		size_t below = merge.taken[0] + merge.taken[1], run = merge.run[0] + merge.run[1];
@@ -70,14 +70,12 @@ struct test_result significance__of_shift(struct samples first, struct samples s
 		for (size_t i = below; i < MIN(below + run, EXACT_UP_TO); i++)
 			ranks[i] = (int)rank;
 	}
-	double excess = sum - (double)second.count * (total + 1);
-	double variance = (double)first.count * (double)second.count / 3 *
-			  (total + 1 - ties / (total * (total - 1)));
+	double excess = sum - seconds * (total + 1);
+	double variance = firsts * seconds / 3 * (total + 1 - ties / (total * (total - 1)));
 	struct test_result result = { 1, COMPARE(excess, 0) };
 
 	if (excess != 0 && total <= EXACT_UP_TO)
-		result.p = exact_p(ranks, (int)total, (int)MIN(first.count, second.count),
-				   fabs(excess));
+		result.p = exact_p(ranks, (int)total, (int)MIN(firsts, seconds), fabs(excess));
 	else if (excess != 0)
 		result.p = erfc((fabs(excess) - 1) / sqrt(2 * variance));
 	return result;
@@ -88,28 +86,24 @@ static double log_choose(double n, double k)
 	return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 }
 
-struct test_result significance__of_tail(struct samples first, struct samples second, double share)
+struct test_result significance__of_tail(const float *first, const float *second, double share)
 {
 	struct merge merge = { .sets = { first, second } };
-	size_t total = first.count + second.count;
+	int64_t firsts = arrlen(first), seconds = arrlen(second), total = firsts + seconds;
 
 	/* Equal values stay on one side of the cut. */
-	while (next_run(&merge) &&
-	       (double)(merge.taken[0] + merge.taken[1]) < (1 - share) * (double)total)
+	while (next_run(&merge) && merge.taken[0] + merge.taken[1] < (1 - share) * total)
 		continue;
-	int64_t seen = (int64_t)(second.count - merge.taken[1]);
-	int64_t tail = seen + (int64_t)(first.count - merge.taken[0]);
-	int direction = COMPARE((double)seen * (double)total, (double)tail * (double)second.count);
-	int64_t fewest = MAX(tail - (int64_t)first.count, 0),
-		most = MIN(tail, (int64_t)second.count);
+	int64_t seen = seconds - merge.taken[1], tail = seen + firsts - merge.taken[0];
+	int64_t fewest = MAX(tail - firsts, 0), most = MIN(tail, seconds);
+	int direction = COMPARE((double)seen * total, (double)tail * seconds);
 	double p = 0;
 
 	if (!direction)
 		return (struct test_result){ 1, 0 };
 	for (int64_t count = seen; count >= fewest && count <= most; count += direction) {
-		double chance = exp(log_choose((double)second.count, (double)count) +
-				    log_choose((double)first.count, (double)(tail - count)) -
-				    log_choose((double)total, (double)tail));
+		double chance = exp(log_choose(seconds, count) + log_choose(firsts, tail - count) -
+				    log_choose(total, tail));
 		p += chance;
 		if (chance <= p * 1e-12)
 			break;

@@ -1,16 +1,8 @@
 /*
  * Whether two sets of durations differ by more than chance. Pause times are skewed and often
- * rounded, so both tests use ranks alone. Samples are ascending, and results are two-sided
- * p-values.
+ * rounded, so both tests use ranks alone. A set is an ascending stb_ds array, and p is two-sided.
  */
 #pragma once
-
-#include <stddef.h>
-
-struct samples {
-	const float *values;
-	size_t count;
-};
 
 struct test_result {
 	double p;
@@ -18,7 +10,7 @@ struct test_result {
 };
 
 /* Mann-Whitney, for a shift of the whole distribution. Exact for small sets, ties included. */
-struct test_result significance__of_shift(struct samples first, struct samples second);
+struct test_result significance__of_shift(const float *first, const float *second);
 
 /* Fisher's exact test of how the longest `share` of all the samples divides between the sets. */
-struct test_result significance__of_tail(struct samples first, struct samples second, double share);
+struct test_result significance__of_tail(const float *first, const float *second, double share);

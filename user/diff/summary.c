@@ -25,30 +25,24 @@ static void say_figures(char **text, const struct diff_phase *phase)
 	text__append(text, ". ");
 }
 
-static void say_cause(char **text, const struct diff_phase *phase)
+static void say_change(char **text, const char *subject, const struct diff_phase *phase)
 {
 	const struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
-	const int64_t *old = before->mean_parts_ns, *new = after->mean_parts_ns;
 	int direction = COMPARE(after->mean_ns, before->mean_ns);
 	enum cause most = CAUSE_NONE;
 
-	if (!before->accounted || !after->accounted)
-		return;
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		if (direction * (new[part] - old[part]) > direction * (new[most] - old[most]))
-			most = part;
-	text__append(text, "The largest shift is in \"%s\": %s to %s each. ", causes[most].title,
-		     duration(old[most]).text, duration(new[most]).text);
-}
-
-static void say_change(char **text, const char *subject, const struct diff_phase *phase)
-{
-	text__append(text, "%s %s: ", subject,
-		     phase->change == CHANGE_FASTER   ? "got faster"
-		     : phase->change == CHANGE_SLOWER ? "got slower"
-						      : "changed in both directions");
+	if (phase->change == CHANGE_MIXED)
+		text__append(text, "%s changed in both directions: ", subject);
+	else
+		text__append(text, "%s got %s: ", subject, changes[phase->change].title);
 	say_figures(text, phase);
-	say_cause(text, phase);
+	for (enum cause part = 0; part < PART_COUNT; part++)
+		if (direction * phase->shifts_ns[part] > direction * phase->shifts_ns[most])
+			most = part;
+	if (before->accounted && after->accounted)
+		text__append(text, "The largest shift is in \"%s\": %s to %s each. ",
+			     causes[most].title, duration(before->mean_parts_ns[most]).text,
+			     duration(after->mean_parts_ns[most]).text);
 }
 
 /* Shorter pauses are no gain if there are more of them. */
@@ -104,7 +98,7 @@ static void say_one_sided(char **text, const struct diff_jvm *jvm, enum side sid
 void diff_jvm__summarise(struct diff_jvm *jvm, struct strings *strings)
 {
 	const struct diff_phase *pauses = &jvm->pauses;
-	char *text = NULL;
+	AUTO_FREE char *text = NULL;
 	int changed = 0;
 
 	if (is_clear(pauses)) {
@@ -124,8 +118,6 @@ void diff_jvm__summarise(struct diff_jvm *jvm, struct strings *strings)
 	say_one_sided(&text, jvm, BEFORE);
 	say_one_sided(&text, jvm, AFTER);
 	say_share_paused(&text, jvm);
-	if (text)
-		text[strlen(text) - 1] = '\0';
+	text[strlen(text) - 1] = '\0';
 	jvm->summary = strings__add(strings, text);
-	free(text);
 }

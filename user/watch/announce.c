@@ -88,7 +88,7 @@ void announce__json(const struct save *save, const struct report *report, const 
 {
 	const struct report_jvm *jvm;
 	struct trigger phase = headline(save, report, &jvm);
-	struct json *json = json__new_embedded(out);
+	struct json *json = &(struct json){ out, .embedded = true };
 
 	json__object(json, NULL);
 	json__string(json, "time", timestamp(&phase).text);
@@ -115,6 +115,5 @@ void announce__json(const struct save *save, const struct report *report, const 
 	if (jvm)
 		json__verdict(json, jvm);
 	json__end(json);
-	json__finish(json);
 	fputc('\n', out);
 }
