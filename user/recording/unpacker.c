@@ -12,7 +12,7 @@ struct unpacker {
 	ZSTD_DCtx *zstd;
 	uint8_t *payload;
 	size_t payload_size;
-	char *arena;
+	char *arena; /* NULL until there are facts, since address space may be limited */
 	size_t arena_used;
 	int64_t latest_ns;
 	struct decoder decoder;
@@ -24,14 +24,14 @@ struct unpacker *unpacker__new(void)
 	struct unpacker *unpacker = xcalloc(1, sizeof(*unpacker));
 
 	unpacker->zstd = ZSTD_createDCtx();
-	unpacker->arena = xreserve(ARENA_BYTES);
 	return unpacker;
 }
 
 void unpacker__free(struct unpacker *unpacker)
 {
 	ZSTD_freeDCtx(unpacker->zstd);
-	munmap(unpacker->arena, ARENA_BYTES);
+	if (unpacker->arena)
+		munmap(unpacker->arena, ARENA_BYTES);
 	arrfree(unpacker->payload);
 	free(unpacker);
 }
@@ -71,6 +71,7 @@ const Rec__Facts *unpacker__facts(struct unpacker *unpacker, const struct chunk 
 {
 	ProtobufCAllocator allocator = { arena_allocate, arena_keep, unpacker };
 
+	unpacker->arena = unpacker->arena ?: xreserve(ARENA_BYTES);
 	unpacker->arena_used = 0;
 	if (!inflate(unpacker, chunk))
 		return NULL;
