@@ -6,7 +6,7 @@
 
 /* Most phases are known before their events with this much. It shrinks where phases are dense. */
 #define LOOKAHEAD_NS (60 * SECOND)
-#define LEAST_LOOKAHEAD_NS (3 * SECOND / 2)
+#define LEAST_LOOKAHEAD_NS (3 * SECOND / 4)
 #define MOST_QUEUED_PHASES 10000
 
 /* Reads the facts that events up to `until_ns` need. No event comes before `quiet_ns`. */

@@ -1,6 +1,6 @@
 #include "analysis/steps.h"
 
-#define HAND_OVER_NS (250 * MSEC)
+#define HAND_OVER_NS (100 * MSEC)
 /* Samples and kernel stacks wait this long after they seem unneeded, for a phase that is late. */
 #define DETAILS_STAY_NS (30 * SECOND)
 

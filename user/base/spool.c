@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #define BLOCK_BYTES (128 << 10)
-#define MEMORY_BYTES (4 << 20)
+#define MEMORY_BYTES (2 << 20)
 #define PACKING_LEVEL (-15) /* zstd's: speed matters more than size */
 
 /* The head of a record. Its bytes follow. */

@@ -7,21 +7,21 @@ static uint64_t oldest(const struct history *history)
 	return history->count - MIN(history->count, history->capacity);
 }
 
-void history__grow(struct history *history, int64_t *budget_bytes)
+void history__grow(struct history *history, struct histories *all)
 {
 	struct history grown = { .capacity = MAX(2 * history->capacity, FIRST_CAPACITY) };
 
 	grown.steps = xrealloc(NULL, grown.capacity * sizeof(*grown.steps));
 	for (uint64_t i = oldest(history); i < history->count; i++)
 		grown.steps[grown.count++] = *history__at(history, i);
-	*budget_bytes -= (int64_t)((grown.capacity - history->capacity) * sizeof(*grown.steps));
+	all->budget_bytes -= (int64_t)((grown.capacity - history->capacity) * sizeof(*grown.steps));
 	free(history->steps);
 	*history = grown;
 }
 
-void history__release(struct history *history, int64_t *budget_bytes)
+void history__release(struct history *history, struct histories *all)
 {
-	*budget_bytes += (int64_t)(history->capacity * sizeof(*history->steps));
+	all->budget_bytes += (int64_t)(history->capacity * sizeof(*history->steps));
 	free(history->steps);
 }
 

@@ -3,22 +3,25 @@
 
 #include "base/base.h"
 
-/* No wait is left open for longer than this without being cut. */
-#define HISTORY_NS (2 * SECOND)
+/* What all histories share. */
+struct histories {
+	int64_t budget_bytes;
+	int64_t needed_from_ns; /* waits that matter have been cut here */
+};
 
 struct step {
 	int64_t since_ns;
 	uint32_t value;
 };
 
-/* Starts zeroed. A ring that grows, while the shared budget lasts, until it holds HISTORY_NS. */
+/* Starts zeroed. A ring that grows, while the shared budget lasts, to hold what is needed. */
 struct history {
 	struct step *steps;
 	uint64_t count, capacity;
 };
 
-void history__grow(struct history *history, int64_t *budget_bytes);
-void history__release(struct history *history, int64_t *budget_bytes);
+void history__grow(struct history *history, struct histories *all);
+void history__release(struct history *history, struct histories *all);
 
 static inline struct step *history__at(const struct history *history, uint64_t index)
 {
@@ -26,13 +29,13 @@ static inline struct step *history__at(const struct history *history, uint64_t i
 }
 
 static inline void history__add(struct history *history, int64_t time_ns, uint32_t value,
-				int64_t *budget_bytes)
+				struct histories *all)
 {
 	if (history->count >= history->capacity &&
 	    (!history->capacity ||
-	     (*budget_bytes > 0 &&
-	      history__at(history, history->count)->since_ns > time_ns - HISTORY_NS)))
-		history__grow(history, budget_bytes);
+	     (all->budget_bytes > 0 &&
+	      history__at(history, history->count + 1)->since_ns > all->needed_from_ns)))
+		history__grow(history, all);
 	*history__at(history, history->count++) = (struct step){ time_ns, value };
 }
 

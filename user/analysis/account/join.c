@@ -82,6 +82,7 @@ void join__add_phase(struct join *join, const struct placed_phase *placed)
 
 	arrput(join->windows, window);
 	join->unsorted = true;
+	join->context->phases++;
 	if (phase->kind == PHASE_CONCURRENT)
 		join->last_concurrent_end_ns = MAX(join->last_concurrent_end_ns, end_ns);
 	if (phase_kind__stops(phase->kind))
@@ -301,6 +302,7 @@ static void close_window(struct join *join, struct window *window)
 	split_until(join, window, NEVER);
 	complete_rows(join, window);
 	arrfree(window->workers);
+	join->context->phases--;
 	if (!is_reported(join, phase)) {
 		report_phase__release(phase);
 		return;

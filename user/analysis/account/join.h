@@ -13,7 +13,7 @@ struct join_context {
 	const struct report_options *options;
 	struct spool_store *store;
 	bool groups;		      /* whether to sum the phases by name */
-	int64_t joins, spans;	      /* how many there are, and hold */
+	int64_t joins, spans, phases; /* how many there are, and hold */
 	struct report_span *gathered; /* room for one phase's spans */
 };
 

@@ -14,6 +14,9 @@
 /* JDK 8 holds some lines back until its next GC. The GC's spans wait this long for them. */
 #define LATE_LINE_NS (30 * SECOND)
 #define MOST_HELD_SPANS 500000
+/* With more phases open, the grace shrinks to just over the usual period, to bound memory. */
+#define DENSE_PHASES 4000
+#define DENSE_DIVISOR 8
 #define HISTORY_BUDGET_BYTES (48 << 20)
 
 struct cpu {
@@ -35,7 +38,8 @@ struct timeline {
 	struct timeline_progress *done;
 	int64_t settle_ns, horizon_ns;
 	int64_t known_since_ns; /* the start, or the end of the last loss */
-	int64_t most_spans, history_budget, used_steal_ns;
+	int64_t most_spans, used_steal_ns;
+	struct histories histories;
 };
 
 /* Before its process was followed, a thread's switches are there but not how or why. */
@@ -161,7 +165,7 @@ static void watch_idling(struct timeline *timeline, uint16_t cpu, int change)
 		watch->idle_cpus += change;
 		if (watch->idle_cpus == (change > 0))
 			history__add(&watch->history, timeline->done->now_ns, watch->idle_cpus,
-				     &timeline->history_budget);
+				     &timeline->histories);
 	}
 }
 
@@ -190,7 +194,7 @@ static inline void hand_over(struct timeline *timeline, uint16_t number, uint32_
 		keep_slice(timeline, number);
 	if ((holder == TASK_IDLE) != (cpu->holder == TASK_IDLE))
 		watch_idling(timeline, number, holder == TASK_IDLE ? 1 : -1);
-	history__add(&cpu->holders, timeline->done->now_ns, holder, &timeline->history_budget);
+	history__add(&cpu->holders, timeline->done->now_ns, holder, &timeline->histories);
 	cpu->holder = holder;
 	cpu->since_ns = timeline->done->now_ns;
 }
@@ -203,7 +207,7 @@ static void learn_holder(struct timeline *timeline, uint16_t number, uint32_t ho
 	if (cpu->holders.count)
 		history__at(&cpu->holders, cpu->holders.count - 1)->value = holder;
 	else
-		history__add(&cpu->holders, cpu->since_ns, holder, &timeline->history_budget);
+		history__add(&cpu->holders, cpu->since_ns, holder, &timeline->histories);
 	if (holder == TASK_IDLE)
 		watch_idling(timeline, number, 1);
 	cpu->holder = holder;
@@ -363,7 +367,8 @@ static void settle_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 
 void timeline__settle(struct timeline *timeline)
 {
-	int64_t now_ns = timeline->done->now_ns, horizon_ns = now_ns - GRACE_NS;
+	int divisor = timeline->context->phases > DENSE_PHASES ? DENSE_DIVISOR : 1;
+	int64_t now_ns = timeline->done->now_ns, horizon_ns = now_ns - GRACE_NS / divisor;
 
 	/* On a very busy host the grace shrinks, so that memory does not grow. */
 	if (timeline->context->spans > timeline->most_spans)
@@ -371,7 +376,8 @@ void timeline__settle(struct timeline *timeline)
 	timeline->done->oldest_ns = timeline->horizon_ns = MAX(horizon_ns, timeline->horizon_ns);
 	arr_each (jvm, timeline->jvms)
 		settle_jvm(timeline, *jvm);
-	timeline->settle_ns = now_ns + SETTLE_INTERVAL_NS;
+	timeline->histories.needed_from_ns = timeline->horizon_ns;
+	timeline->settle_ns = now_ns + SETTLE_INTERVAL_NS / divisor;
 	timeline->most_spans = MAX(MOST_HELD_SPANS, 2 * timeline->context->spans);
 }
 
@@ -399,7 +405,7 @@ static struct idle_watch *join_idle_watch(struct timeline *timeline, const uint3
 		watch->idle_cpus +=
 			watch->allowed[cpu - timeline->cpus] && cpu->holder == TASK_IDLE;
 	history__add(&watch->history, timeline->done->now_ns, watch->idle_cpus,
-		     &timeline->history_budget);
+		     &timeline->histories);
 	arrput(timeline->idle_watches, watch);
 	return watch;
 }
@@ -411,7 +417,7 @@ static void leave_idle_watch(struct timeline *timeline, struct idle_watch *watch
 	arr_each (other, timeline->idle_watches)
 		if (*other == watch)
 			arrdelswap(timeline->idle_watches, other - timeline->idle_watches);
-	history__release(&watch->history, &timeline->history_budget);
+	history__release(&watch->history, &timeline->histories);
 	arrfree(watch->cpus);
 	free(watch);
 }
@@ -524,7 +530,7 @@ struct timeline *timeline__new(struct join_context *context, struct spool *cpu_s
 	timeline->done = done;
 	timeline->facts = context->facts;
 	timeline->cpu_slices = cpu_slices;
-	timeline->history_budget = HISTORY_BUDGET_BYTES;
+	timeline->histories.budget_bytes = HISTORY_BUDGET_BYTES;
 	timeline->known_since_ns = timeline->horizon_ns = timeline->done->now_ns = start_ns;
 	timeline->settle_ns = start_ns + 1;
 	timeline->most_spans = MOST_HELD_SPANS;
@@ -534,7 +540,7 @@ struct timeline *timeline__new(struct join_context *context, struct spool *cpu_s
 void timeline__free(struct timeline *timeline)
 {
 	arr_each (cpu, timeline->cpus)
-		history__release(&cpu->holders, &timeline->history_budget);
+		history__release(&cpu->holders, &timeline->histories);
 	arrfree(timeline->cpus);
 	arrfree(timeline->jvms);
 	arrfree(timeline->idle_watches);
