@@ -10,17 +10,20 @@ static int64_t stamp(const struct report_phase *phase, enum axis_clock clock)
 struct axis axis__of(const struct report_jvm *jvm)
 {
 	int64_t counts[AXIS_EPOCH + 1] = { 0 }, first_ns[AXIS_EPOCH + 1] = { 0 };
-	enum axis_clock best = AXIS_END_TO_END;
+	int64_t unread = spool__count(jvm->phases);
 
 	if (jvm->trace)
 		return (struct axis){ AXIS_MONOTONIC, 0 };
-	phases_each (phase, jvm)
+	phases_each (phase, jvm) {
 		for (enum axis_clock clock = AXIS_UPTIME; clock <= AXIS_EPOCH; clock++)
 			if (stamp(phase, clock) != UNKNOWN && counts[clock]++ == 0)
 				first_ns[clock] = stamp(phase, clock);
-	if (counts[AXIS_UPTIME] || counts[AXIS_EPOCH])
-		best = counts[AXIS_EPOCH] > counts[AXIS_UPTIME] ? AXIS_EPOCH : AXIS_UPTIME;
-	return (struct axis){ best, first_ns[best] };
+		if (llabs(counts[AXIS_UPTIME] - counts[AXIS_EPOCH]) > --unread)
+			break; /* the other clock can no longer catch up */
+	}
+	enum axis_clock best = counts[AXIS_EPOCH] > counts[AXIS_UPTIME] ? AXIS_EPOCH : AXIS_UPTIME;
+
+	return (struct axis){ counts[best] ? best : AXIS_END_TO_END, first_ns[best] };
 }
 
 struct interval axis__place(struct axis *axis, const struct report_phase *phase)

@@ -1,8 +1,6 @@
 /* The output formats. Each renders the report model and nothing else. */
 #pragma once
 
-#include <stdio.h>
-
 #include "model/report.h"
 
 enum flame_view {
@@ -24,3 +22,11 @@ void render__folded(const struct report *report, const struct render_options *op
 void render__svg(const struct report *report, const struct render_options *options, FILE *out);
 void render__perfetto(const struct report *report, const struct render_options *options, FILE *out);
 void render__pprof(const struct report *report, const struct render_options *options, FILE *out);
+
+/* The formats of a comparison. */
+struct diff;
+void render_diff__text(const struct diff *diff, const struct render_options *options, FILE *out);
+void render_diff__json(const struct diff *diff, const struct render_options *options, FILE *out);
+void render_diff__html(const struct diff *diff, const struct render_options *options, FILE *out);
+void render_diff__folded(const struct diff *diff, const struct render_options *options, FILE *out);
+void render_diff__svg(const struct diff *diff, const struct render_options *options, FILE *out);

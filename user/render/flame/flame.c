@@ -2,24 +2,36 @@
 
 #include <math.h>
 
-#define ROOT 0
 #define MAX_WEIGHT_NS (1LL << 62)
 
 /* Of the frames that stand for no cause or state. */
 static const struct colour plain = { 0xc3cad4, 251 }, stopped = { 0x566274, 240 };
 static const struct colour native = { 0xecd9b4, 223 }, kernel = { 0xb9cfe6, 153 };
 
-struct flame_edge {
-	struct edge_key {
-		int64_t parent; /* as wide as the pointer, since keys are compared as bytes */
-		const char *name;
-	} key;
-	int value;
+const struct flame_view_row flame_views[] = {
+	{ "wall", "Wall time by JVM, phase, cause and culprit" },
+	{ "threads", "Thread time by phase, role, thread and state" },
+	{ "stacks", "Time of the GC and VM threads by phase, state and native stack" },
 };
 
-/* One JVM on its way into the tree. */
-struct source {
-	struct flame *flame;
+/* A node of the tree while it is built. The analysis limits how deep a stack goes. */
+struct branch {
+	struct flame_node node;
+	struct branch **children;
+};
+
+struct builder {
+	struct flame flame;
+	struct branch root;
+	struct {
+		struct edge {
+			struct branch *parent;
+			const char *name;
+		} key;
+		struct branch *value;
+	} * edges;
+	int64_t weight_ns; /* of both sides */
+	/* What is being added. */
 	const struct report_jvm *jvm;
 	enum side side;
 	double scale;
@@ -40,36 +52,21 @@ const char *flame_view__obstacle(enum flame_view view, const struct report *repo
 	return NULL;
 }
 
-static struct flame *new_flame(struct flame settings)
+static struct branch *child(struct builder *builder, struct branch *parent, const char *level,
+			    const char *name, const struct colour *colour)
 {
-	struct flame *flame = xcalloc(1, sizeof(*flame));
+	struct edge key = { parent,
+			    strings__add(&builder->flame.strings, name && *name ? name : "?") };
+	struct branch *branch = hmget(builder->edges, key);
 
-	*flame = settings;
-	arrput(flame->nodes, ((struct flame_node){ "all", "all", .colour = &plain }));
-	return flame;
-}
-
-void flame__free(struct flame *flame)
-{
-	if (!flame)
-		return;
-	arrfree(flame->nodes);
-	strings__free(&flame->strings);
-	free(flame);
-}
-
-static int child(struct flame *flame, int parent, const char *level, const char *name,
-		 const struct colour *colour)
-{
-	struct edge_key key = { parent, strings__add(&flame->strings, name && *name ? name : "?") };
-	struct flame_node node = { key.name, key.name, level,
-				   colour,   parent,   flame->nodes[parent].depth + 1 };
-
-	if (hmgeti(flame->edges, key) < 0) {
-		hmput(flame->edges, key, arrlen(flame->nodes));
-		arrput(flame->nodes, node);
+	if (!branch) {
+		branch = xcalloc(1, sizeof(*branch));
+		branch->node = (struct flame_node){ key.name, key.name, level, colour,
+						    .depth = parent->node.depth + 1 };
+		hmput(builder->edges, key, branch);
+		arrput(parent->children, branch);
 	}
-	return hmget(flame->edges, key);
+	return branch;
 }
 
 /* "backup (pid 911)" */
@@ -77,212 +74,186 @@ static const char *with_id(struct flame *flame, const char *name, const char *id
 {
 	if (flame->differential || flame->for_profiler || id == UNKNOWN)
 		return name;
-	return strings__format(&flame->strings, "%s (%s %lld)", name ?: "?", id_kind,
-			       (long long)id);
+	return strings__format(&flame->strings, "%s (%s %" PRId64 ")", name ?: "?", id_kind, id);
 }
 
-static int state_child(struct flame *flame, int parent, enum state state)
+static struct branch *state_child(struct builder *builder, struct branch *parent, enum state state)
 {
-	return child(flame, parent, "state", state__name(state), palette__state(state));
+	return child(builder, parent, "state", state__name(state), palette__state(state));
 }
 
-static void weigh(const struct source *source, int node, int64_t ns)
+static void weigh(struct builder *builder, struct branch *branch, int64_t ns)
 {
 	/* Scaled or not, what a log claims must not overflow the sums. */
-	int64_t kept_ns = llround(MIN((double)MAX(ns, 0) * source->scale, MAX_WEIGHT_NS));
+	int64_t kept_ns = llround(MIN((double)MAX(ns, 0) * builder->scale, MAX_WEIGHT_NS));
 
-	kept_ns = MIN(kept_ns, MAX_WEIGHT_NS - source->flame->weight_ns);
-	source->flame->weight_ns += kept_ns;
-	source->flame->nodes[node].self_ns[source->side] += kept_ns;
+	kept_ns = MIN(kept_ns, MAX_WEIGHT_NS - builder->weight_ns);
+	builder->weight_ns += kept_ns;
+	branch->node.self_ns[builder->side] += kept_ns;
 }
 
-static void add_blame(const struct source *source, int phase, struct blame blame)
+static void add_blame(struct builder *builder, struct branch *phase, enum cause part,
+		      int32_t culprit, int64_t ns)
 {
-	struct flame *flame = source->flame;
-	const struct cause_row *cause = &causes[blame.cause];
-	int node = child(flame, phase, "cause", part__name(blame.cause), &cause->colour);
+	const struct colour *colour = &causes[part].colour;
+	struct branch *branch = child(builder, phase, "cause", part__name(part), colour);
 
-	flame->nodes[node].title = cause->title;
-	if (blame.culprit != NOBODY) {
-		const struct culprit *who = &source->jvm->culprits[blame.culprit];
-		const char *name = with_id(flame, who->name ?: who->cgroup, "pid", who->pid);
+	branch->node.title = causes[part].title;
+	if (culprit != NOBODY) {
+		const struct culprit *who = &builder->jvm->culprits[culprit];
+		const char *name =
+			with_id(&builder->flame, who->name ?: who->cgroup, "pid", who->pid);
 
-		node = child(flame, node, "culprit", name, &cause->colour);
+		branch = child(builder, branch, "culprit", name, colour);
 	}
-	weigh(source, node, blame.wall_ns);
+	weigh(builder, branch, ns);
 }
 
-static void add_wall(const struct source *source, int phase, const struct account *account)
+static void add_wall(struct builder *builder, struct branch *phase, const struct account *account)
 {
-	const int64_t *parts = account->parts;
-
-	add_blame(source, phase, (struct blame){ CAUSE_NONE, NOBODY, parts[CAUSE_NONE] });
-	add_blame(source, phase,
-		  (struct blame){ PART_NESTED_PAUSE, NOBODY, parts[PART_NESTED_PAUSE] });
+	add_blame(builder, phase, CAUSE_NONE, NOBODY, account->parts[CAUSE_NONE]);
+	add_blame(builder, phase, PART_NESTED_PAUSE, NOBODY, account->parts[PART_NESTED_PAUSE]);
 	arr_each (blame, account->blames)
-		add_blame(source, phase, *blame);
+		add_blame(builder, phase, blame->cause, blame->culprit, blame->wall_ns);
 }
 
-static void add_threads(const struct source *source, int phase, const struct account *account)
+static void add_thread(struct builder *builder, struct branch *phase,
+		       const struct thread_time *time)
 {
-	struct flame *flame = source->flame;
+	const struct report_thread *thread = &builder->jvm->threads[time->thread];
+	const char *name = with_id(&builder->flame, thread->name, "tid", thread->tid);
+	struct branch *role = child(builder, phase, "role", role__name(thread->role), &plain);
+	struct branch *branch = child(builder, role, "thread", name, &plain);
 
-	arr_each (time, account->threads) {
-		const struct report_thread *thread = &source->jvm->threads[time->thread];
-		int role = child(flame, phase, "role", role__name(thread->role), &plain);
-		int node = child(flame, role, "thread",
-				 with_id(flame, thread->name, "tid", thread->tid), &plain);
-
-		for (enum state state = 0; state < STATE_COUNT; state++)
-			if (time->ns[state] > 0)
-				weigh(source, state_child(flame, node, state), time->ns[state]);
-	}
+	for (enum state state = 0; state < STATE_COUNT; state++)
+		if (time->ns[state] > 0)
+			weigh(builder, state_child(builder, branch, state), time->ns[state]);
 }
 
-static void add_stacks(const struct source *source, int phase, const struct account *account)
+static void add_stack(struct builder *builder, struct branch *branch,
+		      const struct stack_time *stack)
 {
-	struct flame *flame = source->flame;
-
-	arr_each (stack, account->stacks) {
-		int node = phase;
-
-		if (flame->for_profiler)
-			node = child(flame, node, "role", role__name(stack->role), &plain);
-		node = state_child(flame, node, stack->state);
-		arr_each (frame, stack->frames)
-			node = child(flame, node, NULL, *frame,
-				     strstr(*frame, "_[k]") ? &kernel : &native);
-		weigh(source, node, stack->ns);
-	}
-}
-
-static const struct {
-	const char *name, *levels;
-	void (*add)(const struct source *source, int phase, const struct account *account);
-} views[] = {
-	[FLAME_WALL] = { "wall", "Wall time by JVM, phase, cause and culprit", add_wall },
-	[FLAME_THREADS] = { "threads", "Thread time by phase, role, thread and state",
-			    add_threads },
-	[FLAME_STACKS] = { "stacks",
-			   "Time of the GC and VM threads by phase, state and native stack",
-			   add_stacks },
-};
-
-const char *flame_view__name(enum flame_view view)
-{
-	return views[view].name;
-}
-
-const char *flame_view__levels(enum flame_view view)
-{
-	return views[view].levels;
+	if (builder->flame.for_profiler)
+		branch = child(builder, branch, "role", role__name(stack->role), &plain);
+	branch = state_child(builder, branch, stack->state);
+	arr_each (frame, stack->frames)
+		branch = child(builder, branch, NULL, *frame,
+			       strstr(*frame, "_[k]") ? &kernel : &native);
+	weigh(builder, branch, stack->ns);
 }
 
 /* In a comparison, `pair` says what both sides know. Otherwise it is NULL. */
-static void add(struct flame *flame, const struct report_jvm *jvm, const struct diff_jvm *pair,
+static void add(struct builder *builder, const struct report_jvm *jvm, const struct diff_jvm *pair,
 		enum side side)
 {
-	struct source source = { flame, jvm, side, side == BEFORE ? pair->scale : 1 };
+	struct flame *flame = &builder->flame;
 	const char *name = (pair ? pair->name : jvm->name) ?: "JVM";
-	int top = ROOT;
+	struct branch *top = &builder->root;
 
+	builder->jvm = jvm;
+	builder->side = side;
+	builder->scale = side == BEFORE ? pair->scale : 1;
 	if (flame->view == FLAME_WALL && !flame->for_profiler)
-		top = child(flame, ROOT, "jvm", with_id(flame, name, "pid", jvm->pid), &plain);
+		top = child(builder, top, "jvm", with_id(flame, name, "pid", jvm->pid), &plain);
 	arr_each (group, jvm->groups) {
 		if (pair && !pair->safepoints_known && group->kind == PHASE_SAFEPOINT)
 			continue;
-		int phase = child(flame, top, "phase", group->name,
-				  phase_kind__stops(group->kind) ? &stopped : &plain);
+		const struct account *account = pair && !pair->traced ? NULL : group->account;
+		struct branch *phase = child(builder, top, "phase", group->name,
+					     phase_kind__stops(group->kind) ? &stopped : &plain);
 
-		if (group->account && (!pair || pair->traced))
-			views[flame->view].add(&source, phase, group->account);
+		if (!account)
+			weigh(builder, phase,
+			      flame->view == FLAME_WALL ? group->times.total_ns : 0);
 		else if (flame->view == FLAME_WALL)
-			weigh(&source, phase, group->times.total_ns);
+			add_wall(builder, phase, account);
+		else if (flame->view == FLAME_THREADS)
+			arr_each (time, account->threads)
+				add_thread(builder, phase, time);
+		else
+			arr_each (stack, account->stacks)
+				add_stack(builder, phase, stack);
 	}
 }
 
-/* A child always comes after its parent, so one pass from the end sums the tree. */
-static void sum_up(struct flame_node *nodes)
+static void sum_up(struct branch *branch)
 {
-	for (ptrdiff_t i = arrlen(nodes) - 1; i >= 0; i--) {
-		struct flame_node *node = &nodes[i];
+	struct flame_node *node = &branch->node;
 
-		node->width_ns += MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
+	node->width_ns = MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
+	memcpy(node->total_ns, node->self_ns, sizeof(node->total_ns));
+	arr_each (below, branch->children) {
+		sum_up(*below);
+		node->width_ns += (*below)->node.width_ns;
 		for (enum side side = 0; side < SIDE_COUNT; side++)
-			node->total_ns[side] += node->self_ns[side];
-		if (i == ROOT)
-			break;
-		nodes[node->parent].width_ns += node->width_ns;
-		for (enum side side = 0; side < SIDE_COUNT; side++)
-			nodes[node->parent].total_ns[side] += node->total_ns[side];
+			node->total_ns[side] += (*below)->node.total_ns[side];
 	}
 }
 
-static int narrowest_first(const void *a, const void *b)
+DEFINE_ORDER(widest_first, struct branch *,
+	     COMPARE((*b)->node.width_ns, (*a)->node.width_ns)
+		     ?: strcmp((*a)->node.name, (*b)->node.name))
+
+/* Lists the nodes in drawing order, but for those that have no width, and frees the children. */
+static void lay_out(struct flame *flame, struct branch *branch)
 {
-	const struct flame_node *x = *(void *const *)a, *y = *(void *const *)b;
+	int index = arrlen(flame->nodes);
+	int64_t left_ns = branch->node.left_ns;
 
-	return COMPARE(x->width_ns, y->width_ns) ?: strcmp(y->name, x->name);
-}
-
-/* Puts the nodes in drawing order, depth first, and drops those that have no width. */
-static struct flame *finish(struct flame *flame)
-{
-	struct flame_node *nodes = flame->nodes, **waiting = NULL;
-	struct flame_node ***children = xcalloc(arrlenu(nodes), sizeof(*children));
-
-	sum_up(nodes);
-	arr_each (node, nodes)
-		if (node->depth && node->width_ns)
-			arrput(children[node->parent], node);
-	flame->nodes = NULL;
-	arrput(waiting, nodes);
-	while (arrlen(waiting)) {
-		struct flame_node *node = arrpop(waiting), **below = children[node - nodes];
-		int64_t left_ns = node->left_ns + node->width_ns -
-				  MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
-
-		arrput(flame->nodes, *node);
-		flame->depth = MAX(flame->depth, node->depth);
-		arr_sort(below, narrowest_first);
-		arr_each (next, below) {
-			left_ns -= (*next)->width_ns;
-			(*next)->left_ns = left_ns;
-			arrput(waiting, *next);
-		}
-		arrfree(below);
+	if (!index || branch->node.width_ns) {
+		arrput(flame->nodes, branch->node);
+		flame->depth = MAX(flame->depth, branch->node.depth);
 	}
-	hmfree(flame->edges);
-	arrfree(nodes);
-	arrfree(waiting);
-	free(children);
-	return flame;
+	arr_sort(branch->children, widest_first);
+	arr_each (below, branch->children) {
+		(*below)->node.parent = index;
+		(*below)->node.left_ns = left_ns;
+		left_ns += (*below)->node.width_ns;
+		lay_out(flame, *below);
+		free(*below);
+	}
+	arrfree(branch->children);
 }
 
-struct flame *flame__of_jvms(const struct report_jvm *jvms, size_t count, enum flame_view view)
+static struct flame finish(struct builder *builder)
 {
-	struct flame *flame = new_flame((struct flame){ view });
+	builder->root.node = (struct flame_node){ "all", "all", .colour = &plain };
+	sum_up(&builder->root);
+	lay_out(&builder->flame, &builder->root);
+	hmfree(builder->edges);
+	return builder->flame;
+}
+
+struct flame flame__of_jvms(const struct report_jvm *jvms, size_t count, enum flame_view view)
+{
+	struct builder builder = { { view } };
 
 	for (size_t i = 0; i < count; i++)
-		add(flame, &jvms[i], NULL, AFTER);
-	return finish(flame);
+		add(&builder, &jvms[i], NULL, AFTER);
+	return finish(&builder);
 }
 
-struct flame *flame__of_diff(const struct diff_jvm *jvms, size_t count, enum flame_view view)
+struct flame flame__of_diff(const struct diff_jvm *jvms, size_t count, enum flame_view view)
 {
-	struct flame *flame = new_flame((struct flame){ view, .differential = true });
+	struct builder builder = { { view, .differential = true } };
 
 	for (const struct diff_jvm *pair = jvms; pair < jvms + count; pair++)
 		for (enum side side = 0; side < SIDE_COUNT; side++)
 			arr_each (run, pair->runs[side])
-				add(flame, *run, pair, side);
-	return finish(flame);
+				add(&builder, *run, pair, side);
+	return finish(&builder);
 }
 
-struct flame *flame__for_profiler(const struct report_jvm *jvm, enum flame_view view)
+struct flame flame__for_profiler(const struct report_jvm *jvm, enum flame_view view)
 {
-	struct flame *flame = new_flame((struct flame){ view, .for_profiler = true });
+	struct builder builder = { { view, .for_profiler = true } };
 
-	add(flame, jvm, NULL, AFTER);
-	return finish(flame);
+	add(&builder, jvm, NULL, AFTER);
+	return finish(&builder);
+}
+
+void flame__release(struct flame *flame)
+{
+	arrfree(flame->nodes);
+	strings__free(&flame->strings);
 }

@@ -1,20 +1,22 @@
 /* Folded stacks, as flamegraph.pl and speedscope read them. Weights are whole microseconds. */
-#include "render/diff.h"
 #include "render/flame/flame.h"
 
 /* A semicolon would split the frame, and a last word that is a number would pass for a weight. */
-static void append_frame(char **path, const char *name)
+static void put_path(const struct flame *flame, const struct flame_node *node, FILE *out)
 {
-	const char *space = strrchr(name, ' ');
+	const char *space = strrchr(node->name, ' ');
 
+	if (node->depth > 1) {
+		put_path(flame, &flame->nodes[node->parent], out);
+		fputc_unlocked(';', out);
+	}
 	if (space && space[1 + strspn(space + 1, "0123456789.")])
 		space = NULL;
-	for (const char *at = name; *at; at++) {
+	for (const char *at = node->name; *at; at++)
 		if (*at == ';')
-			memcpy(arraddnptr(*path, 4), "\\x3b", 4);
+			fputs("\\x3b", out);
 		else
-			arrput(*path, at == space ? '_' : *at);
-	}
+			fputc_unlocked(at == space ? '_' : *at, out);
 }
 
 /* Carries each line's remainder to the next, so that rounding does not add up. */
@@ -26,34 +28,23 @@ static long long take_microseconds(int64_t *carried_ns, int64_t ns)
 	return whole;
 }
 
-/* Frees the flame. */
-static void fold(struct flame *flame, FILE *out)
+/* Releases the flame. */
+static void fold(struct flame flame, FILE *out)
 {
-	size_t *lengths = xcalloc(flame->depth + 1, sizeof(*lengths));
 	int64_t carried_ns[SIDE_COUNT] = { 0 };
-	char *path = NULL;
 
-	arr_each (node, flame->nodes) {
-		if (!node->depth)
-			continue;
-		arrsetlen(path, lengths[node->depth - 1]);
-		if (node->depth > 1)
-			arrput(path, ';');
-		append_frame(&path, node->name);
-		lengths[node->depth] = arrlenu(path);
-
+	arr_each (node, flame.nodes) {
 		long long before = take_microseconds(&carried_ns[BEFORE], node->self_ns[BEFORE]);
 		long long after = take_microseconds(&carried_ns[AFTER], node->self_ns[AFTER]);
+
 		if (!before && !after)
 			continue;
-		fwrite(path, 1, arrlenu(path), out);
-		if (flame->differential)
+		put_path(&flame, node, out);
+		if (flame.differential)
 			fprintf(out, " %lld", before);
 		fprintf(out, " %lld\n", after);
 	}
-	arrfree(path);
-	free(lengths);
-	flame__free(flame);
+	flame__release(&flame);
 }
 
 void render__folded(const struct report *report, const struct render_options *options, FILE *out)

@@ -1,9 +1,7 @@
 /* The offline page: viewer/page.html with the viewer, the data as JSON, and the flame graphs. */
-#include "render/diff.h"
 #include "render/flame/flame.h"
 #include "render/html/phases.h"
 #include "render/html/viewer.h"
-#include "render/json/json.h"
 
 /* These keep a page under 10 MB. All JVMs share them. */
 #define PHASE_BYTES 7600000
@@ -12,7 +10,8 @@
 
 struct page {
 	const char *title;
-	const struct render_options *options;
+	enum flame_view view; /* to open on */
+	ptrdiff_t jvm_count;
 	const struct report *report; /* one of these two */
 	const struct diff *diff;
 	const struct report_jvm **jvms; /* the report's, each followed by its past */
@@ -62,7 +61,8 @@ static void put_culprit_groups(struct json *json, const struct report_jvm *jvm)
 {
 	json__array(json, "culprit_groups");
 	arr_each (finding, jvm->verdict.findings) {
-		struct culprit_group *groups = culprit_groups(jvm->culprits, finding->culprits);
+		AUTO_ARRAY struct culprit_group *groups =
+			culprit_groups(jvm->culprits, finding->culprits);
 
 		json__array(json, NULL);
 		arr_each (group, groups) {
@@ -73,16 +73,15 @@ static void put_culprit_groups(struct json *json, const struct report_jvm *jvm)
 			json__end(json);
 		}
 		json__end(json);
-		arrfree(groups);
 	}
 	json__end(json);
 }
 
 static void put_report(struct json *json, const struct page *page)
 {
-	const struct report_jvm **by_trouble = report__jvms_by_trouble(page->report);
+	AUTO_ARRAY const struct report_jvm **by_trouble = report__jvms_by_trouble(page->report);
 	ptrdiff_t functions = MAX_FUNCTIONS / MAX(arrlen(page->report->jvms), 1);
-	double count = (double)arrlen(page->jvms), phases = 1;
+	double phases = 1;
 
 	arr_each (jvm, page->jvms)
 		phases += (double)spool__count((*jvm)->phases);
@@ -91,7 +90,8 @@ static void put_report(struct json *json, const struct page *page)
 	arr_each (entry, page->jvms) {
 		const struct report_jvm *jvm = *entry;
 		/* Mostly by size, but a quiet JVM is not left with nothing. */
-		double share = 0.8 * (double)spool__count(jvm->phases) / phases + 0.2 / count;
+		double share =
+			0.8 * (double)spool__count(jvm->phases) / phases + 0.2 / page->jvm_count;
 
 		json__object(json, NULL);
 		json__jvm_head(json, jvm);
@@ -108,16 +108,15 @@ static void put_report(struct json *json, const struct page *page)
 		json__end(json);
 	}
 	json__end(json);
-	arrfree(by_trouble);
 }
 
 static void put_data(const struct page *page, FILE *out)
 {
-	struct json *json = json__new_embedded(out);
+	struct json *json = &(struct json){ out, .embedded = true };
 
 	json__object(json, NULL);
 	put_terms(json);
-	json__string(json, "flame", flame_view__name(page->options->flame));
+	json__string(json, "flame", flame_views[page->view].name);
 	json__object(json, page->diff ? "diff" : "report");
 	if (page->diff)
 		json__diff(json, page->diff);
@@ -125,42 +124,26 @@ static void put_data(const struct page *page, FILE *out)
 		put_report(json, page);
 	json__end(json);
 	json__end(json);
-	json__finish(json);
 }
 
-/* NULL where one side has nothing to set against the other. */
-static struct flame *flame_of(const struct page *page, ptrdiff_t jvm, enum flame_view view)
+/* In a template, so that the browser lays out only the one on show. */
+static void put_flame(const struct page *page, ptrdiff_t jvm, enum flame_view view, FILE *out)
 {
-	if (!page->diff)
-		return flame__of_jvms(page->jvms[jvm], 1, view);
-	if (flame_view__obstacle(view, page->diff->reports[BEFORE]) ||
-	    flame_view__obstacle(view, page->diff->reports[AFTER]))
-		return NULL;
-	return flame__of_diff(&page->diff->jvms[jvm], 1, view);
-}
+	static const double shares[FLAME_STACKS + 1] = { 0.1, 0.2,
+							 0.7 }; /* of the bytes, by view */
+	const struct diff *diff = page->diff;
 
-/* In templates, so that the browser lays out only the one on show. */
-static void put_flames(const struct page *page, FILE *out)
-{
-	static const double shares[] = {
-		[FLAME_WALL] = 0.1, [FLAME_THREADS] = 0.2, [FLAME_STACKS] = 0.7
-	};
-	ptrdiff_t count = page->diff ? arrlen(page->diff->jvms) : arrlen(page->jvms);
+	if (diff && (flame_view__obstacle(view, diff->reports[BEFORE]) ||
+		     flame_view__obstacle(view, diff->reports[AFTER])))
+		return;
+	AUTO_FLAME struct flame flame = diff ? flame__of_diff(&diff->jvms[jvm], 1, view)
+					     : flame__of_jvms(page->jvms[jvm], 1, view);
 
-	for (ptrdiff_t jvm = 0; jvm < count; jvm++) {
-		for (enum flame_view view = FLAME_WALL; view <= FLAME_STACKS; view++) {
-			struct flame *flame = flame_of(page, jvm, view);
-
-			if (flame && flame->weight_ns) {
-				fprintf(out, "<template data-jvm=\"%td\" data-view=\"%s\">", jvm,
-					flame_view__name(view));
-				svg__embed(flame, (size_t)(shares[view] * FLAME_BYTES) / count,
-					   out);
-				fputs("</template>\n", out);
-			}
-			flame__free(flame);
-		}
-	}
+	if (!flame.nodes->width_ns)
+		return;
+	fprintf(out, "<template data-jvm=\"%td\" data-view=\"%s\">", jvm, flame_views[view].name);
+	svg__embed(&flame, (size_t)(shares[view] * FLAME_BYTES) / page->jvm_count, out);
+	fputs("</template>\n", out);
 }
 
 static void fill_in(const struct page *page, const char *blank, FILE *out)
@@ -178,7 +161,9 @@ static void fill_in(const struct page *page, const char *blank, FILE *out)
 	else if (starts_with(blank, "{{data}}"))
 		put_data(page, out);
 	else if (starts_with(blank, "{{flames}}"))
-		put_flames(page, out);
+		for (ptrdiff_t jvm = 0; jvm < page->jvm_count; jvm++)
+			for (enum flame_view view = FLAME_WALL; view <= FLAME_STACKS; view++)
+				put_flame(page, jvm, view, out);
 }
 
 static void put_page(const struct page *page, FILE *out)
@@ -194,24 +179,21 @@ static void put_page(const struct page *page, FILE *out)
 
 void render__html(const struct report *report, const struct render_options *options, FILE *out)
 {
-	struct page page = { .title = report->input ?: "trace",
-			     .options = options,
-			     .report = report };
+	AUTO_ARRAY const struct report_jvm **jvms = NULL;
+	const char *title = report->input ?: "trace";
 
 	arr_each (jvm, report->jvms) {
-		arrput(page.jvms, jvm);
+		arrput(jvms, jvm);
 		if (jvm->past)
-			arrput(page.jvms, jvm->past);
+			arrput(jvms, jvm->past);
 	}
-	put_page(&page, out);
-	arrfree(page.jvms);
+	put_page(&(struct page){ title, options->flame, arrlen(jvms), report, .jvms = jvms }, out);
 }
 
 void render_diff__html(const struct diff *diff, const struct render_options *options, FILE *out)
 {
-	char *title =
+	AUTO_FREE char *title =
 		xasprintf("%s to %s", diff->reports[BEFORE]->input, diff->reports[AFTER]->input);
 
-	put_page(&(struct page){ .title = title, .options = options, .diff = diff }, out);
-	free(title);
+	put_page(&(struct page){ title, options->flame, arrlen(diff->jvms), .diff = diff }, out);
 }

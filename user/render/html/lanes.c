@@ -4,7 +4,6 @@
  * hide a thread that waits a third of the time in short bursts.
  */
 #include "render/html/phases.h"
-#include "render/json/json.h"
 
 #define MAX_SPANS 3000
 #define FEWEST_SLICES 10
@@ -21,7 +20,6 @@ struct lanes {
 	int slice_count;
 	struct {
 		int32_t key;
-		int32_t value;
 	} * culprits; /* numbered as they come up */
 };
 
@@ -34,21 +32,19 @@ static int64_t length_of(const struct report_span *span)
 static void put_span(struct lanes *lanes, const struct report_span *span, int64_t offset_ns,
 		     int64_t length_ns)
 {
-	int32_t culprit = span->culprit, number = (int32_t)hmlen(lanes->culprits);
-
-	if (culprit != NOBODY && hmgeti(lanes->culprits, culprit) < 0)
-		hmput(lanes->culprits, culprit, number);
+	if (span->culprit != NOBODY)
+		map_entry(lanes->culprits, span->culprit);
 	json__ms(lanes->json, NULL, offset_ns / 100 * 100);
 	json__ms(lanes->json, NULL, length_ns / 100 * 100);
 	json__integer(lanes->json, NULL, span->state);
 	json__integer(lanes->json, NULL, span->cause);
-	json__integer(lanes->json, NULL, culprit == NOBODY ? -1 : hmget(lanes->culprits, culprit));
+	json__integer(lanes->json, NULL, hmgeti(lanes->culprits, span->culprit));
 	json__integer(lanes->json, NULL, lanes->slice_ns ? -1 : span->cpu);
 }
 
 static void put_sliced(struct lanes *lanes, const struct report_span **spans)
 {
-	struct slice *slices = xcalloc(lanes->slice_count, sizeof(*slices));
+	AUTO_FREE struct slice *slices = xcalloc(lanes->slice_count, sizeof(*slices));
 
 	arr_each (entry, spans) {
 		const struct report_span *span = *entry;
@@ -74,22 +70,6 @@ static void put_sliced(struct lanes *lanes, const struct report_span **spans)
 			offset_ns += slices[i].ns[state];
 		}
 	}
-	free(slices);
-}
-
-static void put_lane(struct lanes *lanes, int32_t thread, const struct report_span **spans)
-{
-	json__object(lanes->json, NULL);
-	json__integer(lanes->json, "thread", thread);
-	json__array(lanes->json, "spans");
-	if (lanes->slice_ns)
-		put_sliced(lanes, spans);
-	else
-		arr_each (span, spans)
-			put_span(lanes, *span, (*span)->start_ns - lanes->start_ns,
-				 length_of(*span));
-	json__end(lanes->json);
-	json__end(lanes->json);
 }
 
 void html__lanes(struct json *json, const struct report_jvm *jvm, const struct report_phase *phase)
@@ -99,7 +79,8 @@ void html__lanes(struct json *json, const struct report_jvm *jvm, const struct r
 
 	if (!arrlen(phase->lanes))
 		return;
-	const struct report_span ***by_thread = xcalloc(arrlenu(jvm->threads), sizeof(*by_thread));
+	AUTO_FREE const struct report_span ***by_thread =
+		xcalloc(arrlenu(jvm->threads), sizeof(*by_thread));
 	arr_each (span, phase->lanes) {
 		threads += !by_thread[span->thread];
 		arrput(by_thread[span->thread], span);
@@ -113,19 +94,30 @@ void html__lanes(struct json *json, const struct report_jvm *jvm, const struct r
 	json__ms(json, "slice_ms", lanes.slice_ns);
 	json__array(json, "threads");
 	for (int32_t thread = 0; thread < arrlen(jvm->threads); thread++) {
-		if (by_thread[thread])
-			put_lane(&lanes, thread, by_thread[thread]);
-		arrfree(by_thread[thread]);
+		AUTO_ARRAY const struct report_span **spans = by_thread[thread];
+
+		if (!spans)
+			continue;
+		json__object(json, NULL);
+		json__integer(json, "thread", thread);
+		json__array(json, "spans");
+		if (lanes.slice_ns)
+			put_sliced(&lanes, spans);
+		else
+			arr_each (span, spans)
+				put_span(&lanes, *span, (*span)->start_ns - lanes.start_ns,
+					 length_of(*span));
+		json__end(json);
+		json__end(json);
 	}
 	json__end(json);
 	json__array(json, "culprits");
-	for (ptrdiff_t i = 0; i < hmlen(lanes.culprits); i++) {
+	map_each (culprit, lanes.culprits) {
 		json__object(json, NULL);
-		json__culprit(json, &jvm->culprits[lanes.culprits[i].key]);
+		json__culprit(json, &jvm->culprits[culprit->key]);
 		json__end(json);
 	}
 	json__end(json);
 	json__end(json);
 	hmfree(lanes.culprits);
-	free(by_thread);
 }

@@ -5,7 +5,6 @@
 #include "render/html/phases.h"
 
 #include "render/axis.h"
-#include "render/json/json.h"
 
 #define MAX_ROWS 150000
 #define MAX_DETAILS 1000
@@ -36,8 +35,11 @@ struct table {
 	struct axis axis;
 	int64_t origin_ns;
 	bool used[COLUMNS];
-	int64_t *ranked; /* the worst; then the longest of each kind, the second longest... */
-	int64_t *rows;	 /* the positions of the phases kept, ascending */
+	int64_t *rows; /* the positions of the phases kept, ascending */
+	struct detail {
+		int64_t key; /* its position */
+		struct report_phase phase;
+	} * details; /* the worst; then the longest of each kind, the second longest... */
 };
 
 static int64_t in_units(int64_t value, int64_t unit)
@@ -66,34 +68,19 @@ static void fill_cells(int64_t *cells, const struct report_phase *phase, int64_t
 			phase->account ? in_units(phase->account->parts[part], USEC) : UNKNOWN;
 }
 
-static int longest_first(const void *a, const void *b)
-{
-	const struct candidate *x = a, *y = b;
-
-	return COMPARE(y->wall_ns, x->wall_ns) ?: COMPARE(x->position, y->position);
-}
-
-static int ascending(const void *a, const void *b)
-{
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
+DEFINE_ORDER(longest_first, struct candidate,
+	     COMPARE(b->wall_ns, a->wall_ns) ?: COMPARE(a->position, b->position))
+DEFINE_ORDER(ascending, int64_t, COMPARE(*a, *b))
 
 /* Finds the origin, and the columns that have anything in them. */
-static void survey(struct table *table)
+static void survey(struct table *table, const struct report_phase *phase, int64_t start_ns)
 {
-	struct axis axis = table->axis;
 	int64_t cells[COLUMNS];
 
-	phases_each (phase, table->jvm) {
-		int64_t start_ns = axis__place(&axis, phase).start_ns;
-
-		if (!phase->position || start_ns < table->origin_ns)
-			table->origin_ns = start_ns;
-		fill_cells(cells, phase, 0);
-		for (size_t i = 0; i < COLUMNS; i++)
-			table->used[i] |=
-				cells[i] != UNKNOWN && (cells[i] || i <= FIGURES + CAUSE_NONE);
-	}
+	table->origin_ns = phase->position ? MIN(table->origin_ns, start_ns) : start_ns;
+	fill_cells(cells, phase, 0);
+	for (size_t i = 0; i < (phase->account ? COLUMNS : FIGURES); i++)
+		table->used[i] |= cells[i] != UNKNOWN && (cells[i] || i <= FIGURES + CAUSE_NONE);
 }
 
 /* The phases of one kind that may be kept. */
@@ -101,6 +88,7 @@ struct choice {
 	struct candidate *longest;
 	struct candidate *outline; /* the longest of each stretch, for the shape of the chart */
 	int64_t seen;
+	bool trimmed; /* the first `most` of `longest` are in order */
 };
 
 static void consider(struct choice *choice, struct candidate one, int64_t most, int64_t stretch)
@@ -109,10 +97,12 @@ static void consider(struct choice *choice, struct candidate one, int64_t most, 
 		arrput(choice->outline, one);
 	else if (one.wall_ns > arrlast(choice->outline).wall_ns)
 		arrlast(choice->outline) = one;
-	arrput(choice->longest, one);
+	if (!choice->trimmed || one.wall_ns > choice->longest[most - 1].wall_ns)
+		arrput(choice->longest, one);
 	if (arrlen(choice->longest) > 2 * most) {
 		arr_sort(choice->longest, longest_first);
 		arr_truncate(choice->longest, most);
+		choice->trimmed = true;
 	}
 }
 
@@ -120,24 +110,29 @@ static void consider(struct choice *choice, struct candidate one, int64_t most, 
 static void choose_rows(struct table *table, int64_t limit)
 {
 	const struct report_phase *worst = report_jvm__worst_phase(table->jvm);
-	int64_t count = spool__count(table->jvm->phases), *positions = NULL;
+	int64_t count = spool__count(table->jvm->phases);
 	int64_t most = count <= limit ? count + 1 : limit / 2 + 1;
 	struct choice kinds[PHASE_KIND_COUNT] = { 0 }, *end = kinds + PHASE_KIND_COUNT;
+	struct axis axis = table->axis;
+	AUTO_ARRAY int64_t *positions = NULL;
 
-	phases_each (phase, table->jvm)
+	phases_each (phase, table->jvm) {
+		survey(table, phase, axis__place(&axis, phase).start_ns);
 		consider(&kinds[phase->kind], (struct candidate){ phase->position, phase->wall_ns },
 			 most, count / most + 1);
+	}
 	for (struct choice *kind = kinds; kind < end; kind++)
 		arr_sort(kind->longest, longest_first);
-	arrfree(table->ranked);
 	if (worst)
-		arrput(table->ranked, worst->position);
+		arrput(positions, worst->position);
 	/* Kinds take turns, or long concurrent phases would crowd out every pause. */
-	for (ptrdiff_t rank = 0; rank < count && arrlen(table->ranked) < most; rank++)
+	for (ptrdiff_t rank = 0; rank < count && arrlen(positions) < most; rank++)
 		for (struct choice *kind = kinds; kind < end; kind++)
 			if (rank < arrlen(kind->longest))
-				arrput(table->ranked, kind->longest[rank].position);
-	arr_append(positions, table->ranked, arrlenu(table->ranked));
+				arrput(positions, kind->longest[rank].position);
+	hmfree(table->details);
+	for (ptrdiff_t i = 0; i < MIN(arrlen(positions), MAX_DETAILS); i++)
+		map_entry(table->details, positions[i]);
 	for (struct choice *kind = kinds; kind < end; kind++) {
 		arr_each (one, kind->outline)
 			arrput(positions, one->position);
@@ -149,7 +144,6 @@ static void choose_rows(struct table *table, int64_t limit)
 	arr_each (position, positions)
 		if (position == positions || *position != position[-1])
 			arrput(table->rows, *position);
-	arrfree(positions);
 }
 
 /* Name, trigger, kind and cause come in few combinations, so each row has the number of one. */
@@ -161,8 +155,8 @@ struct label {
 	} key;
 };
 
-/* For each row, its label and then the columns in use. */
-static void put_cells(struct json *json, const struct table *table, struct label **labels)
+/* For each row, its label and then the columns in use. All but a trial also keep the details. */
+static void put_cells(struct json *json, struct table *table, struct label **labels)
 {
 	int64_t cells[COLUMNS], last[COLUMNS] = { 0 };
 	struct axis axis = table->axis;
@@ -175,7 +169,10 @@ static void put_cells(struct json *json, const struct table *table, struct label
 			continue;
 		struct label label = { { phase->name, phase->trigger, phase->kind,
 					 report_phase__cause(table->jvm, phase) } };
+		struct detail *detail = hmgetp_null(table->details, phase->position);
 
+		if (detail && json->out)
+			detail->phase = report_phase__copy(phase);
 		hmputs(*labels, label);
 		json__integer(json, NULL, hmgeti(*labels, label.key));
 		fill_cells(cells, phase, (start_ns - table->origin_ns) / USEC);
@@ -190,7 +187,7 @@ static void put_cells(struct json *json, const struct table *table, struct label
 	}
 }
 
-static void put_rows(struct json *json, const struct table *table)
+static void put_rows(struct json *json, struct table *table)
 {
 	static const char *const clocks[] = { "none", "monotonic", "uptime", "epoch" };
 	struct label *labels = NULL;
@@ -209,12 +206,12 @@ static void put_rows(struct json *json, const struct table *table)
 	put_cells(json, table, &labels);
 	json__end(json);
 	json__array(json, "labels");
-	for (ptrdiff_t i = 0; i < hmlen(labels); i++) {
+	map_each (label, labels) {
 		json__object(json, NULL);
-		json__string(json, "name", labels[i].key.name);
-		json__string(json, "trigger", labels[i].key.trigger);
-		json__string(json, "kind", phase_kind__name(labels[i].key.kind));
-		json__string(json, "cause", causes[labels[i].key.cause].name);
+		json__string(json, "name", label->key.name);
+		json__string(json, "trigger", label->key.trigger);
+		json__string(json, "kind", phase_kind__name(label->key.kind));
+		json__string(json, "cause", causes[label->key.cause].name);
 		json__end(json);
 	}
 	json__end(json);
@@ -222,53 +219,36 @@ static void put_rows(struct json *json, const struct table *table)
 	hmfree(labels);
 }
 
-/* In order of rank, for as long as the JSON is shorter than `end`. The first is always there. */
-static void put_details(struct json *json, const struct table *table, size_t end)
-{
-	struct {
-		int64_t key;
-		struct report_phase value;
-	} *details = NULL;
-
-	for (ptrdiff_t i = 0; i < MIN(arrlen(table->ranked), MAX_DETAILS); i++)
-		hmput(details, table->ranked[i], (struct report_phase){ 0 });
-	phases_each (phase, table->jvm)
-		if (hmgeti(details, phase->position) >= 0)
-			hmput(details, phase->position, report_phase__copy(phase));
-	json__array(json, "details");
-	for (ptrdiff_t i = 0; i < hmlen(details); i++) {
-		if (i == 0 || json__size(json) < end) {
-			json__object(json, NULL);
-			json__integer(json, "row",
-				      arr_count_leading(row, table->rows, *row < details[i].key));
-			json__phase(json, table->jvm, &details[i].value);
-			html__lanes(json, table->jvm, &details[i].value);
-			json__end(json);
-		}
-		report_phase__release(&details[i].value);
-	}
-	json__end(json);
-	hmfree(details);
-}
-
 void html__phases(struct json *json, const struct report_jvm *jvm, size_t max_bytes)
 {
 	struct table table = { .jvm = jvm, .axis = axis__of(jvm) };
 	int64_t limit = MIN(spool__count(jvm->phases), MAX_ROWS);
-	size_t end = json__size(json) + max_bytes;
-	double room = ROWS_SHARE * (double)max_bytes, size;
+	size_t end = json->size + max_bytes;
+	double room = ROWS_SHARE * (double)max_bytes;
+	struct json trial;
 
-	survey(&table);
 	do {
-		struct json *trial = json__new_embedded(NULL);
-
+		trial = (struct json){ .embedded = true };
 		choose_rows(&table, limit);
-		put_rows(trial, &table);
-		size = (double)json__finish(trial);
-		limit = (int64_t)((double)limit * 0.95 * MIN(room / size, 1));
-	} while (size > room && limit);
+		put_rows(&trial, &table);
+		limit = (int64_t)((double)limit * 0.95 * MIN(room / trial.size, 1));
+	} while (trial.size > room && limit);
 	put_rows(json, &table);
-	put_details(json, &table, end);
-	arrfree(table.ranked);
+
+	/* As many as fit, but always the worst. */
+	json__array(json, "details");
+	map_each (detail, table.details) {
+		if (detail == table.details || json->size < end) {
+			json__object(json, NULL);
+			json__integer(json, "row",
+				      arr_count_leading(row, table.rows, *row < detail->key));
+			json__phase(json, jvm, &detail->phase);
+			html__lanes(json, jvm, &detail->phase);
+			json__end(json);
+		}
+		report_phase__release(&detail->phase);
+	}
+	json__end(json);
+	hmfree(table.details);
 	arrfree(table.rows);
 }

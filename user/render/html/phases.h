@@ -1,8 +1,7 @@
 /* A JVM's phases as the HTML viewer reads them, cut down to fit the page. */
 #pragma once
 
-#include "model/report.h"
-#include "render/json/writer.h"
+#include "render/json/json.h"
 
 /*
  * Writes the members "rows", a few figures for every phase or for as many as fit, and "details",

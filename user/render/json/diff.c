@@ -1,17 +1,6 @@
 /* A comparison as JSON. docs/output.md describes its fields. */
-#include "render/diff.h"
+#include "diff/diff.h"
 #include "render/json/json.h"
-
-static void put_side(struct json *json, const char *key, const struct diff_side *side)
-{
-	json__row(json, key);
-	json__durations(json, &side->times);
-	json__ms(json, "mean_ms", side->mean_ns);
-	json__real(json, "per_minute", side->per_minute);
-	if (side->accounted)
-		json__parts(json, "mean_by_cause_ms", side->mean_parts_ns);
-	json__end(json);
-}
 
 static void put_phase(struct json *json, const char *key, const struct diff_phase *phase)
 {
@@ -23,16 +12,17 @@ static void put_phase(struct json *json, const char *key, const struct diff_phas
 	json__string(json, "change", changes[phase->change].name);
 	json__bool(json, "few_samples", phase->few_samples);
 	json__real(json, "p_value", phase->p);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		put_side(json, side__name(side), &sides[side]);
-	if (sides[BEFORE].accounted && sides[AFTER].accounted) {
-		int64_t shifts[PART_COUNT];
-
-		for (enum cause part = 0; part < PART_COUNT; part++)
-			shifts[part] = sides[AFTER].mean_parts_ns[part] -
-				       sides[BEFORE].mean_parts_ns[part];
-		json__parts(json, "shift_by_cause_ms", shifts);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		json__row(json, side__name(side));
+		json__durations(json, &sides[side].times);
+		json__ms(json, "mean_ms", sides[side].mean_ns);
+		json__real(json, "per_minute", sides[side].per_minute);
+		if (sides[side].accounted)
+			json__parts(json, "mean_by_cause_ms", sides[side].mean_parts_ns);
+		json__end(json);
 	}
+	if (sides[BEFORE].accounted && sides[AFTER].accounted)
+		json__parts(json, "shift_by_cause_ms", phase->shifts_ns);
 	json__end(json);
 }
 
@@ -41,13 +31,11 @@ static void put_runs(struct json *json, const struct diff_jvm *jvm, enum side si
 	json__object(json, side__name(side));
 	json__ms(json, "span_ms", jvm->span_ns[side]);
 	json__array(json, "runs");
-	arr_each (entry, jvm->runs[side]) {
-		const struct report_jvm *run = *entry;
-
+	arr_each (run, jvm->runs[side]) {
 		json__row(json, NULL);
-		json__jvm_identity(json, run);
-		json__string(json, "cause", causes[run->verdict.findings->cause].name);
-		json__string(json, "summary", run->verdict.findings->summary);
+		json__jvm_identity(json, *run);
+		json__string(json, "cause", causes[(*run)->verdict.findings->cause].name);
+		json__string(json, "summary", (*run)->verdict.findings->summary);
 		json__end(json);
 	}
 	json__end(json);
@@ -81,11 +69,10 @@ void json__diff(struct json *json, const struct diff *diff)
 
 void render_diff__json(const struct diff *diff, const struct render_options *options, FILE *out)
 {
-	struct json *json = json__new(out);
+	struct json *json = &(struct json){ out };
 
 	(void)options;
 	json__object(json, NULL);
 	json__diff(json, diff);
 	json__end(json);
-	json__finish(json);
 }

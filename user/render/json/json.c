@@ -1,8 +1,6 @@
 /* The JSON report. docs/output.md describes its fields. */
 #include "render/json/json.h"
 
-#include "render/render.h"
-
 #define SCHEMA 1
 
 static const char *const state_keys[STATE_COUNT] = {
@@ -57,21 +55,6 @@ void json__culprit(struct json *json, const struct culprit *culprit)
 		json__bool(json, "realtime", true);
 }
 
-static void put_blames(struct json *json, const struct report_jvm *jvm, const struct blame *blames)
-{
-	json__array(json, "blame");
-	arr_each (blame, blames) {
-		if (blame->culprit == NOBODY)
-			continue;
-		json__row(json, NULL);
-		json__string(json, "cause", causes[blame->cause].name);
-		json__culprit(json, &jvm->culprits[blame->culprit]);
-		json__ms(json, "wall_ms", blame->wall_ns);
-		json__end(json);
-	}
-	json__end(json);
-}
-
 void json__parts(struct json *json, const char *key, const int64_t *parts_ns)
 {
 	json__row(json, key);
@@ -88,7 +71,17 @@ static void put_account(struct json *json, const struct report_jvm *jvm,
 	if (!account)
 		return;
 	json__parts(json, "wall_by_cause_ms", account->parts);
-	put_blames(json, jvm, account->blames);
+	json__array(json, "blame");
+	arr_each (blame, account->blames) {
+		if (blame->culprit == NOBODY)
+			continue;
+		json__row(json, NULL);
+		json__string(json, "cause", causes[blame->cause].name);
+		json__culprit(json, &jvm->culprits[blame->culprit]);
+		json__ms(json, "wall_ms", blame->wall_ns);
+		json__end(json);
+	}
+	json__end(json);
 	put_state_row(json, "crew", jvm, account->crew_ns);
 	json__row(json, "cpu_by_role_ms");
 	for (enum role role = 0; role < ROLE_COUNT; role++)
@@ -126,7 +119,7 @@ static void put_traits(struct json *json, unsigned traits)
 
 void json__phase(struct json *json, const struct report_jvm *jvm, const struct report_phase *phase)
 {
-	char *reading = report_phase__reading(jvm, phase);
+	AUTO_FREE char *reading = report_phase__reading(jvm, phase);
 
 	json__integer(json, "gc_id", phase->gc_id);
 	json__string(json, "name", phase->name);
@@ -148,7 +141,6 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 	json__known_integer(json, "heap_after_bytes", phase->heap_after);
 	json__known_integer(json, "heap_capacity_bytes", phase->heap_capacity);
 	json__known_string(json, "reading", reading);
-	free(reading);
 	put_steps(json, jvm, phase->steps);
 	put_account(json, jvm, phase->account);
 	if (!phase->account)
@@ -217,35 +209,20 @@ void json__durations(struct json *json, const struct durations *times)
 	json__ms(json, "max_ms", times->max_ns);
 }
 
-static void put_groups(struct json *json, const struct report_jvm *jvm)
-{
-	json__array(json, "groups");
-	arr_each (group, jvm->groups) {
-		json__row(json, NULL);
-		json__string(json, "name", group->name);
-		json__string(json, "kind", phase_kind__name(group->kind));
-		json__durations(json, &group->times);
-		put_steps(json, jvm, group->steps);
-		put_account(json, jvm, group->account);
-		json__end(json);
-	}
-	json__end(json);
-}
-
 void json__profile(struct json *json, const struct report_jvm *jvm, ptrdiff_t limit)
 {
+	const struct function_time *functions = jvm->profile->functions;
+
 	json__object(json, "profile");
 	json__ms(json, "user_ms", jvm->profile->user_ns);
 	json__ms(json, "kernel_ms", jvm->profile->kernel_ns);
 	json__ms(json, "spinning_ms", jvm->profile->spinning_ns);
 	json__array(json, "functions");
-	arr_each (function, jvm->profile->functions) {
-		if (function - jvm->profile->functions == limit)
-			break;
+	for (ptrdiff_t i = 0; i < MIN(arrlen(functions), limit); i++) {
 		json__row(json, NULL);
-		json__string(json, "name", function->name);
-		put_state_row(json, "inclusive", jvm, function->inclusive_ns);
-		put_state_row(json, "exclusive", jvm, function->exclusive_ns);
+		json__string(json, "name", functions[i].name);
+		put_state_row(json, "inclusive", jvm, functions[i].inclusive_ns);
+		put_state_row(json, "exclusive", jvm, functions[i].exclusive_ns);
 		json__end(json);
 	}
 	json__end(json);
@@ -278,7 +255,17 @@ void json__jvm_head(struct json *json, const struct report_jvm *jvm)
 	json__durations(json, &jvm->pauses);
 	json__end(json);
 	json__strings(json, "notes", jvm->notes);
-	put_groups(json, jvm);
+	json__array(json, "groups");
+	arr_each (group, jvm->groups) {
+		json__row(json, NULL);
+		json__string(json, "name", group->name);
+		json__string(json, "kind", phase_kind__name(group->kind));
+		json__durations(json, &group->times);
+		put_steps(json, jvm, group->steps);
+		put_account(json, jvm, group->account);
+		json__end(json);
+	}
+	json__end(json);
 	json__integer(json, "phases_left_out", jvm->phases_left_out);
 }
 
@@ -325,7 +312,7 @@ void json__report_head(struct json *json, const struct report *report)
 
 void render__json(const struct report *report, const struct render_options *options, FILE *out)
 {
-	struct json *json = json__new(out);
+	struct json *json = &(struct json){ out };
 
 	(void)options;
 	json__object(json, NULL);
@@ -335,5 +322,4 @@ void render__json(const struct report *report, const struct render_options *opti
 		put_jvm(json, NULL, jvm);
 	json__end(json);
 	json__end(json);
-	json__finish(json);
 }

@@ -1,11 +1,12 @@
 /* The parts of the JSON report that other formats share. */
 #pragma once
 
-#include "model/report.h"
 #include "render/json/writer.h"
+#include "render/render.h"
 
 /* Each of these writes members into an object that the caller has opened. */
 void json__schema(struct json *json);
+void json__diff(struct json *json, const struct diff *diff);
 void json__report_head(struct json *json, const struct report *report);
 void json__jvm_identity(struct json *json, const struct report_jvm *jvm);
 /* All but its profile, threads, phases and past. */

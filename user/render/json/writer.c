@@ -3,16 +3,6 @@
 #include <json-c/json_object.h>
 #include <math.h>
 
-struct json {
-	FILE *out;
-	bool embedded;
-	bool one_line;	  /* when embedded, and inside a row */
-	bool has_members; /* of the innermost container */
-	char *closers;	  /* an stb_ds array of the brackets that end the open containers */
-	ptrdiff_t row_depth;
-	size_t size;
-};
-
 static void put_char(struct json *json, char c)
 {
 	json->size++;
@@ -49,12 +39,17 @@ static void put_quoted(struct json *json, const char *text)
 	json_object_put(string);
 }
 
+static bool on_one_line(const struct json *json)
+{
+	return json->embedded || json->row_depth;
+}
+
 static void break_line(struct json *json)
 {
-	if (json->one_line)
+	if (on_one_line(json))
 		return;
 	put_char(json, '\n');
-	for (ptrdiff_t level = 0; level < arrlen(json->closers); level++)
+	for (int level = 0; level < json->depth; level++)
 		put(json, "  ");
 }
 
@@ -63,49 +58,20 @@ static void put_value(struct json *json, const char *key, const char *literal)
 	if (json->has_members)
 		put_char(json, ',');
 	json->has_members = true;
-	if (arrlen(json->closers))
+	if (json->depth)
 		break_line(json);
 	if (key) {
-		put_quoted(json, key);
-		put(json, json->one_line ? ":" : ": ");
+		put_char(json, '"');
+		put(json, key);
+		put(json, on_one_line(json) ? "\":" : "\": ");
 	}
 	put(json, literal);
-}
-
-struct json *json__new(FILE *out)
-{
-	struct json *json = xcalloc(1, sizeof(*json));
-
-	json->out = out;
-	return json;
-}
-
-struct json *json__new_embedded(FILE *out)
-{
-	struct json *json = json__new(out);
-
-	json->embedded = json->one_line = true;
-	return json;
-}
-
-size_t json__size(const struct json *json)
-{
-	return json->size;
-}
-
-size_t json__finish(struct json *json)
-{
-	size_t size = json->size;
-
-	arrfree(json->closers);
-	free(json);
-	return size;
 }
 
 static void open_container(struct json *json, const char *key, const char *opener, char closer)
 {
 	put_value(json, key, opener);
-	arrput(json->closers, closer);
+	json->closers[json->depth++] = closer;
 	json->has_members = false;
 }
 
@@ -122,24 +88,21 @@ void json__array(struct json *json, const char *key)
 void json__row(struct json *json, const char *key)
 {
 	json__object(json, key);
-	if (!json->one_line)
-		json->row_depth = arrlen(json->closers);
-	json->one_line = true;
+	json->row_depth = json->row_depth ?: json->depth;
 }
 
 void json__end(struct json *json)
 {
-	char closer = arrpop(json->closers);
-
-	if (!json->has_members && !json->one_line)
+	json->depth--;
+	if (!json->has_members && !on_one_line(json))
 		put_char(json, '\n');
 	json->has_members = true;
 	break_line(json);
-	put_char(json, closer);
-	if (!arrlen(json->closers))
+	put_char(json, json->closers[json->depth]);
+	if (!json->depth)
 		break_line(json);
-	if (arrlen(json->closers) < json->row_depth)
-		json->one_line = false;
+	if (json->depth < json->row_depth)
+		json->row_depth = 0;
 }
 
 void json__string(struct json *json, const char *key, const char *text)

@@ -1,24 +1,21 @@
 /*
- * Streams JSON in constant memory. `key` is NULL for an element of an array. What is UNKNOWN or
- * NULL is written as null, except by the json__known_* forms, which leave the member out. The
- * stream is not locked, so no other thread may use it until json__finish().
+ * Streams JSON in constant memory. `key` needs no escapes, and is NULL for an element of an array.
+ * What is UNKNOWN or NULL is written as null, except by the json__known_* forms, which leave the
+ * member out. The stream is not locked, so no other thread may use it meanwhile.
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/base.h"
 
-struct json;
-
-/* Indented, but for rows. */
-struct json *json__new(FILE *out);
-/* On one line, and safe inside an HTML <script> element. With no stream it only counts bytes. */
-struct json *json__new_embedded(FILE *out);
-/* The bytes written so far. */
-size_t json__size(const struct json *json);
-/* Returns the bytes written in all. */
-size_t json__finish(struct json *json);
+/* The caller sets the first two, and zeroes the rest. */
+struct json {
+	FILE *out;	  /* NULL only counts the bytes */
+	bool embedded;	  /* on one line, and safe in an HTML <script>; otherwise it is indented */
+	size_t size;	  /* written so far */
+	char closers[32]; /* the brackets that end the open containers */
+	int depth, row_depth; /* the second is 0 outside a row */
+	bool has_members;     /* of the innermost container */
+};
 
 void json__object(struct json *json, const char *key);
 /* An object that takes one line, with all that is in it. */

@@ -1,7 +1,7 @@
 /* A comparison as text: the result, then two lines of figures for each phase. */
 #include <math.h>
 
-#include "render/diff.h"
+#include "diff/diff.h"
 #include "render/palette.h"
 #include "render/text/layout.h"
 
@@ -13,14 +13,15 @@ static void put_runs(const struct layout *layout, const struct diff *diff,
 {
 	const struct report_jvm *run = arrlast(jvm->runs[side]);
 	ptrdiff_t count = arrlen(jvm->runs[side]);
-	char *line = xasprintf("%s: %s", diff->reports[side]->input, run->trace ? "trace" : "log");
+	AUTO_FREE char *line =
+		xasprintf("%s: %s", diff->reports[side]->input, run->trace ? "trace" : "log");
 
 	if (jvm->span_ns[side] != UNKNOWN)
 		text__append(&line, " of %s", duration(jvm->span_ns[side]).text);
 	if (count > 1)
 		text__append(&line, ", %td runs pooled", count);
 	else if (run->pid != UNKNOWN)
-		text__append(&line, ", pid %lld", (long long)run->pid);
+		text__append(&line, ", pid %" PRId64, run->pid);
 	if (run->name)
 		text__append(&line, ", %s", run->name);
 	if (run->jdk)
@@ -30,7 +31,6 @@ static void put_runs(const struct layout *layout, const struct diff *diff,
 	layout__paragraph(layout, side == BEFORE ? "BEFORE" : "AFTER", "%s", line);
 	if (count == 1 && run->trace)
 		layout__paragraph(layout, "", "%s", run->verdict.findings->summary);
-	free(line);
 }
 
 /* Milliseconds in a column of ten. */
@@ -62,18 +62,15 @@ static void put_shifts(const struct layout *layout, const struct diff_phase *pha
 	const struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
 	double smallest = SMALLEST_SHIFT * (double)MAX(before->mean_ns, after->mean_ns);
 
-	if (!before->accounted || !after->accounted)
-		return;
 	for (enum cause part = 0; part < PART_COUNT; part++) {
-		int64_t old = before->mean_parts_ns[part], new = after->mean_parts_ns[part];
-
-		if ((double)llabs(new - old) <= smallest)
+		if ((double)llabs(phase->shifts_ns[part]) <= smallest)
 			continue;
 		if (layout->colour)
 			fprintf(layout->out, "\033[38;5;%dm", causes[part].colour.xterm);
 		fprintf(layout->out, "    %-*s%s %+9.3f ms each, from %.3f to %.3f\n",
 			NAME_COLUMNS - 2, causes[part].title, layout->colour ? ANSI_RESET : "",
-			to_ms(new - old), to_ms(old), to_ms(new));
+			to_ms(phase->shifts_ns[part]), to_ms(before->mean_parts_ns[part]),
+			to_ms(after->mean_parts_ns[part]));
 	}
 }
 

@@ -1,6 +1,5 @@
 #include "render/text/layout.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 
 static int width_of(const char *text, size_t bytes)
@@ -94,11 +93,8 @@ struct figure layout__bar(int64_t part, int64_t whole)
 {
 	struct figure bar = { "" };
 
-	if (part > 0 && whole > 0) {
-		int length = (int)(MIN((double)part / whole, 1) * BAR_COLUMNS + 0.5);
-
-		memset(bar.text, '#', MAX(length, 1));
-	}
+	if (part > 0 && whole > 0)
+		memset(bar.text, '#', MAX(MIN((double)part / whole, 1) * BAR_COLUMNS + 0.5, 1));
 	return bar;
 }
 
@@ -122,15 +118,12 @@ struct figure layout__time_of_day(const struct report_jvm *jvm, const struct rep
 
 static struct caption caption_of(const char *time, const struct report_phase *phase)
 {
-	char *text = xasprintf("%s%s", time, *time ? "  " : "");
+	AUTO_FREE char *text = xasprintf("%s%s", time, *time ? "  " : "");
 
 	if (phase->gc_id != UNKNOWN)
 		text__append(&text, "GC(%" PRId64 ") ", phase->gc_id);
 	text__append(&text, "%s", phase->name);
-	struct caption caption = layout__fit(text, MIN(layout__width(text), TEXT_COLUMNS));
-
-	free(text);
-	return caption;
+	return layout__fit(text, MIN(layout__width(text), TEXT_COLUMNS));
 }
 
 struct caption layout__phase_name(const struct report_phase *phase)

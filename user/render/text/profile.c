@@ -52,40 +52,25 @@ static void write_row(const struct layout *layout, int indent, const struct row 
 	fputc('\n', layout->out);
 }
 
-static int by_own_cpu(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	return COMPARE(b->own_cpu_ns, a->own_cpu_ns) ?: strcmp(a->name, b->name);
-}
-
-static int by_own_real(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	return COMPARE(b->own_real_ns, a->own_real_ns) ?: strcmp(a->name, b->name);
-}
-
-static struct row row_of_function(const struct function_time *function)
-{
-	struct row row = { .name = function->name,
-			   .own_cpu_ns = function->exclusive_ns[STATE_ON_CPU] };
-
-	for (int state = 0; state < STATE_COUNT; state++) {
-		row.real_ns += row.ns[state] = function->inclusive_ns[state];
-		row.own_real_ns += function->exclusive_ns[state];
-	}
-	return row;
-}
+DEFINE_ORDER(by_own_cpu, struct row,
+	     COMPARE(b->own_cpu_ns, a->own_cpu_ns) ?: strcmp(a->name, b->name))
+DEFINE_ORDER(by_own_real, struct row,
+	     COMPARE(b->own_real_ns, a->own_real_ns) ?: strcmp(a->name, b->name))
 
 /* The functions that used the most CPU themselves, with the others that took the most real time. */
 static void write_functions(const struct layout *layout, const struct report_profile *profile)
 {
-	struct row *rows = NULL;
+	AUTO_ARRAY struct row *rows = NULL;
 
 	arr_each (function, profile->functions) {
-		struct row row = row_of_function(function);
+		struct row row = { function->name,
+				   .own_cpu_ns = function->exclusive_ns[STATE_ON_CPU] };
 
+		for (enum state state = 0; state < STATE_COUNT; state++) {
+			row.ns[state] = function->inclusive_ns[state];
+			row.real_ns += function->inclusive_ns[state];
+			row.own_real_ns += function->exclusive_ns[state];
+		}
 		if (row.own_real_ns > 0)
 			arrput(rows, row);
 	}
@@ -101,7 +86,6 @@ static void write_functions(const struct layout *layout, const struct report_pro
 	write_heading(layout, "function");
 	arr_each (row, rows)
 		write_row(layout, 0, row);
-	arrfree(rows);
 }
 
 static struct row row_of_phase(const char *name, const int64_t *crew_ns, int64_t wall_ns)
@@ -144,22 +128,10 @@ static void write_group(const struct layout *layout, const struct report_group *
 	}
 }
 
-static void write_groups(const struct layout *layout, const struct report_jvm *jvm)
-{
-	int written = 0;
-
-	arr_each (group, jvm->groups) {
-		if (!group->account || group->kind == PHASE_STALL || written == GROUP_ROWS)
-			continue;
-		if (written++ == 0)
-			write_heading(layout, "phase (real is wall time)");
-		write_group(layout, group);
-	}
-}
-
 void text_profile__write(const struct layout *layout, const struct report_jvm *jvm)
 {
 	const struct report_profile *profile = jvm->profile;
+	int groups = 0;
 
 	if (!profile)
 		return;
@@ -178,5 +150,11 @@ void text_profile__write(const struct layout *layout, const struct report_jvm *j
 		layout__paragraph(layout, "STACKS",
 				  "No sample fell inside a phase. Trace for longer.");
 	write_functions(layout, profile);
-	write_groups(layout, jvm);
+	arr_each (group, jvm->groups) {
+		if (!group->account || group->kind == PHASE_STALL || groups == GROUP_ROWS)
+			continue;
+		if (groups++ == 0)
+			write_heading(layout, "phase (real is wall time)");
+		write_group(layout, group);
+	}
 }

@@ -31,17 +31,6 @@ static void put_label(const struct flame_node *node, int width, char pad, FILE *
 		fputc(cell == used ? ' ' : pad, out);
 }
 
-static void put_frame(const struct flame_node *node, int width, bool colour, FILE *out)
-{
-	if (colour)
-		fprintf(out, "\033[48;5;%d;38;5;%dm", node->colour->xterm,
-			palette__ink(node->colour->rgb).xterm);
-	fputc('|', out);
-	put_label(node, width - 1, colour ? ' ' : '-', out);
-	if (colour)
-		fputs(ANSI_RESET, out);
-}
-
 /* Returns whether any frame at this depth was wide enough to draw. */
 static bool put_row(const struct flame *flame, int depth, bool colour, FILE *out)
 {
@@ -56,7 +45,13 @@ static bool put_row(const struct flame *flame, int depth, bool colour, FILE *out
 		if (right - left < 2)
 			continue;
 		fprintf(out, "%s%*s", column ? "" : INDENT, left - column, "");
-		put_frame(node, right - left, colour, out);
+		if (colour)
+			fprintf(out, "\033[48;5;%d;38;5;%dm", node->colour->xterm,
+				palette__ink(node->colour->rgb).xterm);
+		fputc('|', out);
+		put_label(node, right - left - 1, colour ? ' ' : '-', out);
+		if (colour)
+			fputs(ANSI_RESET, out);
 		column = right;
 	}
 	if (column)
@@ -66,20 +61,19 @@ static bool put_row(const struct flame *flame, int depth, bool colour, FILE *out
 
 void text__flame(const struct layout *layout, const struct report_jvm *jvm, enum flame_view view)
 {
-	struct flame *flame = flame__of_jvms(jvm, 1, view);
+	AUTO_FLAME struct flame flame = flame__of_jvms(jvm, 1, view);
 	/* The report above has named the JVM. */
-	int first = view == FLAME_WALL ? 2 : 1, depth = first;
+	int first = view == FLAME_WALL ? 2 : 1;
 
-	if (flame->nodes->width_ns) {
-		fprintf(layout->out, "FLAME    %s: %s\n",
-			view == FLAME_WALL ? "Wall time by phase, cause and culprit"
-					   : flame_view__levels(view),
-			duration(flame->nodes->width_ns).text);
-		while (depth < first + MAX_ROWS &&
-		       put_row(flame, depth, layout->colour, layout->out))
-			depth++;
-		if (depth == first + MAX_ROWS && depth <= flame->depth)
-			fputs(INDENT "(deeper frames: -o flame.svg)\n", layout->out);
-	}
-	flame__free(flame);
+	if (!flame.nodes->width_ns)
+		return;
+	fprintf(layout->out, "FLAME    %s: %s\n",
+		view == FLAME_WALL ? "Wall time by phase, cause and culprit"
+				   : flame_views[view].levels,
+		duration(flame.nodes->width_ns).text);
+	for (int depth = first; depth < first + MAX_ROWS; depth++)
+		if (!put_row(&flame, depth, layout->colour, layout->out))
+			return;
+	if (first + MAX_ROWS <= flame.depth)
+		fputs(INDENT "(deeper frames: -o flame.svg)\n", layout->out);
 }

@@ -1,6 +1,4 @@
 /* The text report: each JVM's screen in turn, the one in most trouble first. */
-#include <inttypes.h>
-
 #include "render/text/sections.h"
 
 #define TRACE_GROUPS 6
@@ -52,13 +50,11 @@ static void put_trace_figures(const struct report *report, const struct report_j
 		fprintf(out, "   %s", counted(jvm->pauses.count, "pause").text);
 	if (report->lost_events != UNKNOWN)
 		fprintf(out, "   %s lost", counted(report->lost_events, "event").text);
-	if (report->own_cpu_ns != UNKNOWN && report->end_ns > report->start_ns) {
-		double share =
-			(double)report->own_cpu_ns / (double)(report->end_ns - report->start_ns);
-
-		fprintf(out, "   gcwhy used %s of a CPU and %s", percent(share).text,
+	if (report->own_cpu_ns != UNKNOWN && report->end_ns > report->start_ns)
+		fprintf(out, "   gcwhy used %s of a CPU and %s",
+			percent((double)report->own_cpu_ns / (report->end_ns - report->start_ns))
+				.text,
 			byte_size(report->own_memory).text);
-	}
 }
 
 static void put_log_figures(const struct report_jvm *jvm, FILE *out)
@@ -83,13 +79,12 @@ static void put_log_figures(const struct report_jvm *jvm, FILE *out)
 static void put_causes(const struct layout *layout, const char *label, const char *before,
 		       const enum cause *list, const char *after)
 {
-	char *text = NULL;
+	AUTO_FREE char *text = NULL;
 
 	arr_each (cause, list)
 		text__append(&text, "%s%s", text ? ", " : before, causes[*cause].label);
 	if (text)
 		layout__paragraph(layout, label, "%s%s", text, after);
-	free(text);
 }
 
 #define INFERENCE "This is an inference from the log alone."
@@ -98,6 +93,7 @@ static void put_findings(const struct layout *layout, const struct report_jvm *j
 {
 	const struct verdict *verdict = &jvm->verdict;
 
+	fputs("\n\n", layout->out);
 	arr_each (finding, verdict->findings) {
 		bool first = finding == verdict->findings;
 
@@ -116,12 +112,11 @@ static void put_findings(const struct layout *layout, const struct report_jvm *j
 
 static void put_advice(const struct layout *layout, const struct verdict *verdict)
 {
-	const char **advice = NULL;
+	AUTO_ARRAY const char **advice = NULL;
 
 	arr_each (finding, verdict->findings)
 		arr_append(advice, finding->advice, arrlenu(finding->advice));
 	layout__list(layout, "DO NOW", advice);
-	arrfree(advice);
 }
 
 /* The bad pause may have been over before anyone could start a trace. */
@@ -183,6 +178,8 @@ static void put_trace(const struct layout *layout, const struct report *report,
 	const struct verdict *verdict = &jvm->verdict;
 	bool one_gc = report->gc_id != UNKNOWN;
 
+	put_trace_figures(report, jvm, layout->out);
+	put_findings(layout, jvm);
 	fputc('\n', layout->out);
 	if (one_gc)
 		phases_each (phase, jvm)
@@ -216,6 +213,8 @@ static void put_trace(const struct layout *layout, const struct report *report,
 static void put_log(const struct layout *layout, const struct report *report,
 		    const struct report_jvm *jvm)
 {
+	put_log_figures(jvm, layout->out);
+	put_findings(layout, jvm);
 	layout__list(layout, "DAMAGE", jvm->verdict.damage);
 	fputc('\n', layout->out);
 	if (arrlen(jvm->groups)) {
@@ -232,18 +231,12 @@ static void put_log(const struct layout *layout, const struct report *report,
 void render__text(const struct report *report, const struct render_options *options, FILE *out)
 {
 	const struct layout layout = { out, options->colour };
-	const struct report_jvm **jvms = report__jvms_by_trouble(report);
+	AUTO_ARRAY const struct report_jvm **jvms = report__jvms_by_trouble(report);
 
 	arr_each (jvm, jvms) {
 		if (jvm != jvms)
 			fputs("\n\n", out);
 		put_jvm(*jvm, out);
-		if ((*jvm)->trace)
-			put_trace_figures(report, *jvm, out);
-		else
-			put_log_figures(*jvm, out);
-		fputs("\n\n", out);
-		put_findings(&layout, *jvm);
 		if ((*jvm)->trace)
 			put_trace(&layout, report, *jvm, options->flame);
 		else
@@ -253,5 +246,4 @@ void render__text(const struct report *report, const struct render_options *opti
 		layout__paragraph(&layout, "VERDICT", "No JVM was seen.");
 	if (!jvms || !jvms[0]->trace)
 		layout__list(&layout, "NOTE", report->notes);
-	arrfree(jvms);
 }
