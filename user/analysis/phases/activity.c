@@ -24,8 +24,8 @@ struct crew_thread {
 	uint32_t key;
 	enum role role;
 	bool awake;
-	struct burst *burst; /* the one that it is awake in, if any */
-	int64_t running_since_ns;
+	struct burst *burst;	  /* the one that it is awake in, if any */
+	int64_t running_since_ns; /* 0 off a CPU, or if its start there was not seen */
 };
 
 struct activity {
@@ -55,14 +55,13 @@ static bool infers_pauses(const struct activity *activity)
 	return activity->context->jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY;
 }
 
-static void emit(struct activity *activity, enum phase_kind kind, const char *name,
-		 int64_t start_ns, int64_t end_ns)
+static void emit(struct activity *activity, enum phase_kind kind, int64_t start_ns, int64_t end_ns)
 {
-	struct gclog_phase phase;
-
 	if (start_ns == UNKNOWN || end_ns <= start_ns)
 		return;
-	phase = phase_between(kind, name, start_ns, end_ns);
+	const char *name = kind == PHASE_PAUSE ? "Pause (inferred)" : "Concurrent work (inferred)";
+	struct gclog_phase phase = phase_between(kind, name, start_ns, end_ns);
+
 	phase.gc_id = infers_pauses(activity) ? activity->next_id++ : UNKNOWN;
 	activity->context->exact.phase(activity->context->exact.context, &phase);
 }
@@ -70,20 +69,20 @@ static void emit(struct activity *activity, enum phase_kind kind, const char *na
 static void end_burst(struct activity *activity, const struct burst *burst, int64_t time_ns)
 {
 	bool worked = burst->has_worker || burst->cpu_ns >= LONE_WORK_NS;
+	bool one_pool = has_one_pool(activity);
 
-	if (burst == &activity->concurrent) {
-		if (worked)
-			emit(activity, PHASE_CONCURRENT, "Concurrent work (inferred)",
-			     burst->start_ns, time_ns);
-	} else if (infers_pauses(activity) && (worked || has_one_pool(activity))) {
-		/* Workers may still be on their way to sleep after the world has restarted. */
-		emit(activity, PHASE_PAUSE, "Pause (inferred)", burst->start_ns,
-		     has_one_pool(activity) ? time_ns : burst->vm_slept_ns);
-	}
+	if (burst == &activity->concurrent && worked)
+		emit(activity, PHASE_CONCURRENT, burst->start_ns, time_ns);
+	/* Workers may still be on their way to sleep after the world has restarted. */
+	if (burst == &activity->pause && infers_pauses(activity) && (worked || one_pool))
+		emit(activity, PHASE_PAUSE, burst->start_ns,
+		     one_pool ? time_ns : burst->vm_slept_ns);
 }
 
 static void join(struct burst *burst, struct crew_thread *thread, int64_t time_ns)
 {
+	if (!burst)
+		return;
 	thread->burst = burst;
 	if (burst->awake++ == 0)
 		*burst = (struct burst){ .awake = 1, .start_ns = time_ns, .vm_slept_ns = UNKNOWN };
@@ -106,9 +105,7 @@ static void leave(struct activity *activity, struct crew_thread *thread, int64_t
 /* A control thread is woken when its pause is over. Workers still awake are working beside it. */
 static void hand_back(struct activity *activity, int64_t time_ns)
 {
-	for (ptrdiff_t i = 0; activity->pause.awake && i < hmlen(activity->threads); i++) {
-		struct crew_thread *thread = &activity->threads[i];
-
+	map_each (thread, activity->threads) {
 		if (thread->burst != &activity->pause)
 			continue;
 		leave(activity, thread, time_ns);
@@ -132,19 +129,15 @@ static struct burst *burst_for(struct activity *activity, enum role role)
 /* `time_ns` is UNKNOWN for a thread that was already awake: its burst has no known start. */
 static void wake(struct activity *activity, struct crew_thread *thread, int64_t time_ns)
 {
-	struct burst *burst;
-
 	if (!thread || thread->awake)
 		return;
 	thread->awake = true;
 	if (thread->role == ROLE_GC_CONTROL) {
 		activity->controls_awake++;
-		if (has_one_pool(activity))
+		if (has_one_pool(activity) && activity->pause.awake)
 			hand_back(activity, time_ns);
 	}
-	burst = burst_for(activity, thread->role);
-	if (burst)
-		join(burst, thread, time_ns);
+	join(burst_for(activity, thread->role), thread, time_ns);
 }
 
 /* Waiting for a disk, a page or a full pipe is part of the phase. */
@@ -163,9 +156,9 @@ static void switch_out(struct activity *activity, struct crew_thread *thread,
 	if (!thread)
 		return;
 	wake(activity, thread, UNKNOWN);
-	if (thread->burst && thread->running_since_ns != UNKNOWN)
+	if (thread->burst && thread->running_since_ns)
 		thread->burst->cpu_ns += event->time_ns - thread->running_since_ns;
-	thread->running_since_ns = UNKNOWN;
+	thread->running_since_ns = 0;
 	if (!is_asleep(event->how))
 		return;
 	thread->awake = false;
@@ -174,22 +167,13 @@ static void switch_out(struct activity *activity, struct crew_thread *thread,
 	leave(activity, thread, event->time_ns);
 }
 
-static void forget(struct activity *activity)
-{
-	hmfree(activity->threads);
-	activity->pause.awake = activity->concurrent.awake = activity->controls_awake = 0;
-}
-
 /* NULL for a thread that has no part in phases. */
 static struct crew_thread *crew_thread_of(struct activity *activity,
 					  const struct thread_facts *facts)
 {
 	if (!facts || !role__is_gc_or_vm(facts->role) || facts->role == ROLE_GC_OTHER)
 		return NULL;
-	if (hmgeti(activity->threads, facts->tid) < 0)
-		hmputs(activity->threads,
-		       ((struct crew_thread){ .key = facts->tid, .running_since_ns = UNKNOWN }));
-	struct crew_thread *thread = hmgetp(activity->threads, facts->tid);
+	struct crew_thread *thread = map_entry(activity->threads, facts->tid);
 
 	/* Its name, and so its role, may be learned late. */
 	if (!thread->awake)
@@ -203,17 +187,18 @@ static void add_event(void *context, const struct event *event, const struct thr
 	struct activity *activity = context;
 
 	switch_out(activity, crew_thread_of(activity, out), event);
-
 	struct crew_thread *thread = crew_thread_of(activity, in);
 
 	if (event->kind == EVENT_SWITCH || event->kind == EVENT_WAKEUP)
 		wake(activity, thread, event->time_ns);
 	else if (event->kind == EVENT_STATE && !is_asleep(event->how))
 		wake(activity, thread, UNKNOWN);
-	else if (event->kind == EVENT_LOSS_BEGIN || event->kind == EVENT_LOSS_END)
-		forget(activity);
 	if (event->kind == EVENT_SWITCH && thread)
 		thread->running_since_ns = event->time_ns;
+	if (event->kind == EVENT_LOSS_BEGIN || event->kind == EVENT_LOSS_END) {
+		hmfree(activity->threads);
+		activity->pause.awake = activity->concurrent.awake = activity->controls_awake = 0;
+	}
 }
 
 /* What is still under way is left out. */

@@ -35,7 +35,10 @@ const char *phase_names__trigger(struct phase_names *names, const char *raw)
 void phase__init(struct report_phase *phase, enum phase_kind kind, const char *name,
 		 int64_t wall_ns)
 {
-	static const struct report_phase blank = {
+	*phase = (struct report_phase){
+		.kind = kind,
+		.name = name,
+		.wall_ns = wall_ns,
 		.gc_id = UNKNOWN,
 		.start_ns = UNKNOWN,
 		.uptime_ns = UNKNOWN,
@@ -50,11 +53,6 @@ void phase__init(struct report_phase *phase, enum phase_kind kind, const char *n
 		.heap_capacity = UNKNOWN,
 		.late_thread = NOBODY,
 	};
-
-	*phase = blank;
-	phase->kind = kind;
-	phase->name = name;
-	phase->wall_ns = wall_ns;
 }
 
 static int64_t start_on(struct gclog_time start, struct gclog_time end, int64_t wall_ns)
@@ -93,47 +91,37 @@ void phase__convert(struct report_phase *phase, const struct gclog_phase *logged
 	}
 }
 
-struct cutting {
-	const struct safepoint *safepoint;
-	int64_t gc_id; /* of its first pause */
-	struct phase_names *names;
-	struct report_phase **pieces;
-};
-
-static const char *piece_name(const struct cutting *cutting, unsigned traits)
+static const char *piece_name(const struct report_phase *piece, struct phase_names *names)
 {
-	const char *operation = cutting->safepoint->operation;
 	char name[256] = "Safepoint ";
 
-	if (traits & TRAIT_TIME_TO_SAFEPOINT)
-		return phase_names__name(cutting->names, "Time to safepoint");
-	if (cutting->gc_id != UNKNOWN)
-		return phase_names__name(cutting->names, "Safepoint outside the pause");
-	if (!*operation)
-		return phase_names__name(cutting->names, traits & TRAIT_UNFINISHED
-								 ? UNFINISHED_SAFEPOINT
-								 : "Safepoint");
-	return phase_names__name(cutting->names,
-				 strncat(name, operation, sizeof(name) - sizeof("Safepoint ")));
+	if (piece->traits & TRAIT_TIME_TO_SAFEPOINT)
+		return phase_names__name(names, "Time to safepoint");
+	if (piece->gc_id != UNKNOWN)
+		return phase_names__name(names, "Safepoint outside the pause");
+	if (!piece->trigger)
+		return phase_names__name(names, piece->traits & TRAIT_UNFINISHED
+							? UNFINISHED_SAFEPOINT
+							: "Safepoint");
+	strncat(name, piece->trigger, sizeof(name) - sizeof("Safepoint "));
+	return phase_names__name(names, name);
 }
 
-static void add_piece(const struct cutting *cutting, int64_t start_ns, int64_t end_ns,
-		      unsigned traits)
+static void add_piece(struct report_phase **pieces, const struct safepoint *safepoint,
+		      int64_t gc_id, int64_t start_ns, int64_t end_ns, unsigned traits)
 {
-	const struct safepoint *safepoint = cutting->safepoint;
 	/* What the log says outright is believed, however short. */
-	bool exact = safepoint->logged &&
-		     (traits & TRAIT_TIME_TO_SAFEPOINT || cutting->gc_id == UNKNOWN);
+	bool exact = safepoint->logged && (traits & TRAIT_TIME_TO_SAFEPOINT || gc_id == UNKNOWN);
 
 	if (end_ns - start_ns < (exact ? 1 : SHORTEST_PIECE_NS))
 		return;
 	if (safepoint->unfinished && end_ns == safepoint->end_ns)
 		traits |= TRAIT_UNFINISHED;
-	struct report_phase *piece = arraddnptr(*cutting->pieces, 1);
+	struct report_phase *piece = arraddnptr(*pieces, 1);
 
-	phase__init(piece, PHASE_SAFEPOINT, piece_name(cutting, traits), end_ns - start_ns);
+	phase__init(piece, PHASE_SAFEPOINT, NULL, end_ns - start_ns);
 	piece->traits = traits;
-	piece->gc_id = cutting->gc_id;
+	piece->gc_id = gc_id;
 	piece->start_ns = start_ns;
 	piece->trigger = *safepoint->operation ? safepoint->operation : NULL;
 }
@@ -141,15 +129,15 @@ static void add_piece(const struct cutting *cutting, int64_t start_ns, int64_t e
 void safepoint__cut(const struct safepoint *safepoint, const struct inner_pause *pauses,
 		    struct phase_names *names, struct report_phase **pieces)
 {
-	struct cutting cutting = { safepoint, arrlen(pauses) ? pauses->gc_id : UNKNOWN, names,
-				   pieces };
-	int64_t from_ns = safepoint->reached_ns;
+	int64_t gc_id = arrlen(pauses) ? pauses->gc_id : UNKNOWN, from_ns = safepoint->reached_ns;
 
 	arr_truncate(*pieces, 0);
-	add_piece(&cutting, safepoint->start_ns, from_ns, TRAIT_TIME_TO_SAFEPOINT);
+	add_piece(pieces, safepoint, gc_id, safepoint->start_ns, from_ns, TRAIT_TIME_TO_SAFEPOINT);
 	arr_each (pause, pauses) {
-		add_piece(&cutting, from_ns, pause->start_ns, 0);
+		add_piece(pieces, safepoint, gc_id, from_ns, pause->start_ns, 0);
 		from_ns = MAX(from_ns, pause->start_ns + pause->wall_ns);
 	}
-	add_piece(&cutting, from_ns, safepoint->end_ns, 0);
+	add_piece(pieces, safepoint, gc_id, from_ns, safepoint->end_ns, 0);
+	arr_each (piece, *pieces)
+		piece->name = piece_name(piece, names);
 }
