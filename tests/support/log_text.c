@@ -54,7 +54,7 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 	struct log_listing *listing = context;
 	char **text = &listing->text;
 
-	put(text, "%s", phase_kind__name(phase->kind));
+	put(text, "%s", phase_kind_names[phase->kind]);
 	put_number(text, " ", phase->gc_id, 1);
 	put(text, " %s", phase->name);
 	if (phase->trigger && (phase->kind != PHASE_STALL || listing->details & DETAIL_THREADS))

@@ -8,7 +8,7 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 	long long start_us = phase->start.monotonic.ns / USEC;
 	char **text = context;
 
-	text__append(text, "%s", phase_kind__name(phase->kind));
+	text__append(text, "%s", phase_kind_names[phase->kind]);
 	if (phase->gc_id != UNKNOWN)
 		text__append(text, " %lld", (long long)phase->gc_id);
 	text__append(text, " %s %lld-%lld%s", phase->name, start_us,

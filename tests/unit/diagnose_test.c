@@ -42,7 +42,7 @@ static void add(struct sketch sketch)
 	struct account account = { 0 };
 	struct report_phase phase = { .kind = sketch.kind,
 				      .traits = sketch.traits,
-				      .name = phase_kind__name(sketch.kind),
+				      .name = phase_kind_names[sketch.kind],
 				      .gc_id = sketch.gc_id,
 				      .start_ns = sketch.start_ms * MSEC,
 				      .wall_ns = sketch.wall_ms * MSEC,

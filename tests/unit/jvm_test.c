@@ -3,7 +3,6 @@
 #include "jvm/description.h"
 #include "jvm/log_files.h"
 #include "model/owner.h"
-#include "model/roles.h"
 #include "support/scratch.h"
 
 #include <stdio.h>
@@ -52,12 +51,12 @@ static void roles_follow_short_and_long_names(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		if (role__of_thread(cases[i].name) != cases[i].role)
+		if (thread_kind__of(cases[i].name)->role != cases[i].role)
 			fail_msg("the role of %s", cases[i].name);
-	assert_int_equal(generation__of_thread("ZWorkerOld#1"), GENERATION_OLD);
-	assert_int_equal(generation__of_thread("ZDriverMinor"), GENERATION_YOUNG);
-	assert_int_equal(collector__of_thread("CMS Main Thread"), COLLECTOR_CMS);
-	assert_int_equal(collector__of_thread("GC Thread#0"), COLLECTOR_UNKNOWN);
+	assert_int_equal(thread_kind__of("ZWorkerOld#1")->generation, GENERATION_OLD);
+	assert_int_equal(thread_kind__of("ZDriverMinor")->generation, GENERATION_YOUNG);
+	assert_int_equal(thread_kind__of("CMS Main Thread")->collector, COLLECTOR_CMS);
+	assert_int_equal(thread_kind__of("GC Thread#0")->collector, COLLECTOR_UNKNOWN);
 }
 
 static void cgroups_are_named_as_people_know_them(void **state)

@@ -71,13 +71,13 @@ TEST(every_collector_has_a_full_row_and_a_name_of_its_own)
 TEST(every_term_has_a_name)
 {
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		assert_non_null(phase_kind__name(kind));
+		assert_non_null(phase_kind_names[kind]);
 	for (enum role role = 0; role < ROLE_COUNT; role++)
-		assert_non_null(role__name(role));
+		assert_non_null(role_names[role]);
 	for (enum state each = 0; each < STATE_COUNT; each++)
-		assert_non_null(state__name(each));
+		assert_non_null(state_names[each]);
 	for (enum damage damage = DAMAGE_NONE + 1; damage < DAMAGE_COUNT; damage++)
-		assert_non_null(damage__name(damage));
+		assert_non_null(damage_names[damage]);
 	assert_string_equal(phase_trait__name(TRAIT_UNFINISHED), "unfinished");
 }
 
@@ -154,9 +154,9 @@ TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
 	full.lanes = NULL;
 	report_phase__release(&full);
 	spool__close(jvm.phases);
-	struct phase_reader *reader = phase_reader__new(jvm.phases);
-	struct report_phase first = report_phase__copy(phase_reader__next(reader));
-	const struct report_phase *second = phase_reader__next(reader);
+	struct spool_reader reader = { jvm.phases };
+	struct report_phase first = report_phase__copy(phase_list__next(&reader));
+	const struct report_phase *second = phase_list__next(&reader);
 
 	assert_int_equal(first.steps->wall_ns, 5);
 	assert_int_equal(first.lanes->end_ns, 6);
@@ -164,8 +164,8 @@ TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
 	assert_int_equal(first.account->threads->ns[STATE_BLOCKED], 8);
 	assert_int_equal(second->position, 1);
 	assert_true(!second->steps && !second->lanes && !second->account);
-	assert_null(phase_reader__next(reader));
-	phase_reader__free(reader);
+	assert_null(phase_list__next(&reader));
+	spool_reader__close(&reader);
 	report_phase__release(&first);
 	report_jvm__release(&jvm);
 }

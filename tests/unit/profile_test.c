@@ -73,7 +73,7 @@ static void add_sample(struct scene *scene, int64_t time_ns, uint32_t stack, boo
 static void add_phase(struct scene *scene, enum phase_kind kind, const struct report_span *spans,
 		      size_t count)
 {
-	const char *name = strings__add(&scene->report->strings, phase_kind__name(kind));
+	const char *name = strings__add(&scene->report->strings, phase_kind_names[kind]);
 	struct report_phase phase = { .kind = kind, .name = name, .start_ns = spans->start_ns };
 	struct report_group group = { .kind = kind, .name = name };
 

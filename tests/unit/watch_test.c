@@ -17,7 +17,7 @@
 static struct report_phase phase_at(enum phase_kind kind, int64_t start_ms, int64_t wall_ms)
 {
 	return (struct report_phase){ .kind = kind,
-				      .name = phase_kind__name(kind),
+				      .name = phase_kind_names[kind],
 				      .gc_id = 1,
 				      .epoch_ns = UNKNOWN,
 				      .start_ns = start_ms * MSEC,

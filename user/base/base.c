@@ -1,8 +1,6 @@
 #include "base/base.h"
 
 #include <stdarg.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "base/text.h"
 
@@ -83,9 +81,8 @@ void complain(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
-	char *clean = text__clean(line);
+	AUTO_FREE char *clean = text__clean(line);
 	fprintf(stderr, "gcwhy: %s\n", clean);
-	free(clean);
 }
 
 int64_t clock_ns(clockid_t clock)

@@ -104,8 +104,7 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 		hmgetp(map, fresh_.key);                                                           \
 	})
 
-/* A local variable with one of these is released as it goes out of scope. It must be initialised.
- */
+/* A local variable with one of these must be initialised, and is released as its scope ends. */
 #define AUTO_FREE __attribute__((cleanup(free_pointer)))
 #define AUTO_ARRAY __attribute__((cleanup(free_array)))
 #define AUTO_CLOSE __attribute__((cleanup(close_fd)))

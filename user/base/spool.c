@@ -1,8 +1,6 @@
 /* Each block is sorted. Reading merges them, and opens a block only once its first key is due. */
 #include "base/spool.h"
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #define BLOCK_BYTES (128 << 10)
@@ -31,14 +29,7 @@ struct spool {
 
 struct open_block {
 	char *bytes, *end;
-	const struct entry *next;
-};
-
-struct spool_reader {
-	const struct spool *spool;
-	size_t opened;
-	struct open_block *open; /* the one with the next record is last */
-	char *used_up;
+	struct entry *next;
 };
 
 static int compare(const struct entry *a, const struct entry *b)
@@ -46,15 +37,8 @@ static int compare(const struct entry *a, const struct entry *b)
 	return COMPARE(a->key, b->key) ?: COMPARE(a->serial, b->serial);
 }
 
-static int entries_in_order(const void *a, const void *b)
-{
-	return compare(*(struct entry *const *)a, *(struct entry *const *)b);
-}
-
-static int blocks_in_order(const void *a, const void *b)
-{
-	return compare(&((const struct block *)a)->first, &((const struct block *)b)->first);
-}
+DEFINE_ORDER(entries_in_order, const struct entry *, compare(*a, *b))
+DEFINE_ORDER(blocks_in_order, struct block, compare(&a->first, &b->first))
 
 void spool_store__release(struct spool_store *store)
 {
@@ -73,12 +57,10 @@ struct spool *spool__new(struct spool_store *store)
 /* The file has no name, and only its owner may read it. /tmp is often memory, and so no help. */
 static bool write_out(struct spool_store *store, struct block *block)
 {
-	if (!store->file) {
-		int fd = open(secure_getenv("TMPDIR") ?: "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC,
-			      0600);
+	const char *folder = secure_getenv("TMPDIR") ?: "/var/tmp";
 
-		store->file = fd < 0 ? NULL : fdopen(fd, "r+");
-	}
+	if (!store->file)
+		store->file = fdopen(open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), "r+");
 	if (!store->file)
 		return false;
 	block->offset = lseek(fileno(store->file), 0, SEEK_CUR);
@@ -90,8 +72,9 @@ static void pack_block(struct spool *spool)
 {
 	struct block block = { .size = arrlenu(spool->filling) };
 	size_t room = ZSTD_compressBound(block.size);
-	char *sorted = xrealloc(NULL, block.size), *out = sorted;
-	const struct entry **entries = NULL;
+	AUTO_ARRAY const struct entry **entries = NULL;
+	AUTO_FREE char *sorted = xrealloc(NULL, block.size);
+	char *out = sorted;
 
 	for (size_t at = 0; at < block.size; at += arrlast(entries)->size)
 		arrput(entries, (const struct entry *)(spool->filling + at));
@@ -112,8 +95,6 @@ static void pack_block(struct spool *spool)
 	}
 	arrput(spool->blocks, block);
 	arr_truncate(spool->filling, 0);
-	arrfree(entries);
-	free(sorted);
 }
 
 void *spool__add(struct spool *spool, int64_t key, size_t size)
@@ -154,19 +135,11 @@ void spool__free(struct spool *spool)
 	free(spool);
 }
 
-struct spool_reader *spool_reader__new(const struct spool *spool)
-{
-	struct spool_reader *reader = xcalloc(1, sizeof(*reader));
-
-	reader->spool = spool;
-	return reader;
-}
-
 /* A report with records missing would be a wrong one, so a failure here ends the program. */
 static struct open_block unpack_block(const struct spool_store *store, const struct block *block)
 {
 	char *bytes = xrealloc(NULL, block->size);
-	void *from_file = block->packed ? NULL : xrealloc(NULL, block->packed_size);
+	AUTO_FREE void *from_file = block->packed ? NULL : xrealloc(NULL, block->packed_size);
 
 	if ((from_file &&
 	     pread(fileno(store->file), from_file, block->packed_size, block->offset) < 0) ||
@@ -175,8 +148,7 @@ static struct open_block unpack_block(const struct spool_store *store, const str
 		complain("cannot read back a temporary file: set TMPDIR to a sound disk");
 		_exit(EXIT_FAILURE);
 	}
-	free(from_file);
-	return (struct open_block){ bytes, bytes + block->size, (const struct entry *)bytes };
+	return (struct open_block){ bytes, bytes + block->size, (struct entry *)bytes };
 }
 
 static void enqueue(struct spool_reader *reader, struct open_block block)
@@ -186,34 +158,34 @@ static void enqueue(struct spool_reader *reader, struct open_block block)
 	arrins(reader->open, at, block);
 }
 
-const void *spool_reader__next(struct spool_reader *reader)
+void *spool_reader__next(struct spool_reader *reader)
 {
-	const struct block *blocks = reader->spool ? reader->spool->blocks : NULL;
+	const struct block *blocks = reader->spool->blocks;
 
-	free(reader->used_up);
-	reader->used_up = NULL;
+	/* Only now is the caller done with the record before. */
+	if (arrlen(reader->open)) {
+		struct open_block block = arrpop(reader->open);
+
+		block.next = (struct entry *)((char *)block.next + block.next->size);
+		if ((char *)block.next < block.end)
+			enqueue(reader, block);
+		else
+			free(block.bytes);
+	}
 	if (reader->opened < arrlenu(blocks) &&
 	    (!arrlen(reader->open) ||
 	     compare(&blocks[reader->opened].first, arrlast(reader->open).next) < 0))
 		enqueue(reader, unpack_block(reader->spool->store, &blocks[reader->opened++]));
 	if (!arrlen(reader->open))
 		return NULL;
-	struct open_block block = arrpop(reader->open);
-	const struct entry *entry = block.next;
-
-	block.next = (const struct entry *)((const char *)entry + entry->size);
-	if ((const char *)block.next < block.end)
-		enqueue(reader, block);
-	else
-		reader->used_up = block.bytes;
-	return entry + 1;
+	reader->count++;
+	return arrlast(reader->open).next + 1;
 }
 
-void spool_reader__free(struct spool_reader *reader)
+void spool_reader__close(struct spool_reader *reader)
 {
 	arr_each (block, reader->open)
 		free(block->bytes);
 	arrfree(reader->open);
-	free(reader->used_up);
-	free(reader);
+	reader->spool = NULL;
 }

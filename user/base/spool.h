@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/base.h"
 
 /* The memory and the file that the spools of one report share. Starts zeroed. */
@@ -16,8 +14,6 @@ struct spool_store {
 
 void spool_store__release(struct spool_store *store);
 
-struct spool;
-
 struct spool *spool__new(struct spool_store *store);
 /* Room for a record, for the caller to fill. Records with equal keys keep their order. */
 void *spool__add(struct spool *spool, int64_t key, size_t size);
@@ -27,13 +23,21 @@ void spool__close(struct spool *spool);
 int64_t spool__count(const struct spool *spool);
 void spool__free(struct spool *spool);
 
-struct spool_reader *spool_reader__new(const struct spool *spool);
-/* The next record, valid until the next call; or NULL. */
-const void *spool_reader__next(struct spool_reader *reader);
-void spool_reader__free(struct spool_reader *reader);
+/* Starts as { spool }. */
+struct spool_reader {
+	const struct spool *spool;
+	int64_t count; /* of the records read */
+	size_t opened;
+	struct open_block *open; /* the one with the next record is last */
+};
+
+/* A copy of the next record, valid until the next call; or NULL. */
+void *spool_reader__next(struct spool_reader *reader);
+/* Leaves the reader with no spool. */
+void spool_reader__close(struct spool_reader *reader);
 
 /* Visits each record through the pointer `item`. The body may break, but must not return. */
-#define spool_each(type, item, spool)                                                              \
-	for (struct spool_reader *reader_ = spool_reader__new(spool); reader_;                     \
-	     spool_reader__free(reader_), reader_ = NULL)                                          \
-		for (type const *(item); ((item) = spool_reader__next(reader_));)
+#define spool_each(type, item, records)                                                            \
+	for (struct spool_reader reader_ = { records }; reader_.spool;                             \
+	     spool_reader__close(&reader_))                                                        \
+		for (type const *(item); ((item) = spool_reader__next(&reader_));)

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 struct string_entry {
 	char *key;
@@ -142,21 +141,19 @@ bool strings__has(struct strings *strings, const char *clean)
 
 const char *strings__format(struct strings *strings, const char *format, ...)
 {
-	char *text = NULL;
+	AUTO_FREE char *text = NULL;
 	va_list args;
 
 	va_start(args, format);
 	append_list(&text, format, args);
 	va_end(args);
-	const char *kept = strings__add(strings, text);
-	free(text);
-	return kept;
+	return strings__add(strings, text);
 }
 
 void strings__free(struct strings *strings)
 {
-	for (ptrdiff_t i = 0; i < shlen(strings->entries); i++)
-		free(strings->entries[i].key);
+	map_each (entry, strings->entries)
+		free(entry->key);
 	shfree(strings->entries);
 }
 
@@ -199,7 +196,6 @@ struct figure counted(int64_t count, const char *noun)
 {
 	struct figure result;
 
-	snprintf(result.text, sizeof(result.text), "%lld %s%s", (long long)count, noun,
-		 plural(count));
+	snprintf(result.text, sizeof(result.text), "%" PRId64 " %s%s", count, noun, plural(count));
 	return result;
 }

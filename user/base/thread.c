@@ -2,9 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 pthread_t thread__start(const char *name, void *(*run)(void *), void *context)
 {

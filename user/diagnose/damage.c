@@ -73,7 +73,7 @@ void damage__describe(const struct damage_search *search, struct report_jvm *jvm
 			text__append(&text, ": %s in all, the longest %s", duration(total->ns).text,
 				     duration(total->longest_ns).text);
 		SAY(strings, jvm->verdict.damage, "%s%s.",
-		    counted(total->count, damage__name(damage)).text, text);
+		    counted(total->count, damage_names[damage]).text, text);
 		free(text);
 	}
 }

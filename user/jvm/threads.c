@@ -2,7 +2,6 @@
 
 #include "host/clock.h"
 #include "host/procfs.h"
-#include "model/roles.h"
 
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -53,7 +52,7 @@ static char *name_from_memory(struct jvm_threads *threads, const struct jvm *jvm
 			       &thread))
 		return NULL;
 	const char *name = jvm__name_of_class(jvm, thread.vtable);
-	if (role__is_gc_or_vm(role__of_thread(thread.name)))
+	if (role__is_gc_or_vm(thread_kind__of(thread.name)->role))
 		name = thread.name;
 	return name ? xstrdup(name) : NULL;
 }
@@ -72,21 +71,22 @@ static void examine(struct jvm_threads *threads, const struct jvm *jvm, struct j
 
 	bool unnamed =
 		strcmp(stat.name, process_name) == 0 || strcmp(stat.name, "Unknown Thread") == 0;
-	if (!thread->full_name && (unnamed || role__is_gc_or_vm(role__of_thread(stat.name)))) {
+	if (!thread->full_name &&
+	    (unnamed || role__is_gc_or_vm(thread_kind__of(stat.name)->role))) {
 		thread->full_name = name_from_memory(threads, jvm, thread->key);
 		thread->changed |= thread->full_name != NULL;
 	}
 	thread->settled = thread->full_name || host_time_ns() - stat.born_ns > SETTLING_NS;
 
 	const char *name = thread->full_name ?: thread->kernel_name;
-	thread->role = role__of_thread(name);
+	thread->role = thread_kind__of(name)->role;
 	if (!role__is_gc_or_vm(thread->role))
 		return;
 	if (threads->first_gc_thread_ns == UNKNOWN)
 		threads->first_gc_thread_ns = thread->born_ns;
 	if (thread->role == ROLE_VM && !threads->vm_tid)
 		threads->vm_tid = thread->key;
-	threads->collector = threads->collector ?: collector__of_thread(name);
+	threads->collector = threads->collector ?: thread_kind__of(name)->collector;
 }
 
 static void free_thread(struct jvm_thread *thread)

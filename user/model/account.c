@@ -42,14 +42,13 @@ int64_t account__lost_ns(const struct account *account)
 
 void account__add(struct account *sum, const struct account *more)
 {
+	bool known = sum->undisturbed_ns != UNKNOWN && more->undisturbed_ns != UNKNOWN;
+
 	sum->parts[CAUSE_NONE] += more->parts[CAUSE_NONE];
 	sum->parts[PART_NESTED_PAUSE] += more->parts[PART_NESTED_PAUSE];
 	arr_each (blame, more->blames)
 		account__blame(sum, blame->cause, blame->culprit, blame->wall_ns);
-	if (sum->undisturbed_ns == UNKNOWN || more->undisturbed_ns == UNKNOWN)
-		sum->undisturbed_ns = UNKNOWN;
-	else
-		sum->undisturbed_ns += more->undisturbed_ns;
+	sum->undisturbed_ns = known ? sum->undisturbed_ns + more->undisturbed_ns : UNKNOWN;
 	add_each(sum->crew_ns, more->crew_ns, STATE_COUNT);
 	add_each(sum->cpu_by_role, more->cpu_by_role, ROLE_COUNT);
 	arr_each (time, more->threads)
@@ -70,4 +69,50 @@ void account__free(struct account *account)
 	if (account)
 		account__release(account);
 	free(account);
+}
+
+DEFINE_ORDER(largest_share_first, struct culprit_share,
+	     COMPARE(b->share, a->share) ?: COMPARE(a->culprit, b->culprit))
+DEFINE_ORDER(largest_group_first, struct culprit_group,
+	     COMPARE(b->share, a->share) ?: COMPARE(a->first, b->first))
+
+struct culprit_share *culprit_shares(const struct account *account, enum cause cause)
+{
+	double whole_ns = (double)(cause ? account->parts[cause] : account__lost_ns(account));
+	struct culprit_share *shares = NULL;
+
+	arr_each (blame, account->blames)
+		if (blame->culprit != NOBODY && (!cause || blame->cause == cause))
+			arrput(shares,
+			       ((struct culprit_share){ blame->culprit,
+							(double)blame->wall_ns / whole_ns }));
+	arr_sort(shares, largest_share_first);
+	return shares;
+}
+
+struct culprit_group *culprit_groups(const struct culprit *culprits,
+				     const struct culprit_share *shares)
+{
+	struct culprit_group *groups = NULL;
+	struct {
+		struct group_key {
+			const char *name, *cgroup;
+		} key;
+		struct culprit_group group;
+	} *by_name = NULL;
+
+	arr_each (share, shares) {
+		const struct culprit *culprit = &culprits[share->culprit];
+		struct group_key key = { culprit->name, culprit->cgroup };
+		struct culprit_group *group = &map_entry(by_name, key)->group;
+
+		group->first = group->first ?: culprit;
+		group->share += share->share;
+		group->count++;
+	}
+	map_each (entry, by_name)
+		arrput(groups, entry->group);
+	hmfree(by_name);
+	arr_sort(groups, largest_group_first);
+	return groups;
 }

@@ -79,16 +79,3 @@ void heap_history__add(struct heap_history *heap, int64_t capacity, int64_t unco
 		heap->lowest_capacity = capacity;
 	heap->highest_capacity = MAX(heap->highest_capacity, capacity);
 }
-
-void trace_evidence__free(struct trace_evidence *evidence)
-{
-	if (!evidence)
-		return;
-	arrfree(evidence->flags);
-	arrfree(evidence->limits.cpus);
-	arrfree(evidence->limits.groups);
-	arrfree(evidence->compilations);
-	arrfree(evidence->pinned_cpus);
-	arrfree(evidence->stacked_ns);
-	free(evidence);
-}

@@ -126,5 +126,3 @@ struct trace_evidence {
 	int64_t frozen_ns; /* of the VM thread, in or out of phases */
 	struct kernel_stack blocked[CAUSE_COUNT];
 };
-
-void trace_evidence__free(struct trace_evidence *evidence);

@@ -172,16 +172,12 @@ struct durations groups__durations(const struct report_group *const *groups, siz
 	return times;
 }
 
-static int by_total(const void *a, const void *b)
-{
-	const struct report_group *x = a, *y = b;
-
-	return COMPARE(y->times.total_ns, x->times.total_ns) ?: strcmp(x->name, y->name);
-}
+DEFINE_ORDER(by_total, struct report_group,
+	     COMPARE(b->times.total_ns, a->times.total_ns) ?: strcmp(a->name, b->name))
 
 void grouping__finish(struct grouping *grouping, struct report_jvm *jvm)
 {
-	const struct report_group **pauses = NULL;
+	AUTO_ARRAY const struct report_group **pauses = NULL;
 
 	jvm->groups = grouping->groups;
 	*grouping = (struct grouping){ 0 };
@@ -193,5 +189,4 @@ void grouping__finish(struct grouping *grouping, struct report_jvm *jvm)
 			arrput(pauses, group);
 	}
 	jvm->pauses = groups__durations(pauses, arrlenu(pauses));
-	arrfree(pauses);
 }

@@ -1,7 +1,5 @@
 #include "model/owner.h"
 
-#include <stdio.h>
-
 #include "base/base.h"
 
 #define HEX "0123456789abcdef"
@@ -83,7 +81,7 @@ struct cgroup_identity cgroup__identify(const char *path)
 {
 	struct cgroup_identity identity = { .runtime = "" };
 
-	for (const char *rest = path ? path : ""; *(rest += strspn(rest, "/"));) {
+	for (const char *rest = path ?: ""; *(rest += strspn(rest, "/"));) {
 		size_t length = strcspn(rest, "/");
 		char folder[sizeof(identity.unit)];
 
@@ -102,10 +100,9 @@ char *cgroup__owner(const char *path)
 {
 	struct cgroup_identity is = cgroup__identify(path);
 
-	if (*is.pod && *is.container)
-		return xasprintf("pod %s container %s", is.pod, is.container);
 	if (*is.pod)
-		return xasprintf("pod %s", is.pod);
+		return xasprintf("pod %s%s%s", is.pod, *is.container ? " container " : "",
+				 is.container);
 	if (*is.container)
 		return xasprintf("%s%scontainer %s", is.runtime, *is.runtime ? " " : "",
 				 is.container);

@@ -1,21 +1,5 @@
 #include "model/phase.h"
 
-/* A phase in a list: this, then its account if it has one, then the elements of its arrays. */
-struct stored_phase {
-	struct report_phase phase;
-	uint32_t steps, blames, threads;
-};
-
-struct phase_reader {
-	struct spool_reader *records;
-	int64_t position;
-	struct report_phase phase;
-	struct account account;
-	struct report_step *steps;
-	struct blame *blames;
-	struct thread_time *threads;
-};
-
 struct report_phase report_phase__copy(const struct report_phase *phase)
 {
 	struct report_phase copy = *phase;
@@ -63,21 +47,24 @@ bool badness__exceeds(struct badness badness, struct badness other)
 	return badness.ns > other.ns;
 }
 
+/* An array is stored with its stb_ds header, so that it can be used where it lies. */
+#define HEADER_OF(array) ((array) ? stbds_header(array) : NULL)
+#define STORED_SIZE(array)                                                                         \
+	((array) ? sizeof(stbds_array_header) + arrlenu(array) * sizeof(*(array)) : 0)
+
 void phase_list__add(struct spool *list, int64_t time_ns, const struct report_phase *phase)
 {
 	static const struct account none;
 	const struct account *account = phase->account ?: &none;
-	struct stored_phase stored = { *phase, arrlen(phase->steps), arrlen(account->blames),
-				       arrlen(account->threads) };
 	const struct {
 		const void *bytes;
 		size_t size;
 	} pieces[] = {
-		{ &stored, sizeof(stored) },
+		{ phase, sizeof(*phase) },
+		{ HEADER_OF(phase->steps), STORED_SIZE(phase->steps) },
 		{ account, phase->account ? sizeof(*account) : 0 },
-		{ phase->steps, stored.steps * sizeof(*phase->steps) },
-		{ account->blames, stored.blames * sizeof(*account->blames) },
-		{ account->threads, stored.threads * sizeof(*account->threads) },
+		{ HEADER_OF(account->blames), STORED_SIZE(account->blames) },
+		{ HEADER_OF(account->threads), STORED_SIZE(account->threads) },
 	};
 	size_t size = 0;
 
@@ -90,44 +77,33 @@ void phase_list__add(struct spool *list, int64_t time_ns, const struct report_ph
 			out = mempcpy(out, pieces[i].bytes, pieces[i].size);
 }
 
-struct phase_reader *phase_reader__new(const struct spool *list)
+/* The array that is stored at `*at`, which moves past it. As in any phase, an empty one is NULL. */
+static void *take_array(char **at, size_t element_size)
 {
-	struct phase_reader *reader = xcalloc(1, sizeof(*reader));
+	char *array = *at + sizeof(stbds_array_header);
 
-	reader->records = spool_reader__new(list);
-	return reader;
+	*at = array + arrlenu(array) * element_size;
+	return arrlen(array) ? array : NULL;
 }
 
-/* Refills the array from `at`, and moves that on. As in any phase, an empty array is NULL. */
-#define READ_ARRAY(array, at, count)                                                               \
-	(arr_truncate(array, 0), arr_append(array, at, count),                                     \
-	 (at) += (count) * sizeof((array)[0]), (count) ? (array) : NULL)
-
-const struct report_phase *phase_reader__next(struct phase_reader *reader)
+/* A stored pointer says only whether that piece follows. */
+const struct report_phase *phase_list__next(struct spool_reader *reader)
 {
-	const struct stored_phase *stored = spool_reader__next(reader->records);
+	struct report_phase *phase = spool_reader__next(reader);
 
-	if (!stored)
+	if (!phase)
 		return NULL;
-	const char *at = (const char *)(stored + 1);
+	char *at = (char *)(phase + 1);
 
-	reader->phase = stored->phase;
-	reader->phase.position = reader->position++;
-	if (stored->phase.account) {
-		reader->phase.account = memcpy(&reader->account, at, sizeof(reader->account));
-		at += sizeof(reader->account);
-	}
-	reader->phase.steps = READ_ARRAY(reader->steps, at, stored->steps);
-	reader->account.blames = READ_ARRAY(reader->blames, at, stored->blames);
-	reader->account.threads = READ_ARRAY(reader->threads, at, stored->threads);
-	return &reader->phase;
-}
+	phase->position = reader->count - 1;
+	phase->steps = phase->steps ? take_array(&at, sizeof(*phase->steps)) : NULL;
+	if (!phase->account)
+		return phase;
+	struct account *account = (struct account *)at;
 
-void phase_reader__free(struct phase_reader *reader)
-{
-	arrfree(reader->steps);
-	arrfree(reader->blames);
-	arrfree(reader->threads);
-	spool_reader__free(reader->records);
-	free(reader);
+	at += sizeof(*account);
+	account->blames = account->blames ? take_array(&at, sizeof(*account->blames)) : NULL;
+	account->threads = account->threads ? take_array(&at, sizeof(*account->threads)) : NULL;
+	phase->account = account;
+	return phase;
 }

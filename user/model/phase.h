@@ -78,14 +78,11 @@ bool badness__exceeds(struct badness badness, struct badness other);
 
 /* Copies the phase, but not its lanes, into a list, which is in order of `time_ns`. */
 void phase_list__add(struct spool *list, int64_t time_ns, const struct report_phase *phase);
-
-struct phase_reader *phase_reader__new(const struct spool *list);
 /* The next phase, valid until the next call; or NULL. */
-const struct report_phase *phase_reader__next(struct phase_reader *reader);
-void phase_reader__free(struct phase_reader *reader);
+const struct report_phase *phase_list__next(struct spool_reader *reader);
 
 /* Visits a JVM's phases in order of time. The body may break, but must not return. */
 #define phases_each(phase, jvm)                                                                    \
-	for (struct phase_reader *reader_ = phase_reader__new((jvm)->phases); reader_;             \
-	     phase_reader__free(reader_), reader_ = NULL)                                          \
-		for (const struct report_phase *(phase); ((phase) = phase_reader__next(reader_));)
+	for (struct spool_reader reader_ = { (jvm)->phases }; reader_.spool;                       \
+	     spool_reader__close(&reader_))                                                        \
+		for (const struct report_phase *(phase); ((phase) = phase_list__next(&reader_));)

@@ -7,18 +7,14 @@
 /* Sums of logged times above this could overflow. */
 #define ABSURD_NS (1LL << 60)
 
-static enum cause inferred_cause(const struct report_jvm *jvm, const struct report_phase *phase)
-{
-	bool cleared =
-		phase->wall_ns < JUDGED_NS || (phase->kind == PHASE_PAUSE && has_cpu_times(phase));
-
-	return phase->sign || cleared ? jvm->verdict.sign_causes[phase->sign] : CAUSE_UNKNOWN;
-}
-
 enum cause report_phase__cause(const struct report_jvm *jvm, const struct report_phase *phase)
 {
-	if (!phase->account)
-		return inferred_cause(jvm, phase);
+	if (!phase->account) {
+		bool judged = phase->sign || phase->wall_ns < JUDGED_NS ||
+			      (phase->kind == PHASE_PAUSE && has_cpu_times(phase));
+
+		return judged ? jvm->verdict.sign_causes[phase->sign] : CAUSE_UNKNOWN;
+	}
 	const int64_t *parts = phase->account->parts;
 	int64_t active_ns = phase->wall_ns - parts[PART_NESTED_PAUSE];
 	enum cause worst = FIRST_CAUSE;
@@ -43,15 +39,11 @@ char *report_phase__logged_times(const struct report_phase *phase)
 static char *read_late_thread(const struct report_jvm *jvm, const struct report_phase *phase)
 {
 	const char *doing = causes[report_phase__cause(jvm, phase)].late_thread;
+	const char *link = phase->late_for_most ? ": it " : ", and then the VM thread ";
 	const struct report_thread *late = &jvm->threads[phase->late_thread];
-	char *text = xasprintf("%s (tid %d) was the last to arrive", late->name, late->tid);
 
-	if (doing)
-		text__append(&text,
-			     phase->late_for_most ? ": it %s" : ", and then the VM thread %s",
-			     doing);
-	text__append(&text, ".");
-	return text;
+	return xasprintf("%s (tid %d) was the last to arrive%s%s.", late->name, late->tid,
+			 doing ? link : "", doing ?: "");
 }
 
 static void describe_crew(char **text, const struct report_phase *phase)
@@ -110,11 +102,10 @@ static char *read_traced(const struct report_jvm *jvm, const struct report_phase
 		return phase->late_thread == NOBODY ? NULL : read_late_thread(jvm, phase);
 	if (!logged && !phase->detailed && report_phase__cause(jvm, phase) == CAUSE_NONE)
 		return NULL;
-	char *text = logged ? report_phase__logged_times(phase) : xstrdup("In this phase ");
+	const char *colon = phase->wall_ns < 3 * LOG_TICK_NS ? ", in 10 ms ticks: " : ": ";
+	char *text = logged ? report_phase__logged_times(phase) : NULL;
 
-	if (logged)
-		text__append(&text,
-			     "%s: ", phase->wall_ns < 3 * LOG_TICK_NS ? ", in 10 ms ticks" : "");
+	text__append(&text, "%s", logged ? colon : "In this phase ");
 	describe_crew(&text, phase);
 	describe_others(&text, phase, logged ? phase->user_ns + phase->sys_ns : UNKNOWN);
 	text__append(&text, ".");
@@ -131,66 +122,54 @@ static double busy_cpus(const struct report_phase *phase)
 	return cpu_ns(phase) / (double)MAX(MAX(phase->real_ns, phase->wall_ns), 1);
 }
 
-static void read_sign(char **text, const struct report_phase *phase)
+static char *read_sign(const struct report_phase *phase)
 {
-	struct figure lost = duration(phase->suspect_ns);
-
 	switch (phase->sign) {
 	case SIGN_OFF_CPU:
-		text__append(text,
-			     "for at least %s no thread of the JVM was on a CPU. It waited for a "
-			     "CPU, a disk or memory; the log cannot tell which.",
-			     lost.text);
-		break;
+		return xasprintf("for at least %s no thread of the JVM was on a CPU. It waited for "
+				 "a CPU, a disk or memory; the log cannot tell which.",
+				 duration(phase->suspect_ns).text);
 	case SIGN_UNTIMED:
-		text__append(text,
-			     "%s passed outside the timed GC work, with the JVM off the CPU. That "
-			     "is where it writes its log.",
-			     lost.text);
-		break;
+		return xasprintf("%s passed outside the timed GC work, with the JVM off the CPU. "
+				 "That is where it writes its log.",
+				 duration(phase->suspect_ns).text);
 	case SIGN_REGROWTH:
-		text__append(text,
-			     "%s of the CPU time was the kernel's, just after a heap that had "
-			     "shrunk grew again. That suggests page faults on the new memory.",
-			     percent((double)phase->sys_ns / cpu_ns(phase)).text);
-		break;
+		return xasprintf("%s of the CPU time was the kernel's, just after a heap that had "
+				 "shrunk grew again. That suggests page faults on the new memory.",
+				 percent((double)phase->sys_ns / cpu_ns(phase)).text);
 	case SIGN_HIGH_SYS:
-		text__append(text,
-			     "%s of the CPU time was the kernel's: page faults, memory reclaim, "
-			     "swap, or workers yielding to each other.",
-			     percent((double)phase->sys_ns / cpu_ns(phase)).text);
-		break;
+		return xasprintf("%s of the CPU time was the kernel's: page faults, memory "
+				 "reclaim, swap, or workers yielding to each other.",
+				 percent((double)phase->sys_ns / cpu_ns(phase)).text);
 	default:
-		text__append(text,
-			     "%.1f CPUs were busy where about %.0f should be. Either the work was "
-			     "serial, or the workers lacked CPUs.",
-			     busy_cpus(phase), phase->usual_cpus);
+		return xasprintf("%.1f CPUs were busy where about %.0f should be. Either the work "
+				 "was serial, or the workers lacked CPUs.",
+				 busy_cpus(phase), phase->usual_cpus);
 	}
 }
 
 /* Both of CMS's "A/B secs" are wall time, which is widely misread. */
-static void read_concurrent(char **text, const struct report_phase *phase,
-			    const struct report_jvm *jvm)
+static char *read_concurrent(const struct report_phase *phase, int64_t workers)
 {
 	int64_t active_ns = phase->active_ns >= 0 ? phase->active_ns : phase->wall_ns;
-	int64_t workers = jvm->concurrent_workers, most_ns;
+	int64_t most_ns;
+	char *text = xasprintf("user and sys cover the whole process, which kept %.1f CPUs busy.",
+			       busy_cpus(phase));
 
-	text__append(text, "user and sys cover the whole process, which kept %.1f CPUs busy.",
-		     busy_cpus(phase));
 	if (workers <= 0 || __builtin_mul_overflow(workers, active_ns, &most_ns))
-		text__append(text,
+		text__append(&text,
 			     " Each concurrent worker accounts for at most %s (--threads DUMP "
 			     "gives their number).",
 			     duration(active_ns).text);
 	else if ((double)most_ns < cpu_ns(phase))
-		text__append(text,
+		text__append(&text,
 			     " %s account%s for at most %s; the other %s are application threads, "
 			     "pause workers and compilers.",
 			     counted(workers, "concurrent worker").text, workers == 1 ? "s" : "",
 			     duration(most_ns).text,
 			     duration((int64_t)(cpu_ns(phase) - (double)most_ns)).text);
 	if (phase->wall_ns - active_ns >= phase->wall_ns / 10)
-		text__append(text,
+		text__append(&text,
 			     " Both figures in %.3f/%.3f are wall time: the %s gap is %s, and no "
 			     "sign of starvation.",
 			     (double)active_ns / SECOND, (double)phase->wall_ns / SECOND,
@@ -198,9 +177,10 @@ static void read_concurrent(char **text, const struct report_phase *phase,
 			     active_ns < phase->wall_ns / 4 || strcasestr(phase->name, "abortable")
 				     ? "sleeping and yielding"
 				     : "yielding to pauses and locks");
-	text__append(text,
+	text__append(&text,
 		     " Starvation would hide inside the %s: only a trace can show or exclude it.",
 		     duration(active_ns).text);
+	return text;
 }
 
 bool report_phase__is_puzzling(const struct report_phase *phase)
@@ -226,12 +206,9 @@ char *report_phase__reading(const struct report_jvm *jvm, const struct report_ph
 			       "or time to safepoint that this JVM does not log.");
 	if (!report_phase__is_puzzling(phase))
 		return NULL;
-	char *text = report_phase__logged_times(phase);
+	AUTO_FREE char *times = report_phase__logged_times(phase);
+	AUTO_FREE char *meaning =
+		phase->sign ? read_sign(phase) : read_concurrent(phase, jvm->concurrent_workers);
 
-	text__append(&text, ": ");
-	if (phase->sign)
-		read_sign(&text, phase);
-	else
-		read_concurrent(&text, phase, jvm);
-	return text;
+	return xasprintf("%s: %s", times, meaning);
 }

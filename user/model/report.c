@@ -37,6 +37,17 @@ static void release_verdict(struct verdict *verdict)
 	arrfree(verdict->damage);
 }
 
+static void free_evidence(struct trace_evidence *evidence)
+{
+	arrfree(evidence->flags);
+	arrfree(evidence->limits.cpus);
+	arrfree(evidence->limits.groups);
+	arrfree(evidence->compilations);
+	arrfree(evidence->pinned_cpus);
+	arrfree(evidence->stacked_ns);
+	free(evidence);
+}
+
 void report_jvm__release(struct report_jvm *jvm)
 {
 	release_verdict(&jvm->verdict);
@@ -44,7 +55,8 @@ void report_jvm__release(struct report_jvm *jvm)
 	report_phases__free(jvm->worst.suspect);
 	report_phases__free(jvm->worst.concurrent);
 	report_phases__free(jvm->worst.stop);
-	trace_evidence__free(jvm->trace);
+	if (jvm->trace)
+		free_evidence(jvm->trace);
 	free(jvm->signs);
 	arr_each (group, jvm->groups) {
 		arrfree(group->wall_ms);
@@ -103,12 +115,8 @@ static int64_t trouble_ns(const struct report_jvm *jvm)
 	return verdict->stopped_ns + verdict->concurrent_ns;
 }
 
-static int most_troubled_first(const void *a, const void *b)
-{
-	const struct report_jvm *x = *(void *const *)a, *y = *(void *const *)b;
-
-	return COMPARE(trouble_ns(y), trouble_ns(x)) ?: COMPARE(x, y);
-}
+DEFINE_ORDER(most_troubled_first, const struct report_jvm *,
+	     COMPARE(trouble_ns(*b), trouble_ns(*a)) ?: COMPARE(*a, *b))
 
 const struct report_jvm **report__jvms_by_trouble(const struct report *report)
 {

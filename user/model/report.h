@@ -9,7 +9,6 @@
 #pragma once
 
 #include "base/text.h"
-#include "model/culprit.h"
 #include "model/owner.h"
 #include "model/phase.h"
 

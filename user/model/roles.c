@@ -1,17 +1,12 @@
-#include "model/roles.h"
-
 #include <fnmatch.h>
+
+#include "model/terms.h"
 
 /*
  * The first match wins. Patterns are as tight as the kernel's 15 bytes allow, because an
  * application may name a thread "GC monitor" or "ZWorkerPool".
  */
-static const struct kind {
-	const char *pattern;
-	enum role role;
-	enum collector collector;
-	enum generation generation;
-} kinds[] = {
+static const struct thread_kind kinds[] = {
 	{ "VM Thread", ROLE_VM },
 	{ "GC Thread#*", ROLE_GC_WORKER },
 
@@ -84,33 +79,18 @@ static const struct kind {
 	{ "Notification Th*", ROLE_SERVICE },
 	{ "Attach Listener", ROLE_SERVICE },
 	{ "AsyncLog Thread", ROLE_SERVICE },
-	{ "*", ROLE_APP },
 };
 
-static const struct kind *kind_of(const char *name)
+const struct thread_kind *thread_kind__of(const char *name)
 {
-	const struct kind *kind = kinds;
+	static const struct thread_kind application = { "*", ROLE_APP };
 
-	for (; name && kind < kinds + COUNT_OF(kinds) - 1; kind++) {
+	for (const struct thread_kind *kind = kinds; name && kind < kinds + COUNT_OF(kinds);
+	     kind++) {
 		bool may_match = kind->pattern[0] == name[0] || kind->pattern[0] == '[';
 
 		if (may_match && fnmatch(kind->pattern, name, 0) == 0)
 			return kind;
 	}
-	return &kinds[COUNT_OF(kinds) - 1];
-}
-
-enum role role__of_thread(const char *name)
-{
-	return kind_of(name)->role;
-}
-
-enum generation generation__of_thread(const char *name)
-{
-	return kind_of(name)->generation;
-}
-
-enum collector collector__of_thread(const char *name)
-{
-	return kind_of(name)->collector;
+	return &application;
 }

@@ -1,26 +1,62 @@
 #include "model/terms.h"
 
-const char *phase_kind__name(enum phase_kind kind)
-{
-	static const char *const names[PHASE_KIND_COUNT] = { "pause", "concurrent", "safepoint",
-							     "stall" };
-	return names[kind];
-}
+const struct cause_row causes[PART_COUNT] = {
+#define CAUSE(constant, json_name, ...) [CAUSE_##constant] = { .name = #json_name, __VA_ARGS__ },
+#include "model/cause_table.h"
+#undef CAUSE
+	[PART_NESTED_PAUSE] = { .name = "nested_pause",
+				.title = "yielded to a pause",
+				.colour = { 0xc9c2a8, 144 } },
+};
 
-const char *role__name(enum role role)
-{
-	static const char *const names[ROLE_COUNT] = {
-		"gc_worker", "gc_concurrent", "gc_control", "gc_other",
-		"vm",	     "jit",	      "service",    "app",
-	};
-	return names[role];
-}
+/* clang-format off */
+const struct collector_row collectors[COLLECTOR_COUNT] = {
+	[COLLECTOR_UNKNOWN] = { "unknown", "unknown collector",
+		.logs_pause_times = true, .logs_concurrent_times = true },
+	[COLLECTOR_SERIAL] = { "serial", "Serial", { "UseSerialGC" }, "Serial",
+		.vm_thread_works = true, .logs_pause_times = true },
+	[COLLECTOR_PARALLEL] = { "parallel", "Parallel", { "UseParallelGC", "UseParallelOldGC" },
+		"Parallel", .logs_pause_times = true },
+	[COLLECTOR_CMS] = { "cms", "CMS", { "UseConcMarkSweepGC" }, "Concurrent Mark Sweep",
+		.has_concurrent_workers = true, .avoids_full_gc = true, .control_thread_works = true,
+		.logs_pause_times = true, .logs_concurrent_times = true },
+	[COLLECTOR_G1] = { "g1", "G1", { "UseG1GC" }, "G1",
+		.has_concurrent_workers = true, .avoids_full_gc = true, .logs_pause_times = true },
+	[COLLECTOR_ZGC] = { "zgc", "ZGC", { "UseZGC" }, "The Z Garbage Collector",
+		.has_concurrent_workers = true, .avoids_full_gc = true, .has_one_pool = true,
+		.logs_by_cycle = true },
+	[COLLECTOR_SHENANDOAH] = { "shenandoah", "Shenandoah", { "UseShenandoahGC" }, "Shenandoah",
+		.has_concurrent_workers = true, .avoids_full_gc = true, .has_one_pool = true },
+	[COLLECTOR_OPENJ9] = { "openj9", "OpenJ9", .has_concurrent_workers = true },
+};
+/* clang-format on */
 
-const char *state__name(enum state state)
+const char *const phase_kind_names[PHASE_KIND_COUNT] = { "pause", "concurrent", "safepoint",
+							 "stall" };
+
+const char *const role_names[ROLE_COUNT] = {
+	"gc_worker", "gc_concurrent", "gc_control", "gc_other", "vm", "jit", "service", "app",
+};
+
+const char *const state_names[STATE_COUNT] = { "on_cpu",  "runqueue", "throttled",
+					       "blocked", "steal",    "unknown" };
+
+const char *const damage_names[DAMAGE_COUNT] = {
+	[DAMAGE_STALL] = "allocation stall",
+	[DAMAGE_PACING] = "pacing delay",
+	[DAMAGE_DEGENERATED] = "degenerated collection",
+	[DAMAGE_MODE_FAILURE] = "concurrent mode failure",
+	[DAMAGE_EVACUATION_FAILURE] = "evacuation or promotion failure",
+	[DAMAGE_FULL] = "full collection",
+	[DAMAGE_EXPLICIT_FULL] = "explicit full collection",
+};
+
+enum collector collector__named(const char *name)
 {
-	static const char *const names[STATE_COUNT] = { "on_cpu",  "runqueue", "throttled",
-							"blocked", "steal",    "unknown" };
-	return names[state];
+	for (enum collector collector = 0; name && collector < COLLECTOR_COUNT; collector++)
+		if (strcmp(name, collectors[collector].name) == 0)
+			return collector;
+	return COLLECTOR_UNKNOWN;
 }
 
 const char *phase_trait__name(enum phase_trait trait)
@@ -47,20 +83,6 @@ const char *phase_trait__name(enum phase_trait trait)
 		return "unfinished";
 	}
 	return NULL;
-}
-
-const char *damage__name(enum damage damage)
-{
-	static const char *const names[DAMAGE_COUNT] = {
-		[DAMAGE_STALL] = "allocation stall",
-		[DAMAGE_PACING] = "pacing delay",
-		[DAMAGE_DEGENERATED] = "degenerated collection",
-		[DAMAGE_MODE_FAILURE] = "concurrent mode failure",
-		[DAMAGE_EVACUATION_FAILURE] = "evacuation or promotion failure",
-		[DAMAGE_FULL] = "full collection",
-		[DAMAGE_EXPLICIT_FULL] = "explicit full collection",
-	};
-	return names[damage];
 }
 
 enum damage damage__of(enum phase_kind kind, unsigned traits)

@@ -2,7 +2,38 @@
 #pragma once
 
 #include "model/cause.h"
-#include "model/collector.h"
+
+enum collector {
+	COLLECTOR_UNKNOWN,
+	COLLECTOR_SERIAL,
+	COLLECTOR_PARALLEL,
+	COLLECTOR_CMS,
+	COLLECTOR_G1,
+	COLLECTOR_ZGC,
+	COLLECTOR_SHENANDOAH,
+	COLLECTOR_OPENJ9,
+	COLLECTOR_COUNT,
+};
+
+struct collector_row {
+	const char *name; /* in JSON and recordings */
+	const char *title;
+	const char *flags[2]; /* either chooses it, after "-XX:+" */
+	const char *banner;   /* what follows "Using " in its log, or NULL */
+	bool has_concurrent_workers;
+	bool avoids_full_gc;  /* so a full collection is a failure */
+	bool has_one_pool;    /* the same workers do pauses and concurrent phases */
+	bool vm_thread_works; /* it has no pause workers */
+	bool control_thread_works;
+	bool logs_pause_times; /* user, sys and real, with the right flags */
+	bool logs_concurrent_times;
+	bool logs_by_cycle; /* the gc tag has only whole cycles; their phases are under gc+phases */
+};
+
+extern const struct collector_row collectors[COLLECTOR_COUNT];
+
+/* COLLECTOR_UNKNOWN for a name that no row has, and for NULL. */
+enum collector collector__named(const char *name);
 
 enum phase_kind {
 	PHASE_PAUSE,
@@ -71,12 +102,24 @@ enum state {
 	STATE_COUNT,
 };
 
-const char *phase_kind__name(enum phase_kind kind);
+/* What a HotSpot thread does, told from its name: the kernel's 15 bytes or the JVM's full form. */
+struct thread_kind {
+	const char *pattern;
+	enum role role;
+	enum collector collector;   /* where only one gives a thread this name */
+	enum generation generation; /* of a pool of generational ZGC */
+};
+
+/* Any other name, and NULL, is an application thread's. */
+const struct thread_kind *thread_kind__of(const char *name);
+
+extern const char *const phase_kind_names[PHASE_KIND_COUNT];
+extern const char *const damage_names[DAMAGE_COUNT];
+extern const char *const role_names[ROLE_COUNT];
+extern const char *const state_names[STATE_COUNT];
+
 const char *phase_trait__name(enum phase_trait trait);
-const char *damage__name(enum damage damage);
 enum damage damage__of(enum phase_kind kind, unsigned traits);
-const char *role__name(enum role role);
-const char *state__name(enum state state);
 
 /* What counts as stopped time, everywhere. A stall holds up one thread, and is no stop. */
 static inline bool phase_kind__stops(enum phase_kind kind)

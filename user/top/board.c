@@ -241,7 +241,7 @@ void board__print(const struct board *board, FILE *out)
 
 			arr_each (thread, jvm->threads)
 				ns += thread->ns[state];
-			fprintf(out, " %s_ms=%.1f", state__name(state), to_ms(ns));
+			fprintf(out, " %s_ms=%.1f", state_names[state], to_ms(ns));
 		}
 		fprintf(out, " cause=%s  %s", causes[jvm->cause].name, jvm->name);
 		if (arrlen(jvm->culprits))

@@ -107,7 +107,7 @@ void announce__json(const struct save *save, const struct report *report, const 
 		json__object(json, "phase");
 		json__integer(json, "gc_id", phase.gc_id);
 		json__string(json, "name", phase.name);
-		json__string(json, "kind", phase_kind__name(phase.kind));
+		json__string(json, "kind", phase_kind_names[phase.kind]);
 		json__ms(json, "wall_ms", phase.wall_ns);
 		json__string(json, "cause", causes[phase.cause].name);
 		json__end(json);

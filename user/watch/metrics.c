@@ -134,7 +134,7 @@ static void put_wall(FILE *out, const struct series *series)
 			if (absent && !series->wall_ns[kind][part])
 				continue;
 			fprintf(out, "gcwhy_gc_wall_seconds_total{%s,kind=\"%s\",cause=\"%s\"}",
-				series->labels, phase_kind__name(kind), part__name(part));
+				series->labels, phase_kind_names[kind], part__name(part));
 			put_seconds(out, series->wall_ns[kind][part]);
 		}
 	}
@@ -154,7 +154,7 @@ static void put_threads(FILE *out, const struct series *series)
 			     (state == STATE_THROTTLED && series->unmeasurable[CAUSE_CPU_QUOTA])))
 				continue;
 			fprintf(out, "gcwhy_thread_seconds_total{%s,role=\"%s\",state=\"%s\"}",
-				series->labels, role__name(role), state__name(state));
+				series->labels, role_names[role], state_names[state]);
 			put_seconds(out, ns[state]);
 		}
 	}

@@ -1,6 +1,5 @@
 /* The host and its JVMs. */
 #include "analysis/load/parts.h"
-#include "model/roles.h"
 
 /* A JVM's birth is known only to a clock tick. */
 #define BIRTH_SLACK_NS (50 * MSEC)
@@ -220,7 +219,7 @@ void facts__add_details(struct facts *facts, const Rec__Facts *chunk)
 	stack_samples__add(&facts->stacks, chunk, facts->strings);
 	arr_each (jvm, facts->jvms)
 		for (ptrdiff_t i = 0; !(*jvm)->collector && i < arrlen((*jvm)->threads); i++)
-			(*jvm)->collector = collector__of_thread((*jvm)->threads[i].name);
+			(*jvm)->collector = thread_kind__of((*jvm)->threads[i].name)->collector;
 }
 
 void facts__forget_details(struct facts *facts, int64_t before_ns)

@@ -1,6 +1,5 @@
 /* What a recording says of a JVM's threads: names, affinities, kernel stacks and samples. */
 #include "analysis/load/parts.h"
-#include "model/roles.h"
 
 #define STACK_FRAMES_SHOWN 6
 
@@ -63,8 +62,8 @@ void thread_facts__name(struct thread_facts *thread, const char *name, struct st
 	strings__replace(strings, &thread->name, name);
 	if (thread->name == before)
 		return;
-	thread->role = role__of_thread(thread->name);
-	thread->generation = generation__of_thread(thread->name);
+	thread->role = thread_kind__of(thread->name)->role;
+	thread->generation = thread_kind__of(thread->name)->generation;
 }
 
 static void add_thread(struct facts *facts, const Rec__Thread *fact)

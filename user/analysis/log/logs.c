@@ -4,7 +4,6 @@
 
 #include "analysis/analysis.h"
 #include "analysis/log/triage.h"
-#include "model/roles.h"
 
 #define MAX_GC_THREADS 8192
 
@@ -55,15 +54,15 @@ static void count_threads(FILE *file, struct thread_dump *dump)
 
 		if (!opens || !read_name(file, name, sizeof(name)))
 			continue;
-		enum role role = role__of_thread(name);
+		enum role role = thread_kind__of(name)->role;
 
 		if (!role__is_gc_or_vm(role) || strings__has(&seen, name) ||
 		    dump->threads[role] >= MAX_GC_THREADS)
 			continue;
 		strings__add(&seen, name);
 		dump->threads[role]++;
-		if (collector__of_thread(name) != COLLECTOR_UNKNOWN)
-			dump->collector = collector__of_thread(name);
+		if (thread_kind__of(name)->collector != COLLECTOR_UNKNOWN)
+			dump->collector = thread_kind__of(name)->collector;
 	}
 	strings__free(&seen);
 }

@@ -258,7 +258,7 @@ static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 			note_text(wire, "culprit", jvm->culprits[span->culprit].name);
 			note_integer(wire, "culprit_pid", jvm->culprits[span->culprit].pid);
 		}
-		close_slice(writer, tracks[span->thread], span->end_ns, state__name(span->state));
+		close_slice(writer, tracks[span->thread], span->end_ns, state_names[span->state]);
 	}
 }
 

@@ -79,7 +79,7 @@ static const char *with_id(struct flame *flame, const char *name, const char *id
 
 static struct branch *state_child(struct builder *builder, struct branch *parent, enum state state)
 {
-	return child(builder, parent, "state", state__name(state), palette__state(state));
+	return child(builder, parent, "state", state_names[state], palette__state(state));
 }
 
 static void weigh(struct builder *builder, struct branch *branch, int64_t ns)
@@ -122,7 +122,7 @@ static void add_thread(struct builder *builder, struct branch *phase,
 {
 	const struct report_thread *thread = &builder->jvm->threads[time->thread];
 	const char *name = with_id(&builder->flame, thread->name, "tid", thread->tid);
-	struct branch *role = child(builder, phase, "role", role__name(thread->role), &plain);
+	struct branch *role = child(builder, phase, "role", role_names[thread->role], &plain);
 	struct branch *branch = child(builder, role, "thread", name, &plain);
 
 	for (enum state state = 0; state < STATE_COUNT; state++)
@@ -134,7 +134,7 @@ static void add_stack(struct builder *builder, struct branch *branch,
 		      const struct stack_time *stack)
 {
 	if (builder->flame.for_profiler)
-		branch = child(builder, branch, "role", role__name(stack->role), &plain);
+		branch = child(builder, branch, "role", role_names[stack->role], &plain);
 	branch = state_child(builder, branch, stack->state);
 	arr_each (frame, stack->frames)
 		branch = child(builder, branch, NULL, *frame,

@@ -39,12 +39,12 @@ static void put_terms(struct json *json)
 	json__end(json);
 	json__array(json, "states");
 	for (enum state state = 0; state < STATE_COUNT; state++)
-		put_term(json, state__name(state), palette__state_title(state), NULL,
+		put_term(json, state_names[state], palette__state_title(state), NULL,
 			 palette__state(state));
 	json__end(json);
 	json__object(json, "stops");
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		json__bool(json, phase_kind__name(kind), phase_kind__stops(kind));
+		json__bool(json, phase_kind_names[kind], phase_kind__stops(kind));
 	json__end(json);
 	json__object(json, "collectors");
 	for (enum collector collector = 0; collector < COLLECTOR_COUNT; collector++)

@@ -210,7 +210,7 @@ static void put_rows(struct json *json, struct table *table)
 		json__object(json, NULL);
 		json__string(json, "name", label->key.name);
 		json__string(json, "trigger", label->key.trigger);
-		json__string(json, "kind", phase_kind__name(label->key.kind));
+		json__string(json, "kind", phase_kind_names[label->key.kind]);
 		json__string(json, "cause", causes[label->key.cause].name);
 		json__end(json);
 	}

@@ -8,7 +8,7 @@ static void put_phase(struct json *json, const char *key, const struct diff_phas
 
 	json__object(json, key);
 	json__string(json, "name", phase->name);
-	json__string(json, "kind", phase_kind__name(phase->kind));
+	json__string(json, "kind", phase_kind_names[phase->kind]);
 	json__string(json, "change", changes[phase->change].name);
 	json__bool(json, "few_samples", phase->few_samples);
 	json__real(json, "p_value", phase->p);

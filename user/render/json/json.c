@@ -30,7 +30,7 @@ static void put_thread(struct json *json, const struct report_jvm *jvm,
 	json__row(json, NULL);
 	json__integer(json, "tid", thread->tid);
 	json__string(json, "name", thread->name);
-	json__string(json, "role", role__name(thread->role));
+	json__string(json, "role", role_names[thread->role]);
 	put_states(json, jvm, ns);
 	json__end(json);
 }
@@ -85,7 +85,7 @@ static void put_account(struct json *json, const struct report_jvm *jvm,
 	put_state_row(json, "crew", jvm, account->crew_ns);
 	json__row(json, "cpu_by_role_ms");
 	for (enum role role = 0; role < ROLE_COUNT; role++)
-		json__ms(json, role__name(role), account->cpu_by_role[role]);
+		json__ms(json, role_names[role], account->cpu_by_role[role]);
 	json__end(json);
 }
 
@@ -123,7 +123,7 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 
 	json__integer(json, "gc_id", phase->gc_id);
 	json__string(json, "name", phase->name);
-	json__string(json, "kind", phase_kind__name(phase->kind));
+	json__string(json, "kind", phase_kind_names[phase->kind]);
 	json__known_string(json, "trigger", phase->trigger);
 	put_traits(json, phase->traits);
 	json__known_integer(json, "start_ns", phase->start_ns);
@@ -259,7 +259,7 @@ void json__jvm_head(struct json *json, const struct report_jvm *jvm)
 	arr_each (group, jvm->groups) {
 		json__row(json, NULL);
 		json__string(json, "name", group->name);
-		json__string(json, "kind", phase_kind__name(group->kind));
+		json__string(json, "kind", phase_kind_names[group->kind]);
 		json__durations(json, &group->times);
 		put_steps(json, jvm, group->steps);
 		put_account(json, jvm, group->account);

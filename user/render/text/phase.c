@@ -157,7 +157,7 @@ void text__threads(const struct layout *layout, struct report_thread *rows)
 		if (!role__is_gc_or_vm(row->role) && ++others > OTHER_THREADS_SHOWN)
 			continue;
 		fprintf(layout->out, "  %7d %s %-13s %8s %8s %9s %8s %8s\n", row->tid,
-			layout__fit(row->name, NAME_COLUMNS).text, role__name(row->role),
+			layout__fit(row->name, NAME_COLUMNS).text, role_names[row->role],
 			duration(row->ns[STATE_ON_CPU]).text,
 			duration(row->ns[STATE_RUNQUEUE]).text,
 			duration(row->ns[STATE_THROTTLED]).text,
@@ -186,7 +186,7 @@ void text__phase(const struct layout *layout, const struct report_jvm *jvm,
 	put_reading(layout, jvm, phase);
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		if (account->cpu_by_role[role])
-			text__append(&roles, "%s%s %s", roles ? ", " : "", role__name(role),
+			text__append(&roles, "%s%s %s", roles ? ", " : "", role_names[role],
 				     duration(account->cpu_by_role[role]).text);
 	if (roles)
 		layout__detail(layout, "CPU by role: %s.", roles);
