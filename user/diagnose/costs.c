@@ -30,6 +30,7 @@ struct costs {
 	struct cost stopped, concurrent;
 	struct account both;
 	bool has_bad_stop[CAUSE_COUNT], found[CAUSE_COUNT];
+	bool damaged;		 /* there was a stall or a failed collection */
 	bool usual[CAUSE_COUNT]; /* no more of it than a healthy JVM may have */
 	/* What each cause took of the times to safepoint, and the slowest that it caused. */
 	int64_t late_ns[CAUSE_COUNT];
@@ -92,9 +93,11 @@ static void add_up(const struct report_jvm *jvm, struct costs *costs)
 		account__add(&costs->both, group->account);
 		cost->whole_ns += group->times.total_ns - group->account->parts[PART_NESTED_PAUSE];
 	}
-	phases_each (phase, jvm)
+	phases_each (phase, jvm) {
+		costs->damaged |= damage__of(phase->kind, phase->traits) != DAMAGE_NONE;
 		if (phase->kind != PHASE_STALL)
 			add_phase(costs, phase, report_phase__cause(jvm, phase));
+	}
 	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
 		costs->usual[cause] = is_usual(jvm, costs, cause);
 }
@@ -174,7 +177,7 @@ static void add_common_evidence(const struct report_jvm *jvm, struct explanation
 	const struct kernel_stack *stack = &jvm->trace->blocked[cause];
 	const struct report_phase *slowest = &costs->slowest[cause];
 	const char *operation = slowest->trigger;
-	char *late = slowest->account ? report_phase__reading(jvm, slowest) : NULL;
+	AUTO_FREE char *late = slowest->account ? report_phase__reading(jvm, slowest) : NULL;
 
 	if (late && costs->late_ns[cause] > why->finding->stopped_ns / 2)
 		EVIDENCE("The slowest safepoint%s took %s to reach. %s",
@@ -182,7 +185,6 @@ static void add_common_evidence(const struct report_jvm *jvm, struct explanation
 			 duration(slowest->wall_ns).text, late);
 	if (stack->frames && stack->weight_ns >= LEAST_BLOCK_NS)
 		EVIDENCE("Blocked in: %s.", stack->frames);
-	free(late);
 }
 
 static void find_cause(struct report_jvm *jvm, struct explanation *why, struct costs *costs,
@@ -276,6 +278,8 @@ void find_from_costs(struct report_jvm *jvm, struct explanation *why)
 		else if (is_ruled_out(&costs, cause))
 			arrput(verdict->ruled_out, cause);
 	}
+	if (costs.damaged)
+		find_traced_damage(jvm, why->strings);
 	verdict->inferred = why->report->sampled;
 	if (verdict->inferred)
 		verdict->alternatives = arr_copy(verdict->not_measurable);

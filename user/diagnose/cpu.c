@@ -11,7 +11,7 @@
 /* "0-3,8" */
 static const char *cpu_list(struct strings *strings, const uint32_t *cpus)
 {
-	char *text = NULL;
+	AUTO_FREE char *text = NULL;
 
 	for (ptrdiff_t i = 0, last; i < arrlen(cpus); i = last + 1) {
 		for (last = i; last + 1 < arrlen(cpus) && cpus[last + 1] == cpus[last] + 1;)
@@ -19,10 +19,7 @@ static const char *cpu_list(struct strings *strings, const uint32_t *cpus)
 		text__append(&text, last > i ? "%s%u-%u" : "%s%u", i ? "," : "", cpus[i],
 			     cpus[last]);
 	}
-	const char *list = strings__add(strings, text ?: "unknown");
-
-	free(text);
-	return list;
+	return strings__add(strings, text ?: "unknown");
 }
 
 static void name_quota_users(const struct report_jvm *jvm, struct explanation *why)
@@ -30,7 +27,7 @@ static void name_quota_users(const struct report_jvm *jvm, struct explanation *w
 	static const char *const users[] = { "application threads", "the GC", "JIT compilers",
 					     "other processes" };
 	double all_ns = 0, gc_ns = 0, jit_ns = 0;
-	char *text = NULL;
+	AUTO_FREE char *text = NULL;
 
 	arr_each (thread, jvm->threads) {
 		all_ns += (double)thread->ns[STATE_ON_CPU];
@@ -46,7 +43,6 @@ static void name_quota_users(const struct report_jvm *jvm, struct explanation *w
 				     percent(used[i] / total).text);
 	if (text)
 		EVIDENCE("It was used up by: %s.", text);
-	free(text);
 }
 
 /* The most CPUs that the JVM can use at once: with that much quota it is never throttled. */
@@ -152,7 +148,7 @@ void explain_app_threads(const struct report_jvm *jvm, struct explanation *why)
 static void name_methods(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct compilation *next = jvm->trace->compilations, *end = next + arrlen(next);
-	char *text = NULL;
+	AUTO_FREE char *text = NULL;
 	int count = 0;
 
 	phases_each (phase, jvm) {
@@ -167,7 +163,6 @@ static void name_methods(const struct report_jvm *jvm, struct explanation *why)
 		EVIDENCE("%d method%s compiled meanwhile: %s%s.", count,
 			 count == 1 ? " was" : "s were", text,
 			 count > METHODS_SHOWN ? " and others" : "");
-	free(text);
 }
 
 void explain_jit_threads(const struct report_jvm *jvm, struct explanation *why)
@@ -206,7 +201,8 @@ void explain_too_many_gc_threads(const struct report_jvm *jvm, struct explanatio
 void explain_workers_stacked(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct trace_evidence *trace = jvm->trace;
-	uint32_t *cpus = trace->limits.cpus, *crowded = NULL, *idle = NULL;
+	const uint32_t *cpus = trace->limits.cpus;
+	AUTO_ARRAY uint32_t *crowded = NULL, *idle = NULL;
 	int64_t most_ns = 0;
 
 	arr_each (ns, trace->stacked_ns)
@@ -230,8 +226,6 @@ void explain_workers_stacked(const struct report_jvm *jvm, struct explanation *w
 		ADVISE("The kernel did not spread the workers. Look for isolcpus, or a cpuset "
 		       "with load balancing off, on these CPUs.");
 	}
-	arrfree(crowded);
-	arrfree(idle);
 }
 
 void explain_steal(const struct report_jvm *jvm, struct explanation *why)

@@ -4,12 +4,11 @@
 
 void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding)
 {
-	struct culprit_group *groups = culprit_groups(jvm->culprits, finding.culprits);
+	AUTO_ARRAY struct culprit_group *groups = culprit_groups(jvm->culprits, finding.culprits);
 
 	arrput(jvm->verdict.findings, finding);
 	why->finding = &arrlast(jvm->verdict.findings);
 	why->culprits = groups ? *groups : (struct culprit_group){ 0 };
-	arrfree(groups);
 }
 
 void explain(const struct report_jvm *jvm, struct explanation *why, enum cause cause)
@@ -26,19 +25,12 @@ void explain(const struct report_jvm *jvm, struct explanation *why, enum cause c
 static void diagnose_jvm(struct report *report, struct report_jvm *jvm)
 {
 	struct explanation why = { report, &report->strings };
-	struct damage_search damage = { 0 };
-	struct worst_search worst = { 0 };
 
 	if (jvm->trace)
 		find_from_costs(jvm, &why);
 	else
 		find_from_signs(jvm, &why);
-	phases_each (phase, jvm) {
-		damage__add(&damage, jvm, phase);
-		worst__add(&worst, jvm, phase);
-	}
-	damage__describe(&damage, jvm, &report->strings);
-	worst__finish(&worst, jvm);
+	find_worst(jvm);
 }
 
 void diagnose(struct report *report)

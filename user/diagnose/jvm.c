@@ -30,7 +30,7 @@ void explain_none(const struct report_jvm *jvm, struct explanation *why)
 	arr_each (step, largest->steps)
 		if (!longest || step->wall_ns > longest->wall_ns)
 			longest = step;
-	char *text = xasprintf(
+	AUTO_FREE char *text = xasprintf(
 		"%s (%" PRId64 " of them) took %s and kept %.1f CPUs busy", largest->name,
 		largest->times.count, duration(largest->times.total_ns).text,
 		(double)largest->account->crew_ns[STATE_ON_CPU] / (double)largest->times.total_ns);
@@ -41,7 +41,6 @@ void explain_none(const struct report_jvm *jvm, struct explanation *why)
 		text__append(&text, "; its longest step is %s (%s)", longest->name,
 			     duration(longest->wall_ns).text);
 	EVIDENCE("%s.", text);
-	free(text);
 }
 
 void explain_unknown(const struct report_jvm *jvm, struct explanation *why)

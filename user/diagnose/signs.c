@@ -140,6 +140,17 @@ static enum sign next_sign(const struct signs *signs, unsigned done)
 	return worst;
 }
 
+/* The time that the collector lost by falling behind. */
+static int64_t damage_ns(const struct report_jvm *jvm)
+{
+	int64_t ns = 0;
+
+	for (enum damage damage = DAMAGE_NONE + 1; damage < DAMAGE_COUNT; damage++)
+		if (collectors[jvm->collector].avoids_full_gc && damage != DAMAGE_EXPLICIT_FULL)
+			ns = known_sum(ns, jvm->signs->damage[damage].ns);
+	return ns;
+}
+
 static void find_falling_behind(struct report_jvm *jvm, struct explanation *why)
 {
 	bool full = jvm->signs->full_heaps > 0;
@@ -147,7 +158,7 @@ static void find_falling_behind(struct report_jvm *jvm, struct explanation *why)
 	infer(jvm, why, full ? CAUSE_NONE : CAUSE_UNKNOWN,
 	      NO_CPU | BIT(CAUSE_NONE) | BIT(CAUSE_APP_THREADS));
 	SUMMARISE("The collector fell behind the application, which cost %s. %s",
-		  duration(damage__logged_ns(jvm)).text,
+		  duration(damage_ns(jvm)).text,
 		  full ? "The heap is too small: it was still nearly full after a full collection."
 		       : "Either the heap leaves it too little room, or its concurrent threads "
 			 "lacked CPU.");
@@ -225,11 +236,12 @@ void find_from_signs(struct report_jvm *jvm, struct explanation *why)
 			is_borne_out(jvm, sign) ? meanings[sign].suggests : CAUSE_UNKNOWN;
 	for (enum sign sign; (sign = next_sign(jvm->signs, done)); done |= BIT(sign))
 		find_sign(jvm, why, sign);
-	if (damage__logged_ns(jvm) >= least_ns)
+	if (damage_ns(jvm) >= least_ns)
 		find_falling_behind(jvm, why);
 	if (!verdict->findings && jvm->signs->untimed_pauses.ns >= least_ns)
 		find_untimed(jvm, why);
 	if (!verdict->findings)
 		find_nothing(jvm, why);
 	complete_verdict(jvm, why);
+	find_logged_damage(jvm, why->strings);
 }

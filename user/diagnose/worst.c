@@ -7,34 +7,24 @@
 /* Phases this close together are one stop. */
 #define SAME_STOP_NS (2 * MSEC)
 
-/* The phase's place in a list that has the worst first. Of equals, the earlier is worse. */
-static ptrdiff_t rank(const struct report_phase *list, const struct report_phase *phase,
-		      enum cause cause)
-{
-	struct badness badness = report_phase__badness(phase, cause);
-
-	return arr_count_leading(other, list,
-				 !badness__exceeds(badness, report_phase__badness(other, cause)));
-}
-
 static void drop(struct report_phase *list, ptrdiff_t at)
 {
 	report_phase__release(&list[at]);
 	arrdel(list, at);
 }
 
-/* Returns the phase's place, which is `most` if it is not among that many of the worst. */
-static ptrdiff_t keep_if_bad(struct report_phase **list, ptrdiff_t most,
-			     const struct report_phase *phase, enum cause cause)
+/* The list has the worst first. Of equals, the earlier is worse. */
+static void keep_if_bad(struct report_phase **list, ptrdiff_t most,
+			const struct report_phase *phase, enum cause cause)
 {
-	ptrdiff_t at = rank(*list, phase, cause);
+	struct badness badness = report_phase__badness(phase, cause);
+	ptrdiff_t at = arr_count_leading(
+		other, *list, !badness__exceeds(badness, report_phase__badness(other, cause)));
 
-	if (at == most)
-		return at;
-	if (arrlen(*list) == most)
-		drop(*list, most - 1);
-	arrins(*list, at, report_phase__copy(phase));
-	return at;
+	if (at < most)
+		arrins(*list, at, report_phase__copy(phase));
+	if (arrlen(*list) > most)
+		drop(*list, most);
 }
 
 static bool are_one_stop(const struct report_phase *first, const struct report_phase *second)
@@ -46,60 +36,47 @@ static bool are_one_stop(const struct report_phase *first, const struct report_p
 	       second->start_ns - first->start_ns - first->wall_ns < SAME_STOP_NS;
 }
 
-static void end_stop(struct worst_search *search, struct worst_phases *worst)
+/* Empties `*stop`, and keeps its pieces if the worst phase so far is among them. */
+static void end_stop(struct worst_phases *worst, struct report_phase **stop)
 {
-	if (search->stop_is_worst) {
+	if (*stop && worst->holding->position >= (*stop)->position) {
 		report_phases__free(worst->stop);
-		worst->stop = search->stop;
+		worst->stop = *stop;
 	} else {
-		report_phases__free(search->stop);
+		report_phases__free(*stop);
 	}
-	search->stop = NULL;
-	search->stop_is_worst = false;
+	*stop = NULL;
 }
 
-/* A stall overlaps stops, and is a piece of none. */
-static void follow_stop(struct worst_search *search, struct worst_phases *worst,
-			const struct report_phase *phase, bool is_worst)
-{
-	if (phase_kind__stops(phase->kind)) {
-		if (search->stop && !are_one_stop(&arrlast(search->stop), phase))
-			end_stop(search, worst);
-		arrput(search->stop, report_phase__copy(phase));
-		search->stop_is_worst |= is_worst;
-	} else if (is_worst) {
-		report_phases__free(worst->stop);
-		worst->stop = NULL;
-		arrput(worst->stop, report_phase__copy(phase));
-		search->stop_is_worst = false;
-	}
-}
-
-void worst__add(struct worst_search *search, struct report_jvm *jvm,
-		const struct report_phase *phase)
+void find_worst(struct report_jvm *jvm)
 {
 	enum cause cause = jvm->verdict.findings->cause;
 	struct worst_phases *worst = &jvm->worst;
+	struct report_phase *stop = NULL, *puzzling = NULL;
 
-	if (report_phase__holds_application(phase)) {
-		bool is_worst = keep_if_bad(&worst->holding, MOST_HOLDING, phase, cause) == 0;
-
-		if (jvm->trace)
-			follow_stop(search, worst, phase, is_worst);
-		else if (phase->sign)
-			keep_if_bad(&worst->suspect, MOST_HOLDING + MOST_SUSPECT, phase, cause);
-	} else if (phase->kind == PHASE_CONCURRENT) {
-		keep_if_bad(&worst->concurrent, 1, phase, cause);
-		if (!jvm->trace && report_phase__is_puzzling(phase))
-			keep_if_bad(&search->puzzling, MOST_CONCURRENT, phase, cause);
+	phases_each (phase, jvm) {
+		if (report_phase__holds_application(phase)) {
+			if (jvm->trace && phase_kind__stops(phase->kind)) {
+				if (stop && !are_one_stop(&arrlast(stop), phase))
+					end_stop(worst, &stop);
+				arrput(stop, report_phase__copy(phase));
+			}
+			keep_if_bad(&worst->holding, MOST_HOLDING, phase, cause);
+			if (phase->sign)
+				keep_if_bad(&worst->suspect, MOST_HOLDING + MOST_SUSPECT, phase,
+					    cause);
+		} else if (phase->kind == PHASE_CONCURRENT) {
+			keep_if_bad(&worst->concurrent, 1, phase, cause);
+			if (!jvm->trace && report_phase__is_puzzling(phase))
+				keep_if_bad(&puzzling, MOST_CONCURRENT, phase, cause);
+		}
 	}
-}
-
-void worst__finish(struct worst_search *search, struct report_jvm *jvm)
-{
-	struct worst_phases *worst = &jvm->worst;
-
-	end_stop(search, worst);
+	end_stop(worst, &stop);
+	/* A stall overlaps stops, and is a piece of none. */
+	if (jvm->trace && worst->holding && worst->holding->kind == PHASE_STALL) {
+		arrput(stop, report_phase__copy(worst->holding));
+		end_stop(worst, &stop);
+	}
 	/* The longest phases with a sign may be listed already. */
 	arr_each (phase, worst->holding)
 		if (phase->sign)
@@ -107,10 +84,10 @@ void worst__finish(struct worst_search *search, struct report_jvm *jvm)
 	while (arrlen(worst->suspect) > MOST_SUSPECT)
 		drop(worst->suspect, MOST_SUSPECT);
 	/* A log with few stops is about its concurrent phases. */
-	arr_each (phase, search->puzzling)
+	arr_each (phase, puzzling)
 		if (arrlen(worst->holding) < MOST_HOLDING &&
 		    arrlen(worst->concurrent) < MOST_CONCURRENT &&
 		    phase->position != worst->concurrent->position)
 			arrput(worst->concurrent, report_phase__copy(phase));
-	report_phases__free(search->puzzling);
+	report_phases__free(puzzling);
 }
