@@ -28,7 +28,7 @@ static struct bench begin_with(struct report_options options)
 	};
 
 	names = (struct phase_names){ .strings = &bench.report->strings };
-	bench.triage = triage__new(&names, &bench.report->store, &options);
+	bench.triage = triage__new(&names, &bench.report->store, &options, 0);
 	return bench;
 }
 

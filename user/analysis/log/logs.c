@@ -1,7 +1,4 @@
 /* A report on logs alone: one triage for each run of a JVM. */
-#include <errno.h>
-#include <inttypes.h>
-
 #include "analysis/analysis.h"
 #include "analysis/log/triage.h"
 
@@ -54,15 +51,14 @@ static void count_threads(FILE *file, struct thread_dump *dump)
 
 		if (!opens || !read_name(file, name, sizeof(name)))
 			continue;
-		enum role role = thread_kind__of(name)->role;
+		const struct thread_kind *kind = thread_kind__of(name);
 
-		if (!role__is_gc_or_vm(role) || strings__has(&seen, name) ||
-		    dump->threads[role] >= MAX_GC_THREADS)
+		if (!role__is_gc_or_vm(kind->role) || strings__has(&seen, name) ||
+		    dump->threads[kind->role] >= MAX_GC_THREADS)
 			continue;
 		strings__add(&seen, name);
-		dump->threads[role]++;
-		if (thread_kind__of(name)->collector != COLLECTOR_UNKNOWN)
-			dump->collector = thread_kind__of(name)->collector;
+		dump->threads[kind->role]++;
+		dump->collector = kind->collector ?: dump->collector;
 	}
 	strings__free(&seen);
 }
@@ -72,7 +68,6 @@ static int read_dump(const char *path, struct thread_dump *dump, struct error *e
 {
 	FILE *file = fopen(path, "re");
 	int code = file ? 0 : errno;
-	int64_t found = 0;
 
 	if (file) {
 		count_threads(file, dump);
@@ -82,38 +77,25 @@ static int read_dump(const char *path, struct thread_dump *dump, struct error *e
 	if (code)
 		return fail(error, code, "cannot read the thread dump %s: %s", path,
 			    strerror(code));
-	for (enum role role = 0; role__is_gc_or_vm(role); role++)
-		found += dump->threads[role];
-	if (!found)
-		return fail(error, EINVAL,
-			    "%s names no GC thread; --threads takes the output of jstack PID",
-			    path);
-	return 0;
+	for (enum role role = 0; role < ROLE_COUNT; role++)
+		if (dump->threads[role])
+			return 0;
+	return fail(error, EINVAL,
+		    "%s names no GC thread; --threads takes the output of jstack PID", path);
 }
 
 static struct triage *triage_of(struct log_analysis *analysis)
 {
-	if (!analysis->triage) {
+	if (!analysis->triage)
 		analysis->triage =
-			triage__new(&analysis->names, &analysis->report->store, analysis->options);
-		triage__know_workers(analysis->triage, analysis->dump.threads[ROLE_GC_WORKER]);
-	}
+			triage__new(&analysis->names, &analysis->report->store, analysis->options,
+				    analysis->dump.threads[ROLE_GC_WORKER]);
 	return analysis->triage;
 }
 
 static void take_phase(void *context, const struct gclog_phase *phase)
 {
 	triage__add(triage_of(context), phase);
-}
-
-static void fill_from_dump(struct gclog_run *run, const struct thread_dump *dump)
-{
-	if (run->collector == COLLECTOR_UNKNOWN)
-		run->collector = dump->collector;
-	if (run->parallel_workers == UNKNOWN && dump->threads[ROLE_GC_WORKER])
-		run->parallel_workers = dump->threads[ROLE_GC_WORKER];
-	if (run->concurrent_workers == UNKNOWN && dump->threads[ROLE_GC_CONCURRENT])
-		run->concurrent_workers = dump->threads[ROLE_GC_CONCURRENT];
 }
 
 static void take_run(void *context, const struct gclog_run *logged)
@@ -123,7 +105,11 @@ static void take_run(void *context, const struct gclog_run *logged)
 	struct gclog_run run = *logged;
 	struct report_jvm *jvm = arraddnptr(analysis->report->jvms, 1);
 
-	fill_from_dump(&run, &analysis->dump);
+	run.collector = run.collector ?: analysis->dump.collector;
+	if (run.parallel_workers == UNKNOWN && threads[ROLE_GC_WORKER])
+		run.parallel_workers = threads[ROLE_GC_WORKER];
+	if (run.concurrent_workers == UNKNOWN && threads[ROLE_GC_CONCURRENT])
+		run.concurrent_workers = threads[ROLE_GC_CONCURRENT];
 	triage__finish(triage_of(analysis), &run, jvm);
 	analysis->triage = NULL;
 	/* With --gc, a run that does not hold that GC has nothing to say. */
@@ -143,18 +129,14 @@ static void take_run(void *context, const struct gclog_run *logged)
 static void name_input(struct log_analysis *analysis, const char *const *paths, size_t count)
 {
 	struct strings *strings = &analysis->report->strings;
-	char *all = NULL;
+	const char *first = strcmp(paths[0], "-") == 0 ? "on standard input" : paths[0];
+	AUTO_FREE char *all = NULL;
 
 	for (size_t i = 0; i < count; i++)
 		text__append(&all, "%s%s", i ? " " : "", paths[i]);
 	analysis->report->input = strings__add(strings, all);
-	if (count == 1)
-		analysis->source = strings__format(strings, "log %s",
-						   strcmp(paths[0], "-") == 0 ? "on standard input"
-									      : paths[0]);
-	else
-		analysis->source = strings__format(strings, "%zu log files", count);
-	free(all);
+	analysis->source = count == 1 ? strings__format(strings, "log %s", first)
+				      : strings__format(strings, "%zu log files", count);
 }
 
 int analysis__of_logs(const char *const *paths, size_t count, const struct report_options *options,

@@ -32,13 +32,10 @@ static bool is_parallel(const struct report_phase *phase)
 /* What the log's own pauses reach is a surer yardstick than the number of workers. */
 static double usual_cpus(const struct sign_finder *finder)
 {
-	double seen = finder->young.wall_ns >= JUDGED_SUM_NS
-			      ? cpu_times__ns(&finder->young) / (double)finder->young.wall_ns
-			      : 0;
+	double workers = (double)finder->workers, wall = (double)finder->young.wall_ns;
+	double seen = wall >= JUDGED_SUM_NS ? cpu_times__ns(&finder->young) / wall : 0;
 
-	return finder->workers
-		       ? MIN(MAX(seen, (double)finder->workers * 0.75), (double)finder->workers)
-		       : seen;
+	return finder->workers ? MIN(MAX(seen, workers * 0.75), workers) : seen;
 }
 
 static void suspect(struct report_phase *phase, enum sign sign, double ns)
@@ -163,8 +160,8 @@ static void judge_brief_pauses(struct sign_finder *finder)
 static void judge_regrowth(struct sign_finder *finder)
 {
 	const struct cpu_times *timed = &finder->signs.timed;
-	double cpu = cpu_times__ns(timed),
-	       sys = (double)timed->sys_ns - 3 * sqrt((double)timed->sys_ns * LOG_TICK_NS);
+	double cpu = cpu_times__ns(timed);
+	double sys = (double)timed->sys_ns - 3 * sqrt((double)timed->sys_ns * LOG_TICK_NS);
 	struct total *total = &finder->signs.stopped[SIGN_REGROWTH];
 
 	if (finder->heap.regrowths < 2 || sys <= 0.3 * cpu)

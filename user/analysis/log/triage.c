@@ -28,7 +28,7 @@ struct triage {
 	struct spool *phases;
 	struct grouping grouping;
 	struct sign_finder finder;
-	struct longest longest[PHASE_KIND_COUNT][SORTS];
+	struct longest longest[PHASE_KIND_COUNT * SORTS];
 	int64_t count, first_ns, last_ns, time_ns;
 	bool by_uptime;
 	/* The pauses since the last safepoint, on the log's clock. */
@@ -40,20 +40,16 @@ struct triage {
 };
 
 struct triage *triage__new(struct phase_names *names, struct spool_store *store,
-			   const struct report_options *options)
+			   const struct report_options *options, int64_t workers)
 {
 	struct triage *triage = xcalloc(1, sizeof(*triage));
 
 	triage->names = names;
 	triage->options = *options;
 	triage->phases = spool__new(store);
+	triage->finder.workers = workers;
 	triage->first_ns = triage->last_ns = triage->time_ns = UNKNOWN;
 	return triage;
-}
-
-void triage__know_workers(struct triage *triage, int64_t workers)
-{
-	triage->finder.workers = MAX(workers, 0);
 }
 
 /* A log keeps to the first clock that it shows. */
@@ -74,8 +70,8 @@ static void follow_time(struct triage *triage, const struct report_phase *phase)
 static void keep_if_long(struct triage *triage, struct report_phase *phase)
 {
 	bool only_damage = !phase->sign && damage__of(phase->kind, phase->traits);
-	struct longest *longest =
-		&triage->longest[phase->kind][only_damage ? SIGN_COUNT : phase->sign];
+	enum sign sort = only_damage ? SIGN_COUNT : phase->sign;
+	struct longest *longest = &triage->longest[phase->kind * SORTS + sort];
 	struct kept_phase *kept;
 
 	if (arrlen(longest->kept) < KEPT_PER_SORT) {
@@ -117,22 +113,14 @@ static int64_t start_of(const struct report_phase *phase)
 	return phase->uptime_ns != UNKNOWN ? phase->uptime_ns : phase->epoch_ns;
 }
 
-static void await_safepoint(struct triage *triage, const struct report_phase *pause)
-{
-	triage->paused_ns = known_sum(triage->paused_ns, pause->wall_ns);
-	if (arrlen(triage->pauses) < MOST_INNER_PAUSES)
-		arrput(triage->pauses,
-		       ((struct inner_pause){ start_of(pause), pause->wall_ns, pause->gc_id }));
-}
-
 /*
  * A safepoint is logged after its own pauses. Their stamps say where in it they lie, but stamps can
  * be missing or late, so the pauses are moved until they fit. Times count from its start.
  */
 static void fit_pauses(struct triage *triage, const struct safepoint *safepoint, int64_t start_ns)
 {
-	int64_t from_ns = safepoint->reached_ns,
-		left_ns = MIN(triage->paused_ns, safepoint->end_ns);
+	int64_t from_ns = safepoint->reached_ns;
+	int64_t left_ns = MIN(triage->paused_ns, safepoint->end_ns);
 
 	arr_each (pause, triage->pauses) {
 		int64_t offset_ns = 0;
@@ -187,35 +175,31 @@ void triage__add(struct triage *triage, const struct gclog_phase *logged)
 		add_safepoint(triage, &phase, logged->reach_ns);
 		return;
 	}
-	if (phase.kind == PHASE_PAUSE)
-		await_safepoint(triage, &phase);
+	if (phase.kind == PHASE_PAUSE) {
+		struct inner_pause pause = { start_of(&phase), phase.wall_ns, phase.gc_id };
+
+		triage->paused_ns = known_sum(triage->paused_ns, phase.wall_ns);
+		if (arrlen(triage->pauses) < MOST_INNER_PAUSES)
+			arrput(triage->pauses, pause);
+	}
 	add_phase(triage, &phase);
 }
 
-static int in_log_order(const void *a, const void *b)
-{
-	return COMPARE(((const struct kept_phase *)a)->phase.position,
-		       ((const struct kept_phase *)b)->phase.position);
-}
+DEFINE_ORDER(in_log_order, struct kept_phase, COMPARE(a->phase.position, b->phase.position))
 
 static void list_kept(struct triage *triage)
 {
-	struct kept_phase *all = NULL;
+	AUTO_ARRAY struct kept_phase *all = NULL;
 
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++) {
-		for (int sort = 0; sort < SORTS; sort++) {
-			struct kept_phase *kept = triage->longest[kind][sort].kept;
-
-			arr_append(all, kept, arrlenu(kept));
-			arrfree(kept);
-		}
+	for (size_t i = 0; i < COUNT_OF(triage->longest); i++) {
+		arr_append(all, triage->longest[i].kept, arrlenu(triage->longest[i].kept));
+		arrfree(triage->longest[i].kept);
 	}
 	arr_sort(all, in_log_order);
 	arr_each (kept, all) {
 		phase_list__add(triage->phases, kept->time_ns, &kept->phase);
 		report_phase__release(&kept->phase);
 	}
-	arrfree(all);
 	spool__close(triage->phases);
 }
 

@@ -3,10 +3,9 @@
 
 #include "analysis/phases/convert.h"
 
+/* `workers` is the number of pause workers, for a log that does not give it; or 0. */
 struct triage *triage__new(struct phase_names *names, struct spool_store *store,
-			   const struct report_options *options);
-/* The number of pause workers, for a log that does not give it. */
-void triage__know_workers(struct triage *triage, int64_t workers);
+			   const struct report_options *options, int64_t workers);
 void triage__add(struct triage *triage, const struct gclog_phase *phase);
 /* Overwrites `jvm`, and frees the triage. */
 void triage__finish(struct triage *triage, const struct gclog_run *run, struct report_jvm *jvm);

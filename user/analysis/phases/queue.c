@@ -90,7 +90,7 @@ void phase_queue__add_past(struct phase_queue *queue, const struct gclog_phase *
 		return;
 	if (!queue->past)
 		queue->past = triage__new(queue->names, queue->store,
-					  &(struct report_options){ .gc_id = UNKNOWN });
+					  &(struct report_options){ .gc_id = UNKNOWN }, 0);
 	triage__add(queue->past, logged);
 }
 
