@@ -3,23 +3,21 @@
 function phaseFacts(phase) {
   const undisturbed = phase.detail?.undisturbed_ms;
   const { user_ms: user, sys_ms: sys, real_ms: real, after_kb: after } = phase.cells;
-  return [
+  return facts(
     phase.when,
     phase.trigger,
     phase.detail?.traits?.join(", ").replaceAll("_", " "),
     known(undisturbed) && `about ${duration(undisturbed)} if undisturbed`,
     known(user) && `logged user ${duration(user)}, sys ${duration(sys)}, real ${duration(real)}`,
     known(after) && `heap ${phase.heap}`,
-  ];
+  );
 }
-
-const facts = (items) => h("p.facts", items.filter(Boolean).map((item) => h("span", item)));
 
 function blameTable(blames) {
   const columns = [
     textColumn("Culprit", culpritName),
     textColumn("Cgroup", (blame) => blame.owner ?? blame.cgroup ?? UNKNOWN),
-    { ...textColumn("Cause", (blame) => blame.cause), show: (blame) => tag(PARTS[blame.cause]) },
+    textColumn("Cause", (blame) => blame.cause, (blame) => tag(PARTS[blame.cause])),
     timeColumn("Cost", (blame) => blame.wall_ms),
   ];
   return new Table(columns, blames, { sortBy: "Cost", pageSize: 6 }).element;
@@ -37,10 +35,10 @@ function folded(title, rows, make) {
 
 function missingDetail(phase) {
   const command = `gcwhy report ${DATA.report.input} --gc ${phase.gc} -o gc.html`;
-  const what = phase.traced ? "threads' lanes" : "sub-phases";
-  if (phase.detail && (phase.detail.lanes || !phase.traced)) return null;
+  const traced = isTraced(phase.jvm);
+  if (phase.detail && (phase.detail.lanes || !traced)) return null;
   return remark(
-    `The page has the ${what} of the longest phases only. `,
+    `The page has the ${traced ? "threads' lanes" : "sub-phases"} of the longest phases only. `,
     known(phase.gc) && !phase.jvm.is_past && ["For this one: ", h("code", command)],
   );
 }
@@ -51,8 +49,8 @@ function phaseDetail(phase) {
   const cause = PARTS[phase.cause];
   return [
     h("h2", `${phase.title}: ${stopped} ${duration(phase.wall)}`),
-    facts(phaseFacts(phase)),
-    phase.traced ? breakdown(phase.segments) : h("p", tag(cause, `Inferred from the log: ${cause.title}`)),
+    phaseFacts(phase),
+    isTraced(jvm) ? breakdown(phase.segments) : h("p", tag(cause, `Inferred from the log: ${cause.title}`)),
     detail?.reading && h("p", detail.reading),
     detail?.lanes && laneChart(jvm, detail),
     missingDetail(phase),

@@ -5,17 +5,13 @@ const SIDES = ["before", "after"];
 function sideColumn(jvm, side) {
   const { runs, span_ms: span } = jvm[side];
   const run = runs.at(-1);
-  return h(
-    "div",
-    h("h3", side),
-    h("b", DATA.diff[side]),
-    facts([
-      known(span) ? `${run.evidence} of ${duration(span)}` : run.evidence,
-      runs.length > 1 ? `${runs.length} runs pooled` : known(run.pid) && `pid ${run.pid}`,
-      [run.jdk && `JDK ${run.jdk} `, DATA.collectors[run.collector]],
-    ]),
-    runs.length === 1 && run.summary && h("p", tag(PARTS[run.cause], run.summary)),
+  const setting = facts(
+    known(span) ? `${run.evidence} of ${duration(span)}` : run.evidence,
+    runs.length > 1 ? `${runs.length} runs pooled` : known(run.pid) && `pid ${run.pid}`,
+    runtimeName(run),
   );
+  const verdict = runs.length === 1 && run.summary && h("p", tag(PARTS[run.cause], run.summary));
+  return h("div", h("h3", side), h("b", DATA.diff[side]), setting, verdict);
 }
 
 function changeBadge(phase) {
@@ -29,20 +25,17 @@ function changeBadge(phase) {
 }
 
 // Two lines in a cell, before above after. It sorts by the difference.
-function pairColumn(title, key, show) {
-  return {
-    title,
-    value: (phase) => (phase.after[key] ?? NaN) - (phase.before[key] ?? NaN),
-    show: (phase) => SIDES.map((side) => h(`div.${side}`, show(phase[side][key], phase[side]))),
-  };
-}
+const pairColumn = (title, key, show) => ({
+  title,
+  value: (phase) => (phase.after[key] ?? NaN) - (phase.before[key] ?? NaN),
+  show: (phase) => SIDES.map((side) => h(`div.${side}`, show(phase[side][key], phase[side]))),
+});
 
 function meanBars(phase) {
   const longest = Math.max(phase.before.mean_ms, phase.after.mean_ms);
   return SIDES.map((side) => {
     const { mean_by_cause_ms: parts, mean_ms: value } = phase[side];
-    const plain = [{ title: "mean", colour: "var(--accent)", value }];
-    return h("div.paired", stackedBar(parts ? byPart(parts) : plain, longest));
+    return h("div.paired", stackedBar(parts ? byPart(parts) : plainly("mean", value), longest));
   });
 }
 
@@ -53,8 +46,8 @@ function changesCard(jvm) {
   const p99 = (ms, side) => duration(ms) + (side.count > 0 && side.count < 100 ? "*" : "");
   const columns = [
     textColumn("Phase", (phase) => phase.name),
-    { ...textColumn("Change", (phase) => phase.change), show: changeBadge },
-    { title: "", text: true, show: () => SIDES.map((side) => h("div.soft", side)) },
+    textColumn("Change", (phase) => phase.change, changeBadge),
+    textColumn("", null, () => SIDES.map((side) => h("div.soft", side))),
     pairColumn("Count", "count", count),
     pairColumn("A minute", "per_minute", (rate) => rate?.toFixed(1) ?? UNKNOWN),
     pairColumn("Median", "p50_ms", duration),
@@ -80,37 +73,26 @@ function changesCard(jvm) {
 function shiftsCard(jvm) {
   const shiftsOf = (phase) =>
     Object.entries(phase.shift_by_cause_ms ?? {}).map(([part, shift]) => ({ phase, part, shift }));
-  const rows = comparedPhases(jvm).flatMap(shiftsOf).filter((row) => Math.abs(row.shift) >= 0.001);
+  const size = (row) => Math.abs(row.shift);
+  const rows = comparedPhases(jvm).flatMap(shiftsOf).filter((row) => size(row) >= 0.001);
   if (!rows.length) return null;
   const mean = (side) => (row) => row.phase[side].mean_by_cause_ms[row.part] ?? 0;
   const columns = [
     textColumn("Phase", (row) => row.phase.name),
-    { ...textColumn("Cause", (row) => row.part), show: (row) => tag(PARTS[row.part]) },
+    textColumn("Cause", (row) => row.part, (row) => tag(PARTS[row.part])),
     timeColumn("Before", mean("before")),
     timeColumn("After", mean("after")),
-    {
-      title: "Shift",
-      value: (row) => Math.abs(row.shift),
-      show: (row) => h("b", row.shift > 0 ? "+" : "−", duration(Math.abs(row.shift))),
-    },
+    { title: "Shift", value: size, show: (row) => h("b", row.shift > 0 ? "+" : "−", duration(size(row))) },
   ];
   return card("Causes", "Shift by cause, in the mean phase", new Table(columns, rows, { sortBy: "Shift" }).element);
 }
 
 function diffPage(jvm, index) {
   const [headline, ...rest] = jvm.summary.split(/(?<=\.) /);
-  const result = card(
-    "Result",
-    null,
-    h("h3", "Result"),
-    h("p.summary", headline),
-    h("p", rest.join(" ")),
-    h("div.columns", SIDES.map((side) => sideColumn(jvm, side))),
-  );
-  result.classList.add("verdict");
+  const sides = h("div.columns", SIDES.map((side) => sideColumn(jvm, side)));
   return [
     h("div.identity", h("h1", jvm.name ? `${jvm.name}, before and after` : "Before and after")),
-    result,
+    leadCard("Result", h("h3", "Result"), h("p.summary", headline), h("p", rest.join(" ")), sides),
     changesCard(jvm),
     flameCard(index, "Differential flame graph", remark(`${capital(jvm.scaling)}.`)),
     shiftsCard(jvm),

@@ -9,15 +9,9 @@ function readFrames(svg) {
   const path = [];
   return Array.from(svg.querySelector(".frames").children, (node) => {
     const depth = node.getAttribute("y") / node.getAttribute("height");
-    const frame = {
-      node,
-      depth,
-      left: parseFloat(node.getAttribute("x")),
-      width: parseFloat(node.getAttribute("width")),
-      name: node.lastChild.firstChild.textContent,
-      parent: path[depth - 1],
-      children: [],
-    };
+    const [left, width] = ["x", "width"].map((key) => parseFloat(node.getAttribute(key)));
+    const name = node.lastChild.firstChild.textContent;
+    const frame = { node, name, left, width, parent: path[depth - 1], children: [] };
     frame.parent?.children.push(frame);
     path[depth] = frame;
     return frame;

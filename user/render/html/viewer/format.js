@@ -41,15 +41,11 @@ function dateTime(epochMs, jvm) {
   return known(date.getTime()) ? date.toISOString().replace("T", " ").slice(0, -1) : UNKNOWN;
 }
 
-function culpritName(culprit) {
-  const name = culprit.name ?? culprit.cgroup ?? "unknown";
-  return known(culprit.pid) ? `${name} (pid ${culprit.pid})` : name;
-}
-
-function jvmName(jvm, index) {
-  const name = jvm.name ?? (known(jvm.pid) ? "JVM" : `Run ${index + 1}`);
-  return known(jvm.pid) ? `${name} (pid ${jvm.pid})` : name;
-}
+const withPid = (name, pid) => (known(pid) ? `${name} (pid ${pid})` : name);
+const culpritName = ({ name, cgroup, pid }) => withPid(name ?? cgroup ?? "unknown", pid);
+const jvmName = ({ name, pid }, index) => withPid(name ?? (known(pid) ? "JVM" : `Run ${index + 1}`), pid);
+const runtimeName = ({ jdk, collector }) => [jdk && `JDK ${jdk} `, DATA.collectors[collector]];
+const isTraced = (jvm) => jvm.evidence === "trace";
 
 // A round step that gives about `wanted` ticks over `range`.
 function tickStep(range, wanted) {

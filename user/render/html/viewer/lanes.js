@@ -19,13 +19,6 @@ function readSpans(numbers, culprits) {
   return spans;
 }
 
-function readLanes(jvm, { threads, culprits }) {
-  const rank = (lane) => ROLE_ORDER.indexOf(lane.thread.role);
-  return threads
-    .map((lane) => ({ thread: jvm.threads[lane.thread], spans: readSpans(lane.spans, culprits) }))
-    .sort((a, b) => rank(a) - rank(b) || a.thread.tid - b.thread.tid);
-}
-
 function drawLane(context, theme, lane, top, x, wall) {
   const middle = top + LANE_HEIGHT / 2;
   label(context, theme.ink, lane.thread.name.slice(0, 22), LANE_LEFT - 10, middle, "right");
@@ -44,14 +37,18 @@ function spanTip(lane, span) {
   const { name, tid, role } = lane.thread;
   return [
     h("b", `${name} (tid ${tid}, ${role})`),
-    h("div", span ? tag(span, [span.title, h("b", duration(span.length))]) : "asleep"),
+    h("div", span ? timeTag(span, span.length) : "asleep"),
     span?.who && h("div", culpritName(span.who), " ", h("span.soft", span.who.owner ?? span.who.cgroup)),
     span?.cpu >= 0 && h("div.soft", `CPU ${span.cpu}`),
   ];
 }
 
 function laneChart(jvm, detail) {
-  const all = readLanes(jvm, detail.lanes);
+  const { threads, culprits, slice_ms: slice } = detail.lanes;
+  const rank = (lane) => ROLE_ORDER.indexOf(lane.thread.role);
+  const all = threads
+    .map((lane) => ({ thread: jvm.threads[lane.thread], spans: readSpans(lane.spans, culprits) }))
+    .sort((a, b) => rank(a) - rank(b) || a.thread.tid - b.thread.tid);
   const lanes = all.slice(0, MAX_LANES);
   const wall = detail.wall_ms || 0.001;
   const height = LANE_AXIS + lanes.length * LANE_HEIGHT;
@@ -71,7 +68,6 @@ function laneChart(jvm, detail) {
     showTip(event, lane && event.offsetX >= LANE_LEFT && spanTip(lane, lane.spans.find(under)));
   };
   const kinds = new Map(lanes.flatMap((lane) => lane.spans).map((span) => [span.title, span]));
-  const slice = detail.lanes.slice_ms;
   return [
     h("div.lanes", canvas),
     h("div.legend", Array.from(kinds.values(), (span) => tag(span)), tag({ colour: "var(--well)" }, "asleep")),

@@ -2,15 +2,10 @@
 
 class Phase {
   constructor(jvm, row, label, cells) {
-    Object.assign(this, { jvm, row, cells }, label);
-    this.traced = jvm.evidence === "trace";
-    this.gc = cells.gc;
+    Object.assign(this, { jvm, row, cells, gc: cells.gc }, label);
     this.start = cells.start_us / 1000;
     this.wall = known(cells.wall_us) ? cells.wall_us / 1000 : null;
-  }
-
-  get end() {
-    return this.start + this.wall;
+    this.end = this.start + this.wall;
   }
 
   get title() {
@@ -19,7 +14,7 @@ class Phase {
 
   // From a log alone, the whole phase takes the colour of its inferred cause.
   get segments() {
-    if (!this.traced) return [{ ...PARTS[this.cause], value: this.wall }];
+    if (!isTraced(this.jvm)) return [{ ...PARTS[this.cause], value: this.wall }];
     return partsOf(this.jvm).map((part) => ({ ...part, value: this.cells[part.name] / 1000 }));
   }
 
@@ -58,28 +53,17 @@ function readPhases(jvm) {
 }
 
 function phaseColumns(jvm) {
-  const traced = jvm.evidence === "trace";
+  const traced = isTraced(jvm);
   const causeTitle = (phase) => PARTS[phase.cause].title;
   return [
-    { ...textColumn("Start", (phase) => phase.start), show: (phase) => phase.when },
-    { ...countColumn("GC", (phase) => phase.gc), show: (phase) => phase.gc ?? UNKNOWN },
+    textColumn("Start", (phase) => phase.start, (phase) => phase.when),
+    { title: "GC", value: (phase) => phase.gc, show: (phase) => phase.gc ?? UNKNOWN },
     textColumn("Phase", (phase) => phase.name),
     timeColumn("Wall", (phase) => phase.wall),
     traced && barColumn("By cause", (phase) => stackedBar(phase.segments)),
-    {
-      ...textColumn(traced ? "Cause" : "Inferred cause", causeTitle),
-      show: (phase) => tag(PARTS[phase.cause]),
-    },
+    textColumn(traced ? "Cause" : "Inferred cause", causeTitle, (phase) => tag(PARTS[phase.cause])),
     hasColumn(jvm, "user_ms") && timeColumn("User", (phase) => phase.cells.user_ms),
     hasColumn(jvm, "sys_ms") && timeColumn("Sys", (phase) => phase.cells.sys_ms),
     hasColumn(jvm, "after_kb") && { title: "Heap", value: (p) => p.cells.after_kb, show: (p) => p.heap },
   ].filter(Boolean);
-}
-
-function phaseTable(jvm, phases, onPick) {
-  const table = new Table(phaseColumns(jvm), phases, { sortBy: "Wall", onPick });
-  const text = (phase) =>
-    `${phase.title} ${phase.kind} ${phase.trigger ?? ""} ${PARTS[phase.cause].title}`;
-  const filter = filterBox(table, phases, "Filter by name, GC(id), kind or cause", text);
-  return { table, element: card("Phases", ["Phases", filter], table.element) };
 }

@@ -9,33 +9,32 @@ function phaseCards(jvm) {
   const pick = (phase) => {
     fill(detail, phaseDetail(phase));
     timeline.mark(phase);
-    list.table.mark(phase);
+    table.mark(phase);
   };
   const timeline = new Timeline(jvm, phases, pick);
-  const list = phaseTable(jvm, phases, (phase) => {
+  const onPick = (phase) => {
     pick(phase);
     detail.scrollIntoView({ block: "nearest" });
-  });
+  };
+  const table = new Table(phaseColumns(jvm), phases, { sortBy: "Wall", onPick });
+  const text = (phase) => `${phase.title} ${phase.kind} ${phase.trigger ?? ""} ${PARTS[phase.cause].title}`;
+  const filter = filterBox(table, phases, "Filter by name, GC(id), kind or cause", text);
   pick(worst);
-  return [timelineCard(timeline), detail, list.element];
+  return [timelineCard(timeline), detail, card("Phases", ["Phases", filter], table.element)];
 }
 
 function aboutCard(jvm) {
   const { report } = DATA;
-  return card(
-    "",
-    "About this report",
-    facts([
-      `gcwhy ${report.version}`,
-      jvm.source && `phases from ${jvm.source}`,
-      report.kernel && `Linux ${report.kernel}`,
-      known(report.events) && plural(report.events, "event"),
-      known(report.lost_events) && `${count(report.lost_events)} lost`,
-      known(report.own_cpu_ms) && `gcwhy used ${duration(report.own_cpu_ms)} of CPU`,
-      hasColumn(jvm, "epoch_offset_ms") && !known(jvm.utc_offset_s) && "times are UTC",
-    ]),
-    bullets([...report.notes, ...jvm.notes]),
+  const origin = facts(
+    `gcwhy ${report.version}`,
+    jvm.source && `phases from ${jvm.source}`,
+    report.kernel && `Linux ${report.kernel}`,
+    known(report.events) && plural(report.events, "event"),
+    known(report.lost_events) && `${count(report.lost_events)} lost`,
+    known(report.own_cpu_ms) && `gcwhy used ${duration(report.own_cpu_ms)} of CPU`,
+    hasColumn(jvm, "epoch_offset_ms") && !known(jvm.utc_offset_s) && "times are UTC",
   );
+  return card("", "About this report", origin, bullets([...report.notes, ...jvm.notes]));
 }
 
 function warning() {

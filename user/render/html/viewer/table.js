@@ -1,19 +1,12 @@
 // A table that sorts and pages, so that it is as quick with 100,000 rows as with ten.
 //
-// A column is { title, value(row), show(row), text }: `value` sorts it, `show` fills its cells, and
-// `text` marks words rather than figures. Unknown values sort last in either direction.
+// A column is { title, value(row), show(row), kind }: `value` sorts it, `show` fills its cells, and
+// `kind` is their class, "number" unless given. Unknown values sort last in either direction.
 
 const timeColumn = (title, value) => ({ title, value, show: (row) => duration(value(row)) });
 const countColumn = (title, value) => ({ title, value, show: (row) => count(value(row)) });
-const textColumn = (title, value) => ({ title, value, text: true });
-const barColumn = (title, show) => ({ title, show, bar: true });
-
-const cellClass = (column) => (column.bar ? "wide" : column.text ? "words" : "number");
-
-function tableRow(columns, row) {
-  const cell = (column) => h(`td.${cellClass(column)}`, (column.show ?? column.value)(row));
-  return h("tr", columns.map(cell));
-}
+const textColumn = (title, value, show) => ({ title, value, show, kind: "words" });
+const barColumn = (title, show) => ({ title, show, kind: "wide" });
 
 function sortRows(rows, column, direction) {
   const keyed = rows.map((row) => ({ row, key: column.value(row) }));
@@ -29,13 +22,10 @@ class Table {
   constructor(columns, rows, { sortBy, pageSize = 12, onPick } = {}) {
     Object.assign(this, { columns, pageSize, onPick, direction: -1 });
     this.sortColumn = columns.find((column) => column.title === sortBy);
-    this.headings = columns.map((column) =>
-      h(
-        `th.${cellClass(column)}`,
-        { scope: "col" },
-        column.value ? button(column.title, () => this.sort(column)) : column.title,
-      ),
-    );
+    this.headings = columns.map((column) => {
+      const content = column.value ? button(column.title, () => this.sort(column)) : column.title;
+      return h(`th.${column.kind ?? "number"}`, { scope: "col" }, content);
+    });
     this.body = h("tbody");
     this.position = h("span");
     this.previous = button("Previous", () => this.showPage(this.page - 1));
@@ -56,7 +46,7 @@ class Table {
   }
 
   sort(column) {
-    this.direction = column === this.sortColumn ? -this.direction : column.text ? 1 : -1;
+    this.direction = column === this.sortColumn ? -this.direction : column.kind === "words" ? 1 : -1;
     this.sortColumn = column;
     this.setRows(this.rows);
   }
@@ -75,7 +65,8 @@ class Table {
   }
 
   makeRow(row) {
-    const element = tableRow(this.columns, row);
+    const cell = ({ kind = "number", value, show = value }) => h(`td.${kind}`, show(row));
+    const element = h("tr", this.columns.map(cell));
     if (!this.onPick) return element;
     element.tabIndex = 0;
     element.onclick = () => this.onPick(row);

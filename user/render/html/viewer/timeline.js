@@ -258,16 +258,14 @@ function strokeOutline(context, points, colour, dashes) {
 }
 
 function phaseTip(phase) {
-  const parts = present(phase.segments).map((segment) =>
-    h("div", tag(segment, [segment.title, h("b", duration(segment.value))])),
-  );
+  const parts = present(phase.segments).map((segment) => h("div", timeTag(segment, segment.value)));
   return [h("b", `${phase.title}, ${duration(phase.wall)}`), h("div.soft", phase.when), parts];
 }
 
 function timelineCard(timeline) {
   const { jvm, phases } = timeline;
   const leftOut = jvm.rows.left_out + jvm.phases_left_out;
-  const traced = jvm.evidence === "trace";
+  const traced = isTraced(jvm);
   const parts = traced ? partsOf(jvm) : new Set(jvm.rows.labels.map((one) => PARTS[one.cause]));
   return card(
     "Timeline",

@@ -1,10 +1,8 @@
 // The tables that set CPU time against real time: for phases, functions and threads.
 
-const stateTime = (states, name) => states?.[`${name}_ms`];
-
 // A column for each of these states in which some row spent more than a trace of its time.
 function stateColumns(rows, statesOf, states) {
-  const value = (state) => (row) => stateTime(statesOf(row), state.name);
+  const value = (state) => (row) => statesOf(row)?.[`${state.name}_ms`];
   const matters = (state) => (row) =>
     value(state)(row) > Math.max(totalOf(byState(statesOf(row))) / 1000, 0.05);
   return states
@@ -14,26 +12,20 @@ function stateColumns(rows, statesOf, states) {
 
 const WAITING_STATES = DATA.states.filter((state) => state.name !== "on_cpu");
 
-// A phase's exclusive time is what its sub-phases leave.
-function phaseTimes(group) {
+// The rows of a phase and its sub-phases. A phase's own time is what its sub-phases leave.
+function phaseRows(group) {
   const steps = (group.steps ?? []).map((step) => {
-    const cpu = stateTime(step.crew, "on_cpu");
+    const cpu = step.crew?.on_cpu_ms;
     return { ...step, real: step.wall_ms, ownReal: step.wall_ms, cpu, ownCpu: cpu, isStep: true };
   });
-  const cpu = stateTime(group.crew, "on_cpu");
-  const placed = known(cpu) && steps.every((step) => known(step.cpu));
-  return {
-    ...group,
-    steps,
-    real: group.total_ms,
-    ownReal: Math.max(group.total_ms - sum(steps.map((step) => step.real)), 0),
-    cpu,
-    ownCpu: placed ? Math.max(cpu - sum(steps.map((step) => step.cpu)), 0) : null,
-  };
+  const cpu = group.crew?.on_cpu_ms;
+  const own = (whole, key) => Math.max(whole - sum(steps.map((step) => step[key])), 0);
+  const ownCpu = known(cpu) && steps.every((step) => known(step.cpu)) ? own(cpu, "cpu") : null;
+  return [{ ...group, real: group.total_ms, ownReal: own(group.total_ms, "real"), cpu, ownCpu }, ...steps];
 }
 
 function cpuAgainstReal(groups, single) {
-  const rows = groups.map(phaseTimes).flatMap((row) => [row, ...row.steps]);
+  const rows = groups.flatMap(phaseRows);
   const traced = rows.some((row) => row.crew);
   const blankForSteps = (column) => ({ ...column, show: (row) => !row.isStep && column.show(row) });
   const spread = [
@@ -43,9 +35,8 @@ function cpuAgainstReal(groups, single) {
     timeColumn("Longest", (row) => row.max_ms),
   ].filter(Boolean);
   const longest = largest(rows.map((row) => row.real));
-  const plain = (row) => [{ title: "real", colour: "var(--accent)", value: row.real }];
   const columns = [
-    { title: "Phase", text: true, show: (row) => h(row.isStep ? "span.step" : "span", row.name) },
+    textColumn("Phase", null, (row) => h(row.isStep ? "span.step" : "span", row.name)),
     single ? [] : spread.map(blankForSteps),
     timeColumn("Real", (row) => row.real),
     timeColumn("Own real", (row) => row.ownReal),
@@ -56,35 +47,31 @@ function cpuAgainstReal(groups, single) {
           stateColumns(rows, (row) => row.crew, WAITING_STATES),
           barColumn("By state", (row) => row.crew && stackedBar(byState(row.crew))),
         ]
-      : barColumn("", (row) => stackedBar(plain(row), longest)),
+      : barColumn("", (row) => stackedBar(plainly("real", row.real), longest)),
   ];
   // Sorting would part the sub-phases from their phase.
   const unsorted = columns.flat(2).map((column) => ({ ...column, value: null }));
   return new Table(unsorted, rows, { pageSize: 30 }).element;
 }
 
-function groupsCard({ groups, evidence }) {
-  if (!groups.length) return null;
-  const traced = evidence === "trace";
-  return card(
-    "Totals",
-    traced ? "CPU against real time, by phase and sub-phase" : "Time by phase and sub-phase",
-    cpuAgainstReal(groups),
-    remark(
-      "Real and CPU include sub-phases; own time leaves them out. ",
-      traced
-        ? "CPU and the other states are summed over the phase's workers and their coordinator: " +
-            "parallel work puts CPU above real time, and waiting puts it below."
-        : "A log does not say how much CPU the GC's own threads had: gcwhy trace measures it.",
-    ),
+function groupsCard(jvm) {
+  if (!jvm.groups.length) return null;
+  const title = isTraced(jvm) ? "CPU against real time, by phase and sub-phase" : "Time by phase and sub-phase";
+  const note = remark(
+    "Real and CPU include sub-phases; own time leaves them out. ",
+    isTraced(jvm)
+      ? "CPU and the other states are summed over the phase's workers and their coordinator: " +
+          "parallel work puts CPU above real time, and waiting puts it below."
+      : "A log does not say how much CPU the GC's own threads had: gcwhy trace measures it.",
   );
+  return card("Totals", title, cpuAgainstReal(jvm.groups), note);
 }
 
 function functionsCard({ profile, functions_left_out: leftOut }) {
   if (!profile) return null;
   const rows = profile.functions;
   const columns = [
-    { ...textColumn("Function", (row) => row.name), show: (row) => h("code", row.name) },
+    textColumn("Function", (row) => row.name, (row) => h("code", row.name)),
     timeColumn("CPU", (row) => row.inclusive.on_cpu_ms),
     timeColumn("Own CPU", (row) => row.exclusive.on_cpu_ms),
     timeColumn("Real", (row) => totalOf(byState(row.inclusive))),
@@ -96,10 +83,10 @@ function functionsCard({ profile, functions_left_out: leftOut }) {
   return card(
     "Functions",
     ["CPU against real time, by function", filterBox(table, rows, "Filter functions", (row) => row.name)],
-    tiles([
-      ["On CPU in user code", duration(profile.user_ms)],
-      ["On CPU in the kernel", duration(profile.kernel_ms)],
-      ["Of it, spinning to terminate", duration(profile.spinning_ms)],
+    h("div.tiles", [
+      tile("On CPU in user code", duration(profile.user_ms)),
+      tile("On CPU in the kernel", duration(profile.kernel_ms)),
+      tile("Of it, spinning to terminate", duration(profile.spinning_ms)),
     ]),
     table.element,
     remark(

@@ -6,34 +6,28 @@ function jvmHeading(jvm, index) {
     known(jvm.parallel_workers) && `${jvm.parallel_workers} pause`,
     known(jvm.concurrent_workers) && `${jvm.concurrent_workers} concurrent`,
   ].filter(Boolean);
-  const evidence = jvm.evidence === "trace" ? "traced" : jvm.is_past ? "log before the trace" : "log only";
-  return h(
-    "div.identity",
-    h("h1", jvmName(jvm, index)),
-    facts([
-      [jvm.jdk && `JDK ${jvm.jdk} `, DATA.collectors[jvm.collector]],
-      known(jvm.cpus) && plural(jvm.cpus, "CPU"),
-      known(quota) && (quota ? `quota of ${plural(quota / 1000, "CPU")}` : "no quota"),
-      workers.length && `${workers.join(" + ")} workers`,
-      jvm.owner,
-      known(jvm.span_ms) ? `${evidence}, ${duration(jvm.span_ms)}` : evidence,
-      known(DATA.report.gc_id) && `GC(${DATA.report.gc_id}) only`,
-    ]),
+  const evidence = isTraced(jvm) ? "traced" : jvm.is_past ? "log before the trace" : "log only";
+  const setting = facts(
+    runtimeName(jvm),
+    known(jvm.cpus) && plural(jvm.cpus, "CPU"),
+    known(quota) && (quota ? `quota of ${plural(quota / 1000, "CPU")}` : "no quota"),
+    workers.length && `${workers.join(" + ")} workers`,
+    jvm.owner,
+    known(jvm.span_ms) ? `${evidence}, ${duration(jvm.span_ms)}` : evidence,
+    known(DATA.report.gc_id) && `GC(${DATA.report.gc_id}) only`,
   );
+  return h("div.identity", h("h1", jvmName(jvm, index)), setting);
 }
 
 function culpritList(finding, culprits) {
   const name = (one) => (one.count > 1 ? `${one.name} ×${one.count}` : culpritName(one));
   const place = (one) => one.owner ?? (one.cgroup !== "/" && one.cgroup);
   const { colour, title } = PARTS[finding.cause];
-  const row = (culprit) => [
-    h("b", percent(culprit.share)),
-    h(
-      "div",
-      h("div", name(culprit), " ", h("span.soft", place(culprit))),
-      h("div.bar.thin", { title }, h("i", { style: { background: colour, width: `${100 * culprit.share}%` } })),
-    ),
-  ];
+  const fraction = (share) => h("i", { style: { background: colour, width: `${100 * share}%` } });
+  const row = (one) => {
+    const caption = h("div", name(one), " ", h("span.soft", place(one)));
+    return [h("b", percent(one.share)), h("div", caption, h("div.bar.thin", { title }, fraction(one.share)))];
+  };
   const rest = culprits.slice(5);
   return [
     h("div.culprits", culprits.slice(0, 5).map(row)),
@@ -42,13 +36,9 @@ function culpritList(finding, culprits) {
 }
 
 function findingBody(finding, culprits) {
-  const column = (title, items, content) => items.length > 0 && h("div", h("h3", title), content);
-  return h(
-    "div.columns",
-    column("Who", culprits, culpritList(finding, culprits)),
-    column("Evidence", finding.evidence, bullets(finding.evidence)),
-    column("Do now", finding.advice, bullets(finding.advice)),
-  );
+  const column = (title, items, content = bullets(items)) => items.length > 0 && h("div", h("h3", title), content);
+  const who = column("Who", culprits, culpritList(finding, culprits));
+  return h("div.columns", who, column("Evidence", finding.evidence), column("Do now", finding.advice));
 }
 
 function causeList(title, causes) {
@@ -62,9 +52,8 @@ function verdictCard({ verdict, evidence, culprit_groups: [culprits, ...otherCul
     const summary = h("summary", "Also: ", tag(PARTS[finding.cause], finding.summary));
     return h("details", summary, findingBody(finding, otherCulprits[at]));
   };
-  const element = card(
+  const element = leadCard(
     "Verdict",
-    null,
     h("h3", verdict.inferred ? `Verdict, inferred from ${basis}` : "Verdict"),
     h("p.summary", verdict.summary),
     findingBody(verdict, culprits),
@@ -77,37 +66,30 @@ function verdictCard({ verdict, evidence, culprit_groups: [culprits, ...otherCul
       causeList("Not measurable", verdict.not_measurable),
     ),
   );
-  element.classList.add("verdict");
   element.style.borderLeftColor = PARTS[verdict.cause].colour;
   return element;
 }
 
 // Where the time of some kinds of phase went, in all.
 function totalBreakdown(title, groups) {
-  const segments = DATA.parts.map((part) => ({
-    ...part,
-    value: sum(groups.map((group) => group.wall_by_cause_ms?.[part.name])),
-  }));
+  const total = (part) => sum(groups.map((group) => group.wall_by_cause_ms?.[part.name]));
+  const segments = DATA.parts.map((part) => ({ ...part, value: total(part) }));
   return totalOf(segments) > 0 && h("div", h("h3", `${title}: ${duration(totalOf(segments))}`), breakdown(segments));
 }
 
 function totalsCard({ pauses, groups, span_ms: span }) {
-  return card(
-    "",
-    null,
-    tiles([
-      ["Pauses", count(pauses.count)],
-      ["Paused in all", duration(pauses.total_ms)],
-      ["Share of the time", known(DATA.report.gc_id) ? UNKNOWN : percent(pauses.total_ms / span)],
-      ["Median", duration(pauses.p50_ms)],
-      ["99th percentile", duration(pauses.p99_ms)],
-      ["Longest", duration(pauses.max_ms)],
-    ]),
-    h(
-      "div.columns",
-      totalBreakdown("Stopped time", groups.filter((group) => DATA.stops[group.kind])),
-      totalBreakdown("Threads stalled", groups.filter((group) => group.kind === "stall")),
-      totalBreakdown("Concurrent time", groups.filter((group) => group.kind === "concurrent")),
-    ),
-  );
+  const tiles = [
+    tile("Pauses", count(pauses.count)),
+    tile("Paused in all", duration(pauses.total_ms)),
+    tile("Share of the time", known(DATA.report.gc_id) ? UNKNOWN : percent(pauses.total_ms / span)),
+    tile("Median", duration(pauses.p50_ms)),
+    tile("99th percentile", duration(pauses.p99_ms)),
+    tile("Longest", duration(pauses.max_ms)),
+  ];
+  const breakdowns = [
+    totalBreakdown("Stopped time", groups.filter((group) => DATA.stops[group.kind])),
+    totalBreakdown("Threads stalled", groups.filter((group) => group.kind === "stall")),
+    totalBreakdown("Concurrent time", groups.filter((group) => group.kind === "concurrent")),
+  ];
+  return card("", null, h("div.tiles", tiles), h("div.columns", breakdowns));
 }

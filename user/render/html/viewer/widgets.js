@@ -22,15 +22,19 @@ const button = (label, onclick) => h("button", { type: "button", onclick }, labe
 const remark = (...text) => h("p.soft", text);
 const swatch = (term) => h("i.swatch", { style: { background: term.colour } });
 const tag = (term, text = term.title) => h("span.tag", swatch(term), text);
+const timeTag = (term, ms, ...more) => tag(term, [term.title, h("b", duration(ms)), more]);
+const facts = (...items) => h("p.facts", items.filter(Boolean).map((item) => h("span", item)));
 const bullets = (items) => items?.length > 0 && h("ul", items.map((item) => h("li", item)));
 
 // A section of the page; `id` also names it in the header.
 const card = (id, title, ...content) => h("section.card", { id }, title && h("h2", title), content);
+const leadCard = (id, ...content) => h("section.card.verdict", { id }, content);
 
 // Segments are { title, colour, value }.
 const byPart = (values) => DATA.parts.map((part) => ({ ...part, value: values?.[part.name] }));
 const byState = (values) =>
   DATA.states.map((state) => ({ ...state, value: values?.[`${state.name}_ms`] }));
+const plainly = (title, value) => [{ title, colour: "var(--accent)", value }];
 const present = (segments) => segments.filter((segment) => segment.value > 0);
 const totalOf = (segments) => sum(segments.map((segment) => segment.value));
 
@@ -50,18 +54,11 @@ function breakdown(segments) {
   const items = present(segments)
     .filter((segment) => segment.value >= whole / 1000)
     .sort((a, b) => b.value - a.value)
-    .map((segment) =>
-      tag(segment, [
-        segment.title,
-        h("b", duration(segment.value)),
-        h("span.soft", percent(segment.value / whole)),
-      ]),
-    );
+    .map((segment) => timeTag(segment, segment.value, h("span.soft", percent(segment.value / whole))));
   return h("div.breakdown", stackedBar(segments), h("div.legend", items));
 }
 
-const tiles = (entries) =>
-  h("div.tiles", entries.map(([label, value]) => h("div", h("span", label), h("b", value))));
+const tile = (label, value) => h("div", h("span", label), h("b", value));
 
 const tip = document.getElementById("tip");
 
