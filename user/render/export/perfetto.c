@@ -293,7 +293,7 @@ static void put_cpus(struct writer *writer, const struct spool *slices)
 	AUTO_ARRAY int64_t *tracks = NULL;
 
 	spool_each (struct cpu_slice, slice, slices) {
-		while (arrlen(tracks) <= slice->cpu)
+		while (!tracks || arrlen(tracks) <= slice->cpu)
 			arrput(tracks, 0);
 		if (!tracks[slice->cpu]) {
 			AUTO_FREE char *name = xasprintf("CPU %d", slice->cpu);
