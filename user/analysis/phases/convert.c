@@ -79,16 +79,16 @@ void phase__convert(struct report_phase *phase, const struct gclog_phase *logged
 	phase->heap_before = logged->heap_before;
 	phase->heap_after = logged->heap_after;
 	phase->heap_capacity = logged->heap_capacity;
-	if (!logged->step_count)
-		return;
-	arrsetlen(*steps, logged->step_count);
-	phase->steps = *steps;
+	arr_truncate(*steps, 0);
 	for (size_t i = 0; i < logged->step_count; i++) {
-		phase->steps[i].name = phase_names__name(names, logged->steps[i].name);
-		phase->steps[i].wall_ns = logged->steps[i].wall_ns;
+		struct report_step *step = arraddnptr(*steps, 1);
+
+		step->name = phase_names__name(names, logged->steps[i].name);
+		step->wall_ns = logged->steps[i].wall_ns;
 		for (enum state state = 0; state < STATE_COUNT; state++)
-			phase->steps[i].crew_ns[state] = UNKNOWN;
+			step->crew_ns[state] = UNKNOWN;
 	}
+	phase->steps = logged->step_count ? *steps : NULL;
 }
 
 static const char *piece_name(const struct report_phase *piece, struct phase_names *names)
