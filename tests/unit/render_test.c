@@ -1,7 +1,6 @@
 #include <json-c/json.h>
 #include <math.h>
 
-#include "render/export/wire.h"
 #include "render/html/phases.h"
 #include "render/text/sections.h"
 #include "support/sample_report.h"
@@ -333,21 +332,6 @@ TEST(text_is_cut_between_characters)
 	assert_string_equal(layout__fit("größere", 6).text, "grö...");
 }
 
-TEST(a_long_message_moves_up_for_its_length)
-{
-	AUTO_FREE char *text = xasprintf("%*s", 20000, "end");
-	struct wire wire = { 0 };
-
-	wire__open(&wire, 3);
-	wire__integer(&wire, 1, 150);
-	wire__string(&wire, 2, text);
-	wire__close(&wire);
-	assert_int_equal(arrlen(wire.bytes), 11 + 20000);
-	assert_memory_equal(wire.bytes, "\x1a\xa7\x9c\x01\x08\x96\x01\x12\xa0\x9c\x01", 11);
-	assert_memory_equal(wire.bytes + 11, text, 20000);
-	arrfree(wire.bytes);
-}
-
 TEST(every_format_takes_a_jvm_with_no_gc)
 {
 	renderer *const renderers[] = { render__text, render__json,	render__html,
@@ -378,7 +362,6 @@ int main(void)
 		cmocka_unit_test(page_that_is_cut_down_keeps_the_worst_and_the_longest_and_says_so),
 		cmocka_unit_test(dense_lanes_keep_their_proportions),
 		cmocka_unit_test(text_is_cut_between_characters),
-		cmocka_unit_test(a_long_message_moves_up_for_its_length),
 		cmocka_unit_test(every_format_takes_a_jvm_with_no_gc),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

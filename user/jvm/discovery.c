@@ -144,7 +144,8 @@ int32_t *discovery__scan(struct discovery *discovery)
 			/* Whoever had this id before is gone. */
 			if (look_of(discovery, id)->pid == id)
 				look_of(discovery, id)->pid = 0;
-			(void)hmdel(discovery->family, id);
+			if (discovery->family)
+				(void)hmdel(discovery->family, id);
 			consider(discovery, id, &candidates);
 		}
 		return candidates;

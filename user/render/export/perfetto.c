@@ -4,175 +4,168 @@
  * states from them, and has no state for a throttled thread.
  */
 #include "render/axis.h"
-#include "render/export/wire.h"
+#include "render/export/perfetto.pb-c.h"
 #include "render/render.h"
-
-/* The numbers of fields in perfetto_trace.proto. */
-enum {
-	TRACE_PACKET = 1,
-	PACKET_TIMESTAMP = 8,
-	PACKET_SEQUENCE = 10,
-	PACKET_EVENT = 11,
-	PACKET_INTERNED = 12,
-	PACKET_FLAGS = 13,
-	PACKET_TRACK = 60,
-	INTERNED_EVENT_NAME = 2,
-	NAME_IID = 1,
-	NAME_TEXT = 2,
-	EVENT_ANNOTATION = 4,
-	EVENT_TYPE = 9,
-	EVENT_NAME_IID = 10,
-	EVENT_TRACK = 11,
-	EVENT_COUNTER_VALUE = 30,
-	ANNOTATION_INT = 4,
-	ANNOTATION_DOUBLE = 5,
-	ANNOTATION_STRING = 6,
-	ANNOTATION_NAME = 10,
-	TRACK_UUID = 1,
-	TRACK_NAME = 2,
-	TRACK_PROCESS = 3,
-	TRACK_THREAD = 4,
-	TRACK_PARENT = 5,
-	TRACK_COUNTER = 8,
-	PROCESS_PID = 1,
-	PROCESS_NAME = 6,
-	THREAD_PID = 1,
-	THREAD_TID = 2,
-	THREAD_NAME = 5,
-	COUNTER_UNIT = 3,
-};
 
 #define SEQUENCE 1
 #define STATE_CLEARED 1
 #define NEEDS_STATE 2
-#define TYPE_BEGIN 1
-#define TYPE_END 2
-#define TYPE_COUNTER 4
-#define UNIT_BYTES 3
 #define MAX_LANES 1024
+#define MOST_NOTES (PART_COUNT + 16)
+/* More than the numbers, tags and lengths of a packet take, or those of an annotation. */
+#define MESSAGE_BYTES 128
 
 struct writer {
 	FILE *out;
-	struct wire *wire;
-	int64_t tracks; /* the last uuid given out */
+	uint8_t *packed;
+	uint64_t tracks; /* the last uuid given out */
 	struct {
 		char *key;
-	} * names; /* in the order of their numbers, from 1 */
+		uint64_t value;
+	} * names;
+	/* For the next slice. */
+	Perfetto__Annotation notes[MOST_NOTES], *note_list[MOST_NOTES];
+	size_t note_count, text_bytes;
 };
 
 /* Slices on one track must not overlap, so phases that do get a further track of the same name. */
 struct lane {
-	int64_t track, busy_until_ns;
+	uint64_t track;
+	int64_t busy_until_ns;
 };
 
-static void close_packet(struct writer *writer)
+/* protobuf-c takes as long to size a packet as to pack it, so the caller gives a bound. */
+static void put(struct writer *writer, Perfetto__Packet *packet, size_t most_bytes)
 {
-	while (writer->wire->depth)
-		wire__close(writer->wire);
-	fwrite_unlocked(writer->wire->bytes, 1, arrlenu(writer->wire->bytes), writer->out);
-	arr_truncate(writer->wire->bytes, 0);
+	Perfetto__Trace piece = PERFETTO__TRACE__INIT;
+
+	packet->trusted_packet_sequence_id = SEQUENCE;
+	piece.n_packet = 1;
+	piece.packet = &packet;
+	arrsetcap(writer->packed, most_bytes + MESSAGE_BYTES);
+	fwrite_unlocked(writer->packed, 1, perfetto__trace__pack(&piece, writer->packed),
+			writer->out);
 }
 
-/* Returns its uuid. A `parent` of 0 is the top. */
-static int64_t open_track(struct writer *writer, int64_t parent, const char *name)
+/* `track` may be NULL for a plain one; a `parent` of 0 is the top. */
+static uint64_t put_track(struct writer *writer, uint64_t parent, const char *name,
+			  Perfetto__Track *track)
 {
-	wire__open(writer->wire, TRACE_PACKET);
-	wire__integer(writer->wire, PACKET_SEQUENCE, SEQUENCE);
-	if (!writer->tracks)
-		wire__integer(writer->wire, PACKET_FLAGS, STATE_CLEARED);
-	wire__open(writer->wire, PACKET_TRACK);
-	wire__integer(writer->wire, TRACK_UUID, ++writer->tracks);
-	wire__string(writer->wire, TRACK_NAME, name);
-	if (parent)
-		wire__integer(writer->wire, TRACK_PARENT, parent);
-	return writer->tracks;
+	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+	Perfetto__Track plain = PERFETTO__TRACK__INIT;
+
+	packet.track_descriptor = track = track ?: &plain;
+	packet.has_sequence_flags = writer->tracks == 0;
+	packet.sequence_flags = STATE_CLEARED;
+	track->uuid = ++writer->tracks;
+	track->has_parent_uuid = parent != 0;
+	track->parent_uuid = parent;
+	track->name = (char *)name;
+	put(writer, &packet, perfetto__packet__get_packed_size(&packet));
+	return track->uuid;
 }
 
-static int64_t put_track(struct writer *writer, int64_t parent, const char *name)
+/* A name is sent once, and by its number afterwards. */
+static void put_event(struct writer *writer, int64_t time_ns, const char *name,
+		      Perfetto__Event *event)
 {
-	open_track(writer, parent, name);
-	close_packet(writer);
-	return writer->tracks;
-}
+	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
+	Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
+	Perfetto__EventName entry = PERFETTO__EVENT_NAME__INIT, *entries = &entry;
 
-static void open_event(struct wire *wire, int64_t time_ns)
-{
-	wire__open(wire, TRACE_PACKET);
-	wire__integer(wire, PACKET_TIMESTAMP, time_ns);
-	wire__integer(wire, PACKET_SEQUENCE, SEQUENCE);
-	wire__open(wire, PACKET_EVENT);
-}
-
-/* Annotates the open event with the text, or else with the value as that kind of field. */
-static void annotate(struct wire *wire, const char *name, const char *text, int kind, int64_t value)
-{
-	if (!text && value == UNKNOWN)
-		return;
-	wire__open(wire, EVENT_ANNOTATION);
-	if (text)
-		wire__string(wire, kind, text);
-	else if (kind == ANNOTATION_DOUBLE)
-		wire__double(wire, kind, to_ms(value));
-	else
-		wire__integer(wire, kind, value);
-	wire__string(wire, ANNOTATION_NAME, name);
-	wire__close(wire);
-}
-
-#define note_text(wire, name, text) annotate(wire, name, text, ANNOTATION_STRING, UNKNOWN)
-#define note_integer(wire, name, value) annotate(wire, name, NULL, ANNOTATION_INT, value)
-#define note_ms(wire, name, ns) annotate(wire, name, NULL, ANNOTATION_DOUBLE, ns)
-
-/* Makes the open event the start of a slice. A name is sent once, and by its number afterwards. */
-static void close_slice(struct writer *writer, int64_t track, int64_t end_ns, const char *name)
-{
-	struct wire *wire = writer->wire;
-	int64_t known_iid = shgeti(writer->names, name) + 1;
-	int64_t iid = known_iid ?: shlen(writer->names) + 1;
-
-	wire__integer(wire, EVENT_TYPE, TYPE_BEGIN);
-	wire__integer(wire, EVENT_NAME_IID, iid);
-	wire__integer(wire, EVENT_TRACK, track);
-	wire__close(wire);
-	if (!known_iid) {
-		shputs(writer->names, (typeof(*writer->names)){ (char *)name });
-		wire__open(wire, PACKET_INTERNED);
-		wire__open(wire, INTERNED_EVENT_NAME);
-		wire__integer(wire, NAME_IID, iid);
-		wire__string(wire, NAME_TEXT, name);
-		wire__close(wire);
-		wire__close(wire);
+	if (name) {
+		event->has_name_iid = packet.has_sequence_flags = true;
+		event->name_iid = shget(writer->names, name);
+		packet.sequence_flags = NEEDS_STATE;
 	}
-	wire__integer(wire, PACKET_FLAGS, NEEDS_STATE);
-	wire__close(wire);
-
-	open_event(wire, end_ns);
-	wire__integer(wire, EVENT_TYPE, TYPE_END);
-	wire__integer(wire, EVENT_TRACK, track);
-	close_packet(writer);
+	if (name && !event->name_iid) {
+		entry.iid = event->name_iid = shlenu(writer->names) + 1;
+		entry.name = (char *)name;
+		shput(writer->names, name, entry.iid);
+		writer->text_bytes += strlen(name);
+		interned.n_event_names = 1;
+		interned.event_names = &entries;
+		packet.interned_data = &interned;
+	}
+	packet.has_timestamp = true;
+	packet.timestamp = time_ns;
+	packet.track_event = event;
+	put(writer, &packet, writer->text_bytes);
+	writer->text_bytes = 0;
 }
 
-static void note_phase(struct wire *wire, const struct report_jvm *jvm,
-		       const struct report_phase *phase)
+static Perfetto__Annotation *add_note(struct writer *writer, const char *name)
 {
-	AUTO_FREE char *reading = report_phase__reading(jvm, phase);
+	Perfetto__Annotation *note = &writer->notes[writer->note_count];
 
-	note_integer(wire, "gc_id", phase->gc_id);
-	note_text(wire, "trigger", phase->trigger);
-	note_text(wire, phase->account ? "cause" : "inferred_cause",
+	writer->note_list[writer->note_count++] = note;
+	writer->text_bytes += MESSAGE_BYTES + strlen(name);
+	*note = (Perfetto__Annotation)PERFETTO__ANNOTATION__INIT;
+	note->name = (char *)name;
+	return note;
+}
+
+static void note_text(struct writer *writer, const char *name, const char *text)
+{
+	if (!text)
+		return;
+	add_note(writer, name)->string_value = (char *)text;
+	writer->text_bytes += strlen(text);
+}
+
+static void note_integer(struct writer *writer, const char *name, int64_t value)
+{
+	if (value == UNKNOWN)
+		return;
+	Perfetto__Annotation *note = add_note(writer, name);
+	note->has_int_value = true;
+	note->int_value = value;
+}
+
+static void note_ms(struct writer *writer, const char *name, int64_t ns)
+{
+	if (ns == UNKNOWN)
+		return;
+	Perfetto__Annotation *note = add_note(writer, name);
+	note->has_double_value = true;
+	note->double_value = to_ms(ns);
+}
+
+static void put_slice(struct writer *writer, uint64_t track, int64_t start_ns, int64_t end_ns,
+		      const char *name)
+{
+	Perfetto__Event begin = PERFETTO__EVENT__INIT, end = PERFETTO__EVENT__INIT;
+
+	begin.debug_annotations = writer->note_list;
+	begin.n_debug_annotations = writer->note_count;
+	begin.track_uuid = end.track_uuid = track;
+	begin.type = PERFETTO__EVENT__TYPE__SLICE_BEGIN;
+	end.type = PERFETTO__EVENT__TYPE__SLICE_END;
+	put_event(writer, start_ns, name ?: "?", &begin);
+	put_event(writer, end_ns, NULL, &end);
+	writer->note_count = 0;
+}
+
+static void note_phase(struct writer *writer, const struct report_jvm *jvm,
+		       const struct report_phase *phase, const char *reading)
+{
+	note_integer(writer, "gc_id", phase->gc_id);
+	note_text(writer, "trigger", phase->trigger);
+	note_text(writer, phase->account ? "cause" : "inferred_cause",
 		  causes[report_phase__cause(jvm, phase)].name);
-	note_ms(wire, "user_ms", phase->user_ns);
-	note_ms(wire, "sys_ms", phase->sys_ns);
-	note_ms(wire, "real_ms", phase->real_ns);
-	note_text(wire, "reading", reading);
+	note_ms(writer, "user_ms", phase->user_ns);
+	note_ms(writer, "sys_ms", phase->sys_ns);
+	note_ms(writer, "real_ms", phase->real_ns);
+	note_text(writer, "reading", reading);
 	if (!phase->account)
 		return;
-	note_ms(wire, "undisturbed_ms", phase->account->undisturbed_ns);
+	note_ms(writer, "undisturbed_ms", phase->account->undisturbed_ns);
 	for (enum cause part = 0; part < PART_COUNT; part++)
-		note_ms(wire, part__name(part), phase->account->parts[part] ?: UNKNOWN);
+		if (phase->account->parts[part])
+			note_ms(writer, part__name(part), phase->account->parts[part]);
 }
 
-static void put_phases(struct writer *writer, int64_t parent, const struct report_jvm *jvm,
+static void put_phases(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
 		       struct axis axis, enum phase_kind kind)
 {
 	static const char *const titles[PHASE_KIND_COUNT] = { "GC pauses", "GC concurrent phases",
@@ -192,73 +185,77 @@ static void put_phases(struct writer *writer, int64_t parent, const struct repor
 			at = 0;
 		}
 		if (at == arrlen(lanes))
-			arraddnptr(lanes, 1)->track = put_track(writer, parent, titles[kind]);
+			arraddnptr(lanes, 1)->track = put_track(writer, parent, titles[kind], NULL);
+		AUTO_FREE char *reading = report_phase__reading(jvm, phase);
+
 		lanes[at].busy_until_ns = place.end_ns;
-		open_event(writer->wire, place.start_ns);
-		note_phase(writer->wire, jvm, phase);
-		close_slice(writer, lanes[at].track, place.end_ns, phase->name ?: "?");
+		note_phase(writer, jvm, phase, reading);
+		put_slice(writer, lanes[at].track, place.start_ns, place.end_ns, phase->name);
 	}
 }
 
-static void put_count(struct writer *writer, int64_t track, int64_t time_ns, int64_t value)
-{
-	open_event(writer->wire, time_ns);
-	wire__integer(writer->wire, EVENT_TYPE, TYPE_COUNTER);
-	wire__integer(writer->wire, EVENT_TRACK, track);
-	wire__integer(writer->wire, EVENT_COUNTER_VALUE, value);
-	close_packet(writer);
-}
-
-static void put_heap(struct writer *writer, int64_t parent, const struct report_jvm *jvm,
+static void put_heap(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
 		     struct axis axis)
 {
-	int64_t track = 0;
+	Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
+	Perfetto__Track track = PERFETTO__TRACK__INIT;
+	Perfetto__Event event = PERFETTO__EVENT__INIT;
 
+	counter.unit = PERFETTO__COUNTER__UNIT__SIZE_BYTES;
+	track.counter = &counter;
+	event.type = PERFETTO__EVENT__TYPE__COUNTER;
+	event.has_counter_value = true;
 	phases_each (phase, jvm) {
 		struct interval place = axis__place(&axis, phase);
 
 		if (phase->heap_before == UNKNOWN || phase->heap_after == UNKNOWN)
 			continue;
-		if (!track) {
-			track = open_track(writer, parent, "Heap used");
-			wire__open(writer->wire, TRACK_COUNTER);
-			wire__integer(writer->wire, COUNTER_UNIT, UNIT_BYTES);
-			close_packet(writer);
-		}
-		put_count(writer, track, place.start_ns, phase->heap_before);
-		put_count(writer, track, place.end_ns, phase->heap_after);
+		if (!event.track_uuid)
+			event.track_uuid = put_track(writer, parent, "Heap used", &track);
+		event.counter_value = phase->heap_before;
+		put_event(writer, place.start_ns, NULL, &event);
+		event.counter_value = phase->heap_after;
+		put_event(writer, place.end_ns, NULL, &event);
 	}
+}
+
+static uint64_t put_thread_track(struct writer *writer, const struct report_jvm *jvm,
+				 const struct report_thread *thread)
+{
+	Perfetto__Thread descriptor = PERFETTO__THREAD__INIT;
+	Perfetto__Track track = PERFETTO__TRACK__INIT;
+
+	descriptor.pid = (int32_t)jvm->pid;
+	descriptor.tid = thread->tid;
+	descriptor.thread_name = (char *)thread->name;
+	track.thread = &descriptor;
+	return put_track(writer, 0, NULL, &track);
 }
 
 static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 {
-	AUTO_FREE int64_t *tracks = xcalloc(arrlenu(jvm->threads), sizeof(*tracks));
-	struct wire *wire = writer->wire;
+	AUTO_FREE uint64_t *tracks = xcalloc(arrlenu(jvm->threads), sizeof(*tracks));
+	Perfetto__Process process = PERFETTO__PROCESS__INIT;
+	Perfetto__Track track = PERFETTO__TRACK__INIT;
 
-	open_track(writer, 0, NULL);
-	wire__open(wire, TRACK_PROCESS);
-	wire__integer(wire, PROCESS_PID, (int32_t)jvm->pid);
-	wire__string(wire, PROCESS_NAME, jvm->name);
-	close_packet(writer);
+	process.pid = (int32_t)jvm->pid;
+	process.process_name = (char *)jvm->name;
+	track.process = &process;
+	put_track(writer, 0, NULL, &track);
 	spool_each (struct report_span, span, jvm->timeline) {
-		if (!tracks[span->thread]) {
-			tracks[span->thread] = open_track(writer, 0, NULL);
-			wire__open(wire, TRACK_THREAD);
-			wire__integer(wire, THREAD_PID, (int32_t)jvm->pid);
-			wire__integer(wire, THREAD_TID, jvm->threads[span->thread].tid);
-			wire__string(wire, THREAD_NAME, jvm->threads[span->thread].name);
-			close_packet(writer);
-		}
-		open_event(wire, span->start_ns);
+		if (!tracks[span->thread])
+			tracks[span->thread] =
+				put_thread_track(writer, jvm, &jvm->threads[span->thread]);
 		if (span->cpu >= 0)
-			note_integer(wire, "cpu", span->cpu);
+			note_integer(writer, "cpu", span->cpu);
 		if (span->cause != CAUSE_NONE)
-			note_text(wire, "cause", part__name(span->cause));
+			note_text(writer, "cause", part__name(span->cause));
 		if (span->culprit != NOBODY) {
-			note_text(wire, "culprit", jvm->culprits[span->culprit].name);
-			note_integer(wire, "culprit_pid", jvm->culprits[span->culprit].pid);
+			note_text(writer, "culprit", jvm->culprits[span->culprit].name);
+			note_integer(writer, "culprit_pid", jvm->culprits[span->culprit].pid);
 		}
-		close_slice(writer, tracks[span->thread], span->end_ns, state_names[span->state]);
+		put_slice(writer, tracks[span->thread], span->start_ns, span->end_ns,
+			  state_names[span->state]);
 	}
 }
 
@@ -270,12 +267,12 @@ static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int num
 	bool has_kind[PHASE_KIND_COUNT] = { 0 };
 
 	if (jvm->trace)
-		text__append(&name, " %" PRId64, jvm->pid);
+		text__append(&name, " %lld", (long long)jvm->pid);
 	else
 		text__append(&name, ", run %d", number);
 	if (axis.clock == AXIS_END_TO_END)
 		text__append(&name, " (no time stamps: laid end to end)");
-	int64_t parent = put_track(writer, 0, name);
+	uint64_t parent = put_track(writer, 0, name, NULL);
 
 	arr_each (group, jvm->groups)
 		has_kind[group->kind] = true;
@@ -289,8 +286,8 @@ static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int num
 
 static void put_cpus(struct writer *writer, const struct spool *slices)
 {
-	int64_t parent = put_track(writer, 0, "CPUs");
-	AUTO_ARRAY int64_t *tracks = NULL;
+	uint64_t parent = put_track(writer, 0, "CPUs", NULL);
+	AUTO_ARRAY uint64_t *tracks = NULL;
 
 	spool_each (struct cpu_slice, slice, slices) {
 		while (!tracks || arrlen(tracks) <= slice->cpu)
@@ -298,18 +295,17 @@ static void put_cpus(struct writer *writer, const struct spool *slices)
 		if (!tracks[slice->cpu]) {
 			AUTO_FREE char *name = xasprintf("CPU %d", slice->cpu);
 
-			tracks[slice->cpu] = put_track(writer, parent, name);
+			tracks[slice->cpu] = put_track(writer, parent, name, NULL);
 		}
-		open_event(writer->wire, slice->start_ns);
-		note_integer(writer->wire, "pid", slice->pid);
-		note_integer(writer->wire, "tid", slice->tid);
-		close_slice(writer, tracks[slice->cpu], slice->end_ns, slice->name ?: "?");
+		note_integer(writer, "pid", slice->pid);
+		note_integer(writer, "tid", slice->tid);
+		put_slice(writer, tracks[slice->cpu], slice->start_ns, slice->end_ns, slice->name);
 	}
 }
 
 void render__perfetto(const struct report *report, const struct render_options *options, FILE *out)
 {
-	struct writer writer = { out, &(struct wire){ 0 } };
+	struct writer writer = { .out = out };
 
 	(void)options;
 	if (spool__count(report->cpu_slices))
@@ -317,5 +313,5 @@ void render__perfetto(const struct report *report, const struct render_options *
 	arr_each (jvm, report->jvms)
 		put_jvm(&writer, jvm, (int)(jvm - report->jvms) + 1);
 	shfree(writer.names);
-	arrfree(writer.wire->bytes);
+	arrfree(writer.packed);
 }
