@@ -16,7 +16,8 @@ names_hotspot_functions() {
 	folded
 	grep -qE "^Pause Young[^;]*;on_cpu;.*;$2[; ]" stacks.txt
 	grep -qE "^Pause Young[^;]*;runqueue;.*(Worker|Gang).*;(__)?schedule_\[k\] " stacks.txt
-	run -1 grep -E ';_ZN|bpf_' stacks.txt
+	# A sample on a CPU may catch the kernel in a BPF hook of its own. A wait has only gcwhy's.
+	run -1 grep -E ';_ZN|;runqueue;.*bpf_' stacks.txt
 	grep -q '^STACKS .*in user code' report.txt
 	grep -q 'function  *CPU  *self  *real  *self' report.txt
 }

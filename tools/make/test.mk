@@ -5,13 +5,15 @@ e2e = $(patsubst %,tests/e2e/%.bats,$(1))
 TOLERANT_TESTS = $(call e2e,watch formats faults collectors jvm top containers errors recordings \
 	logs triage layers)
 # These want a CPU each. By their turn the unit tests have been built.
-PAIRED_TESTS = $(call e2e,sources alerts stacks) $(UNIT_TESTS)
+PAIRED_TESTS = $(call e2e,alerts stacks) $(UNIT_TESTS)
 # These are left to `make test-all`. The emulated kernels take one CPU, and the rest the other.
 LONG_TESTS = $(call e2e,kernels dist races install)
-# Any other file has the machine to itself.
+# Any other file has the machine to itself. These take a minute each, and are left to test-all too.
+LONG_QUIET_TESTS = $(call e2e,sources memory)
 QUIET_TESTS = $(filter-out $(TOLERANT_TESTS) $(PAIRED_TESTS) $(LONG_TESTS),$(TESTS))
 
-test: TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(wildcard tests/e2e/*.bats))
+test: TESTS ?= $(filter-out $(LONG_TESTS) $(LONG_QUIET_TESTS), \
+	$(UNIT_TESTS) $(wildcard tests/e2e/*.bats))
 test-all: TESTS ?= $(UNIT_TESTS) $(wildcard tests/e2e/*.bats)
 
 .PHONY: test test-all
