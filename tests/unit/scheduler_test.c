@@ -58,7 +58,8 @@ TEST(a_watch_that_was_never_read_ends_with_its_jvm)
 	struct scheduler *scheduler;
 	struct error error;
 
-	if (scheduler__open(false, recorder, &scheduler, &error)) {
+	if (scheduler__open(false, recorder, &scheduler, &error) ||
+	    scheduler__attach(&scheduler, &error)) {
 		recorder__free(recorder);
 		print_message("%s\n", error.message);
 		skip();

@@ -25,7 +25,8 @@ struct capture {
 	struct observer *observer;
 
 	pthread_t thread;
-	sem_t stop;
+	sem_t started, stop;
+	int64_t end_ns;
 	_Atomic int64_t utc_offset_s;
 };
 
@@ -115,14 +116,11 @@ static bool wait_for_stop(struct capture *capture, int64_t ns)
 	return sem_clockwait(&capture->stop, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
-static void *run(void *context)
+static void drain_until_stop(struct capture *capture)
 {
-	struct capture *capture = context;
 	const struct capture_options *options = capture->options;
 	int64_t ticked = host_time_ns(), flushed = 0, keyframed = ticked;
 
-	/* This thread alone must outrun the hogs. It does the same work at any priority. */
-	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	for (int64_t interval = 0; !wait_for_stop(capture, interval);) {
 		int64_t now = host_time_ns() - SETTLING_NS;
 
@@ -140,6 +138,28 @@ static void *run(void *context)
 			flushed = now;
 		}
 	}
+}
+
+/*
+ * This thread alone must outrun the hogs, and it does the same work at any priority. It attaches
+ * and ends the trace too, since the buffers would overflow while another thread waited for a CPU.
+ */
+static void *run(void *context)
+{
+	struct capture *capture = context;
+
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+	if (capture->scheduler)
+		scheduler__attach(&capture->scheduler, &capture->refusal);
+	begin_part(capture, host_time_ns());
+	sem_post(&capture->started);
+	drain_until_stop(capture);
+
+	capture->end_ns = host_time_ns();
+	drain(capture, capture->end_ns);
+	/* A second pass closes any loss that the first one found. */
+	drain(capture, host_time_ns());
+	record_tick(capture, capture->end_ns, true);
 	return NULL;
 }
 
@@ -155,14 +175,16 @@ int capture__start(const struct capture_options *options, const struct chunk_sin
 	capture->options = options;
 	capture->observer = observer;
 	capture->recorder = recorder__new(sink);
+	sem_init(&capture->started, 0, 0);
 	sem_init(&capture->stop, 0, 0);
 	capture->utc_offset_s = local_utc_offset_s();
 	scheduler__open(options->launched, capture->recorder, &capture->scheduler,
 			&capture->refusal);
 
-	begin_part(capture, host_time_ns());
-	observer__start(observer, capture->recorder, capture->scheduler);
 	capture->thread = thread__start("gcwhy-drain", run, capture);
+	while (sem_wait(&capture->started))
+		continue;
+	observer__start(observer, capture->recorder, capture->scheduler);
 	*result = capture;
 	return 0;
 }
@@ -187,15 +209,9 @@ void capture__stop(struct capture *capture)
 
 	sem_post(&capture->stop);
 	pthread_join(capture->thread, NULL);
-
-	int64_t end_ns = host_time_ns();
-	drain(capture, end_ns);
-	/* A second pass closes any loss that the first one found. */
-	drain(capture, host_time_ns());
-	record_tick(capture, end_ns, true);
 	if (capture->scheduler)
 		all_ended &= scheduler__finish(capture->scheduler);
-	recorder__end(capture->recorder, end_ns);
+	recorder__end(capture->recorder, capture->end_ns);
 	if (all_ended) {
 		observer__free(capture->observer);
 		scheduler__free(capture->scheduler);

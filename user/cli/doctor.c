@@ -71,7 +71,8 @@ static void check_bpf(const struct layout *layout)
 	struct small_file times;
 	struct error error = { "" };
 
-	scheduler__open(false, recorder, &scheduler, &error);
+	if (!scheduler__open(false, recorder, &scheduler, &error))
+		scheduler__attach(&scheduler, &error);
 	print_check(layout, scheduler, "the BPF programs load and attach", error.message);
 	if (scheduler) {
 		scheduler__describe(scheduler, &host);

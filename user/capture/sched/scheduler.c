@@ -98,7 +98,7 @@ static int load(struct scheduler *scheduler, bool follow_forks)
 	lanes->memory = memory;
 	scheduler->ring =
 		ring_buffer__new(bpf_map__fd(bpf->maps.details), take_detail, lanes, NULL);
-	return scheduler->ring ? scheduler_bpf__attach(bpf) : -errno;
+	return scheduler->ring ? 0 : -errno;
 }
 
 /* A read may end inside a record, so they are passed on together. */
@@ -116,6 +116,18 @@ static void take_snapshot(struct scheduler *scheduler)
 	lanes__add(&scheduler->lanes, records, arrlenu(records));
 }
 
+static int refuse(int code, struct error *error)
+{
+	if (code == EPERM)
+		return fail(error, code,
+			    "not permitted to load BPF programs: run as root (sudo gcwhy), or with "
+			    "CAP_BPF and CAP_PERFMON");
+	return fail(error, code,
+		    "the kernel refused the BPF programs (%s): they need Linux 5.8 or later, and "
+		    "GCWHY_DEBUG=1 shows why",
+		    strerror(code));
+}
+
 int scheduler__open(bool follow_forks, struct recorder *recorder, struct scheduler **result,
 		    struct error *error)
 {
@@ -127,22 +139,29 @@ int scheduler__open(bool follow_forks, struct recorder *recorder, struct schedul
 	struct scheduler *scheduler = xcalloc(1, sizeof(*scheduler));
 	scheduler->lanes.recorder = recorder;
 	int code = -load(scheduler, follow_forks);
-	if (!code) {
-		scheduler->details = details__new(recorder);
-		scheduler->drained_until_ns = host_time_ns();
-		take_snapshot(scheduler);
-		*result = scheduler;
-		return 0;
+	if (code) {
+		scheduler__free(scheduler);
+		return refuse(code, error);
 	}
-	scheduler__free(scheduler);
-	if (code == EPERM)
-		return fail(error, code,
-			    "not permitted to load BPF programs: run as root (sudo gcwhy), or with "
-			    "CAP_BPF and CAP_PERFMON");
-	return fail(error, code,
-		    "the kernel refused the BPF programs (%s): they need Linux 5.8 or later, and "
-		    "GCWHY_DEBUG=1 shows why",
-		    strerror(code));
+	scheduler->details = details__new(recorder);
+	*result = scheduler;
+	return 0;
+}
+
+int scheduler__attach(struct scheduler **opened, struct error *error)
+{
+	struct scheduler *scheduler = *opened;
+	int code = -scheduler_bpf__attach(scheduler->bpf);
+
+	if (code) {
+		if (scheduler__finish(scheduler))
+			scheduler__free(scheduler);
+		*opened = NULL;
+		return refuse(code, error);
+	}
+	scheduler->drained_until_ns = host_time_ns();
+	take_snapshot(scheduler);
+	return 0;
 }
 
 static void hand_over_details(struct scheduler *scheduler)

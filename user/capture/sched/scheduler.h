@@ -5,9 +5,12 @@
 
 struct scheduler;
 
-/* Loads and attaches. With `follow_forks`, a followed process's children are followed too. */
+/* Loads the programs. With `follow_forks`, a followed process's children are followed too. */
 int scheduler__open(bool follow_forks, struct recorder *recorder, struct scheduler **scheduler,
 		    struct error *error);
+/* From then on the buffers must be drained. If it fails, it frees the scheduler and sets it NULL.
+ */
+int scheduler__attach(struct scheduler **scheduler, struct error *error);
 /* Call it after scheduler__finish(). */
 void scheduler__free(struct scheduler *scheduler);
 
