@@ -311,8 +311,10 @@ TEST(a_jvm_that_is_killed_in_a_stop_has_it_reported_and_then_goes)
 	struct replay replay = replay_script(script);
 
 	assert_int_equal(arrlen(replay.phases), 1);
-	assert_true(replay.phases->traits & TRAIT_UNFINISHED);
-	assert_int_equal(replay.phases->account->parts[CAUSE_LOG_WRITE], 40 * SECOND);
+	arr_each (phase, replay.phases) {
+		assert_true(phase->traits & TRAIT_UNFINISHED);
+		assert_int_equal(phase->account->parts[CAUSE_LOG_WRITE], 40 * SECOND);
+	}
 	assert_int_equal(replay.jvms, 0);
 	end_replay(&replay);
 }
