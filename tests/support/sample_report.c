@@ -59,7 +59,6 @@ struct report *sample_report(struct sample_shape shape)
 		grouping__add(&grouping, &phase);
 		phase_list__add(jvm->phases, phase.start_ns, &phase);
 		arrput(jvm->lanes, phase.lanes);
-		phase.lanes = NULL;
 		report_phase__release(&phase);
 	}
 	spool__close(jvm->phases);

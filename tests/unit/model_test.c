@@ -151,7 +151,6 @@ TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
 	phase_list__add(jvm.phases, 20, &(struct report_phase){ .name = "bare" });
 	phase_list__add(jvm.phases, 10, &full);
 	arrput(jvm.lanes, full.lanes);
-	full.lanes = NULL;
 	report_phase__release(&full);
 	spool__close(jvm.phases);
 	struct spool_reader reader = { jvm.phases };

@@ -1,3 +1,4 @@
+#include <sanitizer/allocator_interface.h>
 #include <sys/stat.h>
 
 #include "base/spool.h"
@@ -90,6 +91,23 @@ TEST(a_loop_may_break_and_the_next_starts_over)
 	spool__free(spool);
 }
 
+TEST(a_few_records_that_come_very_late_keep_no_blocks_open)
+{
+	struct spool_store store = { 0 };
+	struct spool *spool = spool__new(&store);
+
+	for (int64_t key = 0; key < 50000; key++)
+		spool__add(spool, key % 100 ? key : key / 100, 1000);
+	spool__close(spool);
+	size_t before = __sanitizer_get_current_allocated_bytes(), most = 0;
+
+	spool_each (char, record, spool)
+		most = MAX(most, __sanitizer_get_current_allocated_bytes());
+	assert_in_range(most - before, 1, 1 << 20);
+	spool__free(spool);
+	spool_store__release(&store);
+}
+
 TEST(any_order_and_size_of_records_comes_back_sorted)
 {
 	for (unsigned seed = 1; seed <= 40; seed++) {
@@ -173,6 +191,7 @@ int main(void)
 		cmocka_unit_test(an_empty_spool_and_none_have_no_records),
 		cmocka_unit_test(equal_keys_keep_their_order_across_blocks),
 		cmocka_unit_test(a_loop_may_break_and_the_next_starts_over),
+		cmocka_unit_test(a_few_records_that_come_very_late_keep_no_blocks_open),
 		cmocka_unit_test(any_order_and_size_of_records_comes_back_sorted),
 		SCRATCH_TEST(what_memory_should_not_hold_goes_to_a_private_file_with_no_name),
 		SCRATCH_TEST(with_no_folder_for_the_file_nothing_is_lost),

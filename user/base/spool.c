@@ -23,7 +23,12 @@ struct block {
 struct spool {
 	struct spool_store *store;
 	struct block *blocks;
-	char *filling; /* the block in the making */
+	/*
+	 * The blocks in the making. Stragglers, with keys below `floor`, are kept apart: each would
+	 * hold a whole block open from its own key to that block's.
+	 */
+	char *filling, *stragglers;
+	int64_t floor;
 	int64_t count;
 };
 
@@ -51,6 +56,7 @@ struct spool *spool__new(struct spool_store *store)
 	struct spool *spool = xcalloc(1, sizeof(*spool));
 
 	spool->store = store;
+	spool->floor = INT64_MIN;
 	return spool;
 }
 
@@ -68,16 +74,16 @@ static bool write_out(struct spool_store *store, struct block *block)
 	       (ssize_t)block->packed_size;
 }
 
-static void pack_block(struct spool *spool)
+static void pack_block(struct spool *spool, char *records)
 {
-	struct block block = { .size = arrlenu(spool->filling) };
+	struct block block = { .size = arrlenu(records) };
 	size_t room = ZSTD_compressBound(block.size);
 	AUTO_ARRAY const struct entry **entries = NULL;
 	AUTO_FREE char *sorted = xrealloc(NULL, block.size);
 	char *out = sorted;
 
 	for (size_t at = 0; at < block.size; at += arrlast(entries)->size)
-		arrput(entries, (const struct entry *)(spool->filling + at));
+		arrput(entries, (const struct entry *)(records + at));
 	arr_sort(entries, entries_in_order);
 	arr_each (entry, entries)
 		out = mempcpy(out, *entry, (*entry)->size);
@@ -94,7 +100,9 @@ static void pack_block(struct spool *spool)
 		spool->store->memory_bytes += block.packed_size;
 	}
 	arrput(spool->blocks, block);
-	arr_truncate(spool->filling, 0);
+	/* The very lowest keys may themselves be stragglers. */
+	spool->floor = MAX(spool->floor, entries[arrlen(entries) / 8]->key);
+	arr_truncate(records, 0);
 }
 
 void *spool__add(struct spool *spool, int64_t key, size_t size)
@@ -102,8 +110,11 @@ void *spool__add(struct spool *spool, int64_t key, size_t size)
 	struct entry head = { key, spool->count++, sizeof(head) + roundup(size, sizeof(int64_t)) };
 
 	if (arrlen(spool->filling) >= BLOCK_BYTES)
-		pack_block(spool);
-	char *record = memset(arraddnptr(spool->filling, head.size), 0, head.size);
+		pack_block(spool, spool->filling);
+	if (arrlen(spool->stragglers) >= BLOCK_BYTES)
+		pack_block(spool, spool->stragglers);
+	char **records = key < spool->floor ? &spool->stragglers : &spool->filling;
+	char *record = memset(arraddnptr(*records, head.size), 0, head.size);
 
 	return mempcpy(record, &head, sizeof(head));
 }
@@ -111,8 +122,11 @@ void *spool__add(struct spool *spool, int64_t key, size_t size)
 void spool__close(struct spool *spool)
 {
 	if (arrlen(spool->filling))
-		pack_block(spool);
+		pack_block(spool, spool->filling);
+	if (arrlen(spool->stragglers))
+		pack_block(spool, spool->stragglers);
 	arrfree(spool->filling);
+	arrfree(spool->stragglers);
 	arr_sort(spool->blocks, blocks_in_order);
 }
 
@@ -132,6 +146,7 @@ void spool__free(struct spool *spool)
 	}
 	arrfree(spool->blocks);
 	arrfree(spool->filling);
+	arrfree(spool->stragglers);
 	free(spool);
 }
 

@@ -5,7 +5,6 @@ struct report_phase report_phase__copy(const struct report_phase *phase)
 	struct report_phase copy = *phase;
 
 	copy.steps = arr_copy(phase->steps);
-	copy.lanes = arr_copy(phase->lanes);
 	if (phase->account) {
 		copy.account = xrealloc(NULL, sizeof(*copy.account));
 		*copy.account = *phase->account;
@@ -18,7 +17,6 @@ struct report_phase report_phase__copy(const struct report_phase *phase)
 void report_phase__release(struct report_phase *phase)
 {
 	arrfree(phase->steps);
-	arrfree(phase->lanes);
 	account__free(phase->account);
 }
 

@@ -44,7 +44,7 @@ struct report_phase {
 
 	/* From a trace. */
 	struct account *account;
-	struct report_span *lanes; /* for the phases that options.lanes asks for */
+	struct report_span *lanes; /* as options.lanes asks; its JVM owns them */
 	int32_t workers_seen;
 	int32_t late_thread; /* the last to reach the safepoint, or NOBODY */
 	bool late_for_most;  /* the wait for it was most of the time to safepoint */
@@ -76,7 +76,7 @@ struct badness {
 struct badness report_phase__badness(const struct report_phase *phase, enum cause cause);
 bool badness__exceeds(struct badness badness, struct badness other);
 
-/* Copies the phase, but not its lanes, into a list, which is in order of `time_ns`. */
+/* Copies the phase into a list, which is in order of `time_ns`. */
 void phase_list__add(struct spool *list, int64_t time_ns, const struct report_phase *phase);
 /* The next phase, valid until the next call; or NULL. */
 const struct report_phase *phase_list__next(struct spool_reader *reader);

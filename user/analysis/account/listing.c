@@ -2,17 +2,17 @@
 
 #define ALWAYS_DETAILED 20
 #define MOST_APP_ROWS 64
-#define MOST_LANE_SPANS 500000
+#define MOST_LANE_SPANS 500000 /* in each ranking */
 
-static struct report_phase **ranking_of(struct listing *listing, const struct report_phase *phase)
+static struct ranking *ranking_of(struct listing *listing, const struct report_phase *phase)
 {
-	return phase->kind == PHASE_CONCURRENT ? &listing->longest_concurrent : &listing->longest;
+	return phase->kind == PHASE_CONCURRENT ? &listing->concurrent : &listing->others;
 }
 
 /* A report of one GC has few phases, and all of them rank first. */
 static ptrdiff_t rank_of(struct listing *listing, const struct report_phase *phase)
 {
-	const struct report_phase *ranking = *ranking_of(listing, phase);
+	const struct report_phase *ranking = ranking_of(listing, phase)->phases;
 
 	if (listing->options->gc_id != UNKNOWN)
 		return 0;
@@ -22,12 +22,6 @@ static ptrdiff_t rank_of(struct listing *listing, const struct report_phase *pha
 bool listing__wants_lanes(struct listing *listing, const struct report_phase *phase)
 {
 	return rank_of(listing, phase) < listing->options->lanes;
-}
-
-static void drop_lanes(struct listing *listing, struct report_phase *phase)
-{
-	listing->lane_spans -= arrlen(phase->lanes);
-	arrfree(phase->lanes);
 }
 
 /* The groups have every thread's time. A phase keeps the GC's threads and a bounded few more. */
@@ -41,7 +35,6 @@ static void drop_detail(struct listing *listing, struct report_phase *phase)
 		    row->thread == phase->late_thread || others++ < MOST_APP_ROWS)
 			account->threads[kept++] = *row;
 	arr_truncate(account->threads, kept);
-	drop_lanes(listing, phase);
 	phase->detailed = false;
 }
 
@@ -52,27 +45,28 @@ static void write_out(struct listing *listing, struct report_phase *phase)
 	phase_list__add(listing->phases, phase->start_ns, phase);
 	if (phase->lanes)
 		arrput(listing->report->lanes, phase->lanes);
-	phase->lanes = NULL;
 	report_phase__release(phase);
 }
 
 void listing__add(struct listing *listing, struct report_phase *phase)
 {
-	struct report_phase **ranking = ranking_of(listing, phase);
+	struct ranking *ranking = ranking_of(listing, phase);
 	ptrdiff_t rank = rank_of(listing, phase), lanes = listing->options->lanes;
 
 	phase->detailed = true;
-	listing->lane_spans += arrlen(phase->lanes);
 	if (listing->options->gc_id != UNKNOWN) {
 		write_out(listing, phase);
 		return;
 	}
-	arrins(*ranking, rank, *phase);
-	for (ptrdiff_t last = arrlen(*ranking) - 1;
-	     last >= lanes || (last > 0 && listing->lane_spans > MOST_LANE_SPANS); last--)
-		drop_lanes(listing, &(*ranking)[last]);
-	if (arrlen(*ranking) > MAX(lanes, ALWAYS_DETAILED)) {
-		struct report_phase shortest = arrpop(*ranking);
+	arrins(ranking->phases, rank, *phase);
+	ranking->lane_spans += arrlen(phase->lanes);
+	for (ptrdiff_t last = arrlen(ranking->phases) - 1;
+	     last >= lanes || ranking->lane_spans > MOST_LANE_SPANS; last--) {
+		ranking->lane_spans -= arrlen(ranking->phases[last].lanes);
+		arrfree(ranking->phases[last].lanes);
+	}
+	if (arrlen(ranking->phases) > MAX(lanes, ALWAYS_DETAILED)) {
+		struct report_phase shortest = arrpop(ranking->phases);
 
 		drop_detail(listing, &shortest);
 		write_out(listing, &shortest);
@@ -81,12 +75,12 @@ void listing__add(struct listing *listing, struct report_phase *phase)
 
 struct spool *listing__take_phases(struct listing *listing)
 {
-	arr_each (phase, listing->longest)
+	arr_each (phase, listing->others.phases)
 		write_out(listing, phase);
-	arr_each (phase, listing->longest_concurrent)
+	arr_each (phase, listing->concurrent.phases)
 		write_out(listing, phase);
-	arrfree(listing->longest);
-	arrfree(listing->longest_concurrent);
+	arrfree(listing->others.phases);
+	arrfree(listing->concurrent.phases);
 
 	struct spool *phases = listing->phases;
 

@@ -3,6 +3,11 @@
 
 #include "analysis/load/facts.h"
 
+struct ranking {
+	struct report_phase *phases; /* longest first */
+	int64_t lane_spans;
+};
+
 /* The caller sets the first four and zeroes the rest. */
 struct listing {
 	const struct report_options *options;
@@ -10,9 +15,8 @@ struct listing {
 	struct report_jvm *report;
 	struct spool_store *store;
 	struct spool *phases;
-	/* Longest first. Concurrent phases are ranked apart, or they would crowd out all pauses. */
-	struct report_phase *longest, *longest_concurrent;
-	int64_t lane_spans;
+	/* Concurrent phases are ranked apart, or they would crowd out all pauses. */
+	struct ranking concurrent, others;
 };
 
 /* Whether the phase could still be one of those that keep their lanes. */
