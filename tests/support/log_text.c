@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "gclog/source.h"
+#include "gclog/text_file.h"
 
 static PRINTF_LIKE(2) void put(char **text, const char *format, ...)
 {
@@ -14,7 +14,7 @@ static PRINTF_LIKE(2) void put(char **text, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(piece, sizeof(piece), format, arguments);
 	va_end(arguments);
-	span__append(span__of(piece), text);
+	view__append(view__of(piece), text);
 }
 
 static char *take(char **array)
@@ -51,10 +51,10 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 {
 	static const char *const traits[] = { "full",	  "degenerated", "mode-failure", "failure",
 					      "explicit", "aborted",	 "pacing" };
-	struct listing *listing = context;
+	struct log_listing *listing = context;
 	char **text = &listing->text;
 
-	put(text, "%s", phase_kind__name(phase->kind));
+	put(text, "%s", phase_kind_names[phase->kind]);
 	put_number(text, " ", phase->gc_id, 1);
 	put(text, " %s", phase->name);
 	if (phase->trigger && (phase->kind != PHASE_STALL || listing->details & DETAIL_THREADS))
@@ -84,7 +84,7 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 
 static void list_compilation(void *context, const struct gclog_compilation *compilation)
 {
-	char **text = &((struct listing *)context)->text;
+	char **text = &((struct log_listing *)context)->text;
 
 	put(text, "compiled %s", compilation->method);
 	put_number(text, " ", compilation->uptime_ns, MSEC);
@@ -93,10 +93,10 @@ static void list_compilation(void *context, const struct gclog_compilation *comp
 
 static void list_run(void *context, const struct gclog_run *run)
 {
-	struct listing *listing = context;
+	struct log_listing *listing = context;
 	char **text = &listing->text;
 
-	put(text, "run %s", collector__name(run->collector));
+	put(text, "run %s", collectors[run->collector].name);
 	if (run->jdk)
 		put(text, " %s", run->jdk);
 	put_number(text, " pid=", run->pid, 1);
@@ -115,36 +115,36 @@ static void list_run(void *context, const struct gclog_run *run)
 	put(text, "\n");
 }
 
-struct gclog_sink listing__sink(struct listing *listing)
+struct gclog_sink log_listing__sink(struct log_listing *listing)
 {
 	return (struct gclog_sink){ listing, list_phase, list_compilation, list_run };
 }
 
-char *listing__take(struct listing *listing)
+char *log_listing__take(struct log_listing *listing)
 {
 	return take(&listing->text);
 }
 
 char *log_text__list(const char *log, size_t size, size_t piece, unsigned details)
 {
-	struct listing listing = { details, NULL };
-	struct gclog_sink sink = listing__sink(&listing);
+	struct log_listing listing = { details, NULL };
+	struct gclog_sink sink = log_listing__sink(&listing);
 	struct gclog *reader = gclog__new(&sink);
 
 	for (size_t at = 0; at < size; at += piece)
 		gclog__feed(reader, log + at, MIN(piece, size - at));
 	gclog__finish(reader);
-	return listing__take(&listing);
+	return log_listing__take(&listing);
 }
 
 char *log_text__filter(const char *log, size_t size)
 {
-	struct gclog_filter *filter = gclog_filter__new();
+	struct gclog *filter = gclog__new(NULL);
 	char *kept = NULL;
 
-	gclog_filter__feed(filter, log, size, &kept);
-	gclog_filter__feed(filter, "\n", 1, &kept);
-	gclog_filter__free(filter);
+	gclog__filter(filter, log, size, &kept);
+	gclog__filter(filter, "\n", 1, &kept);
+	gclog__free(filter);
 	return take(&kept);
 }
 
@@ -177,9 +177,9 @@ static const struct form {
 	[WRAP_MAIL_FLOWED] = { "", "\n", " \n", 78 },
 };
 
-static void put_piece(char **text, const struct form *form, struct span piece, const char *after)
+static void put_piece(char **text, const struct form *form, struct view piece, const char *after)
 {
-	span__append(span__of(form->before), text);
+	view__append(view__of(form->before), text);
 	for (; (form->is_json || form->space) && piece.at < piece.end; piece.at++) {
 		unsigned char c = *piece.at;
 
@@ -190,8 +190,8 @@ static void put_piece(char **text, const struct form *form, struct span piece, c
 		else
 			arrput(*text, c);
 	}
-	span__append(piece, text);
-	span__append(span__of(after), text);
+	view__append(piece, text);
+	view__append(view__of(after), text);
 }
 
 char *log_text__wrap(const char *log, enum wrapper wrapper)
@@ -201,19 +201,19 @@ char *log_text__wrap(const char *log, enum wrapper wrapper)
 
 	if (wrapper == WRAP_BOM)
 		put(&text, "\xef\xbb\xbf");
-	for (struct span rest = span__of(log); rest.at < rest.end;) {
-		struct span line = { rest.at, span__find(rest, '\n') ?: rest.end };
+	for (struct view rest = view__of(log); rest.at < rest.end;) {
+		struct view line = { rest.at, view__find(rest, '\n') ?: rest.end };
 
 		rest.at = line.end + (line.end < rest.end);
-		span__take_back(&line, "\r");
-		while (form->width && span__size(line) > form->width) {
+		view__take_back(&line, "\r");
+		while (form->width && view__size(line) > form->width) {
 			const char *space =
 				memrchr(line.at + 1, ' ', form->width)
-					?: memchr(line.at + 1, ' ', span__size(line) - 1);
+					?: memchr(line.at + 1, ' ', view__size(line) - 1);
 
 			if (!space)
 				break;
-			put_piece(&text, form, (struct span){ line.at, space }, form->cut);
+			put_piece(&text, form, (struct view){ line.at, space }, form->cut);
 			line.at = space + 1;
 		}
 		put_piece(&text, form, line, form->after);
@@ -223,15 +223,15 @@ char *log_text__wrap(const char *log, enum wrapper wrapper)
 
 char *log_text__load(const char *path)
 {
-	struct source *source = source__new(open(path, O_RDONLY | O_CLOEXEC), path);
+	struct text_file *file = text_file__new(open(path, O_RDONLY | O_CLOEXEC), path);
 	struct error error;
-	struct span piece;
+	struct view piece;
 	const char *name;
 	char *text = NULL;
-	int status = source__seek(source, 0, &name, &error);
+	int status = text_file__seek(file, 0, &name, &error);
 
-	while (status > 0 && (status = source__read(source, &piece, &error)) > 0)
-		span__append(piece, &text);
-	source__free(source);
+	while (status > 0 && (status = text_file__read(file, &piece, &error)) > 0)
+		view__append(piece, &text);
+	text_file__free(file);
 	return take(&text);
 }

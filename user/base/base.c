@@ -1,8 +1,6 @@
 #include "base/base.h"
 
 #include <stdarg.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "base/text.h"
 
@@ -30,6 +28,23 @@ void *xreserve(size_t size)
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	return or_die(memory == MAP_FAILED ? NULL : memory);
+}
+
+void free_pointer(void *variable)
+{
+	free(*(void **)variable);
+}
+
+void free_array(void *variable)
+{
+	arrfree(*(char **)variable);
+}
+
+void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
 }
 
 char *xstrdup(const char *text)
@@ -66,9 +81,8 @@ void complain(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
-	char *clean = text__clean(line);
+	AUTO_FREE char *clean = text__clean(line);
 	fprintf(stderr, "gcwhy: %s\n", clean);
-	free(clean);
 }
 
 int64_t clock_ns(clockid_t clock)

@@ -4,13 +4,9 @@
  */
 #include "capture/capture.h"
 
-#include <fcntl.h>
 #include <semaphore.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/thread.h"
 #include "capture/targets/observer.h"
@@ -29,8 +25,9 @@ struct capture {
 	struct observer *observer;
 
 	pthread_t thread;
-	sem_t stop;
-	_Atomic int64_t events, lost_events, utc_offset_s;
+	sem_t started, stop;
+	int64_t end_ns;
+	_Atomic int64_t utc_offset_s;
 };
 
 /* The eighth figure of /proc/stat's first line. */
@@ -75,16 +72,15 @@ static void record_host(struct capture *capture)
 /* Says that all events up to `time_ns` are recorded. Steal is costly to read on large hosts. */
 static void record_tick(struct capture *capture, int64_t time_ns, bool with_steal)
 {
-	Rec__Tick tick = REC__TICK__INIT;
+	Rec__Tick tick = { FACT(tick), .time_ns = time_ns };
 	struct rusage usage;
 
-	tick.time_ns = time_ns;
 	SET_FIELD(&tick, epoch_ns, epoch_of_host_time(time_ns));
 	SET_FIELD(&tick, own_cpu_ns, clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 	if (getrusage(RUSAGE_SELF, &usage) == 0)
 		SET_FIELD(&tick, own_memory, usage.ru_maxrss * 1024);
 	if (capture->scheduler)
-		SET_FIELD(&tick, lost_details, scheduler__counts(capture->scheduler).lost_details);
+		SET_FIELD(&tick, lost_details, scheduler__lost_details(capture->scheduler));
 	if (with_steal)
 		SET_KNOWN(&tick, steal_ns, host_steal_ns());
 	RECORD_FACT(capture->recorder, ticks, &tick);
@@ -93,14 +89,7 @@ static void record_tick(struct capture *capture, int64_t time_ns, bool with_stea
 /* Returns how long to wait before the next. */
 static int64_t drain(struct capture *capture, int64_t until_ns)
 {
-	if (!capture->scheduler)
-		return TICK_NS / 2;
-	int64_t interval = scheduler__drain(capture->scheduler, until_ns);
-	struct scheduler_counts counts = scheduler__counts(capture->scheduler);
-
-	capture->events = counts.events;
-	capture->lost_events = counts.lost_events;
-	return interval;
+	return capture->scheduler ? scheduler__drain(capture->scheduler, until_ns) : TICK_NS / 2;
 }
 
 static void begin_part(struct capture *capture, int64_t time_ns)
@@ -127,14 +116,11 @@ static bool wait_for_stop(struct capture *capture, int64_t ns)
 	return sem_clockwait(&capture->stop, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
-static void *run(void *context)
+static void drain_until_stop(struct capture *capture)
 {
-	struct capture *capture = context;
 	const struct capture_options *options = capture->options;
 	int64_t ticked = host_time_ns(), flushed = 0, keyframed = ticked;
 
-	/* This thread alone must outrun the hogs. It does the same work at any priority. */
-	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	for (int64_t interval = 0; !wait_for_stop(capture, interval);) {
 		int64_t now = host_time_ns() - SETTLING_NS;
 
@@ -152,6 +138,28 @@ static void *run(void *context)
 			flushed = now;
 		}
 	}
+}
+
+/*
+ * This thread alone must outrun the hogs, and it does the same work at any priority. It attaches
+ * and ends the trace too, since the buffers would overflow while another thread waited for a CPU.
+ */
+static void *run(void *context)
+{
+	struct capture *capture = context;
+
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+	if (capture->scheduler)
+		scheduler__attach(&capture->scheduler, &capture->refusal);
+	begin_part(capture, host_time_ns());
+	sem_post(&capture->started);
+	drain_until_stop(capture);
+
+	capture->end_ns = host_time_ns();
+	drain(capture, capture->end_ns);
+	/* A second pass closes any loss that the first one found. */
+	drain(capture, host_time_ns());
+	record_tick(capture, capture->end_ns, true);
 	return NULL;
 }
 
@@ -167,26 +175,28 @@ int capture__start(const struct capture_options *options, const struct chunk_sin
 	capture->options = options;
 	capture->observer = observer;
 	capture->recorder = recorder__new(sink);
+	sem_init(&capture->started, 0, 0);
 	sem_init(&capture->stop, 0, 0);
 	capture->utc_offset_s = local_utc_offset_s();
 	scheduler__open(options->launched, capture->recorder, &capture->scheduler,
 			&capture->refusal);
 
-	begin_part(capture, host_time_ns());
-	observer__start(observer, capture->recorder, capture->scheduler);
 	capture->thread = thread__start("gcwhy-drain", run, capture);
+	while (sem_wait(&capture->started))
+		continue;
+	observer__start(observer, capture->recorder, capture->scheduler);
 	*result = capture;
 	return 0;
 }
 
 struct capture_progress capture__progress(struct capture *capture)
 {
-	struct capture_progress progress = {
-		.events = capture->events,
-		.lost_events = capture->lost_events,
-		.bpf_refusal = capture->scheduler ? NULL : capture->refusal.message,
-	};
+	struct capture_progress progress = { 0 };
 
+	if (capture->scheduler)
+		scheduler__count(capture->scheduler, &progress.events, &progress.lost_events);
+	else
+		progress.bpf_refusal = capture->refusal.message;
 	/* Summer time may begin during a long capture, and the drain thread may not ask. */
 	capture->utc_offset_s = local_utc_offset_s();
 	observer__count(capture->observer, &progress);
@@ -199,15 +209,9 @@ void capture__stop(struct capture *capture)
 
 	sem_post(&capture->stop);
 	pthread_join(capture->thread, NULL);
-
-	int64_t end_ns = host_time_ns();
-	drain(capture, end_ns);
-	/* A second pass closes any loss that the first one found. */
-	drain(capture, host_time_ns());
-	record_tick(capture, end_ns, true);
 	if (capture->scheduler)
 		all_ended &= scheduler__finish(capture->scheduler);
-	recorder__end(capture->recorder, end_ns);
+	recorder__end(capture->recorder, capture->end_ns);
 	if (all_ended) {
 		observer__free(capture->observer);
 		scheduler__free(capture->scheduler);

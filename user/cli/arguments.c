@@ -1,4 +1,4 @@
-#include "cli/arguments.h"
+#include "cli/commands.h"
 
 #include <ctype.h>
 
@@ -6,6 +6,13 @@
 
 /* Some thirty years in nanoseconds, so that sums of times cannot overflow. */
 #define LARGEST 1e18
+
+int exit_status(bool failed, const struct error *error)
+{
+	if (failed)
+		complain("%s", error->message);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
 
 void argument__pids(struct argp_state *state, const char *text, int32_t **pids)
 {
@@ -50,4 +57,17 @@ int64_t argument__size(struct argp_state *state, const char *option, const char 
 		argp_error(state, "%s takes a size such as 500M, of at least %s, not '%s'", option,
 			   byte_size(least).text, text);
 	return (int64_t)bytes;
+}
+
+error_t argument__scope(struct argp_state *state, int key, const char *text, struct scope *scope)
+{
+	if (key == 'p')
+		argument__pids(state, text, &scope->pids);
+	else if (key == 'd')
+		scope->duration_ns = argument__duration(state, "-d", text, SECOND);
+	else if (key == OPTION_LOG)
+		scope->log = text;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
 }

@@ -1,5 +1,4 @@
-#include "cli/input.h"
-
+/* The files that `report` and `diff` are given. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,6 +8,8 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "cli/commands.h"
+#include "diagnose/diagnose.h"
 
 #define PEEK_SIZE 32
 #define PEEK_RETRY_MS 5
@@ -58,20 +59,18 @@ bool input__is_recording(const char *path)
 	return found;
 }
 
-static int analyse_recording(int fd, const char *name, const struct report_options *options,
-			     struct report **report, struct error *error)
+int input__read_recording(int fd, const char *name, const struct report_options *options,
+			  struct report **report, struct error *error)
 {
 	struct reader *reader = NULL;
 	int status = reader__open(fd, name, &reader, error);
 
-	if (status)
-		return status;
-	status = analysis__of_recording(reader, options, report, error);
+	status = status ?: analysis__of_recording(reader, options, report, error);
 	reader__free(reader);
 	return status;
 }
 
-/* A recording is read more than once, so one that comes down a pipe goes to a file first. */
+/* The reader seeks, so a recording that comes down a pipe goes to a file first. */
 static int analyse_piped_recording(int fd, const char *name, const struct report_options *options,
 				   struct report **report, struct error *error)
 {
@@ -86,7 +85,7 @@ static int analyse_piped_recording(int fd, const char *name, const struct report
 		status = fail(error, errno, "cannot keep a copy of %s (%s): name its file instead",
 			      name, strerror(errno));
 	else
-		status = analyse_recording(fileno(copy), name, options, report, error);
+		status = input__read_recording(fileno(copy), name, options, report, error);
 	if (copy)
 		fclose(copy);
 	return status;
@@ -118,40 +117,35 @@ static int analyse_one(const char *path, const struct report_options *options,
 
 	if (fd < 0 || fstat(fd, &file))
 		status = fail(error, errno, "cannot read %s: %s", name, strerror(errno));
-	else if (starts_as_recording(fd, file.st_mode))
-		status = (S_ISREG(file.st_mode) ? analyse_recording : analyse_piped_recording)(
-			fd, name, options, report, error);
-	else if (S_ISFIFO(file.st_mode))
-		status = analyse_piped_log(fd, options, report, error);
+	else if (!starts_as_recording(fd, file.st_mode))
+		status = S_ISFIFO(file.st_mode)
+				 ? analyse_piped_log(fd, options, report, error)
+				 : analysis__of_logs(&path, 1, options, report, error);
+	else if (S_ISREG(file.st_mode))
+		status = input__read_recording(fd, name, options, report, error);
 	else
-		status = analysis__of_logs(&path, 1, options, report, error);
+		status = analyse_piped_recording(fd, name, options, report, error);
 	if (fd >= 0)
 		close(fd);
 	return status;
 }
 
-static int analyse_many(const char *const *paths, size_t count,
-			const struct report_options *options, struct report **report,
-			struct error *error)
+int input__analyse(const char *const *paths, size_t count, const struct report_options *options,
+		   struct report **report, struct error *error)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; count > 1 && i < count; i++)
 		if (input__is_recording(paths[i]))
 			return fail(error, EINVAL,
 				    "%s is a recording: report on it alone, or compare two with "
 				    "gcwhy diff",
 				    paths[i]);
-	return analysis__of_logs(paths, count, options, report, error);
-}
-
-int input__analyse(const char *const *paths, size_t count, const struct report_options *options,
-		   struct report **report, struct error *error)
-{
 	int status = count == 1 ? analyse_one(paths[0], options, report, error)
-				: analyse_many(paths, count, options, report, error);
+				: analysis__of_logs(paths, count, options, report, error);
 	char *names = NULL;
 
 	if (status)
 		return status;
+	diagnose(*report);
 	for (size_t i = 0; i < count; i++)
 		text__append(&names, "%s%s", i ? " " : "", paths[i]);
 	(*report)->input = strings__add(&(*report)->strings, names);

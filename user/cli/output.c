@@ -6,40 +6,39 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/input.h"
 #include "render/flame/flame.h"
 
-#define OPTION_FLAME 0x4f00
-#define HTML_LANES 1000
-
-static const struct format_entry {
+static const struct format {
 	const char *name;
-	const char *extensions[5];
+	const char *extensions[4];
 	void (*render)(const struct report *, const struct render_options *, FILE *);
-	bool has_flame, binary;
-} formats[FORMAT_COUNT] = {
-	[FORMAT_TEXT] = { "text", { ".txt", ".text" }, render__text, .has_flame = true },
-	[FORMAT_JSON] = { "json", { ".json" }, render__json },
-	[FORMAT_FOLDED] = { "folded",
-			    { ".folded", ".collapsed" },
-			    render__folded,
-			    .has_flame = true },
-	[FORMAT_HTML] = { "html", { ".html", ".htm" }, render__html, .has_flame = true },
-	[FORMAT_SVG] = { "svg", { ".svg" }, render__svg, .has_flame = true },
-	[FORMAT_PERFETTO] = { "perfetto",
-			      { ".pftrace", ".perfetto-trace", ".perfetto" },
-			      render__perfetto,
-			      .binary = true },
-	[FORMAT_PPROF] = { "pprof",
-			   { ".pprof", ".pb.gz", ".pprof.gz" },
-			   render__pprof,
-			   .binary = true },
+	void (*render_diff)(const struct diff *, const struct render_options *, FILE *);
+	bool binary, no_flame, all_phases, timeline;
+	int lanes;
+} formats[] = {
+	{ "text", { ".txt", ".text" }, render__text, render_diff__text },
+	{ "json",
+	  { ".json" },
+	  render__json,
+	  render_diff__json,
+	  .no_flame = true,
+	  .all_phases = true },
+	{ "folded", { ".folded", ".collapsed" }, render__folded, render_diff__folded },
+	{ "html",
+	  { ".html", ".htm" },
+	  render__html,
+	  render_diff__html,
+	  .all_phases = true,
+	  .lanes = 1000 },
+	{ "svg", { ".svg" }, render__svg, render_diff__svg },
+	{ "perfetto",
+	  { ".pftrace", ".perfetto-trace", ".perfetto" },
+	  render__perfetto,
+	  .binary = true,
+	  .all_phases = true,
+	  .timeline = true },
+	{ "pprof", { ".pprof", ".pb.gz", ".pprof.gz" }, render__pprof, .binary = true },
 };
-
-const char *format__name(enum format format)
-{
-	return formats[format].name;
-}
 
 static bool has_extension(const char *path, const char *extension)
 {
@@ -48,29 +47,31 @@ static bool has_extension(const char *path, const char *extension)
 	return length >= tail && strcasecmp(path + length - tail, extension) == 0;
 }
 
-static int format_of_path(const char *path)
+static const struct format *format_of_path(const char *path)
 {
-	for (int format = 0; format < FORMAT_COUNT; format++)
-		for (const char *const *known = formats[format].extensions; *known; known++)
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		for (const char *const *known = formats[i].extensions; *known; known++)
 			if (has_extension(path, *known))
-				return format;
-	return -1;
+				return &formats[i];
+	if (strchr(basename(path), '.'))
+		complain("%s will hold text; -f picks another format", path);
+	return formats;
 }
 
-static enum format parse_format(const char *name, struct argp_state *state)
+static const struct format *parse_format(const char *name, struct argp_state *state)
 {
-	for (enum format format = 0; format < FORMAT_COUNT; format++)
-		if (strcmp(name, formats[format].name) == 0)
-			return format;
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (strcmp(name, formats[i].name) == 0)
+			return &formats[i];
 	argp_error(state, "no format '%s': use text, json, html, folded, svg, perfetto or pprof",
 		   name);
-	return FORMAT_TEXT;
+	return NULL;
 }
 
 static enum flame_view parse_view(const char *name, struct argp_state *state)
 {
 	for (enum flame_view view = FLAME_WALL; view <= FLAME_STACKS; view++)
-		if (strcmp(name, flame_view__name(view)) == 0)
+		if (strcmp(name, flame_views[view].name) == 0)
 			return view;
 	argp_error(state, "no flame view '%s': use wall, threads or stacks", name);
 	return FLAME_WALL;
@@ -84,16 +85,19 @@ static void settle(struct output *output, struct argp_state *state)
 		argp_error(state, "-o needs a file name");
 	if (path && has_extension(path, ".rec"))
 		argp_error(state, "-o names the report; a recording is named by trace's --save");
-	if (path && !output->format_given) {
-		int implied = format_of_path(path);
+	const struct format *format = output->format ?: format_of_path(path ?: "");
 
-		output->format = implied < 0 ? FORMAT_TEXT : implied;
-		if (implied < 0 && strchr(basename(path), '.'))
-			complain("%s will hold text; -f picks another format", path);
-	}
-	if (output->flame_given && !formats[output->format].has_flame)
+	output->format = format;
+	output->is_text = format->render == render__text;
+	if (output->flame_given && (format->binary || format->no_flame))
 		argp_error(state, "--flame does not apply to %s: use -f svg, folded, html or text",
-			   format__name(output->format));
+			   format->name);
+	if (output->compares && !format->render_diff)
+		argp_error(state,
+			   "a comparison has no %s form: use text, json, html, svg or folded",
+			   format->name);
+	if (output->compares && output->flame_given && output->is_text)
+		argp_error(state, "--flame needs -f svg, folded or html");
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -101,12 +105,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	struct output *output = state->input;
 
 	switch (key) {
-	case ARGP_KEY_INIT:
-		argp_err_exit_status = EXIT_USAGE;
-		return 0;
 	case 'f':
 		output->format = parse_format(argument, state);
-		output->format_given = true;
 		return 0;
 	case 'o':
 		output->path = strcmp(argument, "-") == 0 ? NULL : argument;
@@ -134,16 +134,13 @@ const struct argp output_argp = { .options = output_options, .parser = parse_opt
 
 void output__needs(const struct output *output, struct report_options *options)
 {
-	enum format format = output->format;
-
-	options->all_phases =
-		format == FORMAT_JSON || format == FORMAT_HTML || format == FORMAT_PERFETTO;
-	options->lanes = format == FORMAT_HTML ? HTML_LANES : 0;
-	options->timeline = format == FORMAT_PERFETTO;
+	options->all_phases = output->format->all_phases;
+	options->lanes = output->format->lanes;
+	options->timeline = output->format->timeline;
 }
 
 /* An output that is open for writing. */
-struct target {
+struct output_file {
 	FILE *stream;
 	char *temporary, *final; /* NULL where the stream is not a file to replace */
 };
@@ -186,13 +183,13 @@ static mode_t new_file_mode(void)
 
 /* Opens a file beside the one to replace, with its mode and, where allowed, its owner. */
 static int open_temporary(const struct output *output, const struct stat *old,
-			  struct target *target, struct error *error)
+			  struct output_file *file, struct error *error)
 {
-	target->final = old ? realpath(output->path, NULL) : xstrdup(output->path);
-	if (!target->final)
+	file->final = old ? realpath(output->path, NULL) : xstrdup(output->path);
+	if (!file->final)
 		return cannot_write(output, errno, error);
-	int folder = (int)(basename(target->final) - target->final);
-	char *temporary = xasprintf("%.*s.gcwhy-XXXXXX", folder, target->final);
+	int folder = (int)(basename(file->final) - file->final);
+	char *temporary = xasprintf("%.*s.gcwhy-XXXXXX", folder, file->final);
 	int fd = mkostemp(temporary, O_CLOEXEC);
 
 	if (fd < 0) {
@@ -201,21 +198,21 @@ static int open_temporary(const struct output *output, const struct stat *old,
 		free(temporary);
 		return cannot_write(output, code, error);
 	}
-	target->temporary = temporary;
+	file->temporary = temporary;
 	(void)!(old && fchown(fd, old->st_uid, old->st_gid));
 	fchmod(fd, old ? old->st_mode & 0777 : new_file_mode());
-	target->stream = fdopen(fd, "w");
-	return target->stream ? 0 : cannot_write(output, errno, error);
+	file->stream = fdopen(fd, "w");
+	return file->stream ? 0 : cannot_write(output, errno, error);
 }
 
 /* A trial leaves pipes and devices unopened, since a reader would take the close for the end. */
-static int open_target(const struct output *output, bool trial, struct target *target,
-		       struct error *error)
+static int open_file(const struct output *output, bool trial, struct output_file *file,
+		     struct error *error)
 {
 	struct stat old, standard;
 
 	if (output->path && stat(output->path, &old))
-		return errno == ENOENT ? open_temporary(output, NULL, target, error)
+		return errno == ENOENT ? open_temporary(output, NULL, file, error)
 				       : cannot_write(output, errno, error);
 	if (output->path && S_ISREG(old.st_mode)) {
 		int status = check_replaceable(output, &old, error);
@@ -224,93 +221,72 @@ static int open_target(const struct output *output, bool trial, struct target *t
 			return status;
 	}
 	if (!output->path || (!fstat(STDOUT_FILENO, &standard) && same_file(&old, &standard))) {
-		target->stream = stdout;
+		file->stream = stdout;
 		return 0;
 	}
 	if (S_ISREG(old.st_mode))
-		return open_temporary(output, &old, target, error);
+		return open_temporary(output, &old, file, error);
 	if (S_ISDIR(old.st_mode))
 		return cannot_write(output, EISDIR, error);
-	if (trial ? access(output->path, W_OK) : !(target->stream = fopen(output->path, "we")))
+	if (trial ? access(output->path, W_OK) : !(file->stream = fopen(output->path, "we")))
 		return cannot_write(output, errno, error);
 	return 0;
 }
 
 /* Returns the errno of any write that failed. */
-static int close_target(struct target *target, bool keep)
+static int close_file(struct output_file *file, bool keep)
 {
-	FILE *stream = target->stream;
+	FILE *stream = file->stream;
 	int code = stream && (fflush(stream) || ferror(stream)) ? errno ?: EIO : 0;
 
 	if (stream && stream != stdout && fclose(stream) && !code)
 		code = errno;
-	if (target->temporary && keep && !code && rename(target->temporary, target->final))
+	if (file->temporary && keep && !code && rename(file->temporary, file->final))
 		code = errno;
-	if (target->temporary && (code || !keep))
-		unlink(target->temporary);
-	free(target->temporary);
-	free(target->final);
+	if (file->temporary && (code || !keep))
+		unlink(file->temporary);
+	free(file->temporary);
+	free(file->final);
 	return code;
 }
 
-static bool is_terminal(const struct target *target)
+static bool is_terminal(const struct output_file *file)
 {
-	return target->stream && isatty(fileno(target->stream));
+	return file->stream && isatty(fileno(file->stream));
 }
 
-static int prepare(const struct output *output, bool trial, struct target *target,
-		   struct error *error)
+static bool wants_colour(const struct output_file *file)
 {
-	const struct format_entry *format = &formats[output->format];
-	int status = open_target(output, trial, target, error);
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
 
-	if (!status && format->binary && is_terminal(target))
-		return fail(error, EINVAL, "%s output is binary: add -o gc%s", format->name,
-			    format->extensions[0]);
-	return status;
+	return is_terminal(file) && !(refusal && *refusal) && terminal &&
+	       strcmp(terminal, "dumb") != 0;
+}
+
+/* Writes the report or the diff. With neither, it is a trial. */
+static int write_result(struct output *output, const struct report *report, const struct diff *diff,
+			struct error *error)
+{
+	const struct format *format = output->format;
+	struct output_file file = { 0 };
+	bool trial = !report && !diff;
+	int status = open_file(output, trial, &file, error);
+	struct render_options options = { output->flame, wants_colour(&file) };
+
+	if (!status && format->binary && is_terminal(&file))
+		status = fail(error, EINVAL, "%s output is binary: add -o gc%s", format->name,
+			      format->extensions[0]);
+	if (!status && report)
+		format->render(report, &options, file.stream);
+	if (!status && diff)
+		format->render_diff(diff, &options, file.stream);
+	int code = close_file(&file, !status && !trial);
+	return status ?: code ? cannot_write(output, code, error) : 0;
 }
 
 int output__check(struct output *output, struct error *error)
 {
-	struct target target = { 0 };
-	int status = prepare(output, true, &target, error);
-
-	close_target(&target, false);
-	return status;
-}
-
-static bool wants_colour(const struct target *target)
-{
-	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-
-	return is_terminal(target) && !(refusal && *refusal) && terminal &&
-	       strcmp(terminal, "dumb") != 0;
-}
-
-int output__write_with(struct output *output,
-		       void (*render)(const void *result, const struct render_options *, FILE *),
-		       const void *result, struct error *error)
-{
-	struct target target = { 0 };
-	int status = prepare(output, false, &target, error);
-
-	if (!status)
-		render(result, &(struct render_options){ output->flame, wants_colour(&target) },
-		       target.stream);
-	int code = close_target(&target, !status);
-	return status ?: code ? cannot_write(output, code, error) : 0;
-}
-
-struct job {
-	enum format format;
-	const struct report *report;
-};
-
-static void render_report(const void *result, const struct render_options *options, FILE *out)
-{
-	const struct job *job = result;
-
-	formats[job->format].render(job->report, options, out);
+	return write_result(output, NULL, NULL, error);
 }
 
 int output__write(struct output *output, const struct report *report, struct error *error)
@@ -319,6 +295,10 @@ int output__write(struct output *output, const struct report *report, struct err
 
 	if (obstacle)
 		return fail(error, ENODATA, "%s", obstacle);
-	return output__write_with(output, render_report, &(struct job){ output->format, report },
-				  error);
+	return write_result(output, report, NULL, error);
+}
+
+int output__write_diff(struct output *output, const struct diff *diff, struct error *error)
+{
+	return write_result(output, NULL, diff, error);
 }

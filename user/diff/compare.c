@@ -5,87 +5,63 @@
  */
 #include <math.h>
 
-#include "analysis/tally.h"
 #include "diff/diff.h"
 #include "diff/significance.h"
+#include "model/groups.h"
 
 #define SIGNIFICANCE 0.05
 #define SMALLEST_CHANGE 0.05
 #define TESTS_PER_PHASE 3
 
-/* The groups that make up one phase. */
-struct pool {
-	const char *name;
-	enum phase_kind kind;
-	const struct report_group **groups[SIDE_COUNT];
-	int64_t counts[SIDE_COUNT];
-};
+DEFINE_ORDER(ascending, float, COMPARE(*a, *b))
 
-/* All three are ascending. */
-static float *merged(const float *a, const float *b)
+/* A group may hold only a sample of its phases, so the others are thinned to the same rate. */
+static float *pooled_ms(const struct report_group **groups)
 {
-	ptrdiff_t from_a = 0, from_b = 0;
+	int64_t phases_per_sample = 1;
 	float *values = NULL;
 
-	while (from_a < arrlen(a) || from_b < arrlen(b)) {
-		if (from_b >= arrlen(b) || (from_a < arrlen(a) && a[from_a] <= b[from_b]))
-			arrput(values, a[from_a++]);
-		else
-			arrput(values, b[from_b++]);
-	}
-	return values;
-}
-
-/* By halves, so that a log of many restarts is not merged in quadratic time. */
-static float *merge_groups(const struct report_group **groups, ptrdiff_t count)
-{
-	if (count <= 1)
-		return count ? merged(groups[0]->wall_ms, NULL) : NULL;
-	float *first = merge_groups(groups, count / 2);
-	float *second = merge_groups(groups + count / 2, count - count / 2);
-	float *values = merged(first, second);
-
-	arrfree(first);
-	arrfree(second);
-	return values;
-}
-
-/* By nearest rank, as in a report. */
-static int64_t percentile(const float *sorted_ms, int64_t max_ns, int percent)
-{
-	ptrdiff_t rank = (arrlen(sorted_ms) * percent + 99) / 100;
-	double ns = (double)sorted_ms[rank - 1] * MSEC;
-
-	return rank == arrlen(sorted_ms) || ns >= (double)max_ns ? max_ns : llround(ns);
-}
-
-static struct diff_side describe(const struct report_group **groups, const float *sorted_ms,
-				 int64_t span_ns)
-{
-	struct diff_side side = {
-		.times = { arrlen(sorted_ms), 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
-		.mean_ns = UNKNOWN,
-		.accounted = arrlen(sorted_ms) > 0,
-	};
-	struct report_pauses *times = &side.times;
-
-	side.per_minute = span_ns > 0 ? (double)times->count * 60 * SECOND / (double)span_ns : NAN;
-	if (!times->count)
-		return side;
+	arr_each (group, groups)
+		phases_per_sample = MAX(phases_per_sample, (*group)->phases_per_sample);
 	arr_each (group, groups) {
-		times->total_ns = tally__sum(times->total_ns, (*group)->total_ns);
-		times->max_ns = MAX(times->max_ns, (*group)->max_ns);
-		side.accounted &= (*group)->account != NULL;
-		for (enum cause part = 0; (*group)->account && part < PART_COUNT; part++)
-			side.mean_parts_ns[part] += (*group)->account->parts[part];
+		int64_t step = phases_per_sample / (*group)->phases_per_sample;
+
+		for (int64_t i = step / 2; i < arrlen((*group)->wall_ms); i += step)
+			arrput(values, (*group)->wall_ms[i]);
 	}
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		side.mean_parts_ns[part] /= times->count;
-	side.mean_ns = times->total_ns / times->count;
-	times->p50_ns = percentile(sorted_ms, times->max_ns, 50);
-	times->p90_ns = percentile(sorted_ms, times->max_ns, 90);
-	times->p99_ns = percentile(sorted_ms, times->max_ns, 99);
-	return side;
+	if (arrlen(groups) > 1)
+		arr_sort(values, ascending);
+	return values;
+}
+
+static void describe_side(struct diff_side *side, int64_t span_ns)
+{
+	side->times = groups__durations(side->groups, arrlenu(side->groups));
+	int64_t count = side->times.count;
+
+	side->per_minute = span_ns > 0 ? (double)count * 60 * SECOND / (double)span_ns : NAN;
+	side->mean_ns = count ? side->times.total_ns / count : UNKNOWN;
+	side->accounted = count > 0;
+	arr_each (group, side->groups) {
+		side->accounted &= (*group)->account != NULL;
+		for (enum cause part = 0; (*group)->account && part < PART_COUNT; part++)
+			side->mean_parts_ns[part] += (*group)->account->parts[part];
+	}
+	for (enum cause part = 0; count && part < PART_COUNT; part++)
+		side->mean_parts_ns[part] /= count;
+}
+
+/* Returns whether both sides have enough samples for a test. */
+static bool describe(struct diff_phase *phase, const int64_t *span_ns)
+{
+	struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
+
+	describe_side(before, span_ns[BEFORE]);
+	describe_side(after, span_ns[AFTER]);
+	for (enum cause part = 0; before->accounted && after->accounted && part < PART_COUNT;
+	     part++)
+		phase->shifts_ns[part] = after->mean_parts_ns[part] - before->mean_parts_ns[part];
+	return MIN(before->times.count, after->times.count) >= DIFF_FEWEST_SAMPLES;
 }
 
 /* Whether the figure moved in that direction by enough to matter. */
@@ -94,21 +70,19 @@ static bool moved(int64_t before, int64_t after, int direction)
 	return direction * ((double)after - (double)before) > SMALLEST_CHANGE * (double)before;
 }
 
-static void judge(struct diff_phase *phase, float *const *sorted_ms, int tests)
+static void judge(struct diff_phase *phase, int tests)
 {
 	const struct diff_side *before = &phase->sides[BEFORE], *after = &phase->sides[AFTER];
-	struct samples first = { sorted_ms[BEFORE], arrlenu(sorted_ms[BEFORE]) };
-	struct samples second = { sorted_ms[AFTER], arrlenu(sorted_ms[AFTER]) };
+	AUTO_ARRAY float *old = pooled_ms(before->groups);
+	AUTO_ARRAY float *new = pooled_ms(after->groups);
+	const struct durations *from = &before->times, *to = &after->times;
 	const struct {
 		struct test_result result;
 		int64_t before_ns, after_ns;
 	} checks[TESTS_PER_PHASE] = {
-		{ significance__of_shift(first, second), before->times.p50_ns,
-		  after->times.p50_ns },
-		{ significance__of_tail(first, second, 0.1), before->times.p90_ns,
-		  after->times.p90_ns },
-		{ significance__of_tail(first, second, 0.01), before->times.p99_ns,
-		  after->times.p99_ns },
+		{ significance__of_shift(old, new), from->p50_ns, to->p50_ns },
+		{ significance__of_tail(old, new, 0.1), from->p90_ns, to->p90_ns },
+		{ significance__of_tail(old, new, 0.01), from->p99_ns, to->p99_ns },
 	};
 	bool faster = false, slower = false;
 
@@ -116,12 +90,13 @@ static void judge(struct diff_phase *phase, float *const *sorted_ms, int tests)
 	for (size_t i = 0; i < COUNT_OF(checks); i++) {
 		int direction = checks[i].result.direction;
 		double p = checks[i].result.p * tests;
+		bool clear = p < SIGNIFICANCE &&
+			     (moved(checks[i].before_ns, checks[i].after_ns, direction) ||
+			      moved(before->mean_ns, after->mean_ns, direction));
 
 		phase->p = MIN(phase->p, p);
-		if (p < SIGNIFICANCE &&
-		    (moved(checks[i].before_ns, checks[i].after_ns, direction) ||
-		     moved(before->mean_ns, after->mean_ns, direction)))
-			*(direction > 0 ? &slower : &faster) = true;
+		slower |= clear && direction > 0;
+		faster |= clear && direction < 0;
 	}
 	if (faster || slower)
 		phase->change = !slower ? CHANGE_FASTER : !faster ? CHANGE_SLOWER : CHANGE_MIXED;
@@ -129,58 +104,31 @@ static void judge(struct diff_phase *phase, float *const *sorted_ms, int tests)
 		phase->change = phase->few_samples ? CHANGE_TOO_FEW : CHANGE_NONE;
 }
 
-static bool can_test(const struct pool *pool)
+static void compare(struct diff_phase *phase, int tests)
 {
-	return MIN(pool->counts[BEFORE], pool->counts[AFTER]) >= DIFF_FEWEST_SAMPLES;
+	int64_t before = phase->sides[BEFORE].times.count, after = phase->sides[AFTER].times.count;
+
+	phase->few_samples = MIN(before, after) < DIFF_ENOUGH_SAMPLES;
+	phase->change = CHANGE_TOO_FEW;
+	phase->p = NAN;
+	if (MIN(before, after) >= DIFF_FEWEST_SAMPLES)
+		judge(phase, tests);
+	else if (!before != !after)
+		phase->change = after ? CHANGE_NEW : CHANGE_GONE;
 }
 
-static struct diff_phase compare(const struct diff_jvm *jvm, const struct pool *pool, int tests)
+static void add_group(struct diff_jvm *jvm, enum side side, const struct report_group *group)
 {
-	const int64_t *counts = pool->counts;
-	struct diff_phase phase = {
-		.name = pool->name,
-		.kind = pool->kind,
-		.change = CHANGE_TOO_FEW,
-		.few_samples = MIN(counts[BEFORE], counts[AFTER]) < DIFF_ENOUGH_SAMPLES,
-		.p = NAN,
-	};
-	float *sorted_ms[SIDE_COUNT];
+	ptrdiff_t at = 0;
 
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		sorted_ms[side] = merge_groups(pool->groups[side], arrlen(pool->groups[side]));
-		phase.sides[side] =
-			describe(pool->groups[side], sorted_ms[side], jvm->span_ns[side]);
-	}
-	if (can_test(pool))
-		judge(&phase, sorted_ms, tests);
-	else if (!counts[BEFORE] != !counts[AFTER])
-		phase.change = counts[AFTER] ? CHANGE_NEW : CHANGE_GONE;
-	arrfree(sorted_ms[BEFORE]);
-	arrfree(sorted_ms[AFTER]);
-	return phase;
-}
-
-static void add_group(struct pool *pool, enum side side, const struct report_group *group)
-{
-	arrput(pool->groups[side], group);
-	pool->counts[side] += group->count;
-}
-
-/* The first pool is of all pauses. */
-static void add_run(struct pool **pools, enum side side, const struct report_jvm *run)
-{
-	arr_each (group, run->groups) {
-		ptrdiff_t at = 1;
-
-		while (at < arrlen(*pools) &&
-		       ((*pools)[at].kind != group->kind || strcmp((*pools)[at].name, group->name)))
-			at++;
-		if (at == arrlen(*pools))
-			arrput(*pools, ((struct pool){ .name = group->name, .kind = group->kind }));
-		add_group(&(*pools)[at], side, group);
-		if (group->kind == PHASE_PAUSE)
-			add_group(*pools, side, group);
-	}
+	while (at < arrlen(jvm->phases) &&
+	       (jvm->phases[at].kind != group->kind || strcmp(jvm->phases[at].name, group->name)))
+		at++;
+	if (at == arrlen(jvm->phases))
+		arrput(jvm->phases, ((struct diff_phase){ group->name, group->kind }));
+	arrput(jvm->phases[at].sides[side].groups, group);
+	if (group->kind == PHASE_PAUSE)
+		arrput(jvm->pauses.sides[side].groups, group);
 }
 
 static int64_t largest_total(const struct diff_phase *phase)
@@ -188,12 +136,8 @@ static int64_t largest_total(const struct diff_phase *phase)
 	return MAX(phase->sides[BEFORE].times.total_ns, phase->sides[AFTER].times.total_ns);
 }
 
-static int by_total(const void *a, const void *b)
-{
-	const struct diff_phase *x = a, *y = b;
-
-	return COMPARE(largest_total(y), largest_total(x)) ?: strcmp(x->name, y->name);
-}
+DEFINE_ORDER(by_total, struct diff_phase,
+	     COMPARE(largest_total(b), largest_total(a)) ?: strcmp(a->name, b->name))
 
 static void choose_scale(struct diff_jvm *jvm, struct strings *strings)
 {
@@ -213,33 +157,27 @@ static void choose_scale(struct diff_jvm *jvm, struct strings *strings)
 
 void diff_jvm__compare(struct diff_jvm *jvm, struct strings *strings)
 {
-	struct pool *pools = NULL;
-	int tests = 0;
-
-	arrput(pools, ((struct pool){ .name = "All pauses", .kind = PHASE_PAUSE }));
-	jvm->traced = true;
+	jvm->pauses = (struct diff_phase){ "All pauses", PHASE_PAUSE };
+	jvm->traced = jvm->runs[BEFORE][0]->trace && jvm->runs[AFTER][0]->trace;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		int64_t *span_ns = &jvm->span_ns[side];
 
 		arr_each (run, jvm->runs[side]) {
-			add_run(&pools, side, *run);
-			jvm->traced &= (*run)->traced;
+			arr_each (group, (*run)->groups)
+				if (group->kind != PHASE_SAFEPOINT || jvm->safepoints_known)
+					add_group(jvm, side, group);
 			*span_ns = *span_ns == UNKNOWN || (*run)->span_ns == UNKNOWN
 					   ? UNKNOWN
-					   : tally__sum(*span_ns, (*run)->span_ns);
+					   : known_sum(*span_ns, (*run)->span_ns);
 		}
 	}
-	arr_each (pool, pools)
-		tests += can_test(pool) * TESTS_PER_PHASE;
-	arr_each (pool, pools) {
-		if (pool == pools)
-			jvm->pauses = compare(jvm, pool, tests);
-		else
-			arrput(jvm->phases, compare(jvm, pool, tests));
-		arrfree(pool->groups[BEFORE]);
-		arrfree(pool->groups[AFTER]);
-	}
-	arrfree(pools);
+	int tested = describe(&jvm->pauses, jvm->span_ns);
+
+	arr_each (phase, jvm->phases)
+		tested += describe(phase, jvm->span_ns);
+	compare(&jvm->pauses, tested * TESTS_PER_PHASE);
+	arr_each (phase, jvm->phases)
+		compare(phase, tested * TESTS_PER_PHASE);
 	arr_sort(jvm->phases, by_total);
 	choose_scale(jvm, strings);
 }

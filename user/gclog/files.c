@@ -3,14 +3,11 @@
  * which JVM's life it begins. The second reads them whole, each time choosing the file that takes
  * up where the last one stopped, and ending the run when none does.
  */
-#include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "gclog/scanner.h"
-#include "gclog/source.h"
+#include "gclog/text_file.h"
 
 #define MAX_FILES 10000
 #define SAMPLE_PHASES 8
@@ -20,8 +17,8 @@
 /* A path, which may be an archive of many logs. */
 struct input {
 	char *path;
-	struct source *source; /* NULL while it is closed */
-	bool is_pipe;	       /* stays open, since it cannot be opened again */
+	struct text_file *file; /* NULL while it is closed */
+	bool is_pipe;		/* stays open, since it cannot be opened again */
 };
 
 struct member {
@@ -65,14 +62,19 @@ static int add_directory(struct file_set *set, const char *path)
 	return status;
 }
 
-static int open_source(struct input *input, bool is_stdin, struct error *error)
+static int open_file(struct input *input, bool is_stdin, struct error *error)
 {
 	int fd = is_stdin ? dup(STDIN_FILENO) : open(input->path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return fail(error, errno, "cannot open %s: %s", input->path, strerror(errno));
-	input->source = source__new(fd, input->path);
+	input->file = text_file__new(fd, input->path);
 	return 0;
+}
+
+static const char *name_of(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
 static int add_path(struct file_set *set, const char *path)
@@ -85,11 +87,11 @@ static int add_path(struct file_set *set, const char *path)
 	if (!is_stdin && S_ISDIR(status.st_mode))
 		return add_directory(set, path);
 
-	struct input input = { .path = xstrdup(is_stdin ? "standard input" : path),
+	struct input input = { .path = xstrdup(name_of(path)),
 			       .is_pipe = is_stdin || !S_ISREG(status.st_mode) };
 
 	arrput(set->inputs, input);
-	return input.is_pipe ? open_source(&arrlast(set->inputs), is_stdin, set->error) : 0;
+	return input.is_pipe ? open_file(&arrlast(set->inputs), is_stdin, set->error) : 0;
 }
 
 static int open_input(struct file_set *set, size_t index)
@@ -97,11 +99,11 @@ static int open_input(struct file_set *set, size_t index)
 	struct input *before = set->current, *input = &set->inputs[index];
 
 	if (before && before != input && !before->is_pipe) {
-		source__free(before->source);
-		before->source = NULL;
+		text_file__free(before->file);
+		before->file = NULL;
 	}
 	set->current = input;
-	return input->source ? 0 : open_source(input, false, set->error);
+	return input->file ? 0 : open_file(input, false, set->error);
 }
 
 /* What the files of a rotated set share: their name without numbers and endings. */
@@ -109,12 +111,12 @@ static char *family_of(const char *name)
 {
 	static const char *const endings[] = { ".gz",  ".zst", ".xz",	  ".bz2",
 					       ".lz4", ".zip", ".current" };
-	struct span text = span__of(name);
-	char *family = xcalloc(span__size(text) + 1, 1), *to = family;
+	struct view text = view__of(name);
+	char *family = xcalloc(view__size(text) + 1, 1), *to = family;
 	const char *base = strrchr(name, '/') ?: name;
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		span__take_back(&text, endings[i]);
+		view__take_back(&text, endings[i]);
 	for (; text.at < text.end; text.at++)
 		if (text.at < base || is_letter(*text.at))
 			*to++ = *text.at;
@@ -137,18 +139,18 @@ static void sample_phase(void *context, const struct gclog_phase *phase)
 }
 
 /* A heap dump or a jar that lies beside the logs. A truncated log has its zeros at the start. */
-static bool is_binary(struct span text)
+static bool is_binary(struct view text)
 {
 	while (text.at < text.end && !*text.at)
 		text.at++;
-	return span__find(span__first(text, 512), 0);
+	return view__find(view__first(text, 512), 0);
 }
 
 /* Returns 1 if the file is worth reading. */
 static int sample(struct file_set *set, struct member *member)
 {
 	struct gclog *log = gclog__new(&(struct gclog_sink){ member, .phase = sample_phase });
-	struct span text = { 0 };
+	struct view text = { 0 };
 	int status = 1;
 	bool binary = false;
 
@@ -157,10 +159,10 @@ static int sample(struct file_set *set, struct member *member)
 		if (member->sampled == SAMPLE_PHASES && position__has_time(&log->run.first))
 			break;
 		if (text.at == text.end &&
-		    (status = source__read(set->current->source, &text, set->error)) <= 0)
+		    (status = text_file__read(set->current->file, &text, set->error)) <= 0)
 			break;
 
-		size_t size = MIN(span__size(text), SAMPLE_STEP);
+		size_t size = MIN(view__size(text), SAMPLE_STEP);
 
 		binary = !seen && is_binary(text);
 		gclog__feed(log, text.at, size);
@@ -173,7 +175,7 @@ static int sample(struct file_set *set, struct member *member)
 	}
 	member->first = log->run.first;
 	member->collector = log->run.facts.collector;
-	scanner__free(log);
+	gclog__free(log);
 	return status < 0 ? status : !binary || member->sampled;
 }
 
@@ -183,27 +185,24 @@ static int list_members(struct file_set *set, size_t input)
 	const char *name;
 
 	if (!status)
-		status = source__make_seekable(set->current->source, set->error);
+		status = text_file__make_seekable(set->current->file, set->error);
 	for (size_t index = 0; status >= 0; index++) {
 		struct member member = { .input = input, .index = index };
 
-		if ((status = source__seek(set->current->source, index, &name, set->error)) <= 0)
+		if ((status = text_file__seek(set->current->file, index, &name, set->error)) <= 0)
 			break;
 		if (arrlen(set->members) == MAX_FILES)
 			return fail(set->error, E2BIG,
 				    "more than %d files to read; name the GC logs among them",
 				    MAX_FILES);
-
-		bool is_whole_input = name == set->inputs[input].path;
-
-		member.name = xstrdup(name);
-		if ((status = sample(set, &member)) > 0) {
-			member.family = family_of(member.name);
+		status = sample(set, &member);
+		if (status > 0) {
+			member.name = xstrdup(name);
+			member.family = family_of(name);
 			arrput(set->members, member);
-		} else {
-			free(member.name);
 		}
-		if (is_whole_input)
+		/* A file that goes by its own path is no archive, and has no second member. */
+		if (name == set->current->path)
 			break;
 	}
 	return MIN(status, 0);
@@ -239,16 +238,12 @@ static bool same_birth(const struct position *a, const struct position *b)
 	return birth_gap(a, b) != UNKNOWN && birth_gap(a, b) <= 2;
 }
 
-static int compare_members(const void *left, const void *right)
-{
-	const struct member *a = left, *b = right;
-
-	return COMPARE(a->first.epoch_ns, b->first.epoch_ns)
+DEFINE_ORDER(compare_members, struct member,
+	COMPARE(a->first.epoch_ns, b->first.epoch_ns)
 		       ?: COMPARE(a->first.uptime_ns, b->first.uptime_ns)
 		       ?: COMPARE(a->first.monotonic_ns, b->first.monotonic_ns)
 		       ?: COMPARE(a->first.gc_id, b->first.gc_id)
-					  ?: strverscmp(a->name, b->name);
-}
+					  ?: strverscmp(a->name, b->name))
 
 enum relation {
 	UNRELATED,
@@ -321,13 +316,13 @@ static struct member *choose_next(struct file_set *set, const struct member *las
 
 static int read_whole(struct file_set *set, size_t input, size_t index)
 {
-	struct span text;
+	struct view text;
 	const char *name;
 	int status = open_input(set, input)
-			     ?: source__seek(set->current->source, index, &name, set->error);
+			     ?: text_file__seek(set->current->file, index, &name, set->error);
 
-	while (status > 0 && (status = source__read(set->current->source, &text, set->error)) > 0)
-		gclog__feed(set->log, text.at, span__size(text));
+	while (status > 0 && (status = text_file__read(set->current->file, &text, set->error)) > 0)
+		gclog__feed(set->log, text.at, view__size(text));
 	scanner__end_file(set->log);
 	return status;
 }
@@ -354,42 +349,22 @@ static int read_in_order(struct file_set *set)
 	return status;
 }
 
-static int explain_emptiness(const struct file_set *set, const char *const *paths, size_t count)
+static int explain_emptiness(const struct file_set *set, const char *name)
 {
 	const struct gclog_run *facts = &set->log->run.facts;
-	const char *name = count != 1		   ? "these files"
-			   : strcmp(paths[0], "-") ? paths[0]
-						   : "standard input";
+	char detail[128] = "";
 
 	if (facts->overlong_lines)
 		return fail(set->error, ENODATA,
 			    "no GC records in %s: lines longer than %d MB were skipped", name,
 			    GCLOG_MAX_LINE >> 20);
-	return fail(
-		set->error, ENODATA,
-		"no GC records in %s%s%.100s%s; start the JVM with -Xlog:gc*,safepoint:file=gc.log "
-		"(JDK 8: -Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps)",
-		name,
-		facts->unread_lines ? " (not understood: "
-		: facts->collector  ? " that show a duration"
-				    : "",
-		facts->unread_lines ? set->log->run.first_unread : "",
-		facts->unread_lines ? ")" : "");
-}
-
-static void free_set(struct file_set *set)
-{
-	arr_each (input, set->inputs) {
-		source__free(input->source);
-		free(input->path);
-	}
-	arr_each (member, set->members) {
-		free(member->name);
-		free(member->family);
-	}
-	arrfree(set->inputs);
-	arrfree(set->members);
-	scanner__free(set->log);
+	if (facts->unread_lines)
+		snprintf(detail, sizeof(detail), " (not understood: %.100s)",
+			 set->log->run.first_unread);
+	return fail(set->error, ENODATA,
+		    "no GC records in %s%s; start the JVM with -Xlog:gc*,safepoint:file=gc.log "
+		    "(JDK 8: -Xloggc:gc.log -XX:+PrintGCDetails -XX:+PrintGCDateStamps)",
+		    name, !*detail && facts->collector ? " that show a duration" : detail);
 }
 
 int gclog__read_files(const char *const *paths, size_t count, const struct gclog_sink *sink,
@@ -407,13 +382,23 @@ int gclog__read_files(const char *const *paths, size_t count, const struct gclog
 	if (!status && alone)
 		status = open_input(&set, 0);
 	if (!status)
-		status = alone && !source__is_archive(set.current->source) ? read_whole(&set, 0, 0)
-									   : read_in_order(&set);
+		status = alone && !text_file__is_archive(set.current->file) ? read_whole(&set, 0, 0)
+									    : read_in_order(&set);
 	if (!status && !run__phase_count(run))
-		status = explain_emptiness(&set, paths, count);
+		status = explain_emptiness(&set, count == 1 ? name_of(paths[0]) : "these files");
 	/* Even after an error, so that a sink's last phases are followed by their run. */
 	if (run__phase_count(run))
 		run__finish(run);
-	free_set(&set);
+	arr_each (input, set.inputs) {
+		text_file__free(input->file);
+		free(input->path);
+	}
+	arr_each (member, set.members) {
+		free(member->name);
+		free(member->family);
+	}
+	arrfree(set.inputs);
+	arrfree(set.members);
+	gclog__free(set.log);
 	return status;
 }

@@ -5,78 +5,71 @@
 
 static const struct position nowhere = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 
-void gclog_phase__init(struct gclog_phase *phase)
-{
-	static const struct gclog_phase unknown = {
-		.name = "",
-		.gc_id = UNKNOWN,
-		.start = NO_STAMP,
-		.end = NO_STAMP,
-		.wall_ns = UNKNOWN,
-		.active_ns = UNKNOWN,
-		.reach_ns = UNKNOWN,
-		.user_ns = UNKNOWN,
-		.sys_ns = UNKNOWN,
-		.real_ns = UNKNOWN,
-		.workers = UNKNOWN,
-		.heap_before = UNKNOWN,
-		.heap_after = UNKNOWN,
-		.heap_capacity = UNKNOWN,
-		.uncommitted = UNKNOWN,
-	};
-
-	memcpy(phase, &unknown, sizeof(unknown));
-}
+const struct gclog_phase gclog_blank_phase = {
+	.name = "",
+	.gc_id = UNKNOWN,
+	.start = NO_STAMP,
+	.end = NO_STAMP,
+	.wall_ns = UNKNOWN,
+	.active_ns = UNKNOWN,
+	.reach_ns = UNKNOWN,
+	.user_ns = UNKNOWN,
+	.sys_ns = UNKNOWN,
+	.real_ns = UNKNOWN,
+	.workers = UNKNOWN,
+	.heap_before = UNKNOWN,
+	.heap_after = UNKNOWN,
+	.heap_capacity = UNKNOWN,
+	.uncommitted = UNKNOWN,
+};
 
 void draft__clear(struct draft *draft)
 {
-	gclog_phase__init(&draft->phase);
+	draft->phase = gclog_blank_phase;
 	draft->held = false;
 }
 
-void draft__add_step(struct draft *draft, struct span name, int64_t wall_ns)
+void draft__add_step(struct draft *draft, struct view name, int64_t wall_ns)
 {
 	size_t index = draft->phase.step_count;
 
 	if (index == MAX_STEPS || wall_ns == UNKNOWN || wall_ns > MAX_WALL_NS)
 		return;
-	span__copy(name, draft->step_names[index], sizeof(draft->step_names[index]));
+	view__copy(name, draft->step_names[index], sizeof(draft->step_names[index]));
 	draft->steps[index] = (struct gclog_step){ draft->step_names[index], wall_ns };
 	draft->phase.step_count++;
 }
 
 /* "(3M)" gives a capacity; ZGC's "(5%)" gives none. */
-HOT int64_t take_capacity(struct span *text)
+HOT int64_t take_capacity(struct view *text)
 {
-	struct span rest = *text;
+	struct view rest = *text;
 
-	if (!span__take(&rest, "("))
+	if (!view__take(&rest, "("))
 		return UNKNOWN;
 
-	int64_t capacity = span__take_size(&rest);
+	int64_t capacity = view__take_size(&rest);
 
-	if (capacity == UNKNOWN && span__take_integer(&rest) != UNKNOWN)
-		span__take(&rest, "%");
-	if (!span__take(&rest, ")"))
+	if (capacity == UNKNOWN && view__take_integer(&rest) != UNKNOWN)
+		view__take(&rest, "%");
+	if (!view__take(&rest, ")"))
 		return UNKNOWN;
 	*text = rest;
 	return capacity;
 }
 
-bool phase__take_sizes(struct gclog_phase *phase, struct span *text)
+bool phase__take_sizes(struct gclog_phase *phase, struct view *text)
 {
-	struct span rest = *text;
-	int64_t before = span__take_size(&rest), after = before, capacity = take_capacity(&rest);
+	struct view rest = *text;
+	int64_t before = view__take_size(&rest), after = before, capacity = take_capacity(&rest);
 
-	if (before == UNKNOWN)
-		return false;
-	if (span__take(&rest, "->")) {
-		after = span__take_size(&rest);
+	if (view__take(&rest, "->")) {
+		after = view__take_size(&rest);
 		capacity = take_capacity(&rest);
 	} else if (capacity == UNKNOWN) {
 		return false;
 	}
-	if (after == UNKNOWN)
+	if (before == UNKNOWN || after == UNKNOWN)
 		return false;
 	phase->heap_before = before;
 	phase->heap_after = after;
@@ -85,36 +78,28 @@ bool phase__take_sizes(struct gclog_phase *phase, struct span *text)
 	return true;
 }
 
-void phase__take_sizes_back(struct gclog_phase *phase, struct span *text)
+void phase__take_sizes_back(struct gclog_phase *phase, struct view *text)
 {
-	if (span__starts(*text, "Concurrent uncommit ") && !span__search(*text, "->")) {
-		struct span rest = { text->at + strlen("Concurrent uncommit "), text->end };
+	if (view__starts(*text, "Concurrent uncommit ") && !view__search(*text, "->")) {
+		struct view rest = { text->at + strlen("Concurrent uncommit "), text->end };
 
 		text->end = rest.at - 1;
-		phase->uncommitted = span__take_size(&rest);
+		phase->uncommitted = view__take_size(&rest);
 		return;
 	}
 
-	char unit = span__peek_back(*text, span__ends(*text, ")") ? 1 : 0);
+	char unit = view__peek_back(*text, view__ends(*text, ")") ? 1 : 0);
 
 	if (unit != '%' && unit_shift(unit) < 0)
 		return;
 
-	const char *space = memrchr(text->at, ' ', span__size(*text));
+	const char *space = memrchr(text->at, ' ', view__size(*text));
 
-	if (space && phase__take_sizes(phase, &(struct span){ space + 1, text->end }))
+	if (space && phase__take_sizes(phase, &(struct view){ space + 1, text->end }))
 		text->end = space;
 }
 
-void phase__copy_sizes(struct gclog_phase *phase, const struct gclog_phase *from)
-{
-	phase->heap_before = from->heap_before;
-	phase->heap_after = from->heap_after;
-	phase->heap_capacity = from->heap_capacity;
-	phase->uncommitted = from->uncommitted;
-}
-
-static void forget_header(struct run *run)
+void run__forget_header(struct run *run)
 {
 	arr_each (flag, run->flags)
 		free(*flag);
@@ -146,26 +131,16 @@ void run__init(struct run *run, const struct gclog_sink *sink)
 	run->pause = &run->drafts[0];
 	run->last_pause = &run->drafts[1];
 	run->last_concurrent = &run->drafts[2];
-	clocks__init(&run->clocks);
-	forget_header(run);
+	run->clocks = no_clocks;
+	run__forget_header(run);
 	begin(run);
-}
-
-void run__free(struct run *run)
-{
-	forget_header(run);
-}
-
-static int64_t time_of(const struct gclog_phase *phase)
-{
-	int64_t uptime = MAX(phase->start.uptime.ns, phase->end.uptime.ns);
-
-	return uptime != UNKNOWN ? uptime : MAX(phase->start.epoch.ns, phase->end.epoch.ns);
 }
 
 static bool is_replayed(struct run *run, const struct gclog_phase *phase)
 {
-	int64_t time = time_of(phase), *latest = &run->latest_ns[phase->kind];
+	int64_t uptime = MAX(phase->start.uptime.ns, phase->end.uptime.ns);
+	int64_t time = uptime != UNKNOWN ? uptime : MAX(phase->start.epoch.ns, phase->end.epoch.ns);
+	int64_t *latest = &run->latest_ns[phase->kind];
 
 	if (run->replay.phases) {
 		run->replay.phases--;
@@ -182,7 +157,7 @@ static bool is_replayed(struct run *run, const struct gclog_phase *phase)
 static void deliver(struct run *run, struct gclog_phase *phase)
 {
 	if (phase->wall_ns < 0 || phase->wall_ns > MAX_WALL_NS) {
-		run__unread(run, span__of(phase->name));
+		run__unread(run, view__of(phase->name));
 		return;
 	}
 	run->all_phases++;
@@ -251,14 +226,14 @@ static void end(struct run *run, bool keep_header)
 	if (run->phases)
 		deliver_run(run);
 	if (!keep_header)
-		forget_header(run);
+		run__forget_header(run);
 	begin(run);
 }
 
 void run__restart(struct run *run)
 {
 	end(run, false);
-	clocks__init(&run->clocks);
+	run->clocks = no_clocks;
 }
 
 void run__finish(struct run *run)
@@ -300,12 +275,9 @@ void run__observe(struct run *run, const struct gclog_stamp *stamp)
 	run->last.uptime_ns = stamp->uptime.ns;
 	run->last.epoch_ns = stamp->epoch.ns;
 	run->last.monotonic_ns = stamp->monotonic.ns;
-	if (!position__has_time(&run->first)) {
-		int64_t gc_id = run->first.gc_id;
-
-		run->first = run->last;
-		run->first.gc_id = gc_id;
-	}
+	if (!position__has_time(&run->first))
+		run->first = (struct position){ stamp->epoch.ns, stamp->uptime.ns,
+						stamp->monotonic.ns, run->first.gc_id };
 }
 
 void run__header(struct run *run)
@@ -325,10 +297,10 @@ void run__collector(struct run *run, enum collector collector)
 		*known = collector;
 }
 
-void run__unread(struct run *run, struct span text)
+void run__unread(struct run *run, struct view text)
 {
 	if (!run__is_replaying(run) && !run->facts.unread_lines++)
-		span__copy(text, run->first_unread, sizeof(run->first_unread));
+		view__copy(text, run->first_unread, sizeof(run->first_unread));
 }
 
 static struct opening *nth_latest(struct run *run, size_t age)
@@ -338,7 +310,7 @@ static struct opening *nth_latest(struct run *run, size_t age)
 
 struct opening *run__opening(struct run *run, enum shape shape)
 {
-	for (size_t age = 0; age < COUNT_OF(run->openings); age++) {
+	for (size_t age = 0; age < run->openings_used; age++) {
 		struct opening *opening = nth_latest(run, age);
 
 		if (opening->open && opening->title.shape == shape)
@@ -349,7 +321,7 @@ struct opening *run__opening(struct run *run, enum shape shape)
 
 const struct opening *run__close(struct run *run, const struct title *title, int64_t gc_id)
 {
-	for (size_t age = 0; age < COUNT_OF(run->openings); age++) {
+	for (size_t age = 0; age < run->openings_used; age++) {
 		struct opening *opening = nth_latest(run, age);
 
 		if (opening->open && opening->title.key == title->key && opening->gc_id == gc_id) {
@@ -367,6 +339,7 @@ struct opening *run__open(struct run *run, const struct title *title, int64_t gc
 	for (size_t i = 0; i < COUNT_OF(run->openings) && !nth_latest(run, 0)->open; i++)
 		run->next_opening--;
 	run->next_opening++;
+	run->openings_used = MIN(run->openings_used + 1, COUNT_OF(run->openings));
 
 	struct opening *opening = nth_latest(run, 0);
 
@@ -413,7 +386,7 @@ void run__add_pause(struct run *run)
 	if (encloses(pause, before)) {
 		pause->phase.traits |= before->phase.traits | before->title.traits;
 		pause->phase.workers = MAX(pause->phase.workers, before->phase.workers);
-		draft__add_step(pause, span__of(before->title.name), before->phase.wall_ns);
+		draft__add_step(pause, view__of(before->title.name), before->phase.wall_ns);
 		before->held = false;
 	}
 	run__flush(run);
@@ -422,32 +395,52 @@ void run__add_pause(struct run *run)
 	run->concurrent_is_later = false;
 	run->pause = before;
 	draft__clear(before);
-
-	/* These two print no CPU times. */
-	if ((run->facts.collector == COLLECTOR_ZGC ||
-	     run->facts.collector == COLLECTOR_SHENANDOAH) &&
-	    !can_be_inner(pause))
+	if (!collectors[run->facts.collector].logs_pause_times && !can_be_inner(pause))
 		run__release(run, pause);
 }
 
-struct draft *run__draft_concurrent(struct run *run, const struct title *title)
+struct draft *run__end_phase(struct run *run, const struct title *title,
+			     const struct gclog_phase *ending, int64_t opening_id)
 {
-	struct draft *draft = run->last_concurrent;
+	const struct opening *opening = run__close(run, title, opening_id);
+	struct draft *draft = title->shape == SHAPE_PAUSE ? run->pause : run->last_concurrent;
+	struct gclog_phase *phase = &draft->phase;
 
-	run__release(run, draft);
-	draft__clear(draft);
-	draft->phase.kind = PHASE_CONCURRENT;
+	if (draft != run->pause) {
+		run__release(run, draft);
+		draft__clear(draft);
+		phase->kind = PHASE_CONCURRENT;
+	}
 	draft->title = *title;
+	phase->gc_id = ending->gc_id;
+	phase->end = ending->end;
+	phase->wall_ns = ending->wall_ns;
+	phase->active_ns = ending->active_ns;
+	phase->traits |= ending->traits;
+	phase->heap_before = ending->heap_before;
+	phase->heap_after = ending->heap_after;
+	phase->heap_capacity = ending->heap_capacity;
+	phase->uncommitted = ending->uncommitted;
+	if (opening) {
+		phase->start = opening->stamp;
+		phase->workers = MAX(phase->workers, opening->workers);
+	}
+	/* ZGC's cycles before JDK 21, and a marking that G1 aborted, print no duration. */
+	if (phase->wall_ns == UNKNOWN)
+		phase->wall_ns = stamps__between(&phase->start, &phase->end);
 	return draft;
 }
 
-void run__add_concurrent(struct run *run)
+void run__add_draft(struct run *run, struct draft *draft)
 {
-	note_phase(run, run->last_concurrent);
-	run->concurrent_is_later = true;
-	/* Only CMS prints CPU times for these. */
-	if (run->facts.collector && run->facts.collector != COLLECTOR_CMS)
-		run__release(run, run->last_concurrent);
+	if (draft == run->pause) {
+		run__add_pause(run);
+	} else if (draft->phase.wall_ns != UNKNOWN) {
+		note_phase(run, draft);
+		run->concurrent_is_later = true;
+		if (!collectors[run->facts.collector].logs_concurrent_times)
+			run__release(run, draft);
+	}
 }
 
 void run__add(struct run *run, struct gclog_phase *phase)

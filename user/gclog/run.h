@@ -37,12 +37,6 @@ static inline bool position__has_time(const struct position *position)
 	       position->monotonic_ns != UNKNOWN;
 }
 
-/* A second copy of a stretch of log is read without effect. */
-struct replay {
-	int64_t phases; /* still to drop */
-	bool by_time;	/* drop what is no later than the last phase of its kind */
-};
-
 struct run {
 	struct gclog_sink sink;
 	struct gclog_run facts;
@@ -54,19 +48,24 @@ struct run {
 	int64_t phases, all_phases, runs;
 	int64_t next_id, uncommitted;
 	int64_t latest_ns[PHASE_KIND_COUNT];
-	struct replay replay;
+	/* A second copy of a stretch of log is read without effect. */
+	struct replay {
+		int64_t phases; /* still to drop */
+		bool by_time;	/* drop what is no later than the last phase of its kind */
+	} replay;
 
 	/* The pause being read, and the last of each kind, which wait for their CPU times. */
 	struct draft *pause, *last_pause, *last_concurrent;
 	bool concurrent_is_later;
 	struct draft drafts[3];
 	struct opening openings[8];
-	size_t next_opening;
+	size_t next_opening, openings_used;
 	struct titles titles;
 };
 
 void run__init(struct run *run, const struct gclog_sink *sink);
-void run__free(struct run *run);
+/* It also frees all that the run holds. */
+void run__forget_header(struct run *run);
 /* Delivers the held phases. */
 void run__flush(struct run *run);
 /* Ends the run, if it has any phase, and starts another. */
@@ -79,7 +78,7 @@ void run__observe(struct run *run, const struct gclog_stamp *stamp);
 /* A line that a JVM prints only as it starts. */
 void run__header(struct run *run);
 void run__collector(struct run *run, enum collector collector);
-void run__unread(struct run *run, struct span text);
+void run__unread(struct run *run, struct view text);
 
 struct opening *run__open(struct run *run, const struct title *title, int64_t gc_id,
 			  const struct gclog_stamp *stamp);
@@ -90,9 +89,10 @@ struct opening *run__opening(struct run *run, enum shape shape);
 
 /* Takes the finished run->pause, and starts an empty one. */
 void run__add_pause(struct run *run);
-/* An empty draft for a concurrent phase, to be passed on by run__add_concurrent(). */
-struct draft *run__draft_concurrent(struct run *run, const struct title *title);
-void run__add_concurrent(struct run *run);
+/* Drafts a phase from its last line and from its opening, to be passed on by run__add_draft(). */
+struct draft *run__end_phase(struct run *run, const struct title *title,
+			     const struct gclog_phase *ending, int64_t opening_id);
+void run__add_draft(struct run *run, struct draft *draft);
 /* Delivers a safepoint or a stall. */
 void run__add(struct run *run, struct gclog_phase *phase);
 /* Gives CPU times to the latest held phase with this id, or with any if it is UNKNOWN. */
@@ -100,12 +100,11 @@ void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, i
 void run__release(struct run *run, struct draft *draft);
 
 void draft__clear(struct draft *draft);
-void draft__add_step(struct draft *draft, struct span name, int64_t wall_ns);
+void draft__add_step(struct draft *draft, struct view name, int64_t wall_ns);
 /* Takes "1M->2M(3M)", "1M(3M)->2M(3M)", "1M(5%)->2M(9%)" or "2M(3M)". */
-bool phase__take_sizes(struct gclog_phase *phase, struct span *text);
+bool phase__take_sizes(struct gclog_phase *phase, struct view *text);
 /* Takes those sizes, or Shenandoah's "15616K (205M)" uncommitted, off the end of a title. */
-void phase__take_sizes_back(struct gclog_phase *phase, struct span *text);
-void phase__copy_sizes(struct gclog_phase *phase, const struct gclog_phase *from);
+void phase__take_sizes_back(struct gclog_phase *phase, struct view *text);
 
 static inline bool run__is_replaying(const struct run *run)
 {

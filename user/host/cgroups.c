@@ -2,36 +2,28 @@
 
 #include "host/procfs.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <mntent.h>
 
-static bool lists(const char *list, size_t length, const char *item)
+static bool lists(const char *list, const char *item)
 {
-	for (const char *end = list + length; list < end; list += strcspn(list, ",") + 1) {
-		size_t size = MIN(strcspn(list, ","), (size_t)(end - list));
-
-		if (size == strlen(item) && memcmp(list, item, size) == 0)
-			return true;
-	}
-	return false;
+	return hasmntopt(&(struct mntent){ .mnt_opts = (char *)list }, item);
 }
 
 /* Lines are "ID:CONTROLLERS:PATH". That of v2 lists none, and has all that no other line does. */
 struct cgroup cgroup__of(const char *membership, const char *controller)
 {
 	struct cgroup cgroup = { 0 };
+	AUTO_FREE char *copy = xstrdup(membership);
+	char *rest = copy;
 
-	for (const char *line = membership; *line && cgroup.version != 1;) {
-		const char *end = strchrnul(line, '\n'), *list = memchr(line, ':', end - line);
-		const char *path = list ? memchr(list + 1, ':', end - list - 1) : NULL;
+	for (char *line; cgroup.version != 1 && (line = strsep(&rest, "\n"));) {
+		strsep(&line, ":");
+		const char *list = strsep(&line, ":");
 
-		if (path && (path == list + 1 || lists(list + 1, path - list - 1, controller))) {
+		if (line && (!*list || lists(list, controller))) {
 			free(cgroup.path);
-			cgroup.version = path == list + 1 ? 2 : 1;
-			cgroup.path = xasprintf("%.*s", (int)(end - path - 1), path + 1);
+			cgroup = (struct cgroup){ .version = *list ? 1 : 2, .path = xstrdup(line) };
 		}
-		line = end + (*end == '\n');
 	}
 	return cgroup;
 }
@@ -55,34 +47,26 @@ static void unescape(char *text)
 	*to = '\0';
 }
 
-struct mount {
-	int version;
-	const char *top; /* the cgroup that is mounted */
-	const char *point;
-};
-
 /*
- * Takes apart "ID PARENT DEVICE TOP MOUNT_POINT ... - TYPE SOURCE OPTIONS". Returns false unless
- * it mounts the v2 hierarchy, or the controller's v1 hierarchy.
+ * Takes apart "ID PARENT DEVICE TOP POINT ... - TYPE SOURCE OPTIONS", where TOP is the cgroup that
+ * is mounted. Returns 2 for the v2 hierarchy, 1 for the controller's v1 hierarchy, or else 0.
  */
-static bool parse_mount(char *line, const char *controller, struct mount *mount)
+static int parse_mount(char *line, const char *controller, const char **top, const char **point)
 {
 	bool v1 = strstr(line, " - cgroup ");
 	char *fields[5];
 
-	if (!v1 && !strstr(line, " - cgroup2 "))
-		return false;
-	const char *options = strrchr(line, ' ') + 1;
-	if (v1 && !lists(options, strlen(options), controller))
-		return false;
+	if (v1 ? !lists(strrchr(line, ' ') + 1, controller) : !strstr(line, " - cgroup2 "))
+		return 0;
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		fields[i] = strsep(&line, " ");
 		if (!fields[i])
-			return false;
+			return 0;
 		unescape(fields[i]);
 	}
-	*mount = (struct mount){ v1 ? 1 : 2, fields[3], fields[4] };
-	return true;
+	*top = strcmp(fields[3], "/") ? fields[3] : "";
+	*point = fields[4];
+	return v1 ? 1 : 2;
 }
 
 struct search {
@@ -95,12 +79,10 @@ static void try_mount(void *context, char *line)
 {
 	const struct search *search = context;
 	struct cgroup *cgroup = search->cgroup;
-	struct mount mount;
+	const char *top, *point;
+	int version = parse_mount(line, search->controller, &top, &point);
 
-	if (!parse_mount(line, search->controller, &mount) || mount.version != cgroup->version)
-		return;
-	const char *top = strcmp(mount.top, "/") ? mount.top : "";
-	if (!starts_with(cgroup->path, top))
+	if (!version || version != cgroup->version || !starts_with(cgroup->path, top))
 		return;
 	const char *below = strcmp(cgroup->path, "/") ? cgroup->path + strlen(top) : "";
 	if ((*below && *below != '/') || starts_with(below, "/../") || strcmp(below, "/..") == 0)
@@ -108,40 +90,37 @@ static void try_mount(void *context, char *line)
 	size_t depth = 0;
 	for (const char *at = below; *at; at++)
 		depth += *at == '/';
-	char *folder = xasprintf("%s%s%s", search->root, mount.point, below);
+	AUTO_FREE char *folder = xasprintf("%s%s%s", search->root, point, below);
 
 	/* Another mount may cover this one. */
-	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK)) {
-		free(folder);
+	if ((cgroup->folder && depth <= cgroup->depth) || access(folder, F_OK))
 		return;
-	}
 	free(cgroup->folder);
-	cgroup->folder = folder;
+	cgroup->folder = xstrdup(folder);
 	cgroup->depth = depth;
 }
 
 void cgroup__locate(struct cgroup *cgroup, const char *controller, const char *proc_folder,
 		    const char *root)
 {
-	char *mounts = xasprintf("%s/mountinfo", proc_folder);
+	AUTO_FREE char *mounts = xasprintf("%s/mountinfo", proc_folder);
 
 	if (cgroup->path)
 		procfs__each_line(AT_FDCWD, mounts, try_mount,
 				  &(struct search){ cgroup, controller, root });
-	free(mounts);
 }
 
 /* The first mount wins, but a controller that is on v1 is not on v2. */
 static void try_hierarchy(void *context, char *line)
 {
 	const struct search *search = context;
-	struct cgroup *top = search->cgroup;
-	struct mount mount;
+	struct cgroup *found = search->cgroup;
+	const char *top, *point;
+	int version = parse_mount(line, search->controller, &top, &point);
 
-	if (parse_mount(line, search->controller, &mount) &&
-	    (!top->version || mount.version < top->version)) {
-		free(top->folder);
-		*top = (struct cgroup){ .version = mount.version, .folder = xstrdup(mount.point) };
+	if (version && (!found->version || version < found->version)) {
+		free(found->folder);
+		*found = (struct cgroup){ .version = version, .folder = xstrdup(point) };
 	}
 }
 

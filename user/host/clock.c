@@ -2,10 +2,7 @@
 
 #include "host/procfs.h"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <unistd.h>
 
 static struct clock_offsets own;
 static int64_t suspended_ns;
@@ -25,10 +22,9 @@ struct clock_offsets clock_offsets__of(int proc_dir)
 
 static void read_own(void)
 {
-	int self = open("/proc/self", O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int self = open("/proc/self", O_PATH | O_CLOEXEC);
 
 	own = clock_offsets__of(self);
-	close_fd(&self);
 	/* Taken once, and to the millisecond, so that one task always gets the same birth. */
 	int64_t boot_ns = clock_ns(CLOCK_BOOTTIME) - own.boottime_ns;
 	suspended_ns = MAX(boot_ns - (clock_ns(CLOCK_MONOTONIC) - own.monotonic_ns), 0);
@@ -47,7 +43,15 @@ int64_t host_time_of_start(int64_t start_ticks)
 	return start_ticks * (SECOND / sysconf(_SC_CLK_TCK)) - own.boottime_ns - suspended_ns;
 }
 
+/* Losing the CPU between two clocks makes a reading too low, so the higher of two is taken. */
 int64_t epoch_of_host_time(int64_t host_ns)
 {
-	return host_ns == UNKNOWN ? UNKNOWN : host_ns + clock_ns(CLOCK_REALTIME) - host_time_ns();
+	int64_t offset_ns = INT64_MIN;
+
+	for (int i = 0; i < 2; i++) {
+		int64_t epoch_ns = clock_ns(CLOCK_REALTIME), now_ns = host_time_ns();
+
+		offset_ns = MAX(offset_ns, epoch_ns - now_ns);
+	}
+	return host_ns == UNKNOWN ? UNKNOWN : host_ns + offset_ns;
 }

@@ -3,8 +3,6 @@
 #include "host/procfs.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #define MAX_COMMAND_LINE (1 << 20)
 #define MAX_NAME 200
@@ -14,7 +12,7 @@
 #define NUMBER 4
 #define BYTES 8
 
-/* All that may reach a recording. */
+/* With those that choose a collector, all that may reach a recording. */
 static const struct vm_flag wanted[] = {
 	{ "ParallelGCThreads", NUMBER },
 	{ "ConcGCThreads", NUMBER },
@@ -39,78 +37,60 @@ static const struct vm_flag wanted[] = {
 	{ "PrintGCDetails", BOOLEAN },
 	{ "PrintGCTimeStamps", BOOLEAN },
 	{ "PrintGCDateStamps", BOOLEAN },
-	{ "UseSerialGC", BOOLEAN },
-	{ "UseParallelGC", BOOLEAN },
-	{ "UseParallelOldGC", BOOLEAN },
-	{ "UseConcMarkSweepGC", BOOLEAN },
-	{ "UseG1GC", BOOLEAN },
-	{ "UseZGC", BOOLEAN },
-	{ "UseShenandoahGC", BOOLEAN },
 };
 
-static const struct {
-	const char *flag;
-	enum collector collector;
-} collector_flags[] = {
-	{ "UseSerialGC", COLLECTOR_SERIAL },
-	{ "UseParallelGC", COLLECTOR_PARALLEL },
-	{ "UseParallelOldGC", COLLECTOR_PARALLEL },
-	{ "UseConcMarkSweepGC", COLLECTOR_CMS },
-	{ "UseG1GC", COLLECTOR_G1 },
-	{ "UseZGC", COLLECTOR_ZGC },
-	{ "UseShenandoahGC", COLLECTOR_SHENANDOAH },
-};
-
-static bool is_one_of(const char *word, const char *const *list)
+/* An stb_ds array. */
+static struct vm_flag *wanted_flags(void)
 {
-	for (; *list; list++)
-		if (strcmp(word, *list) == 0)
-			return true;
-	return false;
+	struct vm_flag *flags = NULL;
+
+	arr_append(flags, wanted, COUNT_OF(wanted));
+	for (enum collector each = 0; each < COLLECTOR_COUNT; each++)
+		for (size_t i = 0; i < COUNT_OF(collectors->flags) && collectors[each].flags[i];
+		     i++)
+			arrput(flags, ((struct vm_flag){ collectors[each].flags[i], BOOLEAN }));
+	return flags;
 }
 
 /* Without its folder or module. */
 static char *short_name(const char *text, size_t length)
 {
-	const char *slash = memrchr(text, '/', length);
+	const char *slash = memrchr(text, '/', length), *name = slash ? slash + 1 : text;
 
-	if (slash) {
-		length -= slash + 1 - text;
-		text = slash + 1;
-	}
-	return length ? xasprintf("%.*s", (int)MIN(length, MAX_NAME), text) : NULL;
+	length -= name - text;
+	return length ? xasprintf("%.*s", (int)MIN(length, MAX_NAME), name) : NULL;
+}
+
+/* Whether the word after this option of the launcher is its value. */
+static bool takes_value(const char *option)
+{
+	static const char *const options[] = { "-cp",		"-classpath",
+					       "--class-path",	"-p",
+					       "--module-path", "--upgrade-module-path",
+					       "--add-modules", "--limit-modules",
+					       "--add-opens",	"--add-exports",
+					       "--add-reads",	"--patch-module",
+					       "--source",	"--enable-native-access" };
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (strcmp(option, options[i]) == 0)
+			return true;
+	return false;
 }
 
 char *command_line__split(char *const *words, char ***options)
 {
-	static const char *const with_value[] = {
-		"-cp",
-		"-classpath",
-		"--class-path",
-		"-p",
-		"--module-path",
-		"--upgrade-module-path",
-		"--add-modules",
-		"--limit-modules",
-		"--add-opens",
-		"--add-exports",
-		"--add-reads",
-		"--patch-module",
-		"--source",
-		"--enable-native-access",
-		NULL,
-	};
 	bool hidden_options = false;
 
 	for (ptrdiff_t i = 1; i < arrlen(words); i++) {
 		const char *word = words[i];
 
-		if (is_one_of(word, with_value))
+		if (takes_value(word))
 			i++;
 		else if (word[0] == '@')
 			hidden_options = true;
 		else if (word[0] == '-' && !starts_with(word, "--module="))
-			arrput(*options, xstrdup(word));
+			arrput(*options, words[i]);
 		/* A file of options may name the main class, and this be the program's secret. */
 		else if (hidden_options && strcmp(words[i - 1], "-jar"))
 			return NULL;
@@ -120,17 +100,20 @@ char *command_line__split(char *const *words, char ***options)
 	return NULL;
 }
 
+/* The name may be followed by "=VALUE". */
 static struct vm_flag *find_flag(struct vm_flag *flags, const char *name)
 {
+	size_t length = strcspn(name, "=");
+
 	arr_each (flag, flags)
-		if (strcmp(flag->name, name) == 0)
+		if (strncmp(flag->name, name, length) == 0 && !flag->name[length])
 			return flag;
 	return NULL;
 }
 
 static bool is_on(const struct description *description, const char *name)
 {
-	const struct vm_flag *flag = find_flag(description->flags, name);
+	const struct vm_flag *flag = name ? find_flag(description->flags, name) : NULL;
 
 	return flag && flag->value;
 }
@@ -151,22 +134,18 @@ static int64_t parse_size(const char *text)
 /* JDK 8 forgets who set a flag once it has rounded the value, so the options count as well. */
 static void give_flag(struct description *description, const char *name, int64_t value)
 {
-	size_t length = strcspn(name, "=");
+	AUTO_ARRAY struct vm_flag *kinds = wanted_flags();
+	struct vm_flag *kind = find_flag(kinds, name), *flag = find_flag(description->flags, name);
 
-	for (const struct vm_flag *kind = wanted; kind < wanted + COUNT_OF(wanted); kind++) {
-		if (value == UNKNOWN || strncmp(kind->name, name, length) || kind->name[length])
-			continue;
-		struct vm_flag *flag = find_flag(description->flags, kind->name);
-		struct vm_flag typed = { kind->name, kind->size, .known = true, .given = true,
-					 .value = value };
-
-		if (flag && description->exact)
-			flag->given = true;
-		else if (flag)
-			*flag = typed;
-		else if (!description->exact)
-			arrput(description->flags, typed);
+	if (value == UNKNOWN || (!flag && (!kind || description->exact)))
+		return;
+	if (!flag) {
+		arrput(description->flags, *kind);
+		flag = &arrlast(description->flags);
 	}
+	flag->known = flag->given = true;
+	if (!description->exact)
+		flag->value = value;
 }
 
 static void add_option(struct description *description, const char *option)
@@ -187,21 +166,22 @@ void description__add_options(struct description *description, char *const *opti
 {
 	arr_each (option, options)
 		add_option(description, *option);
-	for (size_t i = 0; i < COUNT_OF(collector_flags); i++)
-		if (is_on(description, collector_flags[i].flag))
-			description->collector = collector_flags[i].collector;
+	for (enum collector each = 0; each < COLLECTOR_COUNT; each++)
+		for (size_t i = 0; i < COUNT_OF(collectors->flags); i++)
+			if (is_on(description, collectors[each].flags[i]))
+				description->collector = each;
 	/* JDK 8 sets no flag where it settles on Serial by itself. */
 	if (!description->collector && description->exact && description->jdk_major <= 8)
 		description->collector = COLLECTOR_SERIAL;
 
-	description->logs = log_options__parse(
-		options, &(struct print_flags){
-				 .legacy = description->jdk_major && description->jdk_major <= 8,
-				 .gc = is_on(description, "PrintGC"),
-				 .details = is_on(description, "PrintGCDetails"),
-				 .stamps = is_on(description, "PrintGCTimeStamps") ||
-					   is_on(description, "PrintGCDateStamps"),
-			 });
+	struct print_flags print = {
+		.legacy = description->jdk_major && description->jdk_major <= 8,
+		.gc = is_on(description, "PrintGC"),
+		.details = is_on(description, "PrintGCDetails"),
+		.stamps = is_on(description, "PrintGCTimeStamps") ||
+			  is_on(description, "PrintGCDateStamps"),
+	};
+	description->logs = log_options__parse(options, &print);
 	if (description->logs.async)
 		arrput(description->flags, ((struct vm_flag){ "Xlog:async", 1, true, true, true }));
 }
@@ -225,40 +205,20 @@ void description__set_version(struct description *description, const char *relea
 	}
 }
 
-static void free_words(char **words)
-{
-	arr_each (word, words)
-		free(*word);
-	arrfree(words);
-}
-
-static char **read_command_line(const struct process *process)
-{
-	int fd = openat(process->dir, "cmdline", O_RDONLY | O_CLOEXEC);
-	char *text = xrealloc(NULL, MAX_COMMAND_LINE + 1), **words = NULL;
-	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_COMMAND_LINE);
-
-	text[MAX(size, 0)] = '\0';
-	for (ssize_t at = 0; at < size; at += (ssize_t)strlen(text + at) + 1)
-		arrput(words, xstrdup(text + at));
-	free(text);
-	close_fd(&fd);
-	return words;
-}
-
 /* A text that the JVM keeps both in a static field and in a counter. */
 static char *read_text(const struct jvm *jvm, const char *type, const char *field,
 		       const char *counter)
 {
-	char *text = vmstructs__text(jvm__layout(jvm)->vm, type, field);
+	char *text = vmstructs__text(jvm->vm, type, field);
 
-	return text ? text : jvm__counter_text(jvm, counter);
+	return text ?: jvm__counter_text(jvm, counter);
 }
 
 /* The JVM has "MAIN ARGUMENTS..." as one string, which is unclear if a jar's path has spaces. */
 static char *read_name(const struct jvm *jvm, char *const *words, char ***options)
 {
-	char *command = read_text(jvm, "Arguments", "_java_command", "sun.rt.javaCommand");
+	AUTO_FREE char *command =
+		read_text(jvm, "Arguments", "_java_command", "sun.rt.javaCommand");
 	const char *program = arrlen(words) ? basename(words[0]) : "";
 	char *name = strcmp(program, "java") == 0 ? command_line__split(words, options) : NULL;
 	struct task_stat stat;
@@ -267,44 +227,52 @@ static char *read_name(const struct jvm *jvm, char *const *words, char ***option
 		free(name);
 		name = short_name(command, strcspn(command, " "));
 	}
-	free(command);
-	if (!name && task_stat__read(&stat, jvm__process(jvm)->dir, jvm__process(jvm)->pid))
+	if (!name && task_stat__read(&stat, jvm->process->dir, jvm->process->pid))
 		name = xstrdup(stat.name);
 	return name;
 }
 
 static bool read_flags(struct description *description, const struct vmstructs *vm)
 {
-	struct vm_flag flags[COUNT_OF(wanted)];
+	AUTO_ARRAY struct vm_flag *flags = wanted_flags();
+	bool found = vmstructs__flags(vm, flags, arrlenu(flags));
 
-	memcpy(flags, wanted, sizeof(flags));
-	if (!vmstructs__flags(vm, flags, COUNT_OF(flags)))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(flags); i++)
-		if (flags[i].known)
-			arrput(description->flags, flags[i]);
-	return true;
+	arr_each (flag, flags)
+		if (flag->known)
+			arrput(description->flags, *flag);
+	return found;
+}
+
+/* An stb_ds array of the words, which lie in `text`. */
+static char **read_command_line(const struct process *process, char text[MAX_COMMAND_LINE + 1])
+{
+	AUTO_CLOSE int fd = openat(process->dir, "cmdline", O_RDONLY | O_CLOEXEC);
+	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_COMMAND_LINE);
+	char **words = NULL;
+
+	text[MAX(size, 0)] = '\0';
+	for (char *word = text; word - text < size; word += strlen(word) + 1)
+		arrput(words, word);
+	return words;
 }
 
 void description__read(struct description *description, const struct jvm *jvm)
 {
-	const struct jvm_layout *layout = jvm__layout(jvm);
-	char **words = read_command_line(jvm__process(jvm)), **typed = NULL, **effective = NULL;
-	char *release = read_text(jvm, "Abstract_VM_Version", "_s_vm_release",
-				  "java.property.java.vm.version");
+	AUTO_FREE char *text = xrealloc(NULL, MAX_COMMAND_LINE + 1);
+	AUTO_ARRAY char **words = read_command_line(jvm->process, text), **typed = NULL,
+			**effective = NULL;
+	AUTO_FREE char *release = read_text(jvm, "Abstract_VM_Version", "_s_vm_release",
+					    "java.property.java.vm.version");
 
 	*description = (struct description){ .name = read_name(jvm, words, &typed) };
-	if (release)
-		description__set_version(description, release);
+	description__set_version(description, release ?: "");
 	description->exact =
-		vmstructs__arguments(layout->vm, &effective) && read_flags(description, layout->vm);
+		vmstructs__arguments(jvm->vm, &effective) && read_flags(description, jvm->vm);
 	description__add_options(description, description->exact ? effective : typed);
-	if (layout->openj9)
+	if (jvm->openj9)
 		description->collector = COLLECTOR_OPENJ9;
-	free(release);
-	free_words(words);
-	free_words(typed);
-	free_words(effective);
+	arr_each (option, effective)
+		free(*option);
 }
 
 void description__free(struct description *description)

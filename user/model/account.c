@@ -1,5 +1,5 @@
 /* Sums of accounts. Blames are kept in order of cause and culprit, threads in order of index. */
-#include "model/report.h"
+#include "model/account.h"
 
 static void add_each(int64_t *sum, const int64_t *more, size_t count)
 {
@@ -7,62 +7,48 @@ static void add_each(int64_t *sum, const int64_t *more, size_t count)
 		sum[i] += more[i];
 }
 
-static int64_t blame_key(const struct blame *blame)
-{
-	return ((int64_t)blame->cause << 32) + blame->culprit;
-}
-
-static int64_t thread_key(const struct thread_time *time)
-{
-	return time->thread;
-}
-
-/* The element of the sorted `array` with the key of `blank`, which is inserted if there is none. */
-#define FIND_OR_INSERT(array, key, blank)                                                          \
-	({                                                                                         \
-		ptrdiff_t low = 0, high = arrlen(array);                                           \
-		while (low < high) {                                                               \
-			ptrdiff_t middle = (low + high) / 2;                                       \
-			if (key(&(array)[middle]) < key(&(blank)))                                 \
-				low = middle + 1;                                                  \
-			else                                                                       \
-				high = middle;                                                     \
-		}                                                                                  \
-		if (low == arrlen(array) || key(&(array)[low]) != key(&(blank))) {                 \
-			arrput(array, blank);                                                      \
-			memmove(&(array)[low + 1], &(array)[low],                                  \
-				(arrlen(array) - 1 - low) * sizeof(blank));                        \
-			(array)[low] = (blank);                                                    \
-		}                                                                                  \
-		&(array)[low];                                                                     \
-	})
-
 void account__blame(struct account *account, enum cause cause, int32_t culprit, int64_t wall_ns)
 {
-	struct blame blank = { .cause = cause, .culprit = culprit };
-
 	account->parts[cause] += wall_ns;
-	if (wall_ns && cause != CAUSE_NONE && cause != PART_NESTED_PAUSE)
-		FIND_OR_INSERT(account->blames, blame_key, blank)->wall_ns += wall_ns;
+	if (!wall_ns || cause == CAUSE_NONE || cause == PART_NESTED_PAUSE)
+		return;
+	ptrdiff_t at = arr_count_leading(
+		blame, account->blames,
+		blame->cause < cause || (blame->cause == cause && blame->culprit < culprit));
+
+	if (at == arrlen(account->blames) || account->blames[at].cause != cause ||
+	    account->blames[at].culprit != culprit)
+		arrins(account->blames, at, ((struct blame){ cause, culprit, 0 }));
+	account->blames[at].wall_ns += wall_ns;
 }
 
 struct thread_time *account__thread(struct account *account, int32_t thread)
 {
-	struct thread_time blank = { .thread = thread };
+	ptrdiff_t at = arr_count_leading(row, account->threads, row->thread < thread);
 
-	return FIND_OR_INSERT(account->threads, thread_key, blank);
+	if (at == arrlen(account->threads) || account->threads[at].thread != thread)
+		arrins(account->threads, at, ((struct thread_time){ .thread = thread }));
+	return &account->threads[at];
+}
+
+int64_t account__lost_ns(const struct account *account)
+{
+	int64_t ns = 0;
+
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		ns += account->parts[cause];
+	return ns;
 }
 
 void account__add(struct account *sum, const struct account *more)
 {
+	bool known = sum->undisturbed_ns != UNKNOWN && more->undisturbed_ns != UNKNOWN;
+
 	sum->parts[CAUSE_NONE] += more->parts[CAUSE_NONE];
 	sum->parts[PART_NESTED_PAUSE] += more->parts[PART_NESTED_PAUSE];
 	arr_each (blame, more->blames)
 		account__blame(sum, blame->cause, blame->culprit, blame->wall_ns);
-	if (sum->undisturbed_ns == UNKNOWN || more->undisturbed_ns == UNKNOWN)
-		sum->undisturbed_ns = UNKNOWN;
-	else
-		sum->undisturbed_ns += more->undisturbed_ns;
+	sum->undisturbed_ns = known ? sum->undisturbed_ns + more->undisturbed_ns : UNKNOWN;
 	add_each(sum->crew_ns, more->crew_ns, STATE_COUNT);
 	add_each(sum->cpu_by_role, more->cpu_by_role, ROLE_COUNT);
 	arr_each (time, more->threads)
@@ -83,4 +69,50 @@ void account__free(struct account *account)
 	if (account)
 		account__release(account);
 	free(account);
+}
+
+DEFINE_ORDER(largest_share_first, struct culprit_share,
+	     COMPARE(b->share, a->share) ?: COMPARE(a->culprit, b->culprit))
+DEFINE_ORDER(largest_group_first, struct culprit_group,
+	     COMPARE(b->share, a->share) ?: COMPARE(a->first, b->first))
+
+struct culprit_share *culprit_shares(const struct account *account, enum cause cause)
+{
+	double whole_ns = (double)(cause ? account->parts[cause] : account__lost_ns(account));
+	struct culprit_share *shares = NULL;
+
+	arr_each (blame, account->blames)
+		if (blame->culprit != NOBODY && (!cause || blame->cause == cause))
+			arrput(shares,
+			       ((struct culprit_share){ blame->culprit,
+							(double)blame->wall_ns / whole_ns }));
+	arr_sort(shares, largest_share_first);
+	return shares;
+}
+
+struct culprit_group *culprit_groups(const struct culprit *culprits,
+				     const struct culprit_share *shares)
+{
+	struct culprit_group *groups = NULL;
+	struct {
+		struct group_key {
+			const char *name, *cgroup;
+		} key;
+		struct culprit_group group;
+	} *by_name = NULL;
+
+	arr_each (share, shares) {
+		const struct culprit *culprit = &culprits[share->culprit];
+		struct group_key key = { culprit->name, culprit->cgroup };
+		struct culprit_group *group = &map_entry(by_name, key)->group;
+
+		group->first = group->first ?: culprit;
+		group->share += share->share;
+		group->count++;
+	}
+	map_each (entry, by_name)
+		arrput(groups, entry->group);
+	hmfree(by_name);
+	arr_sort(groups, largest_group_first);
+	return groups;
 }

@@ -14,7 +14,7 @@
 #define ESCAPE 27
 #define NAME_COLUMNS 17
 #define FIGURE_COLUMNS 36 /* the four columns to the right of a thread's bar */
-#define TAKER_ROWS 2
+#define CULPRIT_ROWS 2
 
 #define PART_PAIR(part) ((short)(1 + (part)))
 #define STATE_PAIR(state) ((short)(1 + PART_COUNT + (state)))
@@ -40,26 +40,20 @@ bool screen__open(struct screen *screen)
 	keypad(stdscr, TRUE);
 	nodelay(stdscr, TRUE);
 	set_escdelay(50);
-	screen->colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
-			 use_default_colors() == OK && COLORS >= 256;
-	for (enum cause part = 0; screen->colour && part < PART_COUNT; part++)
-		init_pair(PART_PAIR(part), palette__part(part)->xterm, -1);
-	for (enum state state = 0; screen->colour && state < STATE_COUNT; state++)
+	/* Until colour is started, curses ignores the pairs. */
+	if ((no_colour && *no_colour) || tigetnum("colors") < 256 || start_color() != OK ||
+	    use_default_colors() != OK)
+		return true;
+	for (enum cause part = 0; part < PART_COUNT; part++)
+		init_pair(PART_PAIR(part), causes[part].colour.xterm, -1);
+	for (enum state state = 0; state < STATE_COUNT; state++)
 		init_pair(STATE_PAIR(state), palette__state(state)->xterm, -1);
 	return true;
 }
 
-static void close_phase(struct screen *screen)
-{
-	free(screen->open_phase.reading);
-	arrfree(screen->open_phase.threads);
-	screen->open_phase.reading = NULL;
-	screen->opened = false;
-}
-
 void screen__close(struct screen *screen)
 {
-	close_phase(screen);
+	arrfree(screen->open_phase.threads);
 	endwin();
 	delscreen(screen->terminal);
 	screen->terminal = NULL;
@@ -80,15 +74,12 @@ static void PRINTF_LIKE(2) put(attr_t attributes, const char *format, ...)
 	char text[1024];
 	va_list args;
 	int room = COLS - 1 - getcurx(stdscr);
-	size_t length = 0;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	for (; text[length] && (room > 0 || (text[length] & 0xc0) == 0x80); length++)
-		room -= (text[length] & 0xc0) != 0x80;
 	attrset(attributes);
-	addnstr(text, (int)length);
+	addnstr(text, (int)text__fitting(text, sizeof(text) - 1, room));
 	attrset(A_NORMAL);
 }
 
@@ -102,15 +93,10 @@ static bool next_row(int *row)
 	return true;
 }
 
-static attr_t ink(const struct screen *screen, short pair)
+static void put_cause(enum cause cause)
 {
-	return screen->colour ? COLOR_PAIR(pair) : A_NORMAL;
-}
-
-static void put_cause(const struct screen *screen, enum cause cause)
-{
-	put(cause == CAUSE_NONE ? A_NORMAL : A_BOLD | ink(screen, PART_PAIR(cause)), "%s",
-	    cause__name(cause));
+	put(cause == CAUSE_NONE ? A_NORMAL : A_BOLD | COLOR_PAIR(PART_PAIR(cause)), "%s",
+	    causes[cause].name);
 }
 
 static void put_marks(attr_t attributes, char mark, int count)
@@ -119,7 +105,7 @@ static void put_marks(attr_t attributes, char mark, int count)
 		put(attributes, "%c", mark);
 }
 
-static void draw_thread(const struct screen *screen, const struct board_thread *thread)
+static void draw_thread(const struct board_thread *thread)
 {
 	int width = MAX(COLS - 2 - NAME_COLUMNS - FIGURE_COLUMNS, 1), drawn = 0;
 	int64_t total_ns = 0, so_far_ns = 0;
@@ -131,7 +117,7 @@ static void draw_thread(const struct screen *screen, const struct board_thread *
 		so_far_ns += thread->ns[state];
 		int end = (int)((double)so_far_ns / (double)total_ns * width + 0.5);
 
-		put_marks(ink(screen, STATE_PAIR(state)), state_marks[state], end - drawn);
+		put_marks(COLOR_PAIR(STATE_PAIR(state)), state_marks[state], end - drawn);
 		drawn = end;
 	}
 	put_marks(A_NORMAL, ' ', width - drawn);
@@ -140,8 +126,7 @@ static void draw_thread(const struct screen *screen, const struct board_thread *
 		    total_ns > thread->ns[STATE_UNKNOWN] ? duration(thread->ns[state]).text : "-");
 }
 
-static void draw_threads(const struct screen *screen, const struct board_thread *threads, int rows,
-			 int *row)
+static void draw_threads(const struct board_thread *threads, int rows, int *row)
 {
 	static const char *const titles[] = { "on CPU", "queued", "thrott", "blocked" };
 	int count = (int)arrlen(threads);
@@ -153,25 +138,25 @@ static void draw_threads(const struct screen *screen, const struct board_thread 
 		put(A_NORMAL, " (busiest %d of %d)", rows, count);
 	put_marks(A_NORMAL, ' ', COLS - 1 - FIGURE_COLUMNS - getcurx(stdscr));
 	for (enum state state = STATE_ON_CPU; state <= STATE_BLOCKED; state++)
-		put(A_BOLD | ink(screen, STATE_PAIR(state)), "%*c%s",
-		    9 - (int)strlen(titles[state]), state_marks[state], titles[state]);
+		put(A_BOLD | COLOR_PAIR(STATE_PAIR(state)), "%*c%s", 9 - (int)strlen(titles[state]),
+		    state_marks[state], titles[state]);
 	for (int i = 0; i < MIN(count, rows) && next_row(row); i++)
-		draw_thread(screen, &threads[i]);
+		draw_thread(&threads[i]);
 }
 
 /* As many as fit on the row, each as a share of `whole_ns` or, if that is 0, as a time. */
-static void put_takers(const struct board_taker *takers, ptrdiff_t count, int64_t whole_ns)
+static void put_shares(const struct board_share *shares, ptrdiff_t count, int64_t whole_ns)
 {
-	for (const struct board_taker *taker = takers; count-- && taker->ns; taker++) {
-		struct figure amount = whole_ns ? percent((double)taker->ns / (double)whole_ns)
-						: duration(taker->ns);
-		char *text = xasprintf("  %s %s", amount.text, taker->name);
+	for (const struct board_share *share = shares; count-- && share->ns; share++) {
+		struct figure amount = whole_ns ? percent((double)share->ns / (double)whole_ns)
+						: duration(share->ns);
+		char *text = xasprintf("  %s %s", amount.text, share->name);
 
-		if (taker->pid > 0)
-			text__append(&text, " (%" PRId64 ")", taker->pid);
-		else if (taker->pid == SEVERAL_PIDS)
+		if (share->pid > 0)
+			text__append(&text, " (%" PRId64 ")", share->pid);
+		else if (share->pid == SEVERAL_PIDS)
 			text__append(&text, " (several)");
-		if (taker != takers && getcurx(stdscr) + layout__width(text) >= COLS)
+		if (share != shares && getcurx(stdscr) + layout__width(text) >= COLS)
 			count = 0;
 		else
 			put(A_NORMAL, "%s", text);
@@ -179,23 +164,22 @@ static void put_takers(const struct board_taker *takers, ptrdiff_t count, int64_
 	}
 }
 
-static void draw_takers(const struct board *board, const struct board_jvm *jvm, int *row)
+static void draw_culprits(const struct board *board, const struct board_jvm *jvm, int *row)
 {
 	if (next_row(row)) {
 		put(A_BOLD, "HELD THE GC UP, 10 s");
-		if (arrlen(jvm->takers))
-			put_takers(jvm->takers, arrlen(jvm->takers), 0);
+		if (arrlen(jvm->culprits))
+			put_shares(jvm->culprits, arrlen(jvm->culprits), 0);
 		else
 			put(A_NORMAL, "  nobody");
 	}
 	if (arrlen(board->busiest) && next_row(row)) {
 		put(A_BOLD, "TAKING THE CPU NOW  ");
-		put_takers(board->busiest, arrlen(board->busiest), board->interval_ns);
+		put_shares(board->busiest, arrlen(board->busiest), board->interval_ns);
 	}
 }
 
-static void draw_jvms(const struct screen *screen, const struct board *board, ptrdiff_t chosen,
-		      int *row)
+static void draw_jvms(const struct board *board, ptrdiff_t chosen, int *row)
 {
 	int rows = MAX(LINES / 5, 1), name = MAX(MIN(COLS - 66, 50), 8);
 	ptrdiff_t first = MAX(chosen - rows + 1, 0);
@@ -210,10 +194,10 @@ static void draw_jvms(const struct screen *screen, const struct board *board, pt
 		put(i == chosen ? A_BOLD : A_NORMAL,
 		    "%c%7" PRId64 " %s %-10s %6" PRId64 " %7s %8s  ", i == chosen ? '>' : ' ',
 		    jvm->pid, layout__fit(jvm->name, name).text,
-		    jvm->collector ? collector__title(jvm->collector) : "?", jvm->pauses,
+		    jvm->collector ? collectors[jvm->collector].title : "?", jvm->pauses,
 		    percent(MIN((double)jvm->stopped_ns / (double)board->interval_ns, 1)).text,
 		    jvm->longest_ns ? duration(jvm->longest_ns).text : "-");
-		put_cause(screen, jvm->cause);
+		put_cause(jvm->cause);
 	}
 }
 
@@ -252,7 +236,7 @@ static void draw_phases(const struct screen *screen, const struct board_jvm *jvm
 		    i == chosen ? '>' : ' ', phase->time.text, layout__fit(phase->name, name).text,
 		    duration(phase->wall_ns).text);
 		put(A_NORMAL, "  ");
-		put_cause(screen, phase->cause);
+		put_cause(phase->cause);
 	}
 }
 
@@ -269,11 +253,11 @@ static void draw_overview(const struct screen *screen, const struct board *board
 	ptrdiff_t chosen = chosen_jvm(screen, board);
 	const struct board_jvm *jvm = &board->jvms[chosen];
 
-	draw_jvms(screen, board, chosen, row);
+	draw_jvms(board, chosen, row);
 	next_row(row);
-	draw_threads(screen, jvm->threads, MAX((LINES - *row - TAKER_ROWS - 5) / 2, 1), row);
+	draw_threads(jvm->threads, MAX((LINES - *row - CULPRIT_ROWS - 5) / 2, 1), row);
 	next_row(row);
-	draw_takers(board, jvm, row);
+	draw_culprits(board, jvm, row);
 	next_row(row);
 	draw_phases(screen, jvm, row);
 }
@@ -290,10 +274,8 @@ static void draw_wrapped(const char *text, int *row)
 	}
 }
 
-static void draw_open_phase(const struct screen *screen, int *row)
+static void draw_open_phase(const struct board_phase *phase, int *row)
 {
-	const struct board_phase *phase = &screen->open_phase;
-
 	if (next_row(row))
 		put(A_BOLD, "%s  %s   %s", phase->time.text, phase->name,
 		    duration(phase->wall_ns).text);
@@ -303,21 +285,20 @@ static void draw_open_phase(const struct screen *screen, int *row)
 	for (enum cause part = 0; part < PART_COUNT; part++) {
 		if (phase->parts[part] <= phase->wall_ns / 200 || !next_row(row))
 			continue;
-		put(A_NORMAL, "  %-24s %9s  ", part__title(part),
+		put(A_NORMAL, "  %-24s %9s  ", causes[part].title,
 		    duration(phase->parts[part]).text);
-		put(ink(screen, PART_PAIR(part)), "%s",
+		put(COLOR_PAIR(PART_PAIR(part)), "%s",
 		    layout__bar(phase->parts[part], phase->wall_ns).text);
 	}
 	next_row(row);
 	if (phase->blames[0].ns && next_row(row)) {
 		put(A_BOLD, "HELD UP BY");
-		put_takers(phase->blames, BOARD_BLAMES, 0);
+		put_shares(phase->blames, BOARD_BLAMES, 0);
 	}
-	if (phase->reading)
-		draw_wrapped(phase->reading, row);
-	if (phase->reading || phase->blames[0].ns)
+	draw_wrapped(phase->reading, row);
+	if (*phase->reading || phase->blames[0].ns)
 		next_row(row);
-	draw_threads(screen, phase->threads, MAX(LINES - 2 - *row, 1), row);
+	draw_threads(phase->threads, MAX(LINES - 2 - *row, 1), row);
 }
 
 void screen__draw(struct screen *screen, const struct board *board)
@@ -326,7 +307,7 @@ void screen__draw(struct screen *screen, const struct board *board)
 
 	erase();
 	if (screen->opened)
-		draw_open_phase(screen, &row);
+		draw_open_phase(&screen->open_phase, &row);
 	else
 		draw_overview(screen, board, &row);
 	move(0, 0);
@@ -345,11 +326,9 @@ void screen__draw(struct screen *screen, const struct board *board)
 static void open_phase(struct screen *screen, const struct board_phase *phase)
 {
 	screen->opened = true;
+	arrfree(screen->open_phase.threads);
 	screen->open_phase = *phase;
-	screen->open_phase.reading = phase->reading ? xstrdup(phase->reading) : NULL;
-	screen->open_phase.threads = NULL;
-	arr_each (thread, phase->threads)
-		arrput(screen->open_phase.threads, *thread);
+	screen->open_phase.threads = arr_copy(phase->threads);
 }
 
 static bool is_enter(int key)
@@ -357,19 +336,17 @@ static bool is_enter(int key)
 	return key == '\n' || key == '\r' || key == KEY_ENTER;
 }
 
-/* A stop outranks any concurrent phase. */
-static int64_t badness(const struct board_phase *phase)
-{
-	return phase->kind == PHASE_CONCURRENT ? phase->wall_ns - INT64_MAX : phase->wall_ns;
-}
-
 static void navigate(struct screen *screen, const struct board *board, int key)
 {
 	ptrdiff_t count = arrlen(board->jvms), at = chosen_jvm(screen, board);
 	const struct board_jvm *jvm = &board->jvms[at];
 	ptrdiff_t chosen = chosen_phase(screen, jvm);
-	int step = (key == '\t' || key == KEY_RIGHT) - (key == KEY_BTAB || key == KEY_LEFT);
+	int step = 0;
 
+	if (key == '\t' || key == KEY_RIGHT)
+		step = 1;
+	else if (key == KEY_BTAB || key == KEY_LEFT)
+		step = -1;
 	screen->pid = board->jvms[(at + count + step) % count].pid;
 	if (step || key == ESCAPE || key == KEY_HOME)
 		screen->serial = 0;
@@ -385,24 +362,24 @@ static void navigate(struct screen *screen, const struct board *board, int key)
 		screen->serial = chosen + 2 < arrlen(jvm->phases) ? phase->serial + 1 : 0;
 	} else if (key == 'w') {
 		arr_each (other, jvm->phases)
-			if (badness(other) > badness(phase))
+			if (badness__exceeds(other->badness, phase->badness))
 				phase = other;
 		screen->serial = phase->serial;
 	}
 }
 
-enum request screen__read_keys(struct screen *screen, const struct board *board)
+int screen__read_keys(struct screen *screen, const struct board *board)
 {
 	for (int key; (key = getch()) != ERR;) {
 		if (key == KEY_RESIZE)
 			continue;
 		*screen->message = '\0';
 		if (key == 'q' || key == 's')
-			return key == 'q' ? REQUEST_QUIT : REQUEST_SAVE;
+			return key;
 		if (screen->opened && (is_enter(key) || key == ESCAPE || key == KEY_LEFT))
-			close_phase(screen);
+			screen->opened = false;
 		else if (!screen->opened && arrlen(board->jvms))
 			navigate(screen, board, key);
 	}
-	return REQUEST_NOTHING;
+	return 0;
 }

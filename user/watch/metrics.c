@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "model/owner.h"
 #include "render/text/layout.h"
 
 #define LABEL_CHARACTERS 80
@@ -21,23 +20,11 @@ struct series {
 	bool unmeasurable[PART_COUNT];
 };
 
-struct metrics {
-	struct series *jvms;
-};
-
-struct metrics *metrics__new(void)
+void metrics__release(struct metrics *metrics)
 {
-	return xcalloc(1, sizeof(struct metrics));
-}
-
-void metrics__free(struct metrics *metrics)
-{
-	if (!metrics)
-		return;
 	arr_each (series, metrics->jvms)
 		free(series->labels);
 	arrfree(metrics->jvms);
-	free(metrics);
 }
 
 /* The value is clean, so it has no line feed. An empty label is the same as none. */
@@ -104,9 +91,9 @@ static void add_jvm(struct metrics *metrics, const struct report_jvm *jvm, int64
 	free(series->labels);
 	series->labels = series->pid == UNKNOWN ? xstrdup("jvm=\"(others)\"") : labels_of(jvm);
 	series->reported_ns = now_ns;
-	arr_each (cause, jvm->verdict.not_measurable)
-		series->unmeasurable[*cause] = true;
-	arr_each (phase, jvm->phases)
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		series->unmeasurable[cause] = !report_jvm__can_measure(jvm, cause);
+	phases_each (phase, jvm)
 		add_phase(series, phase);
 	arr_each (thread, jvm->threads)
 		for (int state = 0; state < STATE_COUNT; state++)
@@ -135,20 +122,19 @@ static void put_seconds(FILE *out, int64_t ns)
 	fprintf(out, " %" PRId64 ".%06d\n", (int64_t)(ns / SECOND), (int)(ns % SECOND / USEC));
 }
 
-/* A counter is there from zero, or rate() would miss its first rise; unless it cannot be measured.
- */
+/* A counter that can be measured is there from zero, or rate() would miss its first rise. */
 static void put_wall(FILE *out, const struct series *series)
 {
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++) {
 		for (enum cause part = 0; part < PART_COUNT; part++) {
 			bool absent = series->unmeasurable[part] ||
 				      (part == PART_NESTED_PAUSE && kind != PHASE_CONCURRENT) ||
-				      (part == CAUSE_SAFEPOINT_DELAY && kind != PHASE_SAFEPOINT);
+				      (causes[part].only_in_safepoints && kind != PHASE_SAFEPOINT);
 
 			if (absent && !series->wall_ns[kind][part])
 				continue;
 			fprintf(out, "gcwhy_gc_wall_seconds_total{%s,kind=\"%s\",cause=\"%s\"}",
-				series->labels, phase_kind__name(kind), part__name(part));
+				series->labels, phase_kind_names[kind], part__name(part));
 			put_seconds(out, series->wall_ns[kind][part]);
 		}
 	}
@@ -161,14 +147,14 @@ static void put_threads(FILE *out, const struct series *series)
 		int64_t total_ns = 0;
 
 		for (enum state state = 0; state < STATE_COUNT; state++)
-			total_ns |= ns[state];
+			total_ns += ns[state];
 		for (enum state state = 0; total_ns && state < STATE_COUNT; state++) {
 			if (!ns[state] &&
 			    ((state == STATE_STEAL && series->unmeasurable[CAUSE_STEAL]) ||
 			     (state == STATE_THROTTLED && series->unmeasurable[CAUSE_CPU_QUOTA])))
 				continue;
 			fprintf(out, "gcwhy_thread_seconds_total{%s,role=\"%s\",state=\"%s\"}",
-				series->labels, role__name(role), state__name(state));
+				series->labels, role_names[role], state_names[state]);
 			put_seconds(out, ns[state]);
 		}
 	}
@@ -191,38 +177,18 @@ static void put_pauses(FILE *out, const struct series *series)
 	put_seconds(out, series->paused_ns);
 }
 
-static void put_own(FILE *out, const struct own_metrics *own)
+static void put_own(FILE *out, const struct own_metric *own)
 {
-	const struct {
-		const char *name, *help;
-		int64_t value;
-	} rows[] = {
-		{ "gcwhy_jvms", "JVMs being traced.", own->jvms },
-		{ "gcwhy_events_total", "Scheduler events recorded.", own->events },
-		{ "gcwhy_lost_events_total", "Scheduler events lost; their time is unknown.",
-		  own->lost_events },
-		{ "gcwhy_triggers_total", "Phases that passed --over.", own->triggers },
-		{ "gcwhy_recordings_total", "Recordings saved.", own->recordings },
-		{ "gcwhy_failed_recordings_total", "Recordings that could not be saved.",
-		  own->failed_recordings },
-		{ "gcwhy_own_resident_bytes", "Resident memory of gcwhy.", own->resident_bytes },
-		{ "gcwhy_own_cpu_seconds_total", "CPU time of gcwhy's process.", own->cpu_ns },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(rows); i++) {
-		if (rows[i].value == UNKNOWN)
-			continue;
-		put_family(out, rows[i].name, strstr(rows[i].name, "_total") ? "counter" : "gauge",
-			   rows[i].help);
-		fputs(rows[i].name, out);
-		if (strstr(rows[i].name, "_seconds"))
-			put_seconds(out, rows[i].value);
-		else
-			fprintf(out, " %" PRId64 "\n", rows[i].value);
-	}
+	put_family(out, own->name, strstr(own->name, "_total") ? "counter" : "gauge", own->help);
+	fputs(own->name, out);
+	if (strstr(own->name, "_seconds"))
+		put_seconds(out, own->value);
+	else
+		fprintf(out, " %" PRId64 "\n", own->value);
 }
 
-void metrics__write(const struct metrics *metrics, const struct own_metrics *own, FILE *out)
+void metrics__write(const struct metrics *metrics, const struct own_metric *own, size_t count,
+		    FILE *out)
 {
 	put_family(out, "gcwhy_gc_wall_seconds_total", "counter",
 		   "Wall time of GC phases and safepoints, by where it went.");
@@ -235,5 +201,7 @@ void metrics__write(const struct metrics *metrics, const struct own_metrics *own
 	put_family(out, "gcwhy_gc_pause_seconds", "histogram", "Stop-the-world GC pauses.");
 	arr_each (series, metrics->jvms)
 		put_pauses(out, series);
-	put_own(out, own);
+	for (size_t i = 0; i < count; i++)
+		if (own[i].value != UNKNOWN)
+			put_own(out, &own[i]);
 }

@@ -3,22 +3,25 @@
 
 #include <stdio.h>
 
-#include "model/report.h"
+#include "live/live.h"
 
 /* Further JVMs share the series of one called "(others)". */
 #define METRICS_MAX_JVMS 100
 /* The series of a JVM that is gone stay this long, for a last scrape. */
 #define METRICS_LINGER_NS (120 * SECOND)
 
-/* What `watch` says of itself: totals since it began, or UNKNOWN. */
-struct own_metrics {
-	int64_t jvms, events, lost_events, cpu_ns, resident_bytes;
-	int64_t triggers, recordings, failed_recordings;
+/* What `watch` says of itself. Its name tells its type, and whether the value is nanoseconds. */
+struct own_metric {
+	const char *name, *help;
+	int64_t value; /* or UNKNOWN, to leave it out */
 };
 
-struct metrics;
+/* Starts zeroed. */
+struct metrics {
+	struct series *jvms;
+};
 
-struct metrics *metrics__new(void);
-void metrics__free(struct metrics *metrics);
+void metrics__release(struct metrics *metrics);
 void metrics__add(struct metrics *metrics, const struct report *report);
-void metrics__write(const struct metrics *metrics, const struct own_metrics *own, FILE *out);
+void metrics__write(const struct metrics *metrics, const struct own_metric *own, size_t count,
+		    FILE *out);

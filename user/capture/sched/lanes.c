@@ -49,13 +49,6 @@ size_t record__size(const struct record *record)
 	}
 }
 
-static void keep_detail(struct lanes *lanes, const struct record *record)
-{
-	size_t size = record__size(record);
-
-	memcpy(arraddnptr(lanes->details, size), record, size);
-}
-
 void lanes__add(struct lanes *lanes, const void *records, size_t size)
 {
 	for (size_t at = 0; at + sizeof(struct record) <= size;) {
@@ -67,7 +60,7 @@ void lanes__add(struct lanes *lanes, const void *records, size_t size)
 		if (record__kind(record) < RECORD_EVENT_KINDS)
 			arrput(lanes->extras, *(const struct values_record *)record);
 		else
-			keep_detail(lanes, record);
+			arr_append(lanes->details, record, record__size(record));
 	}
 }
 
@@ -89,7 +82,7 @@ static void emit(struct lanes *lanes, const struct record *record, uint16_t cpu)
 
 	event.kind = record__kind(record);
 	if (event.kind >= RECORD_EVENT_KINDS) {
-		keep_detail(lanes, record);
+		arr_append(lanes->details, record, record__size(record));
 		return;
 	}
 	event.time_ns = (int64_t)record->time_ns;
@@ -150,10 +143,7 @@ static void merge(struct lanes *lanes, int64_t until_ns)
 	}
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(((const struct record *)a)->time_ns, ((const struct record *)b)->time_ns);
-}
+DEFINE_ORDER(by_time, struct record, COMPARE(a->time_ns, b->time_ns))
 
 /*
  * A full lane drops what is new, and stays full until its room is freed. So a loss runs from the
@@ -195,8 +185,8 @@ void lanes__drain(struct lanes *lanes, int64_t until_ns)
 	arr_each (cursor, lanes->heap) {
 		if (cursor->lane)
 			__atomic_store_n(&cursor->lane->tail, cursor->at, __ATOMIC_RELEASE);
-		else if (cursor->at)
-			arrdeln(lanes->extras, 0, cursor->at / sizeof(*lanes->extras));
+		else
+			arr_drop_first(lanes->extras, cursor->at / sizeof(*lanes->extras));
 	}
 	if (lost)
 		arrlast(lanes->extras).head.time_ns = host_time_ns();

@@ -14,8 +14,6 @@
 
 struct log_poller {
 	struct target *target;
-	struct recorder *recorder;
-	unsigned restatements;
 	int64_t live_from_ns;
 	bool past, has_text;
 	const char *path;
@@ -25,39 +23,21 @@ struct log_poller {
 
 void target__record_source(struct target *target, Rec__Source__Kind kind, const char *path)
 {
-	Rec__Source source = REC__SOURCE__INIT;
+	Rec__Source source = { FACT(source), .time_ns = host_time_ns(), .pid = target->process.pid,
+			       .kind = kind, .path = (char *)path };
 
-	source.time_ns = host_time_ns();
-	source.pid = target->process.pid;
-	source.kind = kind;
-	source.path = (char *)path;
 	RECORD_FACT(target->shared->recorder, sources, &source);
 	target->has_source = true;
-}
-
-void target__note_stuck_log(const struct target *target)
-{
-	recorder__note(target->shared->recorder, target->process.pid,
-		       "The GC log's filesystem stopped answering, so phases may be missing.");
-}
-
-static bool must_restate(struct log_poller *poller)
-{
-	unsigned before = poller->restatements;
-
-	poller->restatements = poller->target->shared->restatements;
-	return poller->restatements != before;
 }
 
 static void record_text(void *context, const char *bytes, size_t size, bool past)
 {
 	struct log_poller *poller = context;
-	Rec__LogText log = REC__LOG_TEXT__INIT;
+	Rec__LogText log = { FACT(log_text), .pid = poller->target->process.pid,
+			     .text = { size, (uint8_t *)bytes } };
 
 	log.time_ns = past ? poller->target->followed_ns - 1 : host_time_ns();
-	log.pid = poller->target->process.pid;
-	log.text = (ProtobufCBinaryData){ size, (uint8_t *)bytes };
-	RECORD_FACT(poller->recorder, logs, &log);
+	RECORD_FACT(poller->target->shared->recorder, logs, &log);
 	poller->has_text |= !past;
 }
 
@@ -69,9 +49,8 @@ static void record_loss(void *context, const char *how)
 		return;
 	poller->last_loss = how;
 	poller->loss_ns = host_time_ns();
-	recorder__note(poller->recorder, poller->target->process.pid,
-		       "The GC log %s %s, so some of its records may be missing.", poller->path,
-		       how);
+	target__note(poller->target, "The GC log %s %s, so some of its records may be missing.",
+		     poller->path, how);
 }
 
 static struct log_start start_of(const struct log_poller *poller)
@@ -108,7 +87,7 @@ static void follow_file(struct log_poller *poller, struct log_file *file)
 		wakeup__wait(target->log_wake, -1, target->ending ? 0 : interval);
 		target->reading_log = true;
 		ending = target->ending;
-		if (must_restate(poller))
+		if (atomic_exchange(&target->log_restate_due, false))
 			target__record_source(target, REC__SOURCE__KIND__LOG_FILE, poller->path);
 		enum log_poll result = log_tail__poll(tail);
 
@@ -118,25 +97,49 @@ static void follow_file(struct log_poller *poller, struct log_file *file)
 		interval = result == LOG_ROTATED ? QUICK_POLL_NS : MIN(interval * 5 / 4, POLL_NS);
 	}
 	if (file->descriptor < 0 && !poller->has_text)
-		recorder__note(poller->recorder, target->process.pid,
-			       "No GC record was added to %s, and the JVM was not seen to have it "
-			       "open: check that --log names its current log.",
-			       poller->path);
+		target__note(target,
+			     "No GC record was added to %s, and the JVM was not seen to have it "
+			     "open: check that --log names its current log.",
+			     poller->path);
 	log_tail__free(tail);
 }
 
-static void use_probes(struct log_poller *poller, bool piped)
+/* The best source that works, or NULL. */
+static struct probe_source *open_probes(const struct probe_target *target, bool has_bpf, bool piped)
 {
-	struct target *target = poller->target;
-	struct probe_target probed = {
-		.jvm = target->jvm,
-		.pid = target->process.pid,
-		.collector = target->first_description.collector,
-		.recorder = poller->recorder,
-		.piped_log = piped,
-		.has_bpf = target->shared->scheduler != NULL,
+	const struct {
+		bool wanted;
+		struct probe_source *(*open)(const struct probe_target *, struct error *);
+		const char *failure;
+	} choices[] = {
+		{ has_bpf && piped, log_probes__open, "Its piped GC log could not be read" },
+		{ has_bpf, phase_probes__open, "Its phases could not be probed" },
+		{ true, counters__open, "Its counters give no pauses" },
 	};
-	struct probe_source *source = probes__open(&probed);
+
+	for (size_t i = 0; i < COUNT_OF(choices); i++) {
+		struct error error;
+
+		if (!choices[i].wanted)
+			continue;
+		struct probe_source *source = choices[i].open(target, &error);
+		if (source)
+			return source;
+		/* A JVM that has gone fails everything, for no reason worth telling. */
+		if (!process__has_exited(target->jvm->process))
+			recorder__note(target->recorder, target->pid, "%s: %s.", choices[i].failure,
+				       error.message);
+	}
+	return NULL;
+}
+
+static void use_probes(struct target *target, bool piped)
+{
+	struct probe_target probed = { .jvm = target->jvm,
+				       .pid = target->process.pid,
+				       .collector = target->first_description.collector,
+				       .recorder = target->shared->recorder };
+	struct probe_source *source = open_probes(&probed, target->shared->scheduler, piped);
 	Rec__Source__Kind kind = source ? source->kind : REC__SOURCE__KIND__THREAD_ACTIVITY;
 
 	target__record_source(target, kind, NULL);
@@ -145,7 +148,7 @@ static void use_probes(struct log_poller *poller, bool piped)
 			source->poll(source);
 		wakeup__wait(target->log_wake, source ? source->fd : -1,
 			     source ? source->interval_ns : 60 * SECOND);
-		if (must_restate(poller))
+		if (atomic_exchange(&target->log_restate_due, false))
 			target__record_source(target, kind, NULL);
 	}
 	if (source) {
@@ -165,7 +168,7 @@ static struct log_search open_named_log(const struct target *target)
 	if (search.file.descriptor >= 0) {
 		shared->named_log_claimed = true;
 		search.file.rewinds = description->logs.legacy && search.file.descriptor > 2;
-	} else if ((shared->launched && description->exact && !description->logs.outputs) ||
+	} else if ((shared->launched_pid && description->exact && !description->logs.outputs) ||
 		   atomic_exchange(&shared->named_log_claimed, true)) {
 		log_file__close(&search.file);
 	}
@@ -183,12 +186,9 @@ static struct log_search find_log(const struct target *target)
 void *target__follow_log(void *context)
 {
 	struct target *target = context;
-	struct log_poller poller = {
-		.target = target,
-		.recorder = target->shared->recorder,
-		.live_from_ns = target->followed_ns,
-		.past = target->shared->past,
-	};
+	struct log_poller poller = { .target = target,
+				     .live_from_ns = target->followed_ns,
+				     .past = target->shared->past };
 
 	do {
 		target->reading_log = true;
@@ -200,15 +200,13 @@ void *target__follow_log(void *context)
 		}
 		target->reading_log = false;
 		if (search.why.message[0])
-			recorder__note(poller.recorder, target->process.pid, "%s",
-				       search.why.message);
+			target__note(target, "%s", search.why.message);
 		if (!target->has_source) {
-			use_probes(&poller, search.piped);
+			use_probes(target, search.piped);
 		} else if (!target->ending && !process__has_exited(&target->process)) {
-			recorder__note(
-				poller.recorder, target->process.pid,
-				"The JVM closed its GC log during the trace, so later phases "
-				"are missing.");
+			target__note(target,
+				     "The JVM closed its GC log during the trace, so later phases "
+				     "are missing.");
 			break;
 		}
 	} while (!target->ending && !process__has_exited(&target->process));

@@ -11,6 +11,9 @@
 #define STATE_CLEARED 1
 #define NEEDS_STATE 2
 #define MAX_LANES 1024
+#define MOST_NOTES (PART_COUNT + 16)
+/* More than the numbers, tags and lengths of a packet take, or those of an annotation. */
+#define MESSAGE_BYTES 128
 
 struct writer {
 	FILE *out;
@@ -20,7 +23,9 @@ struct writer {
 		char *key;
 		uint64_t value;
 	} * names;
-	Perfetto__Annotation *notes; /* for the next slice */
+	/* For the next slice. */
+	Perfetto__Annotation notes[MOST_NOTES], *note_list[MOST_NOTES];
+	size_t note_count, text_bytes;
 };
 
 /* Slices on one track must not overlap, so phases that do get a further track of the same name. */
@@ -29,14 +34,15 @@ struct lane {
 	int64_t busy_until_ns;
 };
 
-static void put(struct writer *writer, Perfetto__Packet *packet)
+/* protobuf-c takes as long to size a packet as to pack it, so the caller gives a bound. */
+static void put(struct writer *writer, Perfetto__Packet *packet, size_t most_bytes)
 {
 	Perfetto__Trace piece = PERFETTO__TRACE__INIT;
 
 	packet->trusted_packet_sequence_id = SEQUENCE;
 	piece.n_packet = 1;
 	piece.packet = &packet;
-	arrsetlen(writer->packed, perfetto__trace__get_packed_size(&piece));
+	arrsetcap(writer->packed, most_bytes + MESSAGE_BYTES);
 	fwrite_unlocked(writer->packed, 1, perfetto__trace__pack(&piece, writer->packed),
 			writer->out);
 }
@@ -55,7 +61,7 @@ static uint64_t put_track(struct writer *writer, uint64_t parent, const char *na
 	track->has_parent_uuid = parent != 0;
 	track->parent_uuid = parent;
 	track->name = (char *)name;
-	put(writer, &packet);
+	put(writer, &packet, perfetto__packet__get_packed_size(&packet));
 	return track->uuid;
 }
 
@@ -76,6 +82,7 @@ static void put_event(struct writer *writer, int64_t time_ns, const char *name,
 		entry.iid = event->name_iid = shlenu(writer->names) + 1;
 		entry.name = (char *)name;
 		shput(writer->names, name, entry.iid);
+		writer->text_bytes += strlen(name);
 		interned.n_event_names = 1;
 		interned.event_names = &entries;
 		packet.interned_data = &interned;
@@ -83,22 +90,27 @@ static void put_event(struct writer *writer, int64_t time_ns, const char *name,
 	packet.has_timestamp = true;
 	packet.timestamp = time_ns;
 	packet.track_event = event;
-	put(writer, &packet);
+	put(writer, &packet, writer->text_bytes);
+	writer->text_bytes = 0;
 }
 
 static Perfetto__Annotation *add_note(struct writer *writer, const char *name)
 {
-	Perfetto__Annotation *note = arraddnptr(writer->notes, 1);
+	Perfetto__Annotation *note = &writer->notes[writer->note_count];
 
-	perfetto__annotation__init(note);
+	writer->note_list[writer->note_count++] = note;
+	writer->text_bytes += MESSAGE_BYTES + strlen(name);
+	*note = (Perfetto__Annotation)PERFETTO__ANNOTATION__INIT;
 	note->name = (char *)name;
 	return note;
 }
 
 static void note_text(struct writer *writer, const char *name, const char *text)
 {
-	if (text)
-		add_note(writer, name)->string_value = (char *)text;
+	if (!text)
+		return;
+	add_note(writer, name)->string_value = (char *)text;
+	writer->text_bytes += strlen(text);
 }
 
 static void note_integer(struct writer *writer, const char *name, int64_t value)
@@ -124,27 +136,27 @@ static void put_slice(struct writer *writer, uint64_t track, int64_t start_ns, i
 {
 	Perfetto__Event begin = PERFETTO__EVENT__INIT, end = PERFETTO__EVENT__INIT;
 
-	arr_each (note, writer->notes)
-		arrput(begin.debug_annotations, note);
-	begin.n_debug_annotations = arrlenu(writer->notes);
+	begin.debug_annotations = writer->note_list;
+	begin.n_debug_annotations = writer->note_count;
 	begin.track_uuid = end.track_uuid = track;
 	begin.type = PERFETTO__EVENT__TYPE__SLICE_BEGIN;
 	end.type = PERFETTO__EVENT__TYPE__SLICE_END;
 	put_event(writer, start_ns, name ?: "?", &begin);
 	put_event(writer, end_ns, NULL, &end);
-	arrfree(begin.debug_annotations);
-	arrfree(writer->notes);
+	writer->note_count = 0;
 }
 
-static void note_phase(struct writer *writer, const struct report_phase *phase)
+static void note_phase(struct writer *writer, const struct report_jvm *jvm,
+		       const struct report_phase *phase, const char *reading)
 {
 	note_integer(writer, "gc_id", phase->gc_id);
 	note_text(writer, "trigger", phase->trigger);
-	note_text(writer, phase->account ? "cause" : "inferred_cause", cause__name(phase->cause));
+	note_text(writer, phase->account ? "cause" : "inferred_cause",
+		  causes[report_phase__cause(jvm, phase)].name);
 	note_ms(writer, "user_ms", phase->user_ns);
 	note_ms(writer, "sys_ms", phase->sys_ns);
 	note_ms(writer, "real_ms", phase->real_ns);
-	note_text(writer, "reading", phase->reading);
+	note_text(writer, "reading", reading);
 	if (!phase->account)
 		return;
 	note_ms(writer, "undisturbed_ms", phase->account->undisturbed_ns);
@@ -154,19 +166,19 @@ static void note_phase(struct writer *writer, const struct report_phase *phase)
 }
 
 static void put_phases(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
-		       const struct axis *axis, enum phase_kind kind)
+		       struct axis axis, enum phase_kind kind)
 {
 	static const char *const titles[PHASE_KIND_COUNT] = { "GC pauses", "GC concurrent phases",
 							      "Safepoints", "Allocation stalls" };
-	struct lane *lanes = NULL;
+	AUTO_ARRAY struct lane *lanes = NULL;
 
-	arr_each (phase, jvm->phases) {
-		int64_t start_ns = axis->starts_ns[phase - jvm->phases];
+	phases_each (phase, jvm) {
+		struct interval place = axis__place(&axis, phase);
 		ptrdiff_t at = 0;
 
 		if (phase->kind != kind)
 			continue;
-		while (at < arrlen(lanes) && lanes[at].busy_until_ns > start_ns)
+		while (at < arrlen(lanes) && lanes[at].busy_until_ns > place.start_ns)
 			at++;
 		if (at == MAX_LANES) { /* keeps the search short; the old tracks stay as they are */
 			arrfree(lanes);
@@ -174,15 +186,16 @@ static void put_phases(struct writer *writer, uint64_t parent, const struct repo
 		}
 		if (at == arrlen(lanes))
 			arraddnptr(lanes, 1)->track = put_track(writer, parent, titles[kind], NULL);
-		lanes[at].busy_until_ns = start_ns + axis__length(phase);
-		note_phase(writer, phase);
-		put_slice(writer, lanes[at].track, start_ns, lanes[at].busy_until_ns, phase->name);
+		AUTO_FREE char *reading = report_phase__reading(jvm, phase);
+
+		lanes[at].busy_until_ns = place.end_ns;
+		note_phase(writer, jvm, phase, reading);
+		put_slice(writer, lanes[at].track, place.start_ns, place.end_ns, phase->name);
 	}
-	arrfree(lanes);
 }
 
 static void put_heap(struct writer *writer, uint64_t parent, const struct report_jvm *jvm,
-		     const struct axis *axis)
+		     struct axis axis)
 {
 	Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
 	Perfetto__Track track = PERFETTO__TRACK__INIT;
@@ -192,17 +205,17 @@ static void put_heap(struct writer *writer, uint64_t parent, const struct report
 	track.counter = &counter;
 	event.type = PERFETTO__EVENT__TYPE__COUNTER;
 	event.has_counter_value = true;
-	arr_each (phase, jvm->phases) {
-		int64_t start_ns = axis->starts_ns[phase - jvm->phases];
+	phases_each (phase, jvm) {
+		struct interval place = axis__place(&axis, phase);
 
 		if (phase->heap_before == UNKNOWN || phase->heap_after == UNKNOWN)
 			continue;
 		if (!event.track_uuid)
 			event.track_uuid = put_track(writer, parent, "Heap used", &track);
 		event.counter_value = phase->heap_before;
-		put_event(writer, start_ns, NULL, &event);
+		put_event(writer, place.start_ns, NULL, &event);
 		event.counter_value = phase->heap_after;
-		put_event(writer, start_ns + axis__length(phase), NULL, &event);
+		put_event(writer, place.end_ns, NULL, &event);
 	}
 }
 
@@ -221,7 +234,7 @@ static uint64_t put_thread_track(struct writer *writer, const struct report_jvm 
 
 static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 {
-	uint64_t *tracks = xcalloc(arrlenu(jvm->threads), sizeof(*tracks));
+	AUTO_FREE uint64_t *tracks = xcalloc(arrlenu(jvm->threads), sizeof(*tracks));
 	Perfetto__Process process = PERFETTO__PROCESS__INIT;
 	Perfetto__Track track = PERFETTO__TRACK__INIT;
 
@@ -229,7 +242,7 @@ static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 	process.process_name = (char *)jvm->name;
 	track.process = &process;
 	put_track(writer, 0, NULL, &track);
-	arr_each (span, jvm->timeline) {
+	spool_each (struct report_span, span, jvm->timeline) {
 		if (!tracks[span->thread])
 			tracks[span->thread] =
 				put_thread_track(writer, jvm, &jvm->threads[span->thread]);
@@ -242,19 +255,18 @@ static void put_timeline(struct writer *writer, const struct report_jvm *jvm)
 			note_integer(writer, "culprit_pid", jvm->culprits[span->culprit].pid);
 		}
 		put_slice(writer, tracks[span->thread], span->start_ns, span->end_ns,
-			  state__name(span->state));
+			  state_names[span->state]);
 	}
-	free(tracks);
 }
 
-/* Phases get a group of their own: inside the process, Perfetto would sort them under its threads.
- */
+/* Phases get their own group: inside the process, Perfetto would sort them under its threads. */
 static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int number)
 {
 	struct axis axis = axis__of(jvm);
-	char *name = xasprintf("GC of %s", jvm->name ?: "JVM");
+	AUTO_FREE char *name = xasprintf("GC of %s", jvm->name ?: "JVM");
+	bool has_kind[PHASE_KIND_COUNT] = { 0 };
 
-	if (jvm->traced)
+	if (jvm->trace)
 		text__append(&name, " %lld", (long long)jvm->pid);
 	else
 		text__append(&name, ", run %d", number);
@@ -262,37 +274,33 @@ static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int num
 		text__append(&name, " (no time stamps: laid end to end)");
 	uint64_t parent = put_track(writer, 0, name, NULL);
 
+	arr_each (group, jvm->groups)
+		has_kind[group->kind] = true;
 	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		put_phases(writer, parent, jvm, &axis, kind);
-	put_heap(writer, parent, jvm, &axis);
-	if (jvm->traced)
+		if (has_kind[kind]) /* each costs a reading of all the phases */
+			put_phases(writer, parent, jvm, axis, kind);
+	put_heap(writer, parent, jvm, axis);
+	if (jvm->trace)
 		put_timeline(writer, jvm);
-	arrfree(axis.starts_ns);
-	free(name);
 }
 
-static void put_cpus(struct writer *writer, const struct cpu_slice *slices)
+static void put_cpus(struct writer *writer, const struct spool *slices)
 {
 	uint64_t parent = put_track(writer, 0, "CPUs", NULL);
-	struct {
-		int64_t key;
-		uint64_t value;
-	} *tracks = NULL;
+	AUTO_ARRAY uint64_t *tracks = NULL;
 
-	arr_each (slice, slices) {
-		int64_t cpu = slice->cpu;
+	spool_each (struct cpu_slice, slice, slices) {
+		while (!tracks || arrlen(tracks) <= slice->cpu)
+			arrput(tracks, 0);
+		if (!tracks[slice->cpu]) {
+			AUTO_FREE char *name = xasprintf("CPU %d", slice->cpu);
 
-		if (hmgeti(tracks, cpu) < 0) {
-			char name[24];
-
-			snprintf(name, sizeof(name), "CPU %d", slice->cpu);
-			hmput(tracks, cpu, put_track(writer, parent, name, NULL));
+			tracks[slice->cpu] = put_track(writer, parent, name, NULL);
 		}
 		note_integer(writer, "pid", slice->pid);
 		note_integer(writer, "tid", slice->tid);
-		put_slice(writer, hmget(tracks, cpu), slice->start_ns, slice->end_ns, slice->name);
+		put_slice(writer, tracks[slice->cpu], slice->start_ns, slice->end_ns, slice->name);
 	}
-	hmfree(tracks);
 }
 
 void render__perfetto(const struct report *report, const struct render_options *options, FILE *out)
@@ -300,7 +308,7 @@ void render__perfetto(const struct report *report, const struct render_options *
 	struct writer writer = { .out = out };
 
 	(void)options;
-	if (arrlen(report->cpu_slices))
+	if (spool__count(report->cpu_slices))
 		put_cpus(&writer, report->cpu_slices);
 	arr_each (jvm, report->jvms)
 		put_jvm(&writer, jvm, (int)(jvm - report->jvms) + 1);

@@ -2,50 +2,47 @@
 
 #include <math.h>
 
-#define ROOT 0
 #define MAX_WEIGHT_NS (1LL << 62)
 
-struct flame_edge {
-	struct edge_key {
-		int64_t parent; /* as wide as the pointer, since keys are compared as bytes */
-		const char *name;
-	} key;
-	int value;
+/* Of the frames that stand for no cause or state. */
+static const struct colour plain = { 0xc3cad4, 251 }, stopped = { 0x566274, 240 };
+static const struct colour native = { 0xecd9b4, 223 }, kernel = { 0xb9cfe6, 153 };
+
+const struct flame_view_row flame_views[] = {
+	{ "wall", "Wall time by JVM, phase, cause and culprit" },
+	{ "threads", "Thread time by phase, role, thread and state" },
+	{ "stacks", "Time of the GC and VM threads by phase, state and native stack" },
 };
 
-/* One JVM on its way into the tree. */
-struct source {
-	struct flame *flame;
+/* A node of the tree while it is built. The analysis limits how deep a stack goes. */
+struct branch {
+	struct flame_node node;
+	struct branch **children;
+};
+
+struct builder {
+	struct flame flame;
+	struct branch root;
+	struct {
+		struct edge {
+			struct branch *parent;
+			const char *name;
+		} key;
+		struct branch *value;
+	} * edges;
+	int64_t weight_ns; /* of both sides */
+	/* What is being added. */
 	const struct report_jvm *jvm;
-	const char *name;
 	enum side side;
 	double scale;
-	bool by_cause; /* off where the other side is a log, which has no causes to match */
 };
-
-const char *flame_view__name(enum flame_view view)
-{
-	static const char *const names[] = { "wall", "threads", "stacks" };
-
-	return names[view];
-}
-
-const char *flame_view__levels(enum flame_view view)
-{
-	static const char *const levels[] = {
-		[FLAME_WALL] = "Wall time by JVM, phase, cause and culprit",
-		[FLAME_THREADS] = "Thread time by phase, role, thread and state",
-		[FLAME_STACKS] = "Time of the GC and VM threads by phase, state and native stack",
-	};
-	return levels[view];
-}
 
 const char *flame_view__obstacle(enum flame_view view, const struct report *report)
 {
 	bool traced = false, sampled = false;
 
 	arr_each (jvm, report->jvms) {
-		traced |= jvm->traced;
+		traced |= jvm->trace != NULL;
 		sampled |= jvm->profile != NULL;
 	}
 	if (view == FLAME_THREADS && !traced)
@@ -55,265 +52,208 @@ const char *flame_view__obstacle(enum flame_view view, const struct report *repo
 	return NULL;
 }
 
-static struct flame *new_flame(enum flame_view view)
+static struct branch *child(struct builder *builder, struct branch *parent, const char *level,
+			    const char *name, const struct colour *colour)
 {
-	struct flame *flame = xcalloc(1, sizeof(*flame));
-	struct flame_node root = {
-		.name = "all", .title = "all", .colour = palette__frame(FRAME_PLAIN), .parent = -1
-	};
+	struct edge key = { parent,
+			    strings__add(&builder->flame.strings, name && *name ? name : "?") };
+	struct branch *branch = hmget(builder->edges, key);
 
-	flame->view = view;
-	arrput(flame->nodes, root);
-	return flame;
+	if (!branch) {
+		branch = xcalloc(1, sizeof(*branch));
+		branch->node = (struct flame_node){ key.name, key.name, level, colour,
+						    .depth = parent->node.depth + 1 };
+		hmput(builder->edges, key, branch);
+		arrput(parent->children, branch);
+	}
+	return branch;
 }
 
-void flame__free(struct flame *flame)
+/* "backup (pid 911)" */
+static const char *with_id(struct flame *flame, const char *name, const char *id_kind, int64_t id)
 {
-	if (!flame)
-		return;
-	arrfree(flame->nodes);
-	hmfree(flame->edges);
-	strings__free(&flame->strings);
-	free(flame);
+	if (flame->differential || flame->for_profiler || id == UNKNOWN)
+		return name;
+	return strings__format(&flame->strings, "%s (%s %" PRId64 ")", name ?: "?", id_kind, id);
 }
 
-static int child(struct flame *flame, int parent, const char *name, const struct colour *colour)
+static struct branch *state_child(struct builder *builder, struct branch *parent, enum state state)
 {
-	struct edge_key key = { parent, strings__add(&flame->strings, name && *name ? name : "?") };
-	int index = hmget(flame->edges, key);
-
-	if (index)
-		return index;
-	struct flame_node node = { .name = key.name,
-				   .title = key.name,
-				   .colour = colour,
-				   .parent = parent,
-				   .depth = flame->nodes[parent].depth + 1 };
-	index = arrlen(flame->nodes);
-	arrput(flame->nodes, node);
-	hmput(flame->edges, key, index);
-	return index;
+	return child(builder, parent, "state", state_names[state], palette__state(state));
 }
 
-/* A frame such as "backup (pid 911)". */
-static int named_child(const struct source *source, int parent, const char *name,
-		       const char *id_kind, int64_t id, const struct colour *colour)
-{
-	if (!source->flame->differential && id != UNKNOWN)
-		name = strings__format(&source->flame->strings, "%s (%s %lld)", name ?: "?",
-				       id_kind, (long long)id);
-	return child(source->flame, parent, name, colour);
-}
-
-static int part_child(struct flame *flame, int parent, enum cause part)
-{
-	int node = child(flame, parent, part__name(part), palette__part(part));
-
-	flame->nodes[node].title = part__title(part);
-	return node;
-}
-
-static int state_child(struct flame *flame, int parent, enum state state)
-{
-	return child(flame, parent, state__name(state), palette__state(state));
-}
-
-static void weigh(const struct source *source, int node, int64_t ns)
+static void weigh(struct builder *builder, struct branch *branch, int64_t ns)
 {
 	/* Scaled or not, what a log claims must not overflow the sums. */
-	int64_t kept_ns = llround(MIN((double)MAX(ns, 0) * source->scale, MAX_WEIGHT_NS));
+	int64_t kept_ns = llround(MIN((double)MAX(ns, 0) * builder->scale, MAX_WEIGHT_NS));
 
-	kept_ns = MIN(kept_ns, MAX_WEIGHT_NS - source->flame->weight_ns);
-	source->flame->weight_ns += kept_ns;
-	source->flame->nodes[node].self_ns[source->side] += kept_ns;
+	kept_ns = MIN(kept_ns, MAX_WEIGHT_NS - builder->weight_ns);
+	builder->weight_ns += kept_ns;
+	branch->node.self_ns[builder->side] += kept_ns;
 }
 
-static void add_wall(const struct source *source, int phase, const struct report_group *group)
+static void add_blame(struct builder *builder, struct branch *phase, enum cause part,
+		      int32_t culprit, int64_t ns)
 {
-	const struct account *account = group->account;
-	int64_t unblamed[PART_COUNT];
+	const struct colour *colour = &causes[part].colour;
+	struct branch *branch = child(builder, phase, "cause", part__name(part), colour);
 
-	if (!account || !source->by_cause) {
-		weigh(source, phase, group->total_ns);
-		return;
-	}
-	memcpy(unblamed, account->parts, sizeof(unblamed));
-	unblamed[CAUSE_UNKNOWN] += group->total_ns; /* less the parts: phases with no account */
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		unblamed[CAUSE_UNKNOWN] -= account->parts[part];
-	arr_each (blame, account->blames) {
-		if (blame->culprit == NOBODY)
-			continue;
-		const struct culprit *who = &source->jvm->culprits[blame->culprit];
-		int cause = part_child(source->flame, phase, blame->cause);
+	branch->node.title = causes[part].title;
+	if (culprit != NOBODY) {
+		const struct culprit *who = &builder->jvm->culprits[culprit];
+		const char *name =
+			with_id(&builder->flame, who->name ?: who->cgroup, "pid", who->pid);
 
-		weigh(source,
-		      named_child(source, cause, who->name ?: who->cgroup, "pid", who->pid,
-				  palette__part(blame->cause)),
-		      blame->wall_ns);
-		unblamed[blame->cause] -= blame->wall_ns;
+		branch = child(builder, branch, "culprit", name, colour);
 	}
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		if (unblamed[part] > 0)
-			weigh(source, part_child(source->flame, phase, part), unblamed[part]);
+	weigh(builder, branch, ns);
 }
 
-static void add_threads(const struct source *source, int phase, const struct account *account)
+static void add_wall(struct builder *builder, struct branch *phase, const struct account *account)
 {
-	const struct colour *plain = palette__frame(FRAME_PLAIN);
-
-	arr_each (time, account->threads) {
-		const struct report_thread *thread = &source->jvm->threads[time->thread];
-		int role = child(source->flame, phase, role__name(thread->role), plain);
-		int node = named_child(source, role, thread->name, "tid", thread->tid, plain);
-
-		for (enum state state = 0; state < STATE_COUNT; state++)
-			if (time->ns[state] > 0)
-				weigh(source, state_child(source->flame, node, state),
-				      time->ns[state]);
-	}
+	add_blame(builder, phase, CAUSE_NONE, NOBODY, account->parts[CAUSE_NONE]);
+	add_blame(builder, phase, PART_NESTED_PAUSE, NOBODY, account->parts[PART_NESTED_PAUSE]);
+	arr_each (blame, account->blames)
+		add_blame(builder, phase, blame->cause, blame->culprit, blame->wall_ns);
 }
 
-static void add_stacks(const struct source *source, int phase, const struct account *account)
+static void add_thread(struct builder *builder, struct branch *phase,
+		       const struct thread_time *time)
 {
-	arr_each (stack, account->stacks) {
-		int node = state_child(source->flame, phase, stack->state);
+	const struct report_thread *thread = &builder->jvm->threads[time->thread];
+	const char *name = with_id(&builder->flame, thread->name, "tid", thread->tid);
+	struct branch *role = child(builder, phase, "role", role_names[thread->role], &plain);
+	struct branch *branch = child(builder, role, "thread", name, &plain);
 
-		arr_each (frame, stack->frames)
-			node = child(source->flame, node, *frame,
-				     palette__frame(strstr(*frame, "_[k]") ? FRAME_KERNEL
-									   : FRAME_NATIVE));
-		weigh(source, node, stack->ns);
-	}
+	for (enum state state = 0; state < STATE_COUNT; state++)
+		if (time->ns[state] > 0)
+			weigh(builder, state_child(builder, branch, state), time->ns[state]);
 }
 
-static void add(const struct source *source)
+static void add_stack(struct builder *builder, struct branch *branch,
+		      const struct stack_time *stack)
 {
-	struct flame *flame = source->flame;
-	const struct report_jvm *jvm = source->jvm;
-	int top = ROOT;
+	if (builder->flame.for_profiler)
+		branch = child(builder, branch, "role", role_names[stack->role], &plain);
+	branch = state_child(builder, branch, stack->state);
+	arr_each (frame, stack->frames)
+		branch = child(builder, branch, NULL, *frame,
+			       strstr(*frame, "_[k]") ? &kernel : &native);
+	weigh(builder, branch, stack->ns);
+}
 
-	if (flame->view == FLAME_WALL)
-		top = named_child(source, ROOT, source->name ?: "JVM", "pid", jvm->pid,
-				  palette__frame(FRAME_PLAIN));
+/* In a comparison, `pair` says what both sides know. Otherwise it is NULL. */
+static void add(struct builder *builder, const struct report_jvm *jvm, const struct diff_jvm *pair,
+		enum side side)
+{
+	struct flame *flame = &builder->flame;
+	const char *name = (pair ? pair->name : jvm->name) ?: "JVM";
+	struct branch *top = &builder->root;
+
+	builder->jvm = jvm;
+	builder->side = side;
+	builder->scale = side == BEFORE ? pair->scale : 1;
+	if (flame->view == FLAME_WALL && !flame->for_profiler)
+		top = child(builder, top, "jvm", with_id(flame, name, "pid", jvm->pid), &plain);
 	arr_each (group, jvm->groups) {
-		bool stops = group->kind != PHASE_CONCURRENT;
-		int phase = child(flame, top, group->name,
-				  palette__frame(stops ? FRAME_PAUSE : FRAME_PLAIN));
+		if (pair && !pair->safepoints_known && group->kind == PHASE_SAFEPOINT)
+			continue;
+		const struct account *account = pair && !pair->traced ? NULL : group->account;
+		struct branch *phase = child(builder, top, "phase", group->name,
+					     phase_kind__stops(group->kind) ? &stopped : &plain);
 
-		if (flame->view == FLAME_WALL)
-			add_wall(source, phase, group);
-		else if (group->account && flame->view == FLAME_THREADS)
-			add_threads(source, phase, group->account);
-		else if (group->account)
-			add_stacks(source, phase, group->account);
+		if (!account)
+			weigh(builder, phase,
+			      flame->view == FLAME_WALL ? group->times.total_ns : 0);
+		else if (flame->view == FLAME_WALL)
+			add_wall(builder, phase, account);
+		else if (flame->view == FLAME_THREADS)
+			arr_each (time, account->threads)
+				add_thread(builder, phase, time);
+		else
+			arr_each (stack, account->stacks)
+				add_stack(builder, phase, stack);
 	}
 }
 
-static int64_t self_width(const struct flame_node *node)
+static void sum_up(struct branch *branch)
 {
-	return MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
-}
+	struct flame_node *node = &branch->node;
 
-/* A child always comes after its parent, so one pass from the end sums the tree. */
-static void sum_up(struct flame_node *nodes)
-{
-	for (ptrdiff_t i = arrlen(nodes) - 1; i >= 0; i--) {
-		struct flame_node *node = &nodes[i];
-
-		node->width_ns += self_width(node);
+	node->width_ns = MAX(node->self_ns[BEFORE], node->self_ns[AFTER]);
+	memcpy(node->total_ns, node->self_ns, sizeof(node->total_ns));
+	arr_each (below, branch->children) {
+		sum_up(*below);
+		node->width_ns += (*below)->node.width_ns;
 		for (enum side side = 0; side < SIDE_COUNT; side++)
-			node->total_ns[side] += node->self_ns[side];
-		if (i == ROOT)
-			break;
-		nodes[node->parent].width_ns += node->width_ns;
-		for (enum side side = 0; side < SIDE_COUNT; side++)
-			nodes[node->parent].total_ns[side] += node->total_ns[side];
+			node->total_ns[side] += (*below)->node.total_ns[side];
 	}
 }
 
-static int by_parent_then_width(const void *a, const void *b)
+DEFINE_ORDER(widest_first, struct branch *,
+	     COMPARE((*b)->node.width_ns, (*a)->node.width_ns)
+		     ?: strcmp((*a)->node.name, (*b)->node.name))
+
+/* Lists the nodes in drawing order, but for those that have no width, and frees the children. */
+static void lay_out(struct flame *flame, struct branch *branch)
 {
-	const struct flame_node *x = *(struct flame_node *const *)a;
-	const struct flame_node *y = *(struct flame_node *const *)b;
+	int index = arrlen(flame->nodes);
+	int64_t left_ns = branch->node.left_ns;
 
-	return COMPARE(x->parent, y->parent) ?: COMPARE(y->width_ns, x->width_ns)
-						  ?: strcmp(x->name, y->name);
-}
-
-/* Gives each node its place in drawing order, in `places`, and its left edge. */
-static void place_nodes(struct flame_node *nodes, struct flame_node **sorted, int *places)
-{
-	int *sizes = xcalloc(arrlen(nodes), sizeof(*sizes));
-	int parent = -1, next_place = 0;
-	int64_t next_left = 0;
-
-	for (ptrdiff_t i = arrlen(sorted) - 1; i >= 0; i--)
-		sizes[sorted[i]->parent] += ++sizes[sorted[i] - nodes];
-	arr_each (entry, sorted) {
-		struct flame_node *node = *entry;
-
-		if (node->parent != parent) {
-			parent = node->parent;
-			next_place = places[parent] + 1;
-			next_left = nodes[parent].left_ns;
-		}
-		places[node - nodes] = next_place;
-		node->left_ns = next_left;
-		next_place += sizes[node - nodes];
-		next_left += node->width_ns;
+	if (!index || branch->node.width_ns) {
+		arrput(flame->nodes, branch->node);
+		flame->depth = MAX(flame->depth, branch->node.depth);
 	}
-	free(sizes);
-}
-
-static struct flame *finish(struct flame *flame)
-{
-	struct flame_node *nodes = flame->nodes, **sorted = NULL, *ordered = NULL;
-	int *places = xcalloc(arrlen(nodes), sizeof(*places));
-
-	sum_up(nodes);
-	for (ptrdiff_t i = 1; i < arrlen(nodes); i++)
-		if (nodes[i].width_ns)
-			arrput(sorted, &nodes[i]);
-	arr_sort(sorted, by_parent_then_width);
-	place_nodes(nodes, sorted, places);
-
-	arrput(ordered, nodes[ROOT]);
-	arrsetlen(ordered, arrlenu(sorted) + 1);
-	arr_each (entry, sorted) {
-		struct flame_node *node = &ordered[places[*entry - nodes]];
-
-		*node = **entry;
-		node->parent = places[node->parent];
-		flame->depth = MAX(flame->depth, node->depth);
+	arr_sort(branch->children, widest_first);
+	arr_each (below, branch->children) {
+		(*below)->node.parent = index;
+		(*below)->node.left_ns = left_ns;
+		left_ns += (*below)->node.width_ns;
+		lay_out(flame, *below);
+		free(*below);
 	}
-	flame->nodes = ordered;
-	hmfree(flame->edges);
-	arrfree(nodes);
-	arrfree(sorted);
-	free(places);
-	return flame;
+	arrfree(branch->children);
 }
 
-struct flame *flame__of_jvms(const struct report_jvm *jvms, size_t count, enum flame_view view)
+static struct flame finish(struct builder *builder)
 {
-	struct flame *flame = new_flame(view);
+	builder->root.node = (struct flame_node){ "all", "all", .colour = &plain };
+	sum_up(&builder->root);
+	lay_out(&builder->flame, &builder->root);
+	hmfree(builder->edges);
+	return builder->flame;
+}
+
+struct flame flame__of_jvms(const struct report_jvm *jvms, size_t count, enum flame_view view)
+{
+	struct builder builder = { { view } };
 
 	for (size_t i = 0; i < count; i++)
-		add(&(struct source){ flame, &jvms[i], jvms[i].name, AFTER, 1, jvms[i].traced });
-	return finish(flame);
+		add(&builder, &jvms[i], NULL, AFTER);
+	return finish(&builder);
 }
 
-struct flame *flame__of_diff(const struct diff_jvm *jvms, size_t count, enum flame_view view)
+struct flame flame__of_diff(const struct diff_jvm *jvms, size_t count, enum flame_view view)
 {
-	struct flame *flame = new_flame(view);
+	struct builder builder = { { view, .differential = true } };
 
-	flame->differential = true;
-	for (const struct diff_jvm *jvm = jvms; jvm < jvms + count; jvm++)
+	for (const struct diff_jvm *pair = jvms; pair < jvms + count; pair++)
 		for (enum side side = 0; side < SIDE_COUNT; side++)
-			arr_each (run, jvm->runs[side])
-				add(&(struct source){ flame, *run, jvm->name, side,
-						      side == BEFORE ? jvm->scale : 1,
-						      jvm->traced });
-	return finish(flame);
+			arr_each (run, pair->runs[side])
+				add(&builder, *run, pair, side);
+	return finish(&builder);
+}
+
+struct flame flame__for_profiler(const struct report_jvm *jvm, enum flame_view view)
+{
+	struct builder builder = { { view, .for_profiler = true } };
+
+	add(&builder, jvm, NULL, AFTER);
+	return finish(&builder);
+}
+
+void flame__release(struct flame *flame)
+{
+	arrfree(flame->nodes);
+	strings__free(&flame->strings);
 }

@@ -1,41 +1,45 @@
-/* viewer/phases.js is the other end of this file. */
+/*
+ * viewer/phases.js is the other end of this file. A JVM may have millions of phases, so only the
+ * places of a bounded number are held, and their figures are written as the list is read again.
+ */
 #include "render/html/phases.h"
 
 #include "render/axis.h"
-#include "render/json/json.h"
 
 #define MAX_ROWS 150000
 #define MAX_DETAILS 1000
 #define ROWS_SHARE 0.85 /* of the bytes, at most */
 #define KILOBYTE 1024
 
+/* In the order of fill_cells(). A column follows for each part of the wall time. */
+static const struct {
+	const char *name;
+	bool as_steps; /* each value less the one before, which is shorter */
+} figures[] = {
+	{ "start_us", true }, { "epoch_offset_ms", true },
+	{ "gc", true },	      { "wall_us" },
+	{ "user_ms" },	      { "sys_ms" },
+	{ "real_ms" },	      { "before_kb", true },
+	{ "after_kb", true }, { "capacity_kb", true },
+};
+
+#define FIGURES COUNT_OF(figures)
+#define COLUMNS (FIGURES + PART_COUNT)
+
+struct candidate {
+	int64_t position, wall_ns;
+};
+
 struct table {
 	const struct report_jvm *jvm;
 	struct axis axis;
 	int64_t origin_ns;
-	struct ranked *ranked; /* the longest of each kind, then the second longest, and so on */
-	int64_t *rows;	       /* indices of the phases kept, ascending */
-};
-
-struct ranked {
-	int64_t phase, wall_ns;
-};
-
-/* Rows are written a column at a time, so that a column of unknowns can be left out. */
-static const struct column {
-	const char *name;
-	size_t offset;
-	int64_t unit;
-	bool as_steps; /* each value less the one before, which is shorter */
-} columns[] = {
-	{ "gc", offsetof(struct report_phase, gc_id), 1, true },
-	{ "wall_us", offsetof(struct report_phase, wall_ns), USEC, false },
-	{ "user_ms", offsetof(struct report_phase, user_ns), MSEC, false },
-	{ "sys_ms", offsetof(struct report_phase, sys_ns), MSEC, false },
-	{ "real_ms", offsetof(struct report_phase, real_ns), MSEC, false },
-	{ "before_kb", offsetof(struct report_phase, heap_before), KILOBYTE, true },
-	{ "after_kb", offsetof(struct report_phase, heap_after), KILOBYTE, true },
-	{ "capacity_kb", offsetof(struct report_phase, heap_capacity), KILOBYTE, true },
+	bool used[COLUMNS];
+	int64_t *rows; /* the positions of the phases kept, ascending */
+	struct detail {
+		int64_t key; /* its position */
+		struct report_phase phase;
+	} * details; /* the worst; then the longest of each kind, the second longest... */
 };
 
 static int64_t in_units(int64_t value, int64_t unit)
@@ -43,244 +47,208 @@ static int64_t in_units(int64_t value, int64_t unit)
 	return value == UNKNOWN ? UNKNOWN : value / unit + (value % unit * 2 >= unit);
 }
 
-/* Empties `*values`. */
-static void put_column(struct json *json, const char *name, int64_t **values, bool as_steps)
+static void fill_cells(int64_t *cells, const struct report_phase *phase, int64_t start_us)
 {
-	int64_t last = 0;
-	bool known = false;
+	const int64_t values[FIGURES] = {
+		start_us,
+		phase->epoch_ns == UNKNOWN ? UNKNOWN : phase->epoch_ns / MSEC - start_us / 1000,
+		phase->gc_id,
+		in_units(phase->wall_ns, USEC),
+		in_units(phase->user_ns, MSEC),
+		in_units(phase->sys_ns, MSEC),
+		in_units(phase->real_ns, MSEC),
+		in_units(phase->heap_before, KILOBYTE),
+		in_units(phase->heap_after, KILOBYTE),
+		in_units(phase->heap_capacity, KILOBYTE),
+	};
 
-	arr_each (value, *values)
-		known |= *value != UNKNOWN;
-	if (known) {
-		json__array(json, name);
-		arr_each (value, *values) {
-			json__integer(json, NULL, *value == UNKNOWN ? UNKNOWN : *value - last);
-			if (as_steps && *value != UNKNOWN)
-				last = *value;
-		}
-		json__end(json);
-	}
-	arrfree(*values);
+	memcpy(cells, values, sizeof(values));
+	for (enum cause part = 0; part < PART_COUNT; part++)
+		cells[FIGURES + part] =
+			phase->account ? in_units(phase->account->parts[part], USEC) : UNKNOWN;
 }
 
-/* Kind, name, trigger and cause come in few combinations, so each row has the number of one. */
-static void put_labels(struct json *json, const struct table *table)
+DEFINE_ORDER(longest_first, struct candidate,
+	     COMPARE(b->wall_ns, a->wall_ns) ?: COMPARE(a->position, b->position))
+DEFINE_ORDER(ascending, int64_t, COMPARE(*a, *b))
+
+/* Finds the origin, and the columns that have anything in them. */
+static void survey(struct table *table, const struct report_phase *phase, int64_t start_ns)
 {
-	struct {
-		struct label {
-			const char *name, *trigger;
-			enum phase_kind kind;
-			enum cause cause;
-		} key;
-	} *labels = NULL;
-	int64_t *values = NULL;
+	int64_t cells[COLUMNS];
 
-	json__array(json, "labels");
-	arr_each (row, table->rows) {
-		const struct report_phase *phase = &table->jvm->phases[*row];
-		typeof(*labels) entry = { { phase->name, phase->trigger, phase->kind,
-					    phase->cause } };
-		ptrdiff_t number = hmgeti(labels, entry.key);
-
-		arrput(values, number < 0 ? hmlen(labels) : number);
-		if (number >= 0)
-			continue;
-		hmputs(labels, entry);
-		json__object(json, NULL);
-		json__string(json, "name", phase->name);
-		json__string(json, "trigger", phase->trigger);
-		json__string(json, "kind", phase_kind__name(phase->kind));
-		json__string(json, "cause", cause__name(phase->cause));
-		json__end(json);
-	}
-	json__end(json);
-	put_column(json, "label", &values, false);
-	hmfree(labels);
+	table->origin_ns = phase->position ? MIN(table->origin_ns, start_ns) : start_ns;
+	fill_cells(cells, phase, 0);
+	for (size_t i = 0; i < (phase->account ? COLUMNS : FIGURES); i++)
+		table->used[i] |= cells[i] != UNKNOWN && (cells[i] || i <= FIGURES + CAUSE_NONE);
 }
 
-static void put_times(struct json *json, const struct table *table)
+/* The phases of one kind that may be kept. */
+struct choice {
+	struct candidate *longest;
+	struct candidate *outline; /* the longest of each stretch, for the shape of the chart */
+	int64_t seen;
+	bool trimmed; /* the first `most` of `longest` are in order */
+};
+
+static void consider(struct choice *choice, struct candidate one, int64_t most, int64_t stretch)
 {
-	static const char *const clocks[] = { "monotonic", "uptime", "epoch", "none" };
-	int64_t *starts = NULL, *offsets = NULL;
-
-	arr_each (row, table->rows) {
-		int64_t start_us = (table->axis.starts_ns[*row] - table->origin_ns) / USEC;
-		int64_t epoch_ns = table->jvm->phases[*row].epoch_ns;
-
-		arrput(starts, start_us);
-		arrput(offsets, epoch_ns == UNKNOWN ? UNKNOWN : epoch_ns / MSEC - start_us / 1000);
-	}
-	json__string(json, "clock", clocks[table->axis.clock]);
-	json__ms(json, "origin_ms", table->origin_ns);
-	put_column(json, "start_us", &starts, true);
-	put_column(json, "epoch_offset_ms", &offsets, true);
-}
-
-static void put_parts(struct json *json, const struct table *table)
-{
-	bool present[PART_COUNT] = { 0 };
-	int64_t *values = NULL;
-
-	arr_each (group, table->jvm->groups)
-		for (enum cause part = 0; group->account && part < PART_COUNT; part++)
-			present[part] |= part == CAUSE_NONE || group->account->parts[part];
-	json__object(json, "parts_us");
-	for (enum cause part = 0; part < PART_COUNT; part++) {
-		if (!present[part])
-			continue;
-		arr_each (row, table->rows) {
-			const struct account *account = table->jvm->phases[*row].account;
-
-			arrput(values, account ? in_units(account->parts[part], USEC) : UNKNOWN);
-		}
-		put_column(json, part__name(part), &values, false);
-	}
-	json__end(json);
-}
-
-static void put_rows(struct json *json, const struct table *table)
-{
-	int64_t *values = NULL;
-
-	json__object(json, "rows");
-	json__integer(json, "left_out", arrlen(table->jvm->phases) - arrlen(table->rows));
-	put_labels(json, table);
-	put_times(json, table);
-	for (const struct column *column = columns; column < columns + COUNT_OF(columns);
-	     column++) {
-		arr_each (row, table->rows) {
-			const char *phase = (const char *)&table->jvm->phases[*row];
-
-			arrput(values,
-			       in_units(*(const int64_t *)(phase + column->offset), column->unit));
-		}
-		put_column(json, column->name, &values, column->as_steps);
-	}
-	put_parts(json, table);
-	json__end(json);
-}
-
-static size_t measure_rows(const struct table *table)
-{
-	struct json *json = json__new_embedded(NULL);
-
-	json__object(json, NULL);
-	put_rows(json, table);
-	json__end(json);
-	return json__finish(json);
-}
-
-static int longest_first(const void *a, const void *b)
-{
-	const struct ranked *x = a, *y = b;
-
-	return COMPARE(y->wall_ns, x->wall_ns) ?: COMPARE(x->phase, y->phase);
-}
-
-/* Kinds take turns, or long concurrent phases would crowd out every pause. */
-static void rank_phases(struct table *table)
-{
-	const struct report_phase *phases = table->jvm->phases;
-	struct ranked *kinds[PHASE_KIND_COUNT] = { 0 };
-
-	arr_each (phase, phases)
-		arrput(kinds[phase->kind], ((struct ranked){ phase - phases, phase->wall_ns }));
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arr_sort(kinds[kind], longest_first);
-	for (ptrdiff_t rank = 0; arrlen(table->ranked) < arrlen(phases); rank++)
-		for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-			if (rank < arrlen(kinds[kind]))
-				arrput(table->ranked, kinds[kind][rank]);
-	for (enum phase_kind kind = 0; kind < PHASE_KIND_COUNT; kind++)
-		arrfree(kinds[kind]);
-}
-
-/* Marks the longest of every `stride` phases of a kind, so that the chart keeps its outline. */
-static void mark_outline(const struct report_phase *phases, int64_t stride, bool *kept)
-{
-	int64_t seen[PHASE_KIND_COUNT] = { 0 }, longest[PHASE_KIND_COUNT] = { 0 };
-
-	arr_each (phase, phases) {
-		int64_t *best = &longest[phase->kind];
-
-		if (seen[phase->kind]++ % stride) {
-			if (phase->wall_ns <= phases[*best].wall_ns)
-				continue;
-			kept[*best] = false;
-		}
-		*best = phase - phases;
-		kept[*best] = true;
+	if (choice->seen++ % stretch == 0)
+		arrput(choice->outline, one);
+	else if (one.wall_ns > arrlast(choice->outline).wall_ns)
+		arrlast(choice->outline) = one;
+	if (!choice->trimmed || one.wall_ns > choice->longest[most - 1].wall_ns)
+		arrput(choice->longest, one);
+	if (arrlen(choice->longest) > 2 * most) {
+		arr_sort(choice->longest, longest_first);
+		arr_truncate(choice->longest, most);
+		choice->trimmed = true;
 	}
 }
 
-/* Keeps about `limit` phases: half for the outline, and half the longest. */
+/* Keeps all phases, or about `limit`: half for the outline, and half the longest. */
 static void choose_rows(struct table *table, int64_t limit)
 {
-	int64_t count = arrlen(table->jvm->phases), half = limit / 2 + 1;
-	bool *kept = xcalloc(count, sizeof(*kept));
+	const struct report_phase *worst = report_jvm__worst_phase(table->jvm);
+	int64_t count = spool__count(table->jvm->phases);
+	int64_t most = count <= limit ? count + 1 : limit / 2 + 1;
+	struct choice kinds[PHASE_KIND_COUNT] = { 0 }, *end = kinds + PHASE_KIND_COUNT;
+	struct axis axis = table->axis;
+	AUTO_ARRAY int64_t *positions = NULL;
 
-	mark_outline(table->jvm->phases, count <= limit ? 1 : count / half + 1, kept);
-	for (int64_t i = 0; i < MIN(half, count); i++)
-		kept[table->ranked[i].phase] = true;
+	phases_each (phase, table->jvm) {
+		survey(table, phase, axis__place(&axis, phase).start_ns);
+		consider(&kinds[phase->kind], (struct candidate){ phase->position, phase->wall_ns },
+			 most, count / most + 1);
+	}
+	for (struct choice *kind = kinds; kind < end; kind++)
+		arr_sort(kind->longest, longest_first);
+	if (worst)
+		arrput(positions, worst->position);
+	/* Kinds take turns, or long concurrent phases would crowd out every pause. */
+	for (ptrdiff_t rank = 0; rank < count && arrlen(positions) < most; rank++)
+		for (struct choice *kind = kinds; kind < end; kind++)
+			if (rank < arrlen(kind->longest))
+				arrput(positions, kind->longest[rank].position);
+	hmfree(table->details);
+	for (ptrdiff_t i = 0; i < MIN(arrlen(positions), MAX_DETAILS); i++)
+		map_entry(table->details, positions[i]);
+	for (struct choice *kind = kinds; kind < end; kind++) {
+		arr_each (one, kind->outline)
+			arrput(positions, one->position);
+		arrfree(kind->outline);
+		arrfree(kind->longest);
+	}
+	arr_sort(positions, ascending);
 	arrfree(table->rows);
-	for (int64_t i = 0; i < count; i++)
-		if (kept[i])
-			arrput(table->rows, i);
-	free(kept);
+	arr_each (position, positions)
+		if (position == positions || *position != position[-1])
+			arrput(table->rows, *position);
 }
 
-static int by_index(const void *a, const void *b)
+/* Name, trigger, kind and cause come in few combinations, so each row has the number of one. */
+struct label {
+	struct label_key {
+		const char *name, *trigger;
+		enum phase_kind kind;
+		enum cause cause;
+	} key;
+};
+
+/* For each row, its label and then the columns in use. All but a trial also keep the details. */
+static void put_cells(struct json *json, struct table *table, struct label **labels)
 {
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+	int64_t cells[COLUMNS], last[COLUMNS] = { 0 };
+	struct axis axis = table->axis;
+	ptrdiff_t row = 0;
+
+	phases_each (phase, table->jvm) {
+		int64_t start_ns = axis__place(&axis, phase).start_ns;
+
+		if (row == arrlen(table->rows) || phase->position != table->rows[row])
+			continue;
+		struct label label = { { phase->name, phase->trigger, phase->kind,
+					 report_phase__cause(table->jvm, phase) } };
+		struct detail *detail = hmgetp_null(table->details, phase->position);
+
+		if (detail && json->out)
+			detail->phase = report_phase__copy(phase);
+		hmputs(*labels, label);
+		json__integer(json, NULL, hmgeti(*labels, label.key));
+		fill_cells(cells, phase, (start_ns - table->origin_ns) / USEC);
+		for (size_t i = 0; i < COLUMNS; i++) {
+			if (table->used[i])
+				json__integer(json, NULL,
+					      cells[i] == UNKNOWN ? UNKNOWN : cells[i] - last[i]);
+			if (i < FIGURES && figures[i].as_steps && cells[i] != UNKNOWN)
+				last[i] = cells[i];
+		}
+		row++;
+	}
 }
 
-static size_t put_detail(struct json *json, const struct report_jvm *jvm, int64_t phase,
-			 int64_t row)
+static void put_rows(struct json *json, struct table *table)
 {
-	size_t start = json__size(json);
+	static const char *const clocks[] = { "none", "monotonic", "uptime", "epoch" };
+	struct label *labels = NULL;
 
-	json__object(json, NULL);
-	json__integer(json, "row", row);
-	json__phase(json, jvm, &jvm->phases[phase]);
-	html__lanes(json, jvm, &jvm->phases[phase]);
+	json__object(json, "rows");
+	json__integer(json, "left_out", spool__count(table->jvm->phases) - arrlen(table->rows));
+	json__string(json, "clock", clocks[table->axis.clock]);
+	json__ms(json, "origin_ms", table->origin_ns);
+	json__object(json, "in_steps");
+	for (size_t i = 0; i < COLUMNS; i++)
+		if (table->used[i])
+			json__bool(json, i < FIGURES ? figures[i].name : part__name(i - FIGURES),
+				   i < FIGURES && figures[i].as_steps);
 	json__end(json);
-	return json__size(json) - start;
-}
-
-static void put_details(struct json *json, const struct table *table, size_t max_bytes)
-{
-	ptrdiff_t count = table->rows ? MIN(arrlen(table->ranked), MAX_DETAILS) : 0;
-	size_t used = 0;
-
-	json__array(json, "details");
-	for (ptrdiff_t i = 0; i < count && used < max_bytes; i++) {
-		const int64_t *row = bsearch(&table->ranked[i].phase, table->rows,
-					     arrlenu(table->rows), sizeof(*row), by_index);
-		if (row)
-			used += put_detail(json, table->jvm, *row, row - table->rows);
+	json__array(json, "cells");
+	put_cells(json, table, &labels);
+	json__end(json);
+	json__array(json, "labels");
+	map_each (label, labels) {
+		json__object(json, NULL);
+		json__string(json, "name", label->key.name);
+		json__string(json, "trigger", label->key.trigger);
+		json__string(json, "kind", phase_kind_names[label->key.kind]);
+		json__string(json, "cause", causes[label->key.cause].name);
+		json__end(json);
 	}
 	json__end(json);
+	json__end(json);
+	hmfree(labels);
 }
 
 void html__phases(struct json *json, const struct report_jvm *jvm, size_t max_bytes)
 {
 	struct table table = { .jvm = jvm, .axis = axis__of(jvm) };
+	int64_t limit = MIN(spool__count(jvm->phases), MAX_ROWS);
+	size_t end = json->size + max_bytes;
 	double room = ROWS_SHARE * (double)max_bytes;
-	int64_t limit = MIN(arrlen(jvm->phases), MAX_ROWS);
-	size_t size;
+	struct json trial;
 
-	arr_each (start, table.axis.starts_ns)
-		if (start == table.axis.starts_ns || *start < table.origin_ns)
-			table.origin_ns = *start;
-	rank_phases(&table);
 	do {
+		trial = (struct json){ .embedded = true };
 		choose_rows(&table, limit);
-		size = measure_rows(&table);
-		limit = (int64_t)((double)limit * 0.95 * MIN(room / (double)size, 1));
-	} while ((double)size > room && limit);
+		put_rows(&trial, &table);
+		limit = (int64_t)((double)limit * 0.95 * MIN(room / trial.size, 1));
+	} while (trial.size > room && limit);
 	put_rows(json, &table);
-	put_details(json, &table, max_bytes - MIN(size, max_bytes - 1));
-	arrfree(table.axis.starts_ns);
-	arrfree(table.ranked);
+
+	/* As many as fit, but always the worst. */
+	json__array(json, "details");
+	map_each (detail, table.details) {
+		if (detail == table.details || json->size < end) {
+			json__object(json, NULL);
+			json__integer(json, "row",
+				      arr_count_leading(row, table.rows, *row < detail->key));
+			json__phase(json, jvm, &detail->phase);
+			html__lanes(json, jvm, &detail->phase);
+			json__end(json);
+		}
+		report_phase__release(&detail->phase);
+	}
+	json__end(json);
+	hmfree(table.details);
 	arrfree(table.rows);
 }

@@ -1,8 +1,6 @@
 /* The JSON report. docs/output.md describes its fields. */
 #include "render/json/json.h"
 
-#include "render/render.h"
-
 #define SCHEMA 1
 
 static const char *const state_keys[STATE_COUNT] = {
@@ -11,18 +9,10 @@ static const char *const state_keys[STATE_COUNT] = {
 	[STATE_STEAL] = "steal_ms",	    [STATE_UNKNOWN] = "unknown_ms",
 };
 
-static bool measurable(const struct report_jvm *jvm, enum cause cause)
-{
-	arr_each (hidden, jvm->verdict.not_measurable)
-		if (*hidden == cause)
-			return false;
-	return true;
-}
-
 static void put_states(struct json *json, const struct report_jvm *jvm, const int64_t *ns)
 {
 	for (enum state state = 0; state < STATE_COUNT; state++)
-		if (state != STATE_STEAL || ns[state] || measurable(jvm, CAUSE_STEAL))
+		if (state != STATE_STEAL || ns[state] || report_jvm__can_measure(jvm, CAUSE_STEAL))
 			json__ms(json, state_keys[state], ns[state]);
 }
 
@@ -40,7 +30,7 @@ static void put_thread(struct json *json, const struct report_jvm *jvm,
 	json__row(json, NULL);
 	json__integer(json, "tid", thread->tid);
 	json__string(json, "name", thread->name);
-	json__string(json, "role", role__name(thread->role));
+	json__string(json, "role", role_names[thread->role]);
 	put_states(json, jvm, ns);
 	json__end(json);
 }
@@ -65,21 +55,6 @@ void json__culprit(struct json *json, const struct culprit *culprit)
 		json__bool(json, "realtime", true);
 }
 
-static void put_blames(struct json *json, const struct report_jvm *jvm, const struct blame *blames)
-{
-	json__array(json, "blame");
-	arr_each (blame, blames) {
-		if (blame->culprit == NOBODY)
-			continue;
-		json__row(json, NULL);
-		json__string(json, "cause", cause__name(blame->cause));
-		json__culprit(json, &jvm->culprits[blame->culprit]);
-		json__ms(json, "wall_ms", blame->wall_ns);
-		json__end(json);
-	}
-	json__end(json);
-}
-
 void json__parts(struct json *json, const char *key, const int64_t *parts_ns)
 {
 	json__row(json, key);
@@ -96,22 +71,21 @@ static void put_account(struct json *json, const struct report_jvm *jvm,
 	if (!account)
 		return;
 	json__parts(json, "wall_by_cause_ms", account->parts);
-	put_blames(json, jvm, account->blames);
+	json__array(json, "blame");
+	arr_each (blame, account->blames) {
+		if (blame->culprit == NOBODY)
+			continue;
+		json__row(json, NULL);
+		json__string(json, "cause", causes[blame->cause].name);
+		json__culprit(json, &jvm->culprits[blame->culprit]);
+		json__ms(json, "wall_ms", blame->wall_ns);
+		json__end(json);
+	}
+	json__end(json);
 	put_state_row(json, "crew", jvm, account->crew_ns);
 	json__row(json, "cpu_by_role_ms");
 	for (enum role role = 0; role < ROLE_COUNT; role++)
-		json__ms(json, role__name(role), account->cpu_by_role[role]);
-	json__end(json);
-}
-
-static void put_account_threads(struct json *json, const struct report_jvm *jvm,
-				const struct account *account)
-{
-	if (!account)
-		return;
-	json__array(json, "threads");
-	arr_each (time, account->threads)
-		put_thread(json, jvm, &jvm->threads[time->thread], time->ns);
+		json__ms(json, role_names[role], account->cpu_by_role[role]);
 	json__end(json);
 }
 
@@ -134,41 +108,29 @@ static void put_steps(struct json *json, const struct report_jvm *jvm,
 
 static void put_traits(struct json *json, unsigned traits)
 {
-	static const struct {
-		enum phase_trait trait;
-		const char *name;
-	} names[] = {
-		{ TRAIT_FULL, "full" },
-		{ TRAIT_DEGENERATED, "degenerated" },
-		{ TRAIT_CONCURRENT_MODE_FAILURE, "concurrent_mode_failure" },
-		{ TRAIT_EVACUATION_FAILURE, "evacuation_failure" },
-		{ TRAIT_EXPLICIT, "explicit" },
-		{ TRAIT_ABORTED, "aborted" },
-		{ TRAIT_PACING, "pacing" },
-		{ TRAIT_TIME_TO_SAFEPOINT, "time_to_safepoint" },
-	};
-
 	if (!traits)
 		return;
 	json__array(json, "traits");
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (traits & names[i].trait)
-			json__string(json, NULL, names[i].name);
+	for (unsigned trait = 1; trait && trait <= traits; trait <<= 1)
+		if (traits & trait)
+			json__string(json, NULL, phase_trait__name(trait));
 	json__end(json);
 }
 
 void json__phase(struct json *json, const struct report_jvm *jvm, const struct report_phase *phase)
 {
+	AUTO_FREE char *reading = report_phase__reading(jvm, phase);
+
 	json__integer(json, "gc_id", phase->gc_id);
 	json__string(json, "name", phase->name);
-	json__string(json, "kind", phase_kind__name(phase->kind));
+	json__string(json, "kind", phase_kind_names[phase->kind]);
 	json__known_string(json, "trigger", phase->trigger);
 	put_traits(json, phase->traits);
 	json__known_integer(json, "start_ns", phase->start_ns);
 	json__known_ms(json, "uptime_ms", phase->uptime_ns);
 	json__known_ms(json, "epoch_ms", phase->epoch_ns);
 	json__ms(json, "wall_ms", phase->wall_ns);
-	json__string(json, "cause", cause__name(phase->cause));
+	json__string(json, "cause", causes[report_phase__cause(jvm, phase)].name);
 	json__object(json, "logged");
 	json__ms(json, "user_ms", phase->user_ns);
 	json__ms(json, "sys_ms", phase->sys_ns);
@@ -178,16 +140,21 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 	json__known_integer(json, "heap_before_bytes", phase->heap_before);
 	json__known_integer(json, "heap_after_bytes", phase->heap_after);
 	json__known_integer(json, "heap_capacity_bytes", phase->heap_capacity);
-	json__known_string(json, "reading", phase->reading);
+	json__known_string(json, "reading", reading);
 	put_steps(json, jvm, phase->steps);
 	put_account(json, jvm, phase->account);
-	put_account_threads(json, jvm, phase->account);
+	if (!phase->account)
+		return;
+	json__array(json, "threads");
+	arr_each (time, phase->account->threads)
+		put_thread(json, jvm, &jvm->threads[time->thread], time->ns);
+	json__end(json);
 }
 
 static void put_finding(struct json *json, const struct report_jvm *jvm,
 			const struct finding *finding)
 {
-	json__string(json, "cause", cause__name(finding->cause));
+	json__string(json, "cause", causes[finding->cause].name);
 	json__string(json, "summary", finding->summary);
 	json__ms(json, "stopped_ms", finding->stopped_ns);
 	json__ms(json, "concurrent_ms", finding->concurrent_ns);
@@ -195,8 +162,6 @@ static void put_finding(struct json *json, const struct report_jvm *jvm,
 	json__strings(json, "advice", finding->advice);
 	json__array(json, "culprits");
 	arr_each (share, finding->culprits) {
-		if (share->culprit == NOBODY)
-			continue;
 		json__row(json, NULL);
 		json__culprit(json, &jvm->culprits[share->culprit]);
 		json__real(json, "share", share->share);
@@ -205,21 +170,20 @@ static void put_finding(struct json *json, const struct report_jvm *jvm,
 	json__end(json);
 }
 
-static void put_causes(struct json *json, const char *key, const enum cause *causes)
+static void put_causes(struct json *json, const char *key, const enum cause *list)
 {
 	json__array(json, key);
-	arr_each (cause, causes)
-		json__string(json, NULL, cause__name(*cause));
+	arr_each (cause, list)
+		json__string(json, NULL, causes[*cause].name);
 	json__end(json);
 }
 
-static void put_verdict(struct json *json, const struct report_jvm *jvm)
+void json__verdict(struct json *json, const struct report_jvm *jvm)
 {
 	const struct verdict *verdict = &jvm->verdict;
 
 	json__object(json, "verdict");
-	if (arrlen(verdict->findings))
-		put_finding(json, jvm, verdict->findings);
+	put_finding(json, jvm, verdict->findings);
 	json__bool(json, "inferred", verdict->inferred);
 	put_causes(json, "alternatives", verdict->alternatives);
 	put_causes(json, "ruled_out", verdict->ruled_out);
@@ -235,46 +199,30 @@ static void put_verdict(struct json *json, const struct report_jvm *jvm)
 	json__end(json);
 }
 
-void json__pauses(struct json *json, const struct report_pauses *pauses)
+void json__durations(struct json *json, const struct durations *times)
 {
-	json__integer(json, "count", pauses->count);
-	json__ms(json, "total_ms", pauses->total_ns);
-	json__ms(json, "p50_ms", pauses->p50_ns);
-	json__ms(json, "p90_ms", pauses->p90_ns);
-	json__ms(json, "p99_ms", pauses->p99_ns);
-	json__ms(json, "max_ms", pauses->max_ns);
+	json__integer(json, "count", times->count);
+	json__ms(json, "total_ms", times->total_ns);
+	json__ms(json, "p50_ms", times->p50_ns);
+	json__ms(json, "p90_ms", times->p90_ns);
+	json__ms(json, "p99_ms", times->p99_ns);
+	json__ms(json, "max_ms", times->max_ns);
 }
 
-static void put_groups(struct json *json, const struct report_jvm *jvm)
+void json__profile(struct json *json, const struct report_jvm *jvm, ptrdiff_t limit)
 {
-	json__array(json, "groups");
-	arr_each (group, jvm->groups) {
-		json__row(json, NULL);
-		json__string(json, "name", group->name);
-		json__string(json, "kind", phase_kind__name(group->kind));
-		json__pauses(json, &(struct report_pauses){ group->count, group->total_ns,
-							    group->p50_ns, group->p90_ns,
-							    group->p99_ns, group->max_ns });
-		put_steps(json, jvm, group->steps);
-		put_account(json, jvm, group->account);
-		json__end(json);
-	}
-	json__end(json);
-}
+	const struct function_time *functions = jvm->profile->functions;
 
-void json__profile(struct json *json, const struct report_jvm *jvm,
-		   const struct function_time *functions)
-{
 	json__object(json, "profile");
 	json__ms(json, "user_ms", jvm->profile->user_ns);
 	json__ms(json, "kernel_ms", jvm->profile->kernel_ns);
 	json__ms(json, "spinning_ms", jvm->profile->spinning_ns);
 	json__array(json, "functions");
-	arr_each (function, functions) {
+	for (ptrdiff_t i = 0; i < MIN(arrlen(functions), limit); i++) {
 		json__row(json, NULL);
-		json__string(json, "name", function->name);
-		put_state_row(json, "inclusive", jvm, function->inclusive_ns);
-		put_state_row(json, "exclusive", jvm, function->exclusive_ns);
+		json__string(json, "name", functions[i].name);
+		put_state_row(json, "inclusive", jvm, functions[i].inclusive_ns);
+		put_state_row(json, "exclusive", jvm, functions[i].exclusive_ns);
 		json__end(json);
 	}
 	json__end(json);
@@ -286,8 +234,8 @@ void json__jvm_identity(struct json *json, const struct report_jvm *jvm)
 	json__integer(json, "pid", jvm->pid);
 	json__string(json, "name", jvm->name);
 	json__string(json, "jdk", jvm->jdk);
-	json__string(json, "collector", collector__name(jvm->collector));
-	json__string(json, "evidence", jvm->traced ? "trace" : "log");
+	json__string(json, "collector", collectors[jvm->collector].name);
+	json__string(json, "evidence", jvm->trace ? "trace" : "log");
 }
 
 void json__jvm_head(struct json *json, const struct report_jvm *jvm)
@@ -302,12 +250,22 @@ void json__jvm_head(struct json *json, const struct report_jvm *jvm)
 	json__integer(json, "concurrent_workers", jvm->concurrent_workers);
 	json__ms(json, "span_ms", jvm->span_ns);
 	json__integer(json, "utc_offset_s", jvm->utc_offset_s);
-	put_verdict(json, jvm);
+	json__verdict(json, jvm);
 	json__row(json, "pauses");
-	json__pauses(json, &jvm->pauses);
+	json__durations(json, &jvm->pauses);
 	json__end(json);
 	json__strings(json, "notes", jvm->notes);
-	put_groups(json, jvm);
+	json__array(json, "groups");
+	arr_each (group, jvm->groups) {
+		json__row(json, NULL);
+		json__string(json, "name", group->name);
+		json__string(json, "kind", phase_kind_names[group->kind]);
+		json__durations(json, &group->times);
+		put_steps(json, jvm, group->steps);
+		put_account(json, jvm, group->account);
+		json__end(json);
+	}
+	json__end(json);
 	json__integer(json, "phases_left_out", jvm->phases_left_out);
 }
 
@@ -316,10 +274,10 @@ static void put_jvm(struct json *json, const char *key, const struct report_jvm 
 	json__object(json, key);
 	json__jvm_head(json, jvm);
 	if (jvm->profile)
-		json__profile(json, jvm, jvm->profile->functions);
+		json__profile(json, jvm, PTRDIFF_MAX);
 	json__threads(json, jvm);
 	json__array(json, "phases");
-	arr_each (phase, jvm->phases) {
+	phases_each (phase, jvm) {
 		json__row(json, NULL);
 		json__phase(json, jvm, phase);
 		json__end(json);
@@ -354,7 +312,7 @@ void json__report_head(struct json *json, const struct report *report)
 
 void render__json(const struct report *report, const struct render_options *options, FILE *out)
 {
-	struct json *json = json__new(out);
+	struct json *json = &(struct json){ out };
 
 	(void)options;
 	json__object(json, NULL);
@@ -364,5 +322,4 @@ void render__json(const struct report *report, const struct render_options *opti
 		put_jvm(json, NULL, jvm);
 	json__end(json);
 	json__end(json);
-	json__finish(json);
 }

@@ -1,4 +1,5 @@
-#include "render/text/profile.h"
+#include "render/palette.h"
+#include "render/text/sections.h"
 
 #define FUNCTION_ROWS 8 /* of each ranking */
 #define GROUP_ROWS 6
@@ -10,26 +11,6 @@ struct row {
 	int64_t ns[STATE_COUNT], own_cpu_ns;
 	int64_t real_ns, own_real_ns;
 };
-
-/* The longest kind of wait, which explains most of the gap between CPU and real time. */
-static struct caption waits(const struct row *row)
-{
-	static const char *const titles[STATE_COUNT] = {
-		[STATE_RUNQUEUE] = "queued", [STATE_THROTTLED] = "throttled",
-		[STATE_BLOCKED] = "blocked", [STATE_STEAL] = "stolen",
-		[STATE_UNKNOWN] = "unknown",
-	};
-	struct caption caption = { "" };
-	int longest = STATE_RUNQUEUE;
-
-	for (int state = longest; state < STATE_COUNT; state++)
-		if (row->ns[state] > row->ns[longest])
-			longest = state;
-	if (row->ns[longest] > 0)
-		snprintf(caption.text, sizeof(caption.text), "  %s %s", titles[longest],
-			 duration(row->ns[longest]).text);
-	return caption;
-}
 
 static void write_heading(const struct layout *layout, const char *title)
 {
@@ -55,48 +36,41 @@ static struct caption without_arguments(const char *name)
 
 static void write_row(const struct layout *layout, int indent, const struct row *row)
 {
-	fprintf(layout->out, "  %*s%s %8s %8s %8s %8s%s\n", indent, "",
+	/* The longest kind of wait explains most of the gap between CPU and real time. */
+	enum state wait = STATE_RUNQUEUE;
+
+	for (enum state state = wait; state < STATE_COUNT; state++)
+		if (row->ns[state] > row->ns[wait])
+			wait = state;
+	fprintf(layout->out, "  %*s%s %8s %8s %8s %8s", indent, "",
 		layout__fit(without_arguments(row->name).text, NAME_COLUMNS - indent).text,
 		duration(row->ns[STATE_ON_CPU]).text, duration(row->own_cpu_ns).text,
-		duration(row->real_ns).text, duration(row->own_real_ns).text, waits(row).text);
+		duration(row->real_ns).text, duration(row->own_real_ns).text);
+	if (row->ns[wait] > 0)
+		fprintf(layout->out, "  %s %s", palette__state_title(wait),
+			duration(row->ns[wait]).text);
+	fputc('\n', layout->out);
 }
 
-static int by_own_cpu(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-	int order = COMPARE(b->own_cpu_ns, a->own_cpu_ns);
-
-	return order ? order : strcmp(a->name, b->name);
-}
-
-static int by_own_real(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-	int order = COMPARE(b->own_real_ns, a->own_real_ns);
-
-	return order ? order : strcmp(a->name, b->name);
-}
-
-static struct row row_of_function(const struct function_time *function)
-{
-	struct row row = { .name = function->name,
-			   .own_cpu_ns = function->exclusive_ns[STATE_ON_CPU] };
-
-	for (int state = 0; state < STATE_COUNT; state++) {
-		row.real_ns += row.ns[state] = function->inclusive_ns[state];
-		row.own_real_ns += function->exclusive_ns[state];
-	}
-	return row;
-}
+DEFINE_ORDER(by_own_cpu, struct row,
+	     COMPARE(b->own_cpu_ns, a->own_cpu_ns) ?: strcmp(a->name, b->name))
+DEFINE_ORDER(by_own_real, struct row,
+	     COMPARE(b->own_real_ns, a->own_real_ns) ?: strcmp(a->name, b->name))
 
 /* The functions that used the most CPU themselves, with the others that took the most real time. */
 static void write_functions(const struct layout *layout, const struct report_profile *profile)
 {
-	struct row *rows = NULL;
+	AUTO_ARRAY struct row *rows = NULL;
 
 	arr_each (function, profile->functions) {
-		struct row row = row_of_function(function);
+		struct row row = { function->name,
+				   .own_cpu_ns = function->exclusive_ns[STATE_ON_CPU] };
 
+		for (enum state state = 0; state < STATE_COUNT; state++) {
+			row.ns[state] = function->inclusive_ns[state];
+			row.real_ns += function->inclusive_ns[state];
+			row.own_real_ns += function->exclusive_ns[state];
+		}
 		if (row.own_real_ns > 0)
 			arrput(rows, row);
 	}
@@ -112,7 +86,6 @@ static void write_functions(const struct layout *layout, const struct report_pro
 	write_heading(layout, "function");
 	arr_each (row, rows)
 		write_row(layout, 0, row);
-	arrfree(rows);
 }
 
 static struct row row_of_phase(const char *name, const int64_t *crew_ns, int64_t wall_ns)
@@ -131,12 +104,13 @@ static bool is_remainder(const struct report_step *step)
 
 static void write_group(const struct layout *layout, const struct report_group *group)
 {
-	const int64_t *parts = group->account->parts;
-	struct row row = row_of_phase(group->name, group->account->crew_ns, group->total_ns);
+	struct row row = row_of_phase(group->name, group->account->crew_ns, group->times.total_ns);
 
 	/* The crew's own figure is mostly idle workers asleep, which holds nothing up. */
-	row.ns[STATE_BLOCKED] = parts[CAUSE_LOG_WRITE] + parts[CAUSE_DISK_IO] + parts[CAUSE_SWAP] +
-				parts[CAUSE_FROZEN];
+	row.ns[STATE_BLOCKED] = 0;
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+		if (causes[cause].held_in_kernel)
+			row.ns[STATE_BLOCKED] += group->account->parts[cause];
 	arr_each (step, group->steps) {
 		if (is_remainder(step))
 			continue;
@@ -154,27 +128,14 @@ static void write_group(const struct layout *layout, const struct report_group *
 	}
 }
 
-static void write_groups(const struct layout *layout, const struct report_jvm *jvm)
-{
-	int written = 0;
-
-	arr_each (group, jvm->groups) {
-		if (!group->account || group->kind == PHASE_STALL || written == GROUP_ROWS)
-			continue;
-		if (written++ == 0)
-			write_heading(layout, "phase (real is wall time)");
-		write_group(layout, group);
-	}
-}
-
 void text_profile__write(const struct layout *layout, const struct report_jvm *jvm)
 {
 	const struct report_profile *profile = jvm->profile;
-	double sampled_ns;
+	int groups = 0;
 
 	if (!profile)
 		return;
-	sampled_ns = profile->user_ns + profile->kernel_ns;
+	double sampled_ns = profile->user_ns + profile->kernel_ns;
 	fputc('\n', layout->out);
 	if (sampled_ns > 0)
 		layout__paragraph(layout, "STACKS",
@@ -189,5 +150,11 @@ void text_profile__write(const struct layout *layout, const struct report_jvm *j
 		layout__paragraph(layout, "STACKS",
 				  "No sample fell inside a phase. Trace for longer.");
 	write_functions(layout, profile);
-	write_groups(layout, jvm);
+	arr_each (group, jvm->groups) {
+		if (!group->account || group->kind == PHASE_STALL || groups == GROUP_ROWS)
+			continue;
+		if (groups++ == 0)
+			write_heading(layout, "phase (real is wall time)");
+		write_group(layout, group);
+	}
 }

@@ -1,5 +1,6 @@
 "use strict";
 // Zoom, search and keys for a flame graph that svg.c drew. It runs in the page and in an SVG file.
+/* exported animateFlame */
 
 const FLAME_HINT = "Click to zoom. Arrow keys move, Enter zooms, Esc resets.";
 
@@ -8,15 +9,9 @@ function readFrames(svg) {
   const path = [];
   return Array.from(svg.querySelector(".frames").children, (node) => {
     const depth = node.getAttribute("y") / node.getAttribute("height");
-    const frame = {
-      node,
-      depth,
-      left: parseFloat(node.getAttribute("x")),
-      width: parseFloat(node.getAttribute("width")),
-      name: node.lastChild.firstChild.textContent,
-      parent: path[depth - 1],
-      children: [],
-    };
+    const [left, width] = ["x", "width"].map((key) => parseFloat(node.getAttribute(key)));
+    const name = node.lastChild.firstChild.textContent;
+    const frame = { node, name, left, width, parent: path[depth - 1], children: [] };
     frame.parent?.children.push(frame);
     path[depth] = frame;
     return frame;

@@ -1,4 +1,4 @@
-// One phase's threads as lanes, from the numbers that html_lanes.c wrote.
+// One phase's threads as lanes, from the numbers that html/lanes.c wrote.
 
 const LANE_HEIGHT = 22;
 const LANE_LEFT = 150;
@@ -14,21 +14,9 @@ function readSpans(numbers, culprits) {
     const cause = causeIndex ? DATA.parts[causeIndex] : null;
     const repeats = !cause || cause.title.startsWith(state.title);
     const title = repeats ? (cause ?? state).title : `${state.title}: ${cause.title}`;
-    spans.push({ start, length, title, colour: (cause ?? state).colour, who: culprits[culprit], cpu });
+    spans.push({ ...(cause ?? state), start, length, title, who: culprits[culprit], cpu });
   }
   return spans;
-}
-
-function readLanes(jvm, { threads, culprits }) {
-  const rank = (lane) => ROLE_ORDER.indexOf(lane.thread.role);
-  return threads
-    .map((lane) => ({ thread: jvm.threads[lane.thread], spans: readSpans(lane.spans, culprits) }))
-    .sort((a, b) => rank(a) - rank(b) || a.thread.tid - b.thread.tid);
-}
-
-function inkOn(colour) {
-  const [red, green, blue] = colour.match(/\w\w/g).map((hex) => parseInt(hex, 16));
-  return 299 * red + 587 * green + 114 * blue > 116000 ? "#000" : "#fff";
 }
 
 function drawLane(context, theme, lane, top, x, wall) {
@@ -40,7 +28,7 @@ function drawLane(context, theme, lane, top, x, wall) {
     const width = x(Math.min(span.start + span.length, wall)) - left;
     box(context, span.colour, left, top + 2, Math.max(width, 0.5), LANE_HEIGHT - 4);
     if (span.who?.name && context.measureText(span.who.name).width + 8 < width) {
-      label(context, inkOn(span.colour), span.who.name, left + 4, middle, "left");
+      label(context, hex(span.ink), span.who.name, left + 4, middle, "left");
     }
   }
 }
@@ -49,14 +37,18 @@ function spanTip(lane, span) {
   const { name, tid, role } = lane.thread;
   return [
     h("b", `${name} (tid ${tid}, ${role})`),
-    h("div", span ? tag(span, [span.title, h("b", duration(span.length))]) : "asleep"),
+    h("div", span ? timeTag(span, span.length) : "asleep"),
     span?.who && h("div", culpritName(span.who), " ", h("span.soft", span.who.owner ?? span.who.cgroup)),
     span?.cpu >= 0 && h("div.soft", `CPU ${span.cpu}`),
   ];
 }
 
 function laneChart(jvm, detail) {
-  const all = readLanes(jvm, detail.lanes);
+  const { threads, culprits, slice_ms: slice } = detail.lanes;
+  const rank = (lane) => ROLE_ORDER.indexOf(lane.thread.role);
+  const all = threads
+    .map((lane) => ({ thread: jvm.threads[lane.thread], spans: readSpans(lane.spans, culprits) }))
+    .sort((a, b) => rank(a) - rank(b) || a.thread.tid - b.thread.tid);
   const lanes = all.slice(0, MAX_LANES);
   const wall = detail.wall_ms || 0.001;
   const height = LANE_AXIS + lanes.length * LANE_HEIGHT;
@@ -76,7 +68,6 @@ function laneChart(jvm, detail) {
     showTip(event, lane && event.offsetX >= LANE_LEFT && spanTip(lane, lane.spans.find(under)));
   };
   const kinds = new Map(lanes.flatMap((lane) => lane.spans).map((span) => [span.title, span]));
-  const slice = detail.lanes.slice_ms;
   return [
     h("div.lanes", canvas),
     h("div.legend", Array.from(kinds.values(), (span) => tag(span)), tag({ colour: "var(--well)" }, "asleep")),

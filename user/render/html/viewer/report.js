@@ -1,44 +1,40 @@
 // The report on one JVM: its sections, and the picked phase that ties three of them together.
 
-function worstPhase(phases) {
-  const pauses = phases.filter((phase) => phase.kind === "pause");
-  return (pauses.length ? pauses : phases).reduce((worst, one) => (one.wall > worst.wall ? one : worst));
-}
-
 function phaseCards(jvm) {
   const phases = readPhases(jvm);
   if (!phases.length) return card("Phases", "Phases", remark("There was no GC in this time."));
+  const worst = phases[jvm.details[0].row];
+  phases.sort((a, b) => a.start - b.start);
   const detail = card("Detail", null);
   const pick = (phase) => {
     fill(detail, phaseDetail(phase));
     timeline.mark(phase);
-    list.table.mark(phase);
+    table.mark(phase);
   };
   const timeline = new Timeline(jvm, phases, pick);
-  const list = phaseTable(jvm, phases, (phase) => {
+  const onPick = (phase) => {
     pick(phase);
     detail.scrollIntoView({ block: "nearest" });
-  });
-  pick(worstPhase(phases));
-  return [timelineCard(timeline), detail, list.element];
+  };
+  const table = new Table(phaseColumns(jvm), phases, { sortBy: "Wall", onPick });
+  const text = (phase) => `${phase.title} ${phase.kind} ${phase.trigger ?? ""} ${PARTS[phase.cause].title}`;
+  const filter = filterBox(table, phases, "Filter by name, GC(id), kind or cause", text);
+  pick(worst);
+  return [timelineCard(timeline), detail, card("Phases", ["Phases", filter], table.element)];
 }
 
 function aboutCard(jvm) {
   const { report } = DATA;
-  return card(
-    "",
-    "About this report",
-    facts([
-      `gcwhy ${report.version}`,
-      jvm.source && `phases from ${jvm.source}`,
-      report.kernel && `Linux ${report.kernel}`,
-      known(report.events) && plural(report.events, "event"),
-      known(report.lost_events) && `${count(report.lost_events)} lost`,
-      known(report.own_cpu_ms) && `gcwhy used ${duration(report.own_cpu_ms)} of CPU`,
-      jvm.rows.epoch_offset_ms && !known(jvm.utc_offset_s) && "times are UTC",
-    ]),
-    bullets([...report.notes, ...jvm.notes]),
+  const origin = facts(
+    `gcwhy ${report.version}`,
+    jvm.source && `phases from ${jvm.source}`,
+    report.kernel && `Linux ${report.kernel}`,
+    known(report.events) && plural(report.events, "event"),
+    known(report.lost_events) && `${count(report.lost_events)} lost`,
+    known(report.own_cpu_ms) && `gcwhy used ${duration(report.own_cpu_ms)} of CPU`,
+    hasColumn(jvm, "epoch_offset_ms") && !known(jvm.utc_offset_s) && "times are UTC",
   );
+  return card("", "About this report", origin, bullets([...report.notes, ...jvm.notes]));
 }
 
 function warning() {
