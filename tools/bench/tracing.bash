@@ -83,7 +83,7 @@ part_switch() {
 			measure_switch "$tracer.other" "$tracer" "$bystander"
 		done
 	done
-	row "Added per switch of the traced JVM" ns gcwhy "0.4" "runqlat -L" runqlat
+	row "Added per switch of the traced JVM" ns gcwhy "0.38" "runqlat -L" runqlat
 	row "Added per switch of the traced JVM" ns gcwhy "0.5" runqslower runqslower
 	row "Added per switch of the traced JVM" ns gcwhy "" "an untraced switch" untraced
 	row "Added per switch of another process" ns gcwhy.other "0.75" "runqlat -L" runqlat.other
