@@ -233,13 +233,6 @@ void phases__append(struct report_phase **phases, const struct report_jvm *jvm)
 		arrput(*phases, report_phase__copy(phase));
 }
 
-void phases__free(struct report_phase **phases)
-{
-	arr_each (phase, *phases)
-		report_phase__release(phase);
-	arrfree(*phases);
-}
-
 struct report *script__report(struct script *script, const struct report_options *options)
 {
 	struct error error;

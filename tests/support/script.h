@@ -52,6 +52,5 @@ struct report *report_of_fd(int fd, const struct report_options *options, struct
 struct chunk **chunks_of_fd(int fd);
 void chunks__free(struct chunk **chunks);
 
-/* Copies the JVM's phases to an stb_ds array. */
+/* Copies the JVM's phases to an stb_ds array, for report_phases__free(). */
 void phases__append(struct report_phase **phases, const struct report_jvm *jvm);
-void phases__free(struct report_phase **phases);

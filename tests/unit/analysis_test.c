@@ -61,7 +61,8 @@ static const struct report_phase *conclude(const char *name)
 static int clean_up(void **state)
 {
 	(void)state;
-	phases__free(&listed);
+	report_phases__free(listed);
+	listed = NULL;
 	report__free(report);
 	report = NULL;
 	return 0;

@@ -81,7 +81,7 @@ static struct replay replay_script(struct script *script)
 
 static void end_replay(struct replay *replay)
 {
-	phases__free(&replay->phases);
+	report_phases__free(replay->phases);
 	feed__free(replay->feed);
 }
 
@@ -168,7 +168,7 @@ TEST(a_feed_finds_what_the_whole_recording_does)
 		arr_each (thread, report->jvms->threads)
 			on_cpu_ns += thread->ns[STATE_ON_CPU];
 		assert_int_equal(replay.ns[STATE_ON_CPU], on_cpu_ns);
-		phases__free(&whole);
+		report_phases__free(whole);
 		end_replay(&replay);
 		report__free(report);
 	}

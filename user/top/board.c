@@ -13,19 +13,12 @@ static void copy_text(char *to, size_t size, const char *text)
 	snprintf(to, size, "%.*s", (int)text__fitting(text, size - 1, INT_MAX), text);
 }
 
-static int busiest_first(const void *a, const void *b)
-{
-	const struct board_thread *left = a, *right = b;
+DEFINE_ORDER(busiest_first, struct board_thread,
+	     COMPARE(runnable_ns(b->ns) + b->ns[STATE_STEAL],
+		     runnable_ns(a->ns) + a->ns[STATE_STEAL])
+		     ?: strverscmp(a->name, b->name))
 
-	return COMPARE(runnable_ns(right->ns) + right->ns[STATE_STEAL],
-		       runnable_ns(left->ns) + left->ns[STATE_STEAL])
-		       ?: strverscmp(left->name, right->name);
-}
-
-static int largest_first(const void *a, const void *b)
-{
-	return COMPARE(((const struct board_share *)b)->ns, ((const struct board_share *)a)->ns);
-}
+DEFINE_ORDER(largest_first, struct board_share, COMPARE(b->ns, a->ns))
 
 static void add_thread(struct board_thread **threads, const struct report_thread *thread,
 		       const int64_t *ns)
@@ -185,10 +178,7 @@ void board__release(struct board *board)
 	arrfree(board->busiest);
 }
 
-static int by_pid(const void *a, const void *b)
-{
-	return COMPARE(((const struct board_jvm *)a)->pid, ((const struct board_jvm *)b)->pid);
-}
+DEFINE_ORDER(by_pid, struct board_jvm, COMPARE(a->pid, b->pid))
 
 void board__update(struct board *board, const struct report *report)
 {
