@@ -142,7 +142,7 @@ TEST(damage_is_what_follows_a_starved_phase_closely)
 
 TEST(every_cause_can_be_the_verdict_and_has_advice)
 {
-	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++) {
+	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++) {
 		ADD(PHASE_PAUSE, 1, 1000, 500, cause, 450);
 		const struct finding *finding = conclude();
 

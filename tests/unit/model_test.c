@@ -33,7 +33,7 @@ TEST(every_cause_has_a_full_row)
 		ASSERT_HAS(row, late_thread);
 		ASSERT_HAS(row, needs);
 	}
-	assert_int_equal(CAUSE_UNKNOWN, CAUSE_COUNT - 1);
+	assert_int_equal(CAUSE_UNKNOWN, LOSSES_END - 1);
 }
 
 TEST(no_two_causes_look_alike)

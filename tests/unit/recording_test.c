@@ -45,7 +45,7 @@ static void check_account(const struct account *account, int64_t wall_ns)
 	assert_true(account->undisturbed_ns <= wall_ns);
 	arr_each (blame, account->blames)
 		blamed[blame->cause] += blame->wall_ns;
-	for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = CAUSE_NONE + 1; cause < LOSSES_END; cause++)
 		assert_int_equal(blamed[cause], account->parts[cause]);
 }
 

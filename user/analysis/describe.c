@@ -81,8 +81,8 @@ void describe__evidence(struct report_jvm *report, const struct facts *facts,
 	report->owner = strings__add(facts->strings, owner);
 	report->source = name_source(facts, jvm);
 	report->span_ns = jvm->end_ns - jvm->start_ns;
-	evidence->jdk_major = jvm->jdk_major;
-	evidence->flags = arr_copy(jvm->flags);
+	report->jdk_major = jvm->jdk_major;
+	report->flags = arr_copy(jvm->flags);
 	evidence->limits = jvm->limits;
 	evidence->limits.cpus = arr_copy(jvm->limits.cpus);
 	evidence->limits.groups = arr_copy(jvm->limits.groups);

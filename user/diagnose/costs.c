@@ -23,18 +23,18 @@ struct cost {
 	struct account account;
 	int64_t whole_ns; /* without nested pauses */
 	int64_t taken_ns; /* by the findings so far */
-	int64_t long_losses_ns[CAUSE_COUNT];
+	int64_t long_losses_ns[LOSSES_END];
 };
 
 struct costs {
 	struct cost stopped, concurrent;
 	struct account both;
-	bool has_bad_stop[CAUSE_COUNT], found[CAUSE_COUNT];
-	bool damaged;		 /* there was a stall or a failed collection */
-	bool usual[CAUSE_COUNT]; /* no more of it than a healthy JVM may have */
+	bool has_bad_stop[LOSSES_END], found[LOSSES_END];
+	bool damaged;		/* there was a stall or a failed collection */
+	bool usual[LOSSES_END]; /* no more of it than a healthy JVM may have */
 	/* What each cause took of the times to safepoint, and the slowest that it caused. */
-	int64_t late_ns[CAUSE_COUNT];
-	struct report_phase slowest[CAUSE_COUNT];
+	int64_t late_ns[LOSSES_END];
+	struct report_phase slowest[LOSSES_END];
 };
 
 static struct cost *cost_of_kind(struct costs *costs, enum phase_kind kind)
@@ -46,7 +46,7 @@ static void add_phase(struct costs *costs, const struct report_phase *phase, enu
 {
 	const int64_t *parts = phase->account->parts;
 
-	for (enum cause each = FIRST_CAUSE; each < CAUSE_COUNT; each++)
+	for (enum cause each = FIRST_CAUSE; each < LOSSES_END; each++)
 		if (parts[each] >= LONG_LOSS_NS)
 			cost_of_kind(costs, phase->kind)->long_losses_ns[each] += parts[each];
 	if (phase_kind__stops(phase->kind) && parts[cause] >= MAX(BAD_STOP_NS, phase->wall_ns / 2))
@@ -98,7 +98,7 @@ static void add_up(const struct report_jvm *jvm, struct costs *costs)
 		if (phase->kind != PHASE_STALL)
 			add_phase(costs, phase, report_phase__cause(jvm, phase));
 	}
-	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++)
 		costs->usual[cause] = is_usual(jvm, costs, cause);
 }
 
@@ -287,7 +287,7 @@ void find_from_costs(struct report_jvm *jvm, struct explanation *why)
 		SAY(why->strings, jvm->notes,
 		    "The JVM was stopped or frozen for %s, mostly outside GC phases.",
 		    duration(jvm->trace->frozen_ns).text);
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = 0; cause < LOSSES_END; cause++)
 		report_phase__release(&costs.slowest[cause]);
 	account__release(&costs.both);
 	account__release(&costs.stopped.account);

@@ -167,7 +167,7 @@ static void name_methods(const struct report_jvm *jvm, struct explanation *why)
 
 void explain_jit_threads(const struct report_jvm *jvm, struct explanation *why)
 {
-	long long compilers = flags__value(jvm->trace->flags, "CICompilerCount");
+	long long compilers = flags__value(jvm->flags, "CICompilerCount");
 	long long enough = MAX(jvm->cpus / 2, 2);
 
 	if (jvm->trace->compilations)

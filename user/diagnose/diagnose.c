@@ -14,8 +14,9 @@ void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding
 void explain(const struct report_jvm *jvm, struct explanation *why, enum cause cause)
 {
 	static void (*const explainers[])(const struct report_jvm *, struct explanation *) = {
-#define CAUSE(constant, name, ...) explain_##name,
+#define CAUSE(constant, name, ...) [CAUSE_##constant] = explain_##name,
 #include "model/cause_table.h"
+#include "model/own_cause_table.h"
 #undef CAUSE
 	};
 

@@ -9,10 +9,13 @@ struct explanation {
 	struct strings *strings;
 	struct finding *finding;
 	struct culprit_group culprits; /* its largest group, or zeroed */
+	/* The summary's first half. It starts as the cause's row has it, and the cost follows. */
+	const char *headline;
 };
 
 /* These write to the finding of the caller's `why`. */
 #define SUMMARISE(...) (why->finding->summary = strings__format(why->strings, __VA_ARGS__))
+#define HEADLINE(...) (why->headline = strings__format(why->strings, __VA_ARGS__))
 #define EVIDENCE(...) SAY(why->strings, why->finding->evidence, __VA_ARGS__)
 #define ADVISE(...) SAY(why->strings, why->finding->advice, __VA_ARGS__)
 
@@ -23,7 +26,11 @@ struct explanation {
 #define CAUSE(constant, name, ...)                                                                 \
 	void explain_##name(const struct report_jvm *jvm, struct explanation *why);
 #include "model/cause_table.h"
+#include "model/own_cause_table.h"
 #undef CAUSE
+
+/* What a phase's reason comes to, now that all the JVM's collections are known. */
+enum cause own_cause(const struct report_jvm *jvm, enum cause reason);
 
 /* Adds a finding, which becomes the one that `why` writes to. */
 void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding);

@@ -8,9 +8,9 @@ void explain_safepoint_delay(const struct report_jvm *jvm, struct explanation *w
 		       "the late thread.");
 		return;
 	}
-	if (flags__value(jvm->trace->flags, "UseCountedLoopSafepoints") == 0)
+	if (flags__value(jvm->flags, "UseCountedLoopSafepoints") == 0)
 		ADVISE("Add -XX:+UseCountedLoopSafepoints%s, so that long loops poll.",
-		       jvm->trace->jdk_major >= 10 ? " -XX:LoopStripMiningIter=1000" : "");
+		       jvm->jdk_major >= 10 ? " -XX:LoopStripMiningIter=1000" : "");
 	ADVISE("Look in %s for a long counted loop, or a large array copy or fill.",
 	       why->culprits.first ? why->culprits.first->name : "the late thread");
 }

@@ -11,7 +11,7 @@ void explain_log_write(const struct report_jvm *jvm, struct explanation *why)
 		       "hsperfdata writes.");
 		return;
 	}
-	if (jvm->trace->jdk_major >= 17 && flags__value(jvm->trace->flags, "Xlog:async") <= 0)
+	if (jvm->jdk_major >= 17 && flags__value(jvm->flags, "Xlog:async") <= 0)
 		ADVISE("Add -Xlog:async, so that no pause waits for the log.");
 	if (culprit && culprit->kind == CULPRIT_STREAM)
 		ADVISE("The log goes to %s that is read too slowly: fix its reader, or log to a "
@@ -26,7 +26,7 @@ void explain_disk_io(const struct report_jvm *jvm, struct explanation *why)
 	const struct culprit *culprit = why->culprits.first;
 
 	if (culprit && culprit->kind == CULPRIT_PERFDATA &&
-	    flags__value(jvm->trace->flags, "PerfDisableSharedMem") <= 0)
+	    flags__value(jvm->flags, "PerfDisableSharedMem") <= 0)
 		ADVISE("Add -XX:+PerfDisableSharedMem, or put /tmp on tmpfs: pauses write to "
 		       "hsperfdata.");
 	else
@@ -41,10 +41,10 @@ static int64_t memory_limit(const struct limits *limits)
 	return limits->memory_high != UNKNOWN ? limits->memory_high : limits->memory_max;
 }
 
-static void advise_more_memory(const struct trace_evidence *trace, struct explanation *why)
+static void advise_more_memory(const struct report_jvm *jvm, struct explanation *why)
 {
-	const struct limits *limits = &trace->limits;
-	int64_t heap = flags__value(trace->flags, "MaxHeapSize"), limit = memory_limit(limits);
+	const struct limits *limits = &jvm->trace->limits;
+	int64_t heap = flags__value(jvm->flags, "MaxHeapSize"), limit = memory_limit(limits);
 	/* The heap, and a quarter more for the rest of the JVM. */
 	int64_t needed = MAX(MAX(heap, limits->resident_bytes), 0) / 4 * 5;
 
@@ -62,7 +62,7 @@ void explain_swap(const struct report_jvm *jvm, struct explanation *why)
 {
 	EVIDENCE("%s of the JVM was in swap, and GC threads took %" PRId64 " major faults.",
 		 byte_size(jvm->trace->limits.swapped_bytes).text, jvm->trace->major_faults);
-	advise_more_memory(jvm->trace, why);
+	advise_more_memory(jvm, why);
 	ADVISE("Keep the heap out of swap: memory.swap.max=0 on the JVM's cgroup, or swapoff.");
 }
 
@@ -78,7 +78,7 @@ void explain_memory_reclaim(const struct report_jvm *jvm, struct explanation *wh
 			 limits->memory_high != UNKNOWN ? "memory.high" : "its memory limit",
 			 byte_size(memory_limit(limits)).text,
 			 byte_size(limits->resident_bytes).text);
-	advise_more_memory(jvm->trace, why);
+	advise_more_memory(jvm, why);
 }
 
 static void advise_fixed_heap(const struct flag *flags, bool shrank, struct explanation *why)
@@ -122,5 +122,5 @@ void explain_page_faults(const struct report_jvm *jvm, struct explanation *why)
 	else if (heap->uncommitted_bytes > 0)
 		EVIDENCE("The heap gave back %s, which must be faulted in again.",
 			 byte_size(heap->uncommitted_bytes).text);
-	advise_fixed_heap(jvm->trace->flags, heap->drops, why);
+	advise_fixed_heap(jvm->flags, heap->drops, why);
 }

@@ -25,6 +25,30 @@ struct gclog_step {
 	int64_t wall_ns;
 };
 
+/* A part of the JVM's memory around a collection, in bytes. */
+struct gclog_space {
+	int64_t before, after, capacity;
+};
+
+/* What a collection says of memory beyond the whole heap's size. */
+struct gclog_memory {
+	struct gclog_space young, old;
+	struct gclog_space humongous; /* G1's; it is not counted in `old` */
+	struct gclog_space metaspace; /* or PermGen */
+	bool has_permgen;
+	int64_t live_bytes;	 /* that a concurrent collector marked, over the whole heap */
+	int64_t allocated_bytes; /* during this cycle, where a concurrent collector says so */
+	int64_t heap_limit;	 /* the largest that the heap may grow to */
+	int64_t region_bytes;
+};
+
+/* The processing of soft, weak, final and phantom references in a pause. */
+struct gclog_references {
+	int64_t wall_ns;
+	const char *kind; /* that took longest: "FinalReference"; or NULL */
+	int64_t count;	  /* of that kind */
+};
+
 /*
  * Phases of one kind never contain each other. A pause inside a pause, and a concurrent phase
  * inside another, give one phase: the outer pause, but the inner concurrent phases. A cycle is a
@@ -47,9 +71,28 @@ struct gclog_phase {
 	int64_t user_ns, sys_ns, real_ns;
 	int64_t workers;
 	int64_t heap_before, heap_after, heap_capacity; /* bytes */
-	int64_t uncommitted;		/* bytes given back since the phase before */
+	int64_t uncommitted; /* bytes given back since the phase before */
+	struct gclog_memory memory;
+	struct gclog_references references;
+	/* The last phase of a concurrent cycle. It has the cycle's trigger, and any sizes of it. */
+	bool ends_cycle;
 	const struct gclog_step *steps; /* sub-phases that do not overlap */
 	size_t step_count;
+};
+
+/* Trouble that the JVM reports outside any phase. */
+struct gclog_warning {
+	enum gclog_warning_kind {
+		WARNING_OUT_OF_MEMORY,	   /* the heap, or the GC overhead limit */
+		WARNING_OUT_OF_METASPACE,  /* or PermGen */
+		WARNING_GC_LOCKER_GAVE_UP, /* an allocation failed behind JNI critical regions */
+		WARNING_GC_LOCKER_HELD,	   /* a collection had to wait for `thread` */
+		WARNING_CODE_CACHE_FULL,
+		WARNING_LATE_THREAD, /* -XX:+SafepointTimeout names it */
+	} kind;
+	struct gclog_stamp stamp;
+	const char *thread; /* or NULL */
+	int64_t bytes;	    /* asked for */
 };
 
 /* One line of -XX:+PrintCompilation. */
@@ -80,6 +123,7 @@ struct gclog_sink {
 	void (*phase)(void *context, const struct gclog_phase *phase);
 	void (*compilation)(void *context, const struct gclog_compilation *compilation);
 	void (*run)(void *context, const struct gclog_run *run);
+	void (*warning)(void *context, const struct gclog_warning *warning);
 };
 
 /* A phase with nothing known, for those who make phases from other sources. */

@@ -5,6 +5,11 @@
 
 static const struct position nowhere = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 
+#define NO_SPACE                                                                                   \
+	{                                                                                          \
+		UNKNOWN, UNKNOWN, UNKNOWN                                                          \
+	}
+
 const struct gclog_phase gclog_blank_phase = {
 	.name = "",
 	.gc_id = UNKNOWN,
@@ -21,6 +26,9 @@ const struct gclog_phase gclog_blank_phase = {
 	.heap_after = UNKNOWN,
 	.heap_capacity = UNKNOWN,
 	.uncommitted = UNKNOWN,
+	.memory = { NO_SPACE, NO_SPACE, NO_SPACE, NO_SPACE, false, UNKNOWN, UNKNOWN, UNKNOWN,
+		    UNKNOWN },
+	.references = { UNKNOWN, NULL, UNKNOWN },
 };
 
 void draft__clear(struct draft *draft)

@@ -35,7 +35,7 @@ int64_t account__lost_ns(const struct account *account)
 {
 	int64_t ns = 0;
 
-	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++)
 		ns += account->parts[cause];
 	return ns;
 }

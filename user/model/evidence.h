@@ -113,8 +113,6 @@ struct compilation {
 /* What only a trace shows. Faults, reclaim and stacking are those within phases. */
 struct trace_evidence {
 	unsigned measures; /* enum measure */
-	int jdk_major;
-	struct flag *flags;
 	struct limits limits;
 	double quota_sharers_ns; /* CPU time of other processes under the quota that ran out */
 	struct compilation *compilations;
@@ -124,5 +122,5 @@ struct trace_evidence {
 	int64_t *stacked_ns; /* by the CPU that was queued on */
 	int64_t minor_faults, major_faults, reclaiming_ns;
 	int64_t frozen_ns; /* of the VM thread, in or out of phases */
-	struct kernel_stack blocked[CAUSE_COUNT];
+	struct kernel_stack blocked[LOSSES_END];
 };

@@ -37,6 +37,17 @@ struct report_phase {
 	int64_t heap_before, heap_after, heap_capacity;
 	struct report_step *steps;
 
+	/* Why the JVM did this work: one of its own causes. Reference processing has its own. */
+	enum cause reason;
+	int64_t reference_ns; /* the part of its work that goes to that cause, or 0 */
+	/* On the last phase of a cycle: how much longer that could have taken. Else UNKNOWN. */
+	int64_t margin_ns;
+	/* Of a stall: the concurrent phase that it waited for longest. The name may be NULL. */
+	struct awaited {
+		const char *name;
+		int64_t gc_id;
+	} awaited;
+
 	/* From a log alone. */
 	enum sign sign;
 	float usual_cpus;   /* how many its workers should have kept busy */

@@ -19,7 +19,7 @@ enum cause report_phase__cause(const struct report_jvm *jvm, const struct report
 	int64_t active_ns = phase->wall_ns - parts[PART_NESTED_PAUSE];
 	enum cause worst = FIRST_CAUSE;
 
-	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++)
 		if (parts[cause] > parts[worst])
 			worst = cause;
 	if (active_ns - parts[CAUSE_NONE] <= active_ns / LOST_SHARE_DIVISOR ||
@@ -61,7 +61,7 @@ static void describe_crew(char **text, const struct report_phase *phase)
 		text__append(text, ", queued %s", duration(crew[STATE_RUNQUEUE]).text);
 	if (crew[STATE_THROTTLED] > wall_ns / 20)
 		text__append(text, ", throttled %s", duration(crew[STATE_THROTTLED]).text);
-	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++)
 		if (causes[cause].held_in_kernel)
 			held_ns += phase->account->parts[cause];
 	if (held_ns > wall_ns / 20)

@@ -20,6 +20,8 @@ void report_jvm__init(struct report_jvm *jvm)
 		.span_ns = UNKNOWN,
 		.utc_offset_s = UNKNOWN,
 		.pauses = NO_DURATIONS,
+		.harm = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
+		.heap_figures = NO_HEAP_FIGURES,
 	};
 }
 
@@ -29,6 +31,7 @@ static void release_verdict(struct verdict *verdict)
 		arrfree(finding->evidence);
 		arrfree(finding->advice);
 		arrfree(finding->culprits);
+		arrfree(finding->pools);
 	}
 	arrfree(verdict->findings);
 	arrfree(verdict->alternatives);
@@ -39,7 +42,6 @@ static void release_verdict(struct verdict *verdict)
 
 static void free_evidence(struct trace_evidence *evidence)
 {
-	arrfree(evidence->flags);
 	arrfree(evidence->limits.cpus);
 	arrfree(evidence->limits.groups);
 	arrfree(evidence->compilations);
@@ -72,6 +74,7 @@ void report_jvm__release(struct report_jvm *jvm)
 	arr_each (lanes, jvm->lanes)
 		arrfree(*lanes);
 	arrfree(jvm->lanes);
+	arrfree(jvm->flags);
 	arrfree(jvm->threads);
 	arrfree(jvm->culprits);
 	spool__free(jvm->phases);

@@ -9,6 +9,8 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/harm.h"
+#include "model/heap.h"
 #include "model/owner.h"
 #include "model/phase.h"
 
@@ -17,6 +19,7 @@ struct report_thread {
 	const char *name;
 	enum role role;
 	int64_t ns[STATE_COUNT];
+	int64_t denied_ns; /* its part of the application's */
 };
 
 struct durations {
@@ -39,19 +42,24 @@ struct report_group {
 /* A cause that cost enough to matter. */
 struct finding {
 	enum cause cause;
-	int64_t stopped_ns, concurrent_ns; /* what it cost; UNKNOWN from a log alone */
+	int64_t stopped_ns, concurrent_ns; /* what it cost, where that is known */
+	int64_t stalled_ns, denied_ns;
+	enum victim victim;
 	const char *summary;
 	const char **evidence; /* sentences: limits, counts, files, kernel stacks */
 	const char **advice;
 	struct culprit_share *culprits; /* largest first */
+	struct pool *pools;		/* that it denied a CPU, the worst hit first */
 };
 
 struct verdict {
+	enum severity severity;
 	struct finding *findings; /* never empty; the first is the verdict, and may be CAUSE_NONE */
 	bool inferred;
 	enum cause *alternatives; /* that an inference cannot exclude */
 	enum cause *ruled_out, *not_measurable;
-	const char **damage;		    /* what followed when the collector fell behind */
+	const char *saturation; /* a sentence, if the JVM's own threads filled its CPUs */
+	const char **damage;	/* what followed when the collector fell behind */
 	enum cause sign_causes[SIGN_COUNT]; /* what each sign means in this JVM's log */
 };
 
@@ -80,6 +88,8 @@ struct report_profile {
 struct report_jvm {
 	int64_t pid;
 	const char *name, *jdk;
+	int jdk_major; /* or 0 */
+	struct flag *flags;
 	enum collector collector;
 	const char *source; /* of the phases, in words: "log /var/log/gc.log" */
 	const char *cgroup, *owner;
@@ -88,6 +98,8 @@ struct report_jvm {
 	int64_t span_ns;	 /* how long it was traced, or the log runs */
 	int64_t utc_offset_s;
 	struct durations pauses;
+	struct harm harm;
+	struct heap_figures heap_figures;
 	struct report_thread *threads;
 	struct culprit *culprits;
 	struct spool *phases;	     /* for phases_each() */
@@ -101,6 +113,7 @@ struct report_jvm {
 
 	/* The evidence. It has a trace's, or else a log's signs. */
 	struct heap_history heap;
+	struct out_of_memory out_of_memory;
 	struct trace_evidence *trace;
 	struct signs *signs;
 

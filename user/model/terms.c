@@ -1,8 +1,9 @@
 #include "model/terms.h"
 
-const struct cause_row causes[PART_COUNT] = {
+const struct cause_row causes[CAUSE_COUNT] = {
 #define CAUSE(constant, json_name, ...) [CAUSE_##constant] = { .name = #json_name, __VA_ARGS__ },
 #include "model/cause_table.h"
+#include "model/own_cause_table.h"
 #undef CAUSE
 	[PART_NESTED_PAUSE] = { .name = "nested_pause",
 				.title = "yielded to a pause",
@@ -30,6 +31,8 @@ const struct collector_row collectors[COLLECTOR_COUNT] = {
 	[COLLECTOR_OPENJ9] = { "openj9", "OpenJ9", .has_concurrent_workers = true },
 };
 /* clang-format on */
+
+const char *const family_names[FAMILY_COUNT] = { NULL, "cpu", "kernel", "jvm" };
 
 const char *const phase_kind_names[PHASE_KIND_COUNT] = { "pause", "concurrent", "safepoint",
 							 "stall" };

@@ -137,7 +137,7 @@ static void add_culprit(struct board_jvm *shown, const struct board_share *blame
 /* Only phases that have a cause count, so that a healthy JVM blames nobody. */
 static void sum_up_recent(struct board_jvm *shown, int64_t now_ns)
 {
-	int64_t lost_ns[CAUSE_COUNT] = { 0 };
+	int64_t lost_ns[LOSSES_END] = { 0 };
 
 	arrfree(shown->culprits);
 	shown->cause = CAUSE_NONE;

@@ -91,7 +91,7 @@ static void add_jvm(struct metrics *metrics, const struct report_jvm *jvm, int64
 	free(series->labels);
 	series->labels = series->pid == UNKNOWN ? xstrdup("jvm=\"(others)\"") : labels_of(jvm);
 	series->reported_ns = now_ns;
-	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++)
 		series->unmeasurable[cause] = !report_jvm__can_measure(jvm, cause);
 	phases_each (phase, jvm)
 		add_phase(series, phase);

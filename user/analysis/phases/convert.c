@@ -51,6 +51,8 @@ void phase__init(struct report_phase *phase, enum phase_kind kind, const char *n
 		.heap_before = UNKNOWN,
 		.heap_after = UNKNOWN,
 		.heap_capacity = UNKNOWN,
+		.reason = CAUSE_GC_WORK,
+		.margin_ns = UNKNOWN,
 		.late_thread = NOBODY,
 	};
 }

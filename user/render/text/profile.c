@@ -108,7 +108,7 @@ static void write_group(const struct layout *layout, const struct report_group *
 
 	/* The crew's own figure is mostly idle workers asleep, which holds nothing up. */
 	row.ns[STATE_BLOCKED] = 0;
-	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
+	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++)
 		if (causes[cause].held_in_kernel)
 			row.ns[STATE_BLOCKED] += group->account->parts[cause];
 	arr_each (step, group->steps) {
