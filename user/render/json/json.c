@@ -27,19 +27,21 @@ static void put_state_row(struct json *json, const char *key, const struct repor
 static void put_thread(struct json *json, const struct report_jvm *jvm,
 		       const struct report_thread *thread, const int64_t *ns)
 {
-	json__row(json, NULL);
 	json__integer(json, "tid", thread->tid);
 	json__string(json, "name", thread->name);
 	json__string(json, "role", role_names[thread->role]);
 	put_states(json, jvm, ns);
-	json__end(json);
 }
 
 void json__threads(struct json *json, const struct report_jvm *jvm)
 {
 	json__array(json, "threads");
-	arr_each (thread, jvm->threads)
+	arr_each (thread, jvm->threads) {
+		json__row(json, NULL);
 		put_thread(json, jvm, thread, thread->ns);
+		json__ms(json, "denied_ms", thread->denied_ns);
+		json__end(json);
+	}
 	json__end(json);
 }
 
@@ -117,6 +119,18 @@ static void put_traits(struct json *json, unsigned traits)
 	json__end(json);
 }
 
+static void put_awaited(struct json *json, const struct awaited *awaited)
+{
+	if (!awaited->name) {
+		json__string(json, "waited_for", NULL);
+		return;
+	}
+	json__row(json, "waited_for");
+	json__string(json, "name", awaited->name);
+	json__integer(json, "gc_id", awaited->gc_id);
+	json__end(json);
+}
+
 void json__phase(struct json *json, const struct report_jvm *jvm, const struct report_phase *phase)
 {
 	AUTO_FREE char *reading = report_phase__reading(jvm, phase);
@@ -131,6 +145,11 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 	json__known_ms(json, "epoch_ms", phase->epoch_ns);
 	json__ms(json, "wall_ms", phase->wall_ns);
 	json__string(json, "cause", causes[report_phase__cause(jvm, phase)].name);
+	json__string(json, "reason",
+		     phase->reason == CAUSE_NONE ? NULL : causes[phase->reason].name);
+	json__known_ms(json, "margin_ms", phase->margin_ns);
+	if (phase->kind == PHASE_STALL)
+		put_awaited(json, &phase->awaited);
 	json__object(json, "logged");
 	json__ms(json, "user_ms", phase->user_ns);
 	json__ms(json, "sys_ms", phase->sys_ns);
@@ -146,8 +165,25 @@ void json__phase(struct json *json, const struct report_jvm *jvm, const struct r
 	if (!phase->account)
 		return;
 	json__array(json, "threads");
-	arr_each (time, phase->account->threads)
+	arr_each (time, phase->account->threads) {
+		json__row(json, NULL);
 		put_thread(json, jvm, &jvm->threads[time->thread], time->ns);
+		json__end(json);
+	}
+	json__end(json);
+}
+
+static void put_pools(struct json *json, const struct report_jvm *jvm, const struct pool *pools)
+{
+	json__array(json, "pools");
+	arr_each (pool, pools) {
+		json__row(json, NULL);
+		json__string(json, "name", pool->name);
+		json__integer(json, "threads", pool->threads);
+		json__ms(json, "denied_ms", pool->denied_ns);
+		put_states(json, jvm, pool->ns);
+		json__end(json);
+	}
 	json__end(json);
 }
 
@@ -155,8 +191,12 @@ static void put_finding(struct json *json, const struct report_jvm *jvm,
 			const struct finding *finding)
 {
 	json__string(json, "cause", causes[finding->cause].name);
+	json__string(json, "family", family_names[causes[finding->cause].family]);
+	json__string(json, "victim", victim_names[finding->victim]);
 	json__string(json, "summary", finding->summary);
 	json__ms(json, "stopped_ms", finding->stopped_ns);
+	json__ms(json, "stalled_ms", finding->stalled_ns);
+	json__ms(json, "denied_ms", finding->denied_ns);
 	json__ms(json, "concurrent_ms", finding->concurrent_ns);
 	json__strings(json, "evidence", finding->evidence);
 	json__strings(json, "advice", finding->advice);
@@ -168,6 +208,7 @@ static void put_finding(struct json *json, const struct report_jvm *jvm,
 		json__end(json);
 	}
 	json__end(json);
+	put_pools(json, jvm, finding->pools);
 }
 
 static void put_causes(struct json *json, const char *key, const enum cause *list)
@@ -178,12 +219,40 @@ static void put_causes(struct json *json, const char *key, const enum cause *lis
 	json__end(json);
 }
 
+void json__severity(struct json *json, enum severity severity)
+{
+	json__string(json, "severity",
+		     severity == SEVERITY_UNKNOWN ? NULL : severity_names[severity]);
+}
+
+void json__harm(struct json *json, const struct harm *harm)
+{
+	json__row(json, "harm");
+	json__ms(json, "stopped_ms", harm->stopped_ns);
+	json__ms(json, "stalled_ms", harm->stalled_ns);
+	json__ms(json, "denied_ms", harm->denied_ns);
+	json__ms(json, "longest_ms", harm->longest_ns);
+	json__end(json);
+}
+
+static void put_heap(struct json *json, const struct heap_figures *heap)
+{
+	json__row(json, "heap");
+	json__integer(json, "live_bytes", heap->live_bytes);
+	json__integer(json, "limit_bytes", heap->limit_bytes);
+	json__integer(json, "allocated_bytes_per_s", heap->allocated_bytes_per_s);
+	json__integer(json, "promoted_bytes_per_s", heap->promoted_bytes_per_s);
+	json__end(json);
+}
+
 void json__verdict(struct json *json, const struct report_jvm *jvm)
 {
 	const struct verdict *verdict = &jvm->verdict;
 
 	json__object(json, "verdict");
+	json__severity(json, verdict->severity);
 	put_finding(json, jvm, verdict->findings);
+	json__string(json, "saturation", verdict->saturation);
 	json__bool(json, "inferred", verdict->inferred);
 	put_causes(json, "alternatives", verdict->alternatives);
 	put_causes(json, "ruled_out", verdict->ruled_out);
@@ -250,6 +319,8 @@ void json__jvm_head(struct json *json, const struct report_jvm *jvm)
 	json__integer(json, "concurrent_workers", jvm->concurrent_workers);
 	json__ms(json, "span_ms", jvm->span_ns);
 	json__integer(json, "utc_offset_s", jvm->utc_offset_s);
+	json__harm(json, &jvm->harm);
+	put_heap(json, &jvm->heap_figures);
 	json__verdict(json, jvm);
 	json__row(json, "pauses");
 	json__durations(json, &jvm->pauses);

@@ -11,6 +11,9 @@ void json__report_head(struct json *json, const struct report *report);
 void json__jvm_identity(struct json *json, const struct report_jvm *jvm);
 /* All but its profile, threads, phases and past. */
 void json__jvm_head(struct json *json, const struct report_jvm *jvm);
+/* The members "severity" and "harm". */
+void json__severity(struct json *json, enum severity severity);
+void json__harm(struct json *json, const struct harm *harm);
 /* The member "verdict", which every JSON output that has one takes from here. */
 void json__verdict(struct json *json, const struct report_jvm *jvm);
 /* With its `limit` largest functions. */
