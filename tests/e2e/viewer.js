@@ -21,7 +21,7 @@ function expect(truth, what) {
 function shows(canvas, cause) {
   canvas.redraw();
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const rgb = PARTS[cause].colour.match(/\w\w/g).map((hex) => parseInt(hex, 16));
+  const rgb = CAUSES[cause].colour.match(/\w\w/g).map((hex) => parseInt(hex, 16));
   return data.some((_, i) => i % 4 === 0 && rgb.every((value, at) => data[i + at] === value));
 }
 

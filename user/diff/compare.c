@@ -155,21 +155,37 @@ static void choose_scale(struct diff_jvm *jvm, struct strings *strings)
 				       jvm->scale, timed ? "length of run" : "number of phases");
 }
 
+/* A total is unknown if any of its terms is. */
+static int64_t whole_sum(int64_t sum, int64_t more)
+{
+	return sum == UNKNOWN || more == UNKNOWN ? UNKNOWN : known_sum(sum, more);
+}
+
+/* Of runs that are equally severe, the last stands for them. */
+static void add_run(struct diff_jvm *jvm, enum side side, const struct report_jvm *run)
+{
+	struct harm *harm = &jvm->harm[side];
+
+	arr_each (group, run->groups)
+		if (group->kind != PHASE_SAFEPOINT || jvm->safepoints_known)
+			add_group(jvm, side, group);
+	jvm->span_ns[side] = whole_sum(jvm->span_ns[side], run->span_ns);
+	harm->stopped_ns = whole_sum(harm->stopped_ns, run->harm.stopped_ns);
+	harm->stalled_ns = whole_sum(harm->stalled_ns, run->harm.stalled_ns);
+	harm->denied_ns = whole_sum(harm->denied_ns, run->harm.denied_ns);
+	harm->longest_ns = MAX(harm->longest_ns, run->harm.longest_ns);
+	if (!jvm->worst[side] || run->verdict.severity >= jvm->worst[side]->verdict.severity)
+		jvm->worst[side] = run;
+}
+
 void diff_jvm__compare(struct diff_jvm *jvm, struct strings *strings)
 {
 	jvm->pauses = (struct diff_phase){ "All pauses", PHASE_PAUSE };
 	jvm->traced = jvm->runs[BEFORE][0]->trace && jvm->runs[AFTER][0]->trace;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		int64_t *span_ns = &jvm->span_ns[side];
-
-		arr_each (run, jvm->runs[side]) {
-			arr_each (group, (*run)->groups)
-				if (group->kind != PHASE_SAFEPOINT || jvm->safepoints_known)
-					add_group(jvm, side, group);
-			*span_ns = *span_ns == UNKNOWN || (*run)->span_ns == UNKNOWN
-					   ? UNKNOWN
-					   : known_sum(*span_ns, (*run)->span_ns);
-		}
+		jvm->harm[side].longest_ns = UNKNOWN;
+		arr_each (run, jvm->runs[side])
+			add_run(jvm, side, *run);
 	}
 	int tested = describe(&jvm->pauses, jvm->span_ns);
 

@@ -56,6 +56,8 @@ struct diff_jvm {
 	const char *name;
 	const struct report_jvm **runs[SIDE_COUNT];
 	int64_t span_ns[SIDE_COUNT];
+	const struct report_jvm *worst[SIDE_COUNT]; /* the run whose verdict stands for its side */
+	struct harm harm[SIDE_COUNT];		    /* of all its runs */
 	const char *summary;
 	struct diff_phase pauses;  /* all of them as one phase */
 	struct diff_phase *phases; /* largest total first */

@@ -12,6 +12,18 @@ static const struct {
 	[STATE_UNKNOWN] = { "unknown", CAUSE_UNKNOWN },
 };
 
+const struct severity_style *palette__severity(enum severity severity)
+{
+	static const struct severity_style styles[SEVERITY_COUNT] = {
+		[SEVERITY_HEALTHY] = { "HEALTHY", "COULD HELP", { 0x1a7f4b, 28 } },
+		[SEVERITY_UNKNOWN] = { "UNKNOWN", "TO TELL", { 0x666c78, 242 } },
+		[SEVERITY_MINOR] = { "MINOR", "COULD HELP", { 0xf2c037, 220 } },
+		[SEVERITY_SERIOUS] = { "SERIOUS", "DO NOW", { 0xc62828, 160 } },
+	};
+
+	return &styles[severity];
+}
+
 const struct colour *palette__state(enum state state)
 {
 	return &causes[states[state].usual_cause].colour;

@@ -11,7 +11,8 @@ enum flame_view {
 
 struct render_options {
 	enum flame_view flame;
-	bool colour; /* the output is a terminal that wants it */
+	bool colour;	  /* the output is a terminal that wants it */
+	bool flame_given; /* the user chose the view, and so gets it whatever the verdict */
 };
 
 /* Write errors are left in the stream, for the caller to check. */

@@ -5,6 +5,7 @@
  */
 #include "render/axis.h"
 #include "render/export/perfetto.pb-c.h"
+#include "render/headline.h"
 #include "render/render.h"
 
 #define SEQUENCE 1
@@ -153,6 +154,10 @@ static void note_phase(struct writer *writer, const struct report_jvm *jvm,
 	note_text(writer, "trigger", phase->trigger);
 	note_text(writer, phase->account ? "cause" : "inferred_cause",
 		  causes[report_phase__cause(jvm, phase)].name);
+	if (phase->reason != CAUSE_NONE)
+		note_text(writer, "reason", causes[phase->reason].name);
+	note_ms(writer, "margin_ms", phase->margin_ns);
+	note_text(writer, "waited_for", phase->awaited.name);
 	note_ms(writer, "user_ms", phase->user_ns);
 	note_ms(writer, "sys_ms", phase->sys_ns);
 	note_ms(writer, "real_ms", phase->real_ns);
@@ -264,6 +269,7 @@ static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int num
 {
 	struct axis axis = axis__of(jvm);
 	AUTO_FREE char *name = xasprintf("GC of %s", jvm->name ?: "JVM");
+	AUTO_FREE char *headline = headline__of_jvm(jvm);
 	bool has_kind[PHASE_KIND_COUNT] = { 0 };
 
 	if (jvm->trace)
@@ -272,6 +278,7 @@ static void put_jvm(struct writer *writer, const struct report_jvm *jvm, int num
 		text__append(&name, ", run %d", number);
 	if (axis.clock == AXIS_END_TO_END)
 		text__append(&name, " (no time stamps: laid end to end)");
+	text__append(&name, ". %s", headline);
 	uint64_t parent = put_track(writer, 0, name, NULL);
 
 	arr_each (group, jvm->groups)

@@ -7,6 +7,7 @@
 
 #include "render/export/pprof.pb-c.h"
 #include "render/flame/flame.h"
+#include "render/headline.h"
 
 #define MAPPING_ID 1
 #define MAX_LABELS 5 /* the JVM, and the four levels of the threads view */
@@ -149,8 +150,11 @@ static void put_head(struct writer *writer, const struct report *report)
 	piece.mapping = (Pprof__Mapping *[]){ &mapping };
 	if (report->start_ns != UNKNOWN && report->end_ns != UNKNOWN)
 		piece.duration_nanos = report->end_ns - report->start_ns;
-	arr_each (jvm, report->jvms)
-		arrput(piece.comment, string_index(writer, jvm->verdict.findings->summary));
+	arr_each (jvm, report->jvms) {
+		AUTO_FREE char *headline = headline__of_jvm(jvm);
+
+		arrput(piece.comment, string_index(writer, headline));
+	}
 	piece.n_comment = arrlenu(piece.comment);
 	put(writer, &piece);
 	arrfree(piece.comment);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "render/flame/flame.h"
+#include "render/headline.h"
 #include "render/html/viewer.h"
 
 #define ROW_HEIGHT 22
@@ -147,11 +148,11 @@ void render__svg(const struct report *report, const struct render_options *optio
 {
 	size_t count = arrlenu(report->jvms);
 	AUTO_FREE char *title = xasprintf("gcwhy: %s", report->input ?: "trace");
+	AUTO_FREE char *headline = headline__of_report(report);
 
 	if (report->gc_id != UNKNOWN)
 		text__append(&title, ", GC(%" PRId64 ")", report->gc_id);
-	put_document(flame__of_jvms(report->jvms, count, options->flame), title,
-		     count == 1 ? report->jvms->verdict.findings->summary : NULL, out);
+	put_document(flame__of_jvms(report->jvms, count, options->flame), title, headline, out);
 }
 
 void render_diff__svg(const struct diff *diff, const struct render_options *options, FILE *out)
@@ -161,7 +162,13 @@ void render_diff__svg(const struct diff *diff, const struct render_options *opti
 		xasprintf("gcwhy: from %s to %s (%s)", diff->reports[BEFORE]->input,
 			  diff->reports[AFTER]->input,
 			  count == 1 ? diff->jvms->scaling : "each JVM is scaled to match");
+	AUTO_FREE char *subtitle = NULL;
 
-	put_document(flame__of_diff(diff->jvms, count, options->flame), title,
-		     count == 1 ? diff->jvms->summary : NULL, out);
+	if (count == 1)
+		subtitle = xasprintf(
+			"%s before, %s after. %s",
+			palette__severity(diff->jvms->worst[BEFORE]->verdict.severity)->label,
+			palette__severity(diff->jvms->worst[AFTER]->verdict.severity)->label,
+			diff->jvms->summary);
+	put_document(flame__of_diff(diff->jvms, count, options->flame), title, subtitle, out);
 }

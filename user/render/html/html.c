@@ -37,6 +37,19 @@ static void put_terms(struct json *json)
 		put_term(json, part__name(part), causes[part].title, causes[part].label,
 			 &causes[part].colour);
 	json__end(json);
+	json__array(json, "own_causes");
+	for (enum cause cause = FIRST_OWN_CAUSE; cause < CAUSE_COUNT; cause++)
+		put_term(json, causes[cause].name, causes[cause].label, causes[cause].label,
+			 &causes[cause].colour);
+	json__end(json);
+	json__array(json, "severities");
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
+		const struct severity_style *style = palette__severity(severity);
+
+		put_term(json, severity_names[severity], style->label, style->advice_label,
+			 &style->colour);
+	}
+	json__end(json);
 	json__array(json, "states");
 	for (enum state state = 0; state < STATE_COUNT; state++)
 		put_term(json, state_names[state], palette__state_title(state), NULL,

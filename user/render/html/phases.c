@@ -21,6 +21,7 @@ static const struct {
 	{ "user_ms" },	      { "sys_ms" },
 	{ "real_ms" },	      { "before_kb", true },
 	{ "after_kb", true }, { "capacity_kb", true },
+	{ "margin_ms" },      { "awaited_gc", true },
 };
 
 #define FIGURES COUNT_OF(figures)
@@ -60,6 +61,8 @@ static void fill_cells(int64_t *cells, const struct report_phase *phase, int64_t
 		in_units(phase->heap_before, KILOBYTE),
 		in_units(phase->heap_after, KILOBYTE),
 		in_units(phase->heap_capacity, KILOBYTE),
+		in_units(phase->margin_ns, MSEC),
+		phase->awaited.name ? phase->awaited.gc_id : UNKNOWN,
 	};
 
 	memcpy(cells, values, sizeof(values));
@@ -146,12 +149,12 @@ static void choose_rows(struct table *table, int64_t limit)
 			arrput(table->rows, *position);
 }
 
-/* Name, trigger, kind and cause come in few combinations, so each row has the number of one. */
+/* A phase's words come in few combinations, so each row has the number of one. */
 struct label {
 	struct label_key {
-		const char *name, *trigger;
-		enum phase_kind kind;
-		enum cause cause;
+		const char *name, *trigger, *awaited;
+		int16_t kind, cause;
+		int32_t reason; /* a key is hashed whole, so it must have no padding */
 	} key;
 };
 
@@ -167,8 +170,10 @@ static void put_cells(struct json *json, struct table *table, struct label **lab
 
 		if (row == arrlen(table->rows) || phase->position != table->rows[row])
 			continue;
-		struct label label = { { phase->name, phase->trigger, phase->kind,
-					 report_phase__cause(table->jvm, phase) } };
+		struct label label = {
+			{ phase->name, phase->trigger, phase->awaited.name, (int16_t)phase->kind,
+			  (int16_t)report_phase__cause(table->jvm, phase), phase->reason }
+		};
 		struct detail *detail = hmgetp_null(table->details, phase->position);
 
 		if (detail && json->out)
@@ -212,6 +217,8 @@ static void put_rows(struct json *json, struct table *table)
 		json__string(json, "trigger", label->key.trigger);
 		json__string(json, "kind", phase_kind_names[label->key.kind]);
 		json__string(json, "cause", causes[label->key.cause].name);
+		json__string(json, "reason", causes[label->key.reason].name);
+		json__known_string(json, "awaited", label->key.awaited);
 		json__end(json);
 	}
 	json__end(json);

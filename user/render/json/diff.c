@@ -26,16 +26,25 @@ static void put_phase(struct json *json, const char *key, const struct diff_phas
 	json__end(json);
 }
 
+static void put_verdict(struct json *json, const struct report_jvm *run)
+{
+	json__severity(json, run->verdict.severity);
+	json__string(json, "cause", causes[run->verdict.findings->cause].name);
+	json__string(json, "summary", run->verdict.findings->summary);
+}
+
 static void put_runs(struct json *json, const struct diff_jvm *jvm, enum side side)
 {
 	json__object(json, side__name(side));
+	put_verdict(json, jvm->worst[side]);
+	json__harm(json, &jvm->harm[side]);
 	json__ms(json, "span_ms", jvm->span_ns[side]);
 	json__array(json, "runs");
 	arr_each (run, jvm->runs[side]) {
 		json__row(json, NULL);
 		json__jvm_identity(json, *run);
-		json__string(json, "cause", causes[(*run)->verdict.findings->cause].name);
-		json__string(json, "summary", (*run)->verdict.findings->summary);
+		put_verdict(json, *run);
+		json__harm(json, &(*run)->harm);
 		json__end(json);
 	}
 	json__end(json);

@@ -3,7 +3,7 @@
 
 #include "diff/diff.h"
 #include "render/palette.h"
-#include "render/text/layout.h"
+#include "render/text/sections.h"
 
 #define NAME_COLUMNS 26
 #define SMALLEST_SHIFT 0.02 /* of the longer mean, for a cause to get a line */
@@ -17,7 +17,7 @@ static void put_runs(const struct layout *layout, const struct diff *diff,
 		xasprintf("%s: %s", diff->reports[side]->input, run->trace ? "trace" : "log");
 
 	if (jvm->span_ns[side] != UNKNOWN)
-		text__append(&line, " of %s", duration(jvm->span_ns[side]).text);
+		text__append(&line, " of %s", layout__span(jvm->span_ns[side]).text);
 	if (count > 1)
 		text__append(&line, ", %td runs pooled", count);
 	else if (run->pid != UNKNOWN)
@@ -29,8 +29,18 @@ static void put_runs(const struct layout *layout, const struct diff *diff,
 	if (run->collector != COLLECTOR_UNKNOWN)
 		text__append(&line, ", %s", collectors[run->collector].title);
 	layout__paragraph(layout, side == BEFORE ? "BEFORE" : "AFTER", "%s", line);
-	if (count == 1 && run->trace)
-		layout__paragraph(layout, "", "%s", run->verdict.findings->summary);
+}
+
+static void put_harm(const struct layout *layout, const struct diff_jvm *jvm, enum side side)
+{
+	const struct verdict *verdict = &jvm->worst[side]->verdict;
+	struct line line = { layout->out, LABEL_COLUMNS, layout__label(layout, "", LABEL_COLUMNS) };
+
+	text__harm(&line, &jvm->harm[side], jvm->span_ns[side], &jvm->pauses.sides[side].times);
+	line__end(&line);
+	layout__verdict(layout, verdict->severity, "%s%s",
+			arrlen(jvm->runs[side]) > 1 ? "In the worst run: " : "",
+			verdict->findings->summary);
 }
 
 /* Milliseconds in a column of ten. */
@@ -122,9 +132,11 @@ void render_diff__text(const struct diff *diff, const struct render_options *opt
 	arr_each (jvm, diff->jvms) {
 		if (jvm != diff->jvms)
 			fputc('\n', out);
-		put_runs(&layout, diff, jvm, BEFORE);
-		put_runs(&layout, diff, jvm, AFTER);
-		fputc('\n', out);
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			put_runs(&layout, diff, jvm, side);
+			put_harm(&layout, jvm, side);
+			fputc('\n', out);
+		}
 		layout__paragraph(&layout, "RESULT", "%s", jvm->summary);
 		put_phases(&layout, jvm);
 	}

@@ -2,6 +2,10 @@
 
 #include <stdarg.h>
 
+#include "render/palette.h"
+
+#define ITEM_GAP 3
+
 static int width_of(const char *text, size_t bytes)
 {
 	int width = 0;
@@ -74,6 +78,21 @@ void layout__paragraph(const struct layout *layout, const char *label, const cha
 	va_end(args);
 }
 
+void layout__verdict(const struct layout *layout, enum severity severity, const char *format, ...)
+{
+	const struct severity_style *style = palette__severity(severity);
+	va_list args;
+
+	if (layout->colour)
+		fprintf(layout->out, "\033[1;48;5;%d;38;5;%dm", style->colour.xterm,
+			palette__ink(style->colour.rgb).xterm);
+	fprintf(layout->out, "%s%s%*s", style->label, layout->colour ? ANSI_RESET : "",
+		LABEL_COLUMNS - layout__width(style->label), "");
+	va_start(args, format);
+	wrap(layout->out, LABEL_COLUMNS, LABEL_COLUMNS, format, args);
+	va_end(args);
+}
+
 void layout__detail(const struct layout *layout, const char *format, ...)
 {
 	va_list args;
@@ -87,6 +106,43 @@ void layout__list(const struct layout *layout, const char *label, const char *co
 {
 	for (ptrdiff_t i = 0; i < arrlen(sentences); i++)
 		layout__paragraph(layout, i ? "" : label, "%s", sentences[i]);
+}
+
+void line__item(struct line *line, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int length = vasprintf(&text, format, args);
+	va_end(args);
+	if (length < 0)
+		return;
+	int width = layout__width(text), gap = line->column > line->indent ? ITEM_GAP : 0;
+
+	if (gap && line->column + gap + width > TEXT_COLUMNS) {
+		line__end(line);
+		gap = line->indent;
+	}
+	fprintf(line->out, "%*s%s", gap, "", text);
+	line->column += gap + width;
+	free(text);
+}
+
+void line__end(struct line *line)
+{
+	if (line->column)
+		fputc('\n', line->out);
+	line->column = 0;
+}
+
+struct figure layout__span(int64_t ns)
+{
+	struct figure span = duration(ns);
+
+	if (ns >= 7200 * SECOND)
+		snprintf(span.text, sizeof(span.text), "%.1f h", (double)ns / (3600 * SECOND));
+	return span;
 }
 
 struct figure layout__bar(int64_t part, int64_t whole)

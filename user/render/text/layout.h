@@ -30,11 +30,26 @@ int layout__label(const struct layout *layout, const char *label, int columns);
  */
 void layout__paragraph(const struct layout *layout, const char *label, const char *format, ...)
 	PRINTF_LIKE(3);
+/* The same, labelled with the severity in its colour. */
+void layout__verdict(const struct layout *layout, enum severity severity, const char *format, ...)
+	PRINTF_LIKE(3);
 /* The same with no label, and every line indented by two. */
 void layout__detail(const struct layout *layout, const char *format, ...) PRINTF_LIKE(2);
 /* A paragraph for each string of an stb_ds array, the label on the first alone. */
 void layout__list(const struct layout *layout, const char *label, const char *const *sentences);
 
+/* Items three spaces apart. One that does not fit starts a new line, at `indent`. */
+struct line {
+	FILE *out;
+	int indent, column; /* the second starts at the first, if a label has taken that much */
+};
+
+void line__item(struct line *line, const char *format, ...) PRINTF_LIKE(2);
+/* Does nothing if the line is empty. */
+void line__end(struct line *line);
+
+/* A duration that may run to hours. */
+struct figure layout__span(int64_t ns);
 /* Up to BAR_COLUMNS of '#'; at least one for any part above zero. */
 struct figure layout__bar(int64_t part, int64_t whole);
 

@@ -47,6 +47,20 @@ static void put_reading(const struct layout *layout, const struct report_jvm *jv
 		layout__detail(layout, "%s", reading);
 }
 
+/* What a stall waited for, and how near a cycle came to causing one. */
+static void put_race(const struct layout *layout, const struct report_phase *phase)
+{
+	struct report_phase awaited = { .name = phase->awaited.name,
+					.gc_id = phase->awaited.gc_id };
+
+	if (awaited.name)
+		layout__detail(layout, "It waited for %s.", layout__phase_name(&awaited).text);
+	if (phase->margin_ns != UNKNOWN)
+		layout__detail(layout, "Its cycle ended with %s to spare before the heap ran out.",
+			       phase->margin_ns > 0 ? layout__span(phase->margin_ns).text
+						    : "no time");
+}
+
 /* ", about 20 ms if undisturbed", where that is much less. */
 static struct caption if_undisturbed(int64_t wall_ns, int64_t undisturbed_ns)
 {
@@ -88,6 +102,7 @@ void text__worst_stop(const struct layout *layout, const struct report_jvm *jvm)
 	if (reaching && reaching != named && reaching->wall_ns > wall_ns / 10)
 		put_reading(layout, jvm, reaching);
 	put_reading(layout, jvm, named);
+	put_race(layout, named);
 	fputc('\n', layout->out);
 	account__release(&after);
 }
@@ -107,6 +122,7 @@ void text__worst_concurrent(const struct layout *layout, const struct report_jvm
 			text__append(&line, ", %s %s", causes[part].title,
 				     duration(parts[part]).text);
 	layout__paragraph(layout, "CONCURRENT", "%s", line);
+	put_race(layout, phase);
 }
 
 void text__culprits(const struct layout *layout, const struct report_jvm *jvm, const char *label,
@@ -184,6 +200,7 @@ void text__phase(const struct layout *layout, const struct report_jvm *jvm,
 			  if_undisturbed(phase->wall_ns, account->undisturbed_ns).text);
 	put_parts(layout, account, phase->wall_ns);
 	put_reading(layout, jvm, phase);
+	put_race(layout, phase);
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		if (account->cpu_by_role[role])
 			text__append(&roles, "%s%s %s", roles ? ", " : "", role_names[role],
@@ -222,6 +239,7 @@ static void put_logged(const struct layout *layout, const struct report_jvm *jvm
 	arr_sort(bars, longest_bar_first);
 	for (int i = 0; i < MIN(arrlen(bars), steps); i++)
 		put_bar(layout, bars[i], phase->wall_ns);
+	put_race(layout, phase);
 	if (reading && strcmp(reading, *last_reading ?: "") != 0)
 		layout__detail(layout, "%s", reading);
 	free(*last_reading);

@@ -6,6 +6,7 @@ function phaseFacts(phase) {
   return facts(
     phase.when,
     phase.trigger,
+    phase.reason !== "none" && `reason: ${CAUSES[phase.reason].label}`,
     phase.detail?.traits?.join(", ").replaceAll("_", " "),
     known(undisturbed) && `about ${duration(undisturbed)} if undisturbed`,
     known(user) && `logged user ${duration(user)}, sys ${duration(sys)}, real ${duration(real)}`,
@@ -13,11 +14,20 @@ function phaseFacts(phase) {
   );
 }
 
+// What a stall waited for, and how near a cycle came to causing one.
+function raceFacts({ awaited, margin, cells }) {
+  const spare = margin > 0 ? duration(margin) : "no time";
+  return [
+    awaited && h("p", "It waited for ", h("b", withGc(awaited, cells.awaited_gc)), "."),
+    known(margin) && h("p", "Its cycle ended with ", h("b", spare), " to spare before the heap ran out."),
+  ];
+}
+
 function blameTable(blames) {
   const columns = [
     textColumn("Culprit", culpritName),
     textColumn("Cgroup", (blame) => blame.owner ?? blame.cgroup ?? UNKNOWN),
-    textColumn("Cause", (blame) => blame.cause, (blame) => tag(PARTS[blame.cause])),
+    textColumn("Cause", (blame) => blame.cause, (blame) => tag(CAUSES[blame.cause])),
     timeColumn("Cost", (blame) => blame.wall_ms),
   ];
   return new Table(columns, blames, { sortBy: "Cost", pageSize: 6 }).element;
@@ -46,11 +56,12 @@ function missingDetail(phase) {
 function phaseDetail(phase) {
   const { detail, jvm } = phase;
   const stopped = DATA.stops[phase.kind] ? "stopped" : "took";
-  const cause = PARTS[phase.cause];
+  const cause = CAUSES[phase.cause];
   return [
     h("h2", `${phase.title}: ${stopped} ${duration(phase.wall)}`),
     phaseFacts(phase),
     isTraced(jvm) ? breakdown(phase.segments) : h("p", tag(cause, `Inferred from the log: ${cause.title}`)),
+    raceFacts(phase),
     detail?.reading && h("p", detail.reading),
     detail?.lanes && laneChart(jvm, detail),
     missingDetail(phase),

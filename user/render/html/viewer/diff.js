@@ -3,15 +3,22 @@
 const SIDES = ["before", "after"];
 
 function sideColumn(jvm, side) {
-  const { runs, span_ms: span } = jvm[side];
+  const { runs, harm, cause, summary, span_ms: span } = jvm[side];
   const run = runs.at(-1);
   const setting = facts(
     known(span) ? `${run.evidence} of ${duration(span)}` : run.evidence,
     runs.length > 1 ? `${runs.length} runs pooled` : known(run.pid) && `pid ${run.pid}`,
     runtimeName(run),
   );
-  const verdict = runs.length === 1 && run.summary && h("p", tag(PARTS[run.cause], run.summary));
-  return h("div", h("h3", side), h("b", DATA.diff[side]), setting, verdict);
+  return h(
+    "div",
+    h("h3", side),
+    h("p.summary", severityBadge(jvm[side])),
+    h("p", runs.length > 1 && "In the worst run: ", cause === "none" ? summary : tag(CAUSES[cause], summary)),
+    h("div.tiles.harm", harmTiles(harm, span)),
+    h("p", h("b", DATA.diff[side])),
+    setting,
+  );
 }
 
 function changeBadge(phase) {
@@ -79,7 +86,7 @@ function shiftsCard(jvm) {
   const mean = (side) => (row) => row.phase[side].mean_by_cause_ms[row.part] ?? 0;
   const columns = [
     textColumn("Phase", (row) => row.phase.name),
-    textColumn("Cause", (row) => row.part, (row) => tag(PARTS[row.part])),
+    textColumn("Cause", (row) => row.part, (row) => tag(CAUSES[row.part])),
     timeColumn("Before", mean("before")),
     timeColumn("After", mean("after")),
     { title: "Shift", value: size, show: (row) => h("b", row.shift > 0 ? "+" : "−", duration(size(row))) },
@@ -92,7 +99,8 @@ function diffPage(jvm, index) {
   const sides = h("div.columns", SIDES.map((side) => sideColumn(jvm, side)));
   return [
     h("div.identity", h("h1", jvm.name ? `${jvm.name}, before and after` : "Before and after")),
-    leadCard("Result", h("h3", "Result"), h("p.summary", headline), h("p", rest.join(" ")), sides),
+    card("Harm", null, sides),
+    leadCard("Result", h("h3", "Result"), h("p.summary", headline), h("p", rest.join(" "))),
     changesCard(jvm),
     flameCard(index, "Differential flame graph", remark(`${capital(jvm.scaling)}.`)),
     shiftsCard(jvm),

@@ -2,9 +2,11 @@
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const hex = (rgb) => `#${rgb.toString(16).padStart(6, "0")}`;
-for (const term of [...DATA.parts, ...DATA.states]) term.colour = hex(term.rgb);
-const PARTS = Object.fromEntries(DATA.parts.map((part) => [part.name, part]));
-PARTS.none = PARTS.work;
+const byName = (terms) => Object.fromEntries(terms.map((term) => [term.name, term]));
+const CAUSES = byName([...DATA.parts, ...DATA.own_causes]);
+const SEVERITIES = byName(DATA.severities);
+for (const term of [...Object.values(CAUSES), ...DATA.states, ...DATA.severities]) term.colour = hex(term.rgb);
+CAUSES.none = CAUSES.work;
 const UNKNOWN = "–";
 
 const known = (value) => value !== null && value !== undefined && !Number.isNaN(value);
@@ -35,6 +37,8 @@ function kilobytes(kb) {
   return kb >= 1024 ? `${(kb / 1024).toFixed(kb < 10240 ? 1 : 0)} MB` : `${kb.toFixed(0)} KB`;
 }
 
+const byteSize = (bytes) => kilobytes(known(bytes) ? bytes / 1024 : null);
+
 // "2025-03-21 07:34:04.978" in the JVM's own zone, as its log has it.
 function dateTime(epochMs, jvm) {
   const date = new Date(epochMs + 1000 * (jvm.utc_offset_s ?? 0));
@@ -45,6 +49,8 @@ const withPid = (name, pid) => (known(pid) ? `${name} (pid ${pid})` : name);
 const culpritName = ({ name, cgroup, pid }) => withPid(name ?? cgroup ?? "unknown", pid);
 const jvmName = ({ name, pid }, index) => withPid(name ?? (known(pid) ? "JVM" : `Run ${index + 1}`), pid);
 const runtimeName = ({ jdk, collector }) => [jdk && `JDK ${jdk} `, DATA.collectors[collector]];
+const severityOf = ({ severity }) => SEVERITIES[severity ?? "unknown"];
+const withGc = (name, gc) => (known(gc) ? `GC(${gc}) ${name}` : name);
 const isTraced = (jvm) => jvm.evidence === "trace";
 
 // A round step that gives about `wanted` ticks over `range`.

@@ -9,12 +9,12 @@ class Phase {
   }
 
   get title() {
-    return known(this.gc) ? `GC(${this.gc}) ${this.name}` : this.name;
+    return withGc(this.name, this.gc);
   }
 
   // From a log alone, the whole phase takes the colour of its inferred cause.
   get segments() {
-    if (!isTraced(this.jvm)) return [{ ...PARTS[this.cause], value: this.wall }];
+    if (!isTraced(this.jvm)) return [{ ...CAUSES[this.cause], value: this.wall }];
     return partsOf(this.jvm).map((part) => ({ ...part, value: this.cells[part.name] / 1000 }));
   }
 
@@ -49,21 +49,26 @@ function readPhases(jvm) {
     phases.push(new Phase(jvm, phases.length, label, cells));
   }
   for (const detail of jvm.details) phases[detail.row].detail = detail;
+  // Only the last phase of a cycle has its margin, which holds for the others too.
+  const ends = phases.filter((phase) => known(phase.gc) && known(phase.cells.margin_ms));
+  const margins = new Map(ends.map((phase) => [phase.gc, phase.cells.margin_ms]));
+  for (const phase of phases) phase.margin = phase.cells.margin_ms ?? margins.get(phase.gc);
   return phases;
 }
 
 function phaseColumns(jvm) {
   const traced = isTraced(jvm);
-  const causeTitle = (phase) => PARTS[phase.cause].title;
+  const causeTitle = (phase) => CAUSES[phase.cause].title;
   return [
     textColumn("Start", (phase) => phase.start, (phase) => phase.when),
     { title: "GC", value: (phase) => phase.gc, show: (phase) => phase.gc ?? UNKNOWN },
     textColumn("Phase", (phase) => phase.name),
     timeColumn("Wall", (phase) => phase.wall),
     traced && barColumn("By cause", (phase) => stackedBar(phase.segments)),
-    textColumn(traced ? "Cause" : "Inferred cause", causeTitle, (phase) => tag(PARTS[phase.cause])),
+    textColumn(traced ? "Cause" : "Inferred cause", causeTitle, (phase) => tag(CAUSES[phase.cause])),
     hasColumn(jvm, "user_ms") && timeColumn("User", (phase) => phase.cells.user_ms),
     hasColumn(jvm, "sys_ms") && timeColumn("Sys", (phase) => phase.cells.sys_ms),
+    hasColumn(jvm, "margin_ms") && timeColumn("Margin", (phase) => phase.cells.margin_ms),
     hasColumn(jvm, "after_kb") && { title: "Heap", value: (p) => p.cells.after_kb, show: (p) => p.heap },
   ].filter(Boolean);
 }

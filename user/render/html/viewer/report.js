@@ -17,7 +17,7 @@ function phaseCards(jvm) {
     detail.scrollIntoView({ block: "nearest" });
   };
   const table = new Table(phaseColumns(jvm), phases, { sortBy: "Wall", onPick });
-  const text = (phase) => `${phase.title} ${phase.kind} ${phase.trigger ?? ""} ${PARTS[phase.cause].title}`;
+  const text = (phase) => `${phase.title} ${phase.kind} ${phase.trigger ?? ""} ${CAUSES[phase.cause].title}`;
   const filter = filterBox(table, phases, "Filter by name, GC(id), kind or cause", text);
   pick(worst);
   return [timelineCard(timeline), detail, card("Phases", ["Phases", filter], table.element)];
@@ -60,5 +60,7 @@ function reportPage(jvm, index) {
 
 function reportChoice(jvm, index) {
   const name = jvmName(jvm, index) + (jvm.is_past ? ", log before the trace" : "");
-  return `${name}: ${plural(jvm.pauses.count, "pause")}, ${PARTS[jvm.verdict.cause].title}`;
+  const { verdict } = jvm;
+  const cause = verdict.cause === "none" ? "" : `, ${CAUSES[verdict.cause].label}`;
+  return `${name}: ${severityOf(verdict).title}${cause}, ${plural(jvm.pauses.count, "pause")}`;
 }

@@ -46,7 +46,7 @@ class Table {
   }
 
   sort(column) {
-    this.direction = column === this.sortColumn ? -this.direction : column.kind === "words" ? 1 : -1;
+    this.direction = column === this.sortColumn ? -this.direction : column.kind?.startsWith("words") ? 1 : -1;
     this.sortColumn = column;
     this.setRows(this.rows);
   }

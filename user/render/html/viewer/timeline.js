@@ -266,7 +266,7 @@ function timelineCard(timeline) {
   const { jvm, phases } = timeline;
   const leftOut = jvm.rows.left_out + jvm.phases_left_out;
   const traced = isTraced(jvm);
-  const parts = traced ? partsOf(jvm) : new Set(jvm.rows.labels.map((one) => PARTS[one.cause]));
+  const parts = traced ? partsOf(jvm) : new Set(jvm.rows.labels.map((one) => CAUSES[one.cause]));
   return card(
     "Timeline",
     [traced ? "Pauses over time, by cause" : "Pauses over time, by inferred cause", timeline.reset],

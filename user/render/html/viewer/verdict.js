@@ -22,7 +22,7 @@ function jvmHeading(jvm, index) {
 function culpritList(finding, culprits) {
   const name = (one) => (one.count > 1 ? `${one.name} ×${one.count}` : culpritName(one));
   const place = (one) => one.owner ?? (one.cgroup !== "/" && one.cgroup);
-  const { colour, title } = PARTS[finding.cause];
+  const { colour, title } = CAUSES[finding.cause];
   const fraction = (share) => h("i", { style: { background: colour, width: `${100 * share}%` } });
   const row = (one) => {
     const caption = h("div", name(one), " ", h("span.soft", place(one)));
@@ -35,30 +35,63 @@ function culpritList(finding, culprits) {
   ];
 }
 
-function findingBody(finding, culprits) {
+function poolTable(pools) {
+  const columns = [
+    { title: "Pool", value: (pool) => pool.name, kind: "words.whole" },
+    countColumn("Threads", (pool) => pool.threads),
+    timeColumn("Denied", (pool) => pool.denied_ms),
+    ...stateColumns(pools, (pool) => pool, DATA.states),
+    barColumn("By state", (pool) => stackedBar(byState(pool))),
+  ];
+  return h(
+    "div.pools",
+    h("h3", "Pools that suffered"),
+    new Table(columns, pools, { sortBy: "Denied", pageSize: 6 }).element,
+    remark("Denied is a pool's part of the application's wall time. The states are summed over its threads."),
+  );
+}
+
+function findingBody(finding, culprits, adviceLabel) {
   const column = (title, items, content = bullets(items)) => items.length > 0 && h("div", h("h3", title), content);
   const who = column("Who", culprits, culpritList(finding, culprits));
-  return h("div.columns", who, column("Evidence", finding.evidence), column("Do now", finding.advice));
+  return [
+    h("div.columns", column(adviceLabel, finding.advice), column("Evidence", finding.evidence), who),
+    finding.pools.length > 0 && poolTable(finding.pools),
+  ];
+}
+
+function heapTiles({ live_bytes: live, limit_bytes: limit, ...heap }) {
+  const rate = (label, bytes) => known(bytes) && tile(label, `${byteSize(bytes)}/s`);
+  return [
+    (known(live) || known(limit)) && tile("Live heap", byteSize(live), known(limit) && `of ${byteSize(limit)}`),
+    rate("Allocated", heap.allocated_bytes_per_s),
+    rate("Promoted", heap.promoted_bytes_per_s),
+  ];
 }
 
 function causeList(title, causes) {
-  const names = causes.map((cause) => PARTS[cause].label);
+  const names = causes.map((cause) => CAUSES[cause].label);
   return names.length > 0 && h("span", h("b", title), " ", names.join(", "));
 }
 
-function verdictCard({ verdict, evidence, culprit_groups: [culprits, ...otherCulprits] }) {
+function verdictCard({ verdict, evidence, harm, heap, span_ms: span, culprit_groups: culprits }) {
   const basis = evidence === "log" ? "the log" : "samples";
-  const other = (finding, at) => {
-    const summary = h("summary", "Also: ", tag(PARTS[finding.cause], finding.summary));
-    return h("details", summary, findingBody(finding, otherCulprits[at]));
-  };
+  const { label: adviceLabel, colour } = severityOf(verdict);
+  const other = (finding, at) =>
+    h(
+      "div.also",
+      h("p", "Also: ", tag(CAUSES[finding.cause], finding.summary)),
+      findingBody(finding, culprits[at + 1], adviceLabel),
+    );
   const element = leadCard(
     "Verdict",
     h("h3", verdict.inferred ? `Verdict, inferred from ${basis}` : "Verdict"),
-    h("p.summary", verdict.summary),
-    findingBody(verdict, culprits),
+    h("p.summary", severityBadge(verdict), " ", verdict.summary),
+    h("div.tiles.harm", harmTiles(harm, span), heapTiles(heap)),
+    findingBody(verdict, culprits[0], adviceLabel),
     verdict.damage.length > 0 && [h("h3", "What followed"), bullets(verdict.damage)],
     verdict.other_findings.map(other),
+    h("p", verdict.saturation),
     h(
       "p.excluded",
       causeList("Could also be", verdict.alternatives),
@@ -66,7 +99,7 @@ function verdictCard({ verdict, evidence, culprit_groups: [culprits, ...otherCul
       causeList("Not measurable", verdict.not_measurable),
     ),
   );
-  element.style.borderLeftColor = PARTS[verdict.cause].colour;
+  element.style.borderLeftColor = colour;
   return element;
 }
 
@@ -77,14 +110,13 @@ function totalBreakdown(title, groups) {
   return totalOf(segments) > 0 && h("div", h("h3", `${title}: ${duration(totalOf(segments))}`), breakdown(segments));
 }
 
-function totalsCard({ pauses, groups, span_ms: span }) {
+function totalsCard({ pauses, groups }) {
   const tiles = [
     tile("Pauses", count(pauses.count)),
     tile("Paused in all", duration(pauses.total_ms)),
-    tile("Share of the time", known(DATA.report.gc_id) ? UNKNOWN : percent(pauses.total_ms / span)),
     tile("Median", duration(pauses.p50_ms)),
     tile("99th percentile", duration(pauses.p99_ms)),
-    tile("Longest", duration(pauses.max_ms)),
+    tile("Longest pause", duration(pauses.max_ms)),
   ];
   const breakdowns = [
     totalBreakdown("Stopped time", groups.filter((group) => DATA.stops[group.kind])),

@@ -58,7 +58,26 @@ function breakdown(segments) {
   return h("div.breakdown", stackedBar(segments), h("div.legend", items));
 }
 
-const tile = (label, value) => h("div", h("span", label), h("b", value));
+const tile = (label, value, note) => h("div", h("span", label), h("b", value), note && h("span", note));
+
+function severityBadge(verdict) {
+  const { title, colour, ink } = severityOf(verdict);
+  return h("span.severity", { style: { background: colour, color: hex(ink) } }, title);
+}
+
+function harmTiles(harm, span) {
+  const part = (label, ms) => {
+    if (!known(ms)) return tile(label, UNKNOWN, "not measured");
+    if (!(span > 0)) return tile(label, duration(ms));
+    return tile(label, percent(Math.min(ms / span, 1)), `${duration(ms)} of ${duration(span)}`);
+  };
+  return [
+    part("Stopped", harm.stopped_ms),
+    part("Stalled", harm.stalled_ms),
+    part("Denied a CPU", harm.denied_ms),
+    tile("Longest wait", duration(harm.longest_ms)),
+  ];
+}
 
 const tip = document.getElementById("tip");
 

@@ -1,0 +1,140 @@
+/* The sections of the text report that give the verdict: cause, cure, culprits and victims. */
+#include "render/headline.h"
+#include "render/palette.h"
+#include "render/text/sections.h"
+
+#define POOLS_SHOWN 6
+#define POOL_NAME_COLUMNS 40
+#define INFERENCE "This is an inference from the log alone."
+
+/* Prints the causes between `before` and `after`, if there are any. */
+static void put_causes(const struct layout *layout, const char *label, const char *before,
+		       const enum cause *list, const char *after)
+{
+	AUTO_FREE char *text = NULL;
+
+	arr_each (cause, list)
+		text__append(&text, "%s%s", text ? ", " : before, causes[*cause].label);
+	if (text)
+		layout__paragraph(layout, label, "%s%s", text, after);
+}
+
+static void put_inference(const struct layout *layout, const struct verdict *verdict)
+{
+	if (!arrlen(verdict->alternatives))
+		layout__paragraph(layout, "", INFERENCE);
+	put_causes(layout, "",
+		   verdict->findings->cause == CAUSE_UNKNOWN ? INFERENCE " It could be: "
+							     : INFERENCE " It could also be: ",
+		   verdict->alternatives, ".");
+}
+
+/* Two findings may have one cure. */
+static void put_advice(const struct layout *layout, const struct verdict *verdict)
+{
+	AUTO_ARRAY const char **cures = NULL;
+
+	arr_each (finding, verdict->findings)
+		arr_each (advice, finding->advice)
+			if (arr_count_leading(cure, cures, *cure != *advice) == arrlen(cures))
+				arrput(cures, *advice);
+	layout__list(layout, palette__severity(verdict->severity)->advice_label, cures);
+}
+
+void text__verdict(const struct layout *layout, const struct report_jvm *jvm)
+{
+	const struct verdict *verdict = &jvm->verdict;
+
+	arr_each (finding, verdict->findings) {
+		bool first = finding == verdict->findings;
+
+		if (first)
+			layout__verdict(layout, verdict->severity, "%s", finding->summary);
+		else
+			layout__paragraph(layout, "ALSO", "%s", finding->summary);
+		layout__list(layout, "", finding->evidence);
+		if (first && verdict->inferred && !jvm->trace)
+			put_inference(layout, verdict);
+	}
+	put_advice(layout, verdict);
+	if (verdict->saturation)
+		layout__paragraph(layout, "BUSY", "%s", verdict->saturation);
+}
+
+/* Pools often differ only at the end of their names, so a long one gets lines of its own. */
+static void put_pool(FILE *out, const struct pool *pool)
+{
+	const char *name = pool->name ?: "unnamed";
+
+	while (layout__width(name) > POOL_NAME_COLUMNS) {
+		int bytes = (int)text__fitting(name, strlen(name), TEXT_COLUMNS - 2);
+
+		fprintf(out, "  %.*s\n", bytes, name);
+		name += bytes;
+	}
+	fprintf(out, "  %s%*s %7" PRId64 " %9s %9s %9s %9s %9s\n", name,
+		POOL_NAME_COLUMNS - layout__width(name), "", pool->threads,
+		duration(pool->denied_ns).text, duration(pool->ns[STATE_ON_CPU]).text,
+		duration(pool->ns[STATE_RUNQUEUE]).text, duration(pool->ns[STATE_THROTTLED]).text,
+		duration(pool->ns[STATE_BLOCKED]).text);
+}
+
+static void put_pools(const struct layout *layout, const struct finding *finding, bool name_cause)
+{
+	ptrdiff_t count = arrlen(finding->pools);
+
+	if (!count)
+		return;
+	AUTO_FREE char *label = xstrdup("POOLS THAT SUFFERED");
+
+	if (name_cause)
+		text__append(&label, " (%s)", causes[finding->cause].label);
+	layout__label(layout, label, 2 + POOL_NAME_COLUMNS);
+	fprintf(layout->out, " %7s %9s %9s %9s %9s %9s\n", "threads", "denied", "on CPU",
+		"runqueue", "throttled", "blocked");
+	for (ptrdiff_t i = 0; i < MIN(count, POOLS_SHOWN); i++)
+		put_pool(layout->out, &finding->pools[i]);
+	if (count > POOLS_SHOWN)
+		layout__detail(layout, "and %td more, which -f json lists", count - POOLS_SHOWN);
+}
+
+void text__culprits_and_pools(const struct layout *layout, const struct report_jvm *jvm)
+{
+	const struct finding *findings = jvm->verdict.findings;
+	bool printed = false;
+
+	arr_each (finding, findings) {
+		const char *heading = causes[finding->cause].culprit_heading;
+
+		if (heading)
+			text__culprits(layout, jvm, heading, finding->culprits);
+		put_pools(layout, finding, arrlen(findings) > 1);
+		printed |= (heading && finding->culprits) || finding->pools;
+	}
+	if (printed)
+		fputc('\n', layout->out);
+}
+
+void text__excluded(const struct layout *layout, const struct verdict *verdict)
+{
+	put_causes(layout, "RULED OUT", "", verdict->ruled_out, "");
+	put_causes(layout, "NOT MEASURABLE", "", verdict->not_measurable, "");
+}
+
+void text__past(const struct layout *layout, const struct report_jvm *past, bool even_if_harmless)
+{
+	if (!past)
+		return;
+	bool harmed = past->verdict.severity >= SEVERITY_MINOR;
+
+	if (!harmed && !(even_if_harmless && past->pauses.count > 0))
+		return;
+	AUTO_FREE char *text = xasprintf("Before the trace the log has %s",
+					 counted(past->pauses.count, "pause").text);
+	AUTO_FREE char *headline = harmed ? headline__of_jvm(past) : NULL;
+
+	if (past->pauses.count > 0)
+		text__append(&text, ", the longest %s", duration(past->pauses.max_ns).text);
+	layout__paragraph(layout, "EARLIER", "%s.%s%s", text, harmed ? " That was " : "",
+			  headline ?: "");
+}
