@@ -18,7 +18,7 @@ true_uptime_zero() {
 
 describes_itself() {
 	need_jdk "$1"
-	JAVA_TOOL_OPTIONS=-XX:ParallelGCThreads=3 start_jvm -XX:+PerfDisableSharedMem live=1
+	JAVA_TOOL_OPTIONS=-XX:ParallelGCThreads=3 start_jvm -XX:+PerfDisableSharedMem -Xmn32m live=1
 	trace_jvm 0.3
 	assert_facts --argjson major "${1%%.*}" --arg log "$GC_LOG" '
 		.sources[-1].path == $log and .notes == [] and
@@ -27,6 +27,9 @@ describes_itself() {
 			.uptime_zero_error_ns == 0 and (.flags | INDEX(.name) |
 				.ParallelGCThreads.value == "3" and .ParallelGCThreads.given and
 				.MaxHeapSize.value == "134217728" and .MaxHeapSize.given and
+				.MaxNewSize.value == "33554432" and .MaxNewSize.given and
+				.G1HeapRegionSize.value == "1048576" and (.G1HeapRegionSize.given | not) and
+				(.MaxMetaspaceSize.value | startswith("-")) and .DisableExplicitGC.value == "false" and
 				.ConcGCThreads.value == "1" and (.ConcGCThreads.given | not)))'
 }
 

@@ -21,9 +21,41 @@ static const struct vm_flag wanted[] = {
 	{ "TieredStopAtLevel", NUMBER },
 	{ "MinHeapFreeRatio", NUMBER },
 	{ "MaxHeapFreeRatio", NUMBER },
+	{ "NewRatio", NUMBER },
+	{ "SurvivorRatio", NUMBER },
+	{ "MaxTenuringThreshold", NUMBER },
+	{ "MaxGCPauseMillis", NUMBER },
+	{ "InitiatingHeapOccupancyPercent", NUMBER },
+	{ "G1ReservePercent", NUMBER },
+	{ "CMSInitiatingOccupancyFraction", NUMBER },
+	{ "GCLockerRetryAllocationCount", NUMBER },
 	{ "InitialHeapSize", BYTES },
 	{ "MinHeapSize", BYTES },
 	{ "MaxHeapSize", BYTES },
+	{ "SoftMaxHeapSize", BYTES },
+	{ "NewSize", BYTES },
+	{ "MaxNewSize", BYTES },
+	{ "G1HeapRegionSize", BYTES },
+	{ "MetaspaceSize", BYTES },
+	{ "MaxMetaspaceSize", BYTES },
+	{ "CompressedClassSpaceSize", BYTES },
+	{ "PermSize", BYTES },
+	{ "MaxPermSize", BYTES },
+	{ "ReservedCodeCacheSize", BYTES },
+	{ "MaxDirectMemorySize", BYTES },
+	{ "G1UseAdaptiveIHOP", BOOLEAN },
+	{ "UseCMSInitiatingOccupancyOnly", BOOLEAN },
+	{ "DisableExplicitGC", BOOLEAN },
+	{ "ExplicitGCInvokesConcurrent", BOOLEAN },
+	{ "ParallelRefProcEnabled", BOOLEAN },
+	{ "UseBiasedLocking", BOOLEAN },
+	{ "HeapDumpOnOutOfMemoryError", BOOLEAN },
+	{ "CMSScavengeBeforeRemark", BOOLEAN },
+	{ "CMSClassUnloadingEnabled", BOOLEAN },
+	{ "SafepointTimeout", BOOLEAN },
+	{ "UseCompressedOops", BOOLEAN },
+	{ "UseCompressedClassPointers", BOOLEAN },
+	{ "UseCompactObjectHeaders", BOOLEAN },
 	{ "AlwaysPreTouch", BOOLEAN },
 	{ "PerfDisableSharedMem", BOOLEAN },
 	{ "UsePerfData", BOOLEAN },
@@ -150,13 +182,18 @@ static void give_flag(struct description *description, const char *name, int64_t
 
 static void add_option(struct description *description, const char *option)
 {
+	static const struct {
+		const char *option, *flag;
+	} sizes[] = { { "-Xmx", "MaxHeapSize" },
+		      { "-Xms", "InitialHeapSize" },
+		      { "-Xmn", "NewSize" },
+		      { "-Xmn", "MaxNewSize" } };
 	const char *value = strchr(option, '=');
 
-	if (starts_with(option, "-Xmx"))
-		give_flag(description, "MaxHeapSize", parse_size(option + 4));
-	else if (starts_with(option, "-Xms"))
-		give_flag(description, "InitialHeapSize", parse_size(option + 4));
-	else if (!value && (starts_with(option, "-XX:+") || starts_with(option, "-XX:-")))
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
+		if (starts_with(option, sizes[i].option))
+			give_flag(description, sizes[i].flag, parse_size(option + 4));
+	if (!value && (starts_with(option, "-XX:+") || starts_with(option, "-XX:-")))
 		give_flag(description, option + 5, option[4] == '+');
 	else if (starts_with(option, "-XX:") && value)
 		give_flag(description, option + 4, parse_size(value + 1));
