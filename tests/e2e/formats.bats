@@ -129,6 +129,7 @@ browse() {
 	done
 	run -0 go tool pprof -top gc.pprof
 	assert_contains "$output" G1
+	assert_contains "$output" "SERIOUS: "
 }
 
 @test "the Perfetto trace is protobuf with phases, states and CPUs, and every slice ends" {
@@ -138,6 +139,7 @@ browse() {
 	for name in "GC pauses" runqueue "CPU ${CPUS[0]}" "Heap used"; do
 		grep -qF "2: \"$name\"" trace.txt
 	done
+	grep -q '2: "GC of .*SERIOUS: ' trace.txt
 	[[ $(grep -cx '    9: 1' trace.txt) == "$(grep -cx '    9: 2' trace.txt)" ]]
 }
 
@@ -160,6 +162,12 @@ browse() {
 	"$GCWHY" report gc.log | grep '^WORST .* Allocation Stall'
 	"$GCWHY" report gc.log -o report.html
 	browse report.html stalls
+}
+
+@test "the page shows every finding's advice, and pools by their whole names" {
+	write_log gc.log 20 5
+	"$GCWHY" report gc.log -o report.html
+	browse report.html findings
 }
 
 @test "the SVG zooms and searches in a browser" {

@@ -41,6 +41,7 @@ const CHECKS = {
     const gc = $("#Detail h2").textContent.match(/^GC\(\d+\)/)?.[0] ?? "";
     expect(gc === worstGc, "the stop that the text opens on");
     expect($("#Verdict").textContent.includes("<b>;"), "the culprit's name as text");
+    expect($("#Verdict .severity").textContent === "SERIOUS", "the severity");
     expect(shows($("#Timeline canvas"), "other_process"), "pauses stacked by cause");
     expect(shows($("#Detail canvas"), "other_process"), "lanes for the worst pause");
     const worst = $("#Detail h2").textContent;
@@ -71,6 +72,24 @@ const CHECKS = {
     expect($("#Detail h2").textContent === "Allocation Stall: took 900 ms", "the stall as the worst");
     expect($("#Verdict h3").textContent === "Verdict, inferred from the log", "the log's heading");
   },
+  // Verdicts that no short trace gives, made from the page's own.
+  findings() {
+    const [jvm] = DATA.report.jvms;
+    const name = `<b>${"pool-".repeat(40)}[search]`;
+    const pools = [{ name, threads: 64, denied_ms: 7100, on_cpu_ms: 1, throttled_ms: 9e4 }];
+    const other = (cause) => ({ ...jvm.verdict, cause, advice: [`Cure ${cause}.`], pools });
+    const others = DATA.own_causes.map((cause) => other(cause.name));
+    const verdict = { ...jvm.verdict, severity: null, other_findings: others };
+    const groups = [verdict, ...others].map(() => []);
+    $("#Verdict").replaceWith(verdictCard({ ...jvm, verdict, culprit_groups: groups }));
+    expect($("#Verdict .severity").textContent === "UNKNOWN", "null as an unknown severity");
+    expect($("#Verdict").innerText.includes("Cure heap_full."), "a lesser finding's advice, unfolded");
+    expect(named(".harm div", "Denied").textContent.includes("not measured"), "no denied time from a log");
+    const cell = $(".pools td");
+    expect(cell.textContent === name && cell.scrollWidth <= cell.clientWidth, "a pool's whole name, as text");
+    const race = h("div", raceFacts({ awaited: "<i>Mark", margin: 300, cells: { awaited_gc: 7 } })).textContent;
+    expect(race.includes("GC(7) <i>Mark") && race.includes("300 ms to spare"), "what a stall waited for");
+  },
   large() {
     expect($("#Phases .pager").textContent.includes("of 100,000"), "every phase in the table");
     expect($("#Detail h2").textContent.startsWith("GC(777) "), "the worst pause");
@@ -79,6 +98,7 @@ const CHECKS = {
   },
   diff() {
     expect($("#Result").textContent.includes("got faster"), "the result");
+    expect($$("#Harm .severity").length === 2, "a severity for each side");
     expect($("#Phases .badge.faster"), "a faster phase");
     expect($(".frames").textContent.includes("-50%"), "a differential flame graph");
   },

@@ -1,13 +1,11 @@
-#include <json-c/json.h>
 #include <math.h>
 
 #include "render/html/phases.h"
 #include "render/text/sections.h"
+#include "support/rendering.h"
 #include "support/sample_report.h"
 #include "support/script.h"
 #include "support/unit.h"
-
-typedef void renderer(const struct report *, const struct render_options *, FILE *);
 
 static const struct sample_shape starved = { .pauses = 50,
 					     .work_ns = 3000001,
@@ -15,59 +13,6 @@ static const struct sample_shape starved = { .pauses = 50,
 					     .queued_ns = 7000499,
 					     .throttled_ns = 1,
 					     .throttled_every = 2 };
-
-static char *rendered(renderer *render, const struct report *report, enum flame_view view)
-{
-	char *text;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-
-	render(report, &(struct render_options){ .flame = view }, out);
-	fclose(out);
-	return text;
-}
-
-/* Frees the text. What follows the first value is passed over. */
-static json_object *parse(char *text, const char *after)
-{
-	json_tokener *tokener = json_tokener_new();
-	json_object *tree = json_tokener_parse_ex(tokener, strstr(text, after) + strlen(after), -1);
-
-	assert_int_equal(json_tokener_get_error(tokener), json_tokener_success);
-	json_tokener_free(tokener);
-	free(text);
-	return tree;
-}
-
-static json_object *json_of(const struct report *report)
-{
-	return parse(rendered(render__json, report, FLAME_WALL), "");
-}
-
-static json_object *page_data_of(const struct report *report)
-{
-	return parse(rendered(render__html, report, FLAME_WALL), "type=\"application/json\">");
-}
-
-/* The value at a pointer such as "/jvms/0/pid", which must be there. It is NULL for null. */
-static json_object *at(json_object *tree, const char *pointer)
-{
-	json_object *value = NULL;
-
-	if (json_pointer_get(tree, pointer, &value))
-		fail_msg("there is no %s", pointer);
-	return value;
-}
-
-static bool has(json_object *tree, const char *pointer)
-{
-	return json_pointer_get(tree, pointer, NULL) == 0;
-}
-
-static int64_t integer_at(json_object *tree, const char *pointer)
-{
-	return json_object_get_int64(at(tree, pointer));
-}
 
 static int64_t nanoseconds(json_object *ms)
 {
@@ -77,7 +22,7 @@ static int64_t nanoseconds(json_object *ms)
 TEST(json_parts_sum_to_the_wall_time)
 {
 	struct report *report = sample_report(starved);
-	json_object *tree = json_of(report), *phases = at(tree, "/jvms/0/phases");
+	json_object *tree = json_of(report), *phases = value_at(tree, "/jvms/0/phases");
 
 	assert_int_equal(json_object_array_length(phases), 50);
 	phases_each (phase, report->jvms) {
@@ -85,12 +30,12 @@ TEST(json_parts_sum_to_the_wall_time)
 		json_object_iter part;
 		int64_t sum = 0;
 
-		json_object_object_foreachC(at(row, "/wall_by_cause_ms"), part)
+		json_object_object_foreachC(value_at(row, "/wall_by_cause_ms"), part)
 		{
 			sum += nanoseconds(part.val);
 		}
 		assert_int_equal(sum, phase->wall_ns);
-		assert_int_equal(sum, nanoseconds(at(row, "/wall_ms")));
+		assert_int_equal(sum, nanoseconds(value_at(row, "/wall_ms")));
 	}
 	json_object_put(tree);
 	report__free(report);
@@ -107,12 +52,12 @@ TEST(json_never_gives_zero_for_what_was_not_measured)
 		(struct sample_shape){ .pauses = 1, .work_ns = MSEC, .adjust = lose_estimate });
 	json_object *tree = json_of(report);
 
-	assert_null(at(tree, "/lost_events"));
-	assert_null(at(tree, "/jvms/0/phases/0/logged/sys_ms"));
-	assert_null(at(tree, "/jvms/0/phases/0/undisturbed_ms"));
-	assert_true(has(tree, "/jvms/0/threads/0/on_cpu_ms"));
-	assert_false(has(tree, "/jvms/0/threads/0/steal_ms"));
-	assert_string_equal(json_object_get_string(at(tree, "/jvms/0/name")), report->jvms->name);
+	assert_null(value_at(tree, "/lost_events"));
+	assert_null(value_at(tree, "/jvms/0/phases/0/logged/sys_ms"));
+	assert_null(value_at(tree, "/jvms/0/phases/0/undisturbed_ms"));
+	assert_true(has_value(tree, "/jvms/0/threads/0/on_cpu_ms"));
+	assert_false(has_value(tree, "/jvms/0/threads/0/steal_ms"));
+	assert_string_equal(string_at(tree, "/jvms/0/name"), report->jvms->name);
 	json_object_put(tree);
 	report__free(report);
 }
@@ -128,7 +73,7 @@ TEST(json_says_that_a_phase_is_unfinished)
 		(struct sample_shape){ .pauses = 1, .work_ns = MSEC, .adjust = leave_unfinished });
 	json_object *tree = json_of(report);
 
-	assert_string_equal(json_object_get_string(at(tree, "/jvms/0/phases/0/traits")),
+	assert_string_equal(string_at(tree, "/jvms/0/phases/0/traits"),
 			    "[ \"full\", \"unfinished\" ]");
 	json_object_put(tree);
 	report__free(report);
@@ -260,7 +205,7 @@ static json_object *phases_within(const struct report_jvm *jvm, size_t max_bytes
 	html__phases(json, jvm, max_bytes);
 	json__end(json);
 	fclose(out);
-	return parse(text, "");
+	return json_after(text, "");
 }
 
 /* The shortest pause of all is the only one that lost time. */
@@ -284,13 +229,13 @@ TEST(page_that_is_cut_down_keeps_the_worst_and_the_longest_and_says_so)
 		if (phase->gc_id == 3333)
 			arrins(jvm->worst.holding, 0, report_phase__copy(phase));
 	json_object *tree = phases_within(jvm, 20000, &size);
-	size_t columns = json_object_object_length(at(tree, "/rows/in_steps")) + 1;
-	size_t rows = json_object_array_length(at(tree, "/rows/cells")) / columns;
+	size_t columns = json_object_object_length(value_at(tree, "/rows/in_steps")) + 1;
+	size_t rows = json_object_array_length(value_at(tree, "/rows/cells")) / columns;
 
 	assert_in_range(size, 10000, 22000);
 	assert_int_equal(integer_at(tree, "/rows/left_out") + rows, 5000);
 	assert_int_equal(integer_at(tree, "/details/0/gc_id"), 3333);
-	assert_int_equal(nanoseconds(at(tree, "/details/1/wall_ms")), jvm->pauses.max_ns);
+	assert_int_equal(nanoseconds(value_at(tree, "/details/1/wall_ms")), jvm->pauses.max_ns);
 	json_object_put(tree);
 	report__free(report);
 }
@@ -313,7 +258,7 @@ TEST(dense_lanes_keep_their_proportions)
 	double ms[STATE_COUNT] = { 0 };
 	size_t size;
 	json_object *tree = phases_within(report->jvms, 1000000, &size);
-	json_object *spans = at(tree, "/details/0/lanes/threads/0/spans");
+	json_object *spans = value_at(tree, "/details/0/lanes/threads/0/spans");
 
 	assert_in_range(size, 0, 40000);
 	for (size_t i = 0; i < json_object_array_length(spans); i += 6)
