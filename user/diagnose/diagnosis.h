@@ -31,6 +31,8 @@ struct explanation {
 
 /* What a phase's reason comes to, now that all the JVM's collections are known. */
 enum cause own_cause(const struct report_jvm *jvm, enum cause reason);
+/* Whether it asked for most cycles or full collections, and so is named whatever it cost. */
+bool own_cause__is_notable(const struct report_jvm *jvm, enum cause cause);
 
 /* Adds a finding, which becomes the one that `why` writes to. */
 void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding);

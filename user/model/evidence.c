@@ -47,35 +47,3 @@ const struct cpu_group *limits__exhausted(const struct limits *limits)
 	}
 	return exhausted;
 }
-
-void heap_history__add(struct heap_history *heap, int64_t capacity, int64_t uncommitted)
-{
-	int64_t turning = heap->turning_capacity;
-
-	if (uncommitted > 0) {
-		heap->uncommitted_bytes = known_sum(heap->uncommitted_bytes, uncommitted);
-		heap->shrinks += !heap->shrunk;
-		heap->shrunk = true;
-	}
-	if (capacity <= 0)
-		return;
-	heap->drops += capacity < heap->capacity / 10 * 9;
-	heap->capacity = capacity;
-	heap->phases_since_regrowth++;
-	if (heap->shrunk && capacity - capacity / 5 > turning) {
-		heap->regrowths++;
-		heap->shrunk = false;
-	}
-	if (!heap->shrunk && capacity < turning - turning / 5) {
-		heap->shrinks++;
-		heap->shrunk = true;
-	}
-	if (heap->shrunk ? capacity < turning : capacity > turning) {
-		heap->turning_capacity = capacity;
-		if (!heap->shrunk && heap->regrowths)
-			heap->phases_since_regrowth = 0;
-	}
-	if (heap->shrunk && (!heap->lowest_capacity || capacity < heap->lowest_capacity))
-		heap->lowest_capacity = capacity;
-	heap->highest_capacity = MAX(heap->highest_capacity, capacity);
-}

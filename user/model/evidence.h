@@ -37,20 +37,6 @@ const struct cpu_group *limits__tightest(const struct limits *limits);
 /* The level whose quota ran out most often, or NULL. */
 const struct cpu_group *limits__exhausted(const struct limits *limits);
 
-/* How the committed heap changed. Starts zeroed. */
-struct heap_history {
-	int64_t drops; /* phases that left it a tenth smaller than the one before */
-	int64_t uncommitted_bytes;
-	/* Swings of a fifth, which survivor spaces alone do not make. */
-	int64_t shrinks, regrowths;
-	int64_t lowest_capacity, highest_capacity;
-	int64_t capacity, turning_capacity; /* the last; and the extreme of this swing */
-	int64_t phases_since_regrowth;
-	bool shrunk;
-};
-
-void heap_history__add(struct heap_history *heap, int64_t capacity, int64_t uncommitted);
-
 /*
  * What a log alone can show. `user` and `sys` cover the whole process, so they bound the
  * collector's CPU time from above and never from below: a log can prove that it waited, but seldom

@@ -3,6 +3,24 @@
 
 #include "model/terms.h"
 
+/* How the committed heap changed. Starts zeroed. */
+struct heap_history {
+	int64_t drops; /* phases that left it a tenth smaller than the one before */
+	int64_t uncommitted_bytes;
+	/* Swings of a fifth, which survivor spaces alone do not make. */
+	int64_t shrinks, regrowths;
+	int64_t lowest_capacity, highest_capacity;
+	int64_t capacity, turning_capacity; /* the last; and the extreme of this swing */
+	int64_t phases_since_regrowth;
+	bool shrunk;
+};
+
+void heap_history__add(struct heap_history *heap, int64_t capacity, int64_t uncommitted);
+
+/*
+ * The live set is a bound from above, unless a full collection or a marking measured it. Where the
+ * limit is not given, it is the largest that the heap has been.
+ */
 struct heap_figures {
 	int64_t live_bytes, limit_bytes;
 	int64_t allocated_bytes_per_s, promoted_bytes_per_s;
@@ -15,3 +33,62 @@ struct out_of_memory {
 	int64_t count;
 	enum cause cause; /* of the latest */
 };
+
+/* How much of the heap, or of its old generation, a collection left in use. */
+struct occupancy {
+	int64_t used, capacity;
+	bool of_old;
+};
+
+/* Of the time traced or logged. What asked for a collection is known by the cause that it is. */
+struct collection_counts {
+	int64_t collections, cycles, fulls; /* the first includes the others */
+	struct asked_for {
+		int64_t collections, cycles, fulls;
+	} by[CAUSE_COUNT];
+	int64_t fulls_left_full;
+	int64_t failures; /* stalls, and collections that failed or fell back */
+	int64_t failed_promotions_with_room;
+	int64_t locker_initiated, locker_gave_up;
+	int64_t metaspace_exhausted, code_cache_exhausted;
+	int64_t reference_pauses, reference_ns;
+};
+
+/* The longest pause of some sort. The name is NULL if there was none. */
+struct longest_pause {
+	const char *name, *trigger, *step;
+	int64_t wall_ns, step_ns;
+	int64_t workers, cpu_ns;
+	int64_t survived_bytes;
+	unsigned traits;
+};
+
+/* The evidence for the JVM's own causes. It owns no memory. Sizes are in bytes. */
+struct own_evidence {
+	struct collection_counts counts;
+	/* Where later collections showed another cause behind a reason; else CAUSE_NONE. */
+	enum cause hindsight[CAUSE_COUNT];
+
+	struct occupancy fullest; /* the latest that was full; the capacity is 0 if none was */
+	bool live_is_measured, limit_is_known;
+	int64_t live_growth_per_s, live_growth_ns, until_full_ns;
+	int64_t eden, between_collections_ns;
+	int64_t humongous_peak, region;
+	struct occupancy at_failed_promotion;
+	struct metaspace_use {
+		int64_t first, last, capacity; /* after the collections that it asked for */
+		int64_t first_uptime_ns, last_uptime_ns;
+		bool is_permgen;
+	} metaspace;
+	int64_t explicit_period_ns;
+	const char *late_thread;
+	const char *locker_thread,
+		*locker_victim; /* held a collection off; gave up an allocation */
+	int64_t locker_bytes;
+	const char *reference_kind;
+	int64_t reference_count;
+	struct longest_pause longest_work, longest_explicit, longest_references;
+};
+
+/* Why the JVM ran the VM operation of that name. With no name it is CAUSE_VM_OPERATION. */
+enum cause operation__reason(const char *operation);

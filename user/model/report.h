@@ -113,6 +113,7 @@ struct report_jvm {
 
 	/* The evidence. It has a trace's, or else a log's signs. */
 	struct heap_history heap;
+	struct own_evidence own;
 	struct out_of_memory out_of_memory;
 	struct trace_evidence *trace;
 	struct signs *signs;

@@ -8,3 +8,48 @@
 #define SERIOUS_DENIED_SHARE 0.25
 #define SERIOUS_LONGEST_NS (500 * MSEC)
 #define MINOR_FRACTION 0.2 /* of each of those */
+
+/* The JVM's own causes. */
+
+/* G1 holds back a tenth and needs a young generation too; an old generation needs less. */
+#define FULL_HEAP_SHARE 0.80
+#define FULL_OLD_SHARE 0.85
+/* ZGC and Shenandoah need the rest for what is allocated during a cycle, and to copy into. */
+#define FULL_MARKED_SHARE 0.70
+/* What is used after a cycle or a young collection includes garbage, so more is asked of it. */
+#define FULL_FLOOR_SHARE 0.85
+/* Where only the whole heap's size is logged: the old generation is seldom less than this. */
+#define LEAST_OLD_SHARE 0.5
+/* A heap that has committed less of its limit can still grow. Parallel hides a survivor space. */
+#define GROWN_SHARE 0.75
+/* By default the old generation ends at two thirds of the limit. */
+#define GROWN_OLD_SHARE 0.62
+/* A heap that grows by more than its survivor spaces swing was not at its limit. */
+#define OUTGROWN_RATIO 1.15
+/* The live set is growing if it rose by this much of the heap over this many measurements. */
+#define LIVE_GROWTH_SHARE 0.05
+#define LIVE_GROWTH_SAMPLES 3
+/* A failure with this much free was not for lack of room: of an old generation, and of regions. */
+#define SPARE_OLD_SHARE 0.15
+#define SPARE_HEAP_SHARE 0.30
+/* Humongous objects that take this much of the heap are what it ran out for. */
+#define HUMONGOUS_SHARE 0.25
+/* PermGen asked for a collection that names no cause, if it was this full. */
+#define FULL_PERMGEN_SHARE 0.95
+/* Pauses of a middling length come too often if the application runs for less between them. */
+#define OFTEN_NS (2 * SECOND)
+/* A pause this many times the usual is long, however often the others come. */
+#define OUTLIER_RATIO 4
+/* A collection that the GCLocker starts with less of eden used was needless. */
+#define NEEDLESS_EDEN_SHARE 0.25
+/* Reference processing dominates at this share of a pause. In a shorter one it is a fixed cost. */
+#define REFERENCE_SHARE 0.5
+#define LEAST_REFERENCE_NS (10 * MSEC)
+/* A timer's requests differ by no more than this. */
+#define PERIOD_TOLERANCE 0.05
+/* What a collection shows of the heap also explains the trouble of this long before. */
+#define HINDSIGHT_NS (60 * SECOND)
+/* A trigger is named beside the verdict if it asked for most cycles or full GCs, and this many. */
+#define NOTABLE_COUNT 3
+/* Classes are loaded for this long after a start. Later growth of metaspace suggests a leak. */
+#define WARM_UP_NS (600 * SECOND)

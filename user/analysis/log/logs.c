@@ -98,6 +98,11 @@ static void take_phase(void *context, const struct gclog_phase *phase)
 	triage__add(triage_of(context), phase);
 }
 
+static void take_warning(void *context, const struct gclog_warning *warning)
+{
+	triage__warn(triage_of(context), warning);
+}
+
 static void take_run(void *context, const struct gclog_run *logged)
 {
 	struct log_analysis *analysis = context;
@@ -143,7 +148,9 @@ int analysis__of_logs(const char *const *paths, size_t count, const struct repor
 		      struct report **report, struct error *error)
 {
 	struct log_analysis analysis = { .options = options };
-	struct gclog_sink sink = { .context = &analysis, .phase = take_phase, .run = take_run };
+	struct gclog_sink sink = {
+		.context = &analysis, .phase = take_phase, .run = take_run, .warning = take_warning
+	};
 	int result =
 		options->thread_dump ? read_dump(options->thread_dump, &analysis.dump, error) : 0;
 

@@ -4,6 +4,7 @@
  */
 #include "analysis/log/triage.h"
 
+#include "analysis/heap/ledger.h"
 #include "analysis/log/signs.h"
 #include "model/groups.h"
 
@@ -28,6 +29,7 @@ struct triage {
 	struct spool *phases;
 	struct grouping grouping;
 	struct sign_finder finder;
+	struct heap_ledger *ledger;
 	struct longest longest[PHASE_KIND_COUNT * SORTS];
 	int64_t count, first_ns, last_ns, time_ns;
 	bool by_uptime;
@@ -48,6 +50,7 @@ struct triage *triage__new(struct phase_names *names, struct spool_store *store,
 	triage->options = *options;
 	triage->phases = spool__new(store);
 	triage->finder.workers = workers;
+	triage->ledger = heap_ledger__new(names, false);
 	triage->first_ns = triage->last_ns = triage->time_ns = UNKNOWN;
 	return triage;
 }
@@ -170,19 +173,26 @@ void triage__add(struct triage *triage, const struct gclog_phase *logged)
 	if (logged->wall_ns < 0)
 		return;
 	phase__convert(&phase, logged, triage->names, &triage->steps);
+	heap_ledger__add(triage->ledger, logged, &phase);
 	sign_finder__learn(&triage->finder, &phase, logged->uncommitted);
 	if (phase.kind == PHASE_SAFEPOINT) {
 		add_safepoint(triage, &phase, logged->reach_ns);
 		return;
 	}
 	if (phase.kind == PHASE_PAUSE) {
-		struct inner_pause pause = { start_of(&phase), phase.wall_ns, phase.gc_id };
+		struct inner_pause pause = { start_of(&phase), phase.wall_ns, phase.gc_id,
+					     phase.reason };
 
 		triage->paused_ns = known_sum(triage->paused_ns, phase.wall_ns);
 		if (arrlen(triage->pauses) < MOST_INNER_PAUSES)
 			arrput(triage->pauses, pause);
 	}
 	add_phase(triage, &phase);
+}
+
+void triage__warn(struct triage *triage, const struct gclog_warning *warning)
+{
+	heap_ledger__warn(triage->ledger, warning, true);
 }
 
 DEFINE_ORDER(in_log_order, struct kept_phase, COMPARE(a->phase.position, b->phase.position))
@@ -203,6 +213,26 @@ static void list_kept(struct triage *triage)
 	spool__close(triage->phases);
 }
 
+/* 8 of "1.8.0_472", 17 of "17.0.15"; or 0. */
+static int major_of(const char *jdk)
+{
+	long major = jdk ? strtol(starts_with(jdk, "1.") ? jdk + 2 : jdk, NULL, 10) : 0;
+
+	return major > 0 && major < 1000 ? (int)major : 0;
+}
+
+/* Of "-XX:+Name", "-XX:-Name" or "-XX:Name=value". */
+static struct flag flag_of(const char *option, struct strings *strings)
+{
+	const char *name = option + strlen("-XX:"), *equals = strchr(name, '=');
+
+	if (equals)
+		return (struct flag){ strings__format(strings, "%.*s", (int)(equals - name), name),
+				      strings__add(strings, equals + 1) };
+	return (struct flag){ strings__add(strings, name + 1),
+			      strings__add(strings, *name == '+' ? "true" : "false") };
+}
+
 void triage__finish(struct triage *triage, const struct gclog_run *run, struct report_jvm *jvm)
 {
 	struct strings *strings = triage->names->strings;
@@ -210,6 +240,9 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	report_jvm__init(jvm);
 	jvm->pid = run->pid;
 	jvm->jdk = strings__add(strings, run->jdk);
+	jvm->jdk_major = major_of(run->jdk);
+	for (size_t i = 0; i < run->flag_count; i++)
+		arrput(jvm->flags, flag_of(run->flags[i], strings));
 	jvm->collector = run->collector;
 	jvm->cpus = run->cpus;
 	jvm->parallel_workers = run->parallel_workers;
@@ -223,6 +256,9 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	jvm->heap = triage->finder.heap;
 	jvm->signs = xcalloc(1, sizeof(*jvm->signs));
 	*jvm->signs = triage->finder.signs;
+	heap_ledger__know(triage->ledger, jvm->collector, jvm->flags);
+	heap_ledger__report(triage->ledger, jvm);
+	heap_ledger__free(triage->ledger);
 	list_kept(triage);
 	jvm->phases = triage->phases;
 	jvm->phases_left_out = triage->count - spool__count(jvm->phases);

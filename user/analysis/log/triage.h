@@ -7,6 +7,7 @@
 struct triage *triage__new(struct phase_names *names, struct spool_store *store,
 			   const struct report_options *options, int64_t workers);
 void triage__add(struct triage *triage, const struct gclog_phase *phase);
+void triage__warn(struct triage *triage, const struct gclog_warning *warning);
 /* Overwrites `jvm`, and frees the triage. */
 void triage__finish(struct triage *triage, const struct gclog_run *run, struct report_jvm *jvm);
 

@@ -93,13 +93,20 @@ void phase__convert(struct report_phase *phase, const struct gclog_phase *logged
 	phase->steps = logged->step_count ? *steps : NULL;
 }
 
+/* These collect first, and then do work of their own. */
+static bool is_own_operation(const char *operation)
+{
+	return operation && (strcmp(operation, "HeapDumper") == 0 ||
+			     strcmp(operation, "GC_HeapInspection") == 0);
+}
+
 static const char *piece_name(const struct report_phase *piece, struct phase_names *names)
 {
 	char name[256] = "Safepoint ";
 
 	if (piece->traits & TRAIT_TIME_TO_SAFEPOINT)
 		return phase_names__name(names, "Time to safepoint");
-	if (piece->gc_id != UNKNOWN)
+	if (piece->gc_id != UNKNOWN && !is_own_operation(piece->trigger))
 		return phase_names__name(names, "Safepoint outside the pause");
 	if (!piece->trigger)
 		return phase_names__name(names, piece->traits & TRAIT_UNFINISHED
@@ -140,6 +147,10 @@ void safepoint__cut(const struct safepoint *safepoint, const struct inner_pause 
 		from_ns = MAX(from_ns, pause->start_ns + pause->wall_ns);
 	}
 	add_piece(pieces, safepoint, gc_id, from_ns, safepoint->end_ns, 0);
-	arr_each (piece, *pieces)
+	arr_each (piece, *pieces) {
 		piece->name = piece_name(piece, names);
+		piece->reason = arrlen(pauses) && !is_own_operation(piece->trigger)
+					? arrlast(pauses).reason ?: CAUSE_GC_WORK
+					: operation__reason(piece->trigger);
+	}
 }

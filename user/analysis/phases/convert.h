@@ -38,6 +38,7 @@ struct safepoint {
 
 struct inner_pause {
 	int64_t start_ns, wall_ns, gc_id;
+	enum cause reason;
 };
 
 /* Shorter pieces than this cannot be told from the rounding of stamps. */

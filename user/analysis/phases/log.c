@@ -120,6 +120,17 @@ static void add_phase(void *context, const struct gclog_phase *logged)
 		source->unplaced++;
 }
 
+/* Some warnings have no stamp. They were written no later than they were read. */
+static void add_warning(void *context, const struct gclog_warning *warning)
+{
+	struct log_source *source = context;
+	struct interval bounds;
+
+	if (!bounds_of(source, &warning->stamp, &bounds))
+		bounds.end_ns = NEVER;
+	phase_queue__warn(source->context->queue, warning, MIN(bounds.end_ns, source->read_ns));
+}
+
 static void add_compilation(void *context, const struct gclog_compilation *logged)
 {
 	const struct source_context *owner = ((struct log_source *)context)->context;
@@ -156,8 +167,8 @@ static void *open_log(const struct source_context *context)
 
 	source->context = context;
 	source->held_ns = NEVER;
-	source->log =
-		gclog__new(&(struct gclog_sink){ source, add_phase, add_compilation, end_run });
+	source->log = gclog__new(
+		&(struct gclog_sink){ source, add_phase, add_compilation, end_run, add_warning });
 	return source;
 }
 

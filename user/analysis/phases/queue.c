@@ -1,3 +1,4 @@
+#include "analysis/heap/ledger.h"
 #include "analysis/log/triage.h"
 #include "analysis/phases/safepoints.h"
 #include "analysis/phases/source.h"
@@ -22,6 +23,7 @@ struct phase_queue {
 	struct gc_edges ends;
 	struct safepoints safepoints;
 	struct outlook outlook;
+	struct heap_ledger *ledger;
 	struct triage *past;
 };
 
@@ -83,21 +85,47 @@ static void end_before_successors(struct queued_phase *phases)
 	}
 }
 
-void phase_queue__add_past(struct phase_queue *queue, const struct gclog_phase *logged)
+/* The facts may describe the JVM after its first phases. */
+static struct heap_ledger *ledger_of(struct phase_queue *queue)
 {
-	/* Only the report of a whole recording has a past. */
-	if (!queue->context.facts->complete)
-		return;
-	if (!queue->past)
+	const struct jvm_facts *jvm = queue->context.jvm;
+
+	heap_ledger__know(queue->ledger, jvm->collector, jvm->flags);
+	return queue->ledger;
+}
+
+/* Only the report of a whole recording has a past. */
+static struct triage *past_of(struct phase_queue *queue)
+{
+	if (!queue->past && queue->context.facts->complete)
 		queue->past = triage__new(queue->names, queue->store,
 					  &(struct report_options){ .gc_id = UNKNOWN }, 0);
-	triage__add(queue->past, logged);
+	return queue->past;
+}
+
+void phase_queue__add_past(struct phase_queue *queue, const struct gclog_phase *logged)
+{
+	heap_ledger__add(ledger_of(queue), logged, NULL);
+	if (past_of(queue))
+		triage__add(queue->past, logged);
+}
+
+void phase_queue__warn(struct phase_queue *queue, const struct gclog_warning *warning,
+		       int64_t time_ns)
+{
+	bool traced = time_ns >= queue->context.jvm->start_ns;
+
+	heap_ledger__warn(queue->ledger, warning, traced);
+	if (!traced && past_of(queue))
+		triage__warn(queue->past, warning);
 }
 
 void phase_queue__end_past(struct phase_queue *queue, const struct gclog_run *run, bool keep)
 {
 	struct report_jvm past;
 
+	if (!keep)
+		heap_ledger__forget_heap(queue->ledger);
 	if (!queue->past)
 		return;
 	triage__finish(queue->past, run, &past);
@@ -126,6 +154,7 @@ void phase_queue__add(struct phase_queue *queue, const struct gclog_phase *logge
 	queue->count++;
 	phase__convert(&placed.phase, logged, queue->names, &steps);
 	placed.phase.trigger = phase_names__trigger(queue->names, logged->trigger);
+	heap_ledger__add(ledger_of(queue), logged, &placed.phase);
 	heap_history__add(&queue->context.report->heap, logged->heap_capacity, logged->uncommitted);
 
 	enum track track = placed_phase__track(&placed);
@@ -173,6 +202,7 @@ struct phase_queue *phase_queue__new(const struct facts *facts, const struct jvm
 	queue->context = (struct source_context){ facts, jvm, report, queue, { queue, add_exact } };
 	queue->names = names;
 	queue->store = store;
+	queue->ledger = heap_ledger__new(names, !facts->complete);
 	queue->safepoints = (struct safepoints){ facts, jvm, names };
 	queue->outlook.undecided_from_ns = NEVER;
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
@@ -243,6 +273,7 @@ struct placed_phase *phase_queue__take(struct phase_queue *queue, struct progres
 	queue->outlook.undecided_from_ns =
 		safepoints__cut(&queue->safepoints, queue->phases, progress, &taken);
 	take_phases(queue, progress.wanted_ns, &taken);
+	heap_ledger__report(ledger_of(queue), queue->context.report);
 	*outlook = queue->outlook;
 	return taken;
 }
@@ -253,6 +284,7 @@ void phase_queue__close(struct phase_queue *queue)
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
 		sources[i]->close(queue->sources[i]);
 	phase_queue__end_past(queue, &(struct gclog_run){ 0 }, false);
+	heap_ledger__free(queue->ledger);
 	arrfree(queue->safepoints.logged);
 	arrfree(queue->safepoints.states);
 	arrfree(queue->phases);

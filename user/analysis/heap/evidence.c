@@ -1,0 +1,210 @@
+#include "analysis/heap/evidence.h"
+
+#include "analysis/heap/reason.h"
+#include "model/thresholds.h"
+
+void gathered__init(struct gathered *gathered)
+{
+	*gathered = (struct gathered){
+		.own = { .humongous_peak = UNKNOWN,
+			 .region = UNKNOWN,
+			 .metaspace = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
+			 .explicit_period_ns = UNKNOWN,
+			 .locker_bytes = UNKNOWN,
+			 .reference_count = UNKNOWN },
+		.requests = { NAN, NAN, NAN, NAN },
+	};
+}
+
+/* Parallel answers a request with a young collection and then a full one. */
+static bool continues_request(const struct collection *collection, enum collector collector)
+{
+	return collection->sort == SORT_YOUNG && !collectors[collector].avoids_full_gc;
+}
+
+static void learn_request(struct gathered *gathered, const struct collection *collection)
+{
+	struct requests *requests = &gathered->requests;
+	double gap_ns = collection->start_ns - requests->last_ns;
+
+	if (collection->start_ns - requests->last_end_ns < 10 * MSEC) {
+		requests->last_end_ns = collection->end_ns;
+		return;
+	}
+	if (fabs(gap_ns - requests->gap_ns) <= PERIOD_TOLERANCE * gap_ns) {
+		requests->regular_gaps++;
+		requests->period_ns = gap_ns;
+	}
+	requests->gaps += !isnan(gap_ns + requests->gap_ns);
+	requests->gap_ns = gap_ns;
+	requests->last_ns = collection->start_ns;
+	requests->last_end_ns = collection->end_ns;
+	gathered->own.explicit_period_ns =
+		requests->regular_gaps > requests->gaps / 2 ? whole(requests->period_ns) : UNKNOWN;
+}
+
+static void learn_metaspace(struct metaspace_use *use, const struct gclog_phase *logged)
+{
+	const struct gclog_space *space = &logged->memory.metaspace;
+
+	use->is_permgen |= logged->memory.has_permgen;
+	use->last_uptime_ns = MAX(logged->start.uptime.ns, logged->end.uptime.ns);
+	if (space->after < 0)
+		return;
+	if (use->first == UNKNOWN) {
+		use->first = space->after;
+		use->first_uptime_ns = use->last_uptime_ns;
+	}
+	use->last = space->after;
+	use->capacity = space->capacity;
+}
+
+void gathered__learn(struct gathered *gathered, const struct collection *collection)
+{
+	const struct gclog_phase *logged = collection->logged;
+
+	if (logged->memory.region_bytes > 0)
+		gathered->own.region = logged->memory.region_bytes;
+	if (collection->asked_by == CAUSE_METASPACE)
+		learn_metaspace(&gathered->own.metaspace, logged);
+	if (collection->asked_by == CAUSE_EXPLICIT_GC &&
+	    (collection__stands_alone(collection) || logged->ends_cycle))
+		learn_request(gathered, collection);
+}
+
+static int64_t survived(const struct collection *collection)
+{
+	const struct gclog_memory *memory = &collection->logged->memory;
+
+	if (collection->sort == SORT_FULL)
+		return whole(collection->after);
+	if (collection->sort != SORT_YOUNG)
+		return UNKNOWN;
+	return whole(real(memory->young.after) + real(memory->old.after) -
+		     real(memory->old.before));
+}
+
+static bool keep_if_longest(struct longest_pause *longest, const struct collection *collection,
+			    const struct report_phase *phase, struct phase_names *names)
+{
+	if (phase->kind != PHASE_PAUSE || (longest->name && phase->wall_ns <= longest->wall_ns))
+		return false;
+	*longest = (struct longest_pause){
+		.name = phase->name,
+		.trigger = phase_names__trigger(names, phase->trigger),
+		.wall_ns = phase->wall_ns,
+		.workers = phase->workers,
+		.cpu_ns = whole(real(phase->user_ns) + real(phase->sys_ns)),
+		.survived_bytes = survived(collection),
+		.traits = phase->traits,
+	};
+	arr_each (step, phase->steps) {
+		if (step->wall_ns > longest->step_ns) {
+			longest->step = step->name;
+			longest->step_ns = step->wall_ns;
+		}
+	}
+	return true;
+}
+
+/* G1's cycles are counted by the pause that starts them, which has their trigger. */
+static void count_collection(struct collection_counts *counts, const struct collection *collection,
+			     enum collector collector)
+{
+	struct asked_for *asked = &counts->by[collection->asked_by];
+	bool cycle = collector == COLLECTOR_G1 ? collection->starts_cycle
+					       : collection->logged->ends_cycle;
+	bool full = collection->sort == SORT_FULL;
+
+	if (!cycle && !collection__stands_alone(collection))
+		return;
+	if (collection->asked_by && continues_request(collection, collector))
+		return;
+	counts->collections++;
+	counts->cycles += cycle;
+	counts->fulls += full;
+	asked->collections++;
+	asked->cycles += cycle;
+	asked->fulls += full;
+	counts->locker_initiated += collection->by_locker;
+	counts->metaspace_exhausted +=
+		collection->last_resort && collection->asked_by == CAUSE_METASPACE;
+	counts->code_cache_exhausted +=
+		collection->last_resort && collection->asked_by == CAUSE_CODE_CACHE;
+}
+
+static struct occupancy before_failure(const struct gclog_phase *logged)
+{
+	const struct gclog_space *old = &logged->memory.old;
+
+	if (old->before >= 0 && old->capacity > 0)
+		return (struct occupancy){ old->before, old->capacity, true };
+	return (struct occupancy){ logged->heap_before, logged->heap_capacity };
+}
+
+void gathered__count(struct gathered *gathered, const struct collection *collection,
+		     const struct report_phase *phase, enum collector collector,
+		     struct phase_names *names)
+{
+	const struct gclog_phase *logged = collection->logged;
+	struct own_evidence *own = &gathered->own;
+	struct collection_counts *counts = &own->counts;
+
+	count_collection(counts, collection, collector);
+	counts->failures += reason__is_failure(collection, collector);
+	own->humongous_peak = MAX(own->humongous_peak, logged->memory.humongous.before);
+	if (phase->reason == CAUSE_HEAP_FULL)
+		counts->fulls_left_full += collection->sort == SORT_FULL;
+	if (phase->reason == CAUSE_FRAGMENTATION) {
+		counts->failed_promotions_with_room++;
+		own->at_failed_promotion = before_failure(logged);
+	}
+	if (phase->reason == CAUSE_EXPLICIT_GC && collection->asked_by)
+		keep_if_longest(&own->longest_explicit, collection, phase, names);
+	if (phase->reason == CAUSE_GC_WORK && !phase->reference_ns)
+		keep_if_longest(&own->longest_work, collection, phase, names);
+	if (!phase->reference_ns)
+		return;
+	counts->reference_pauses++;
+	counts->reference_ns = known_sum(counts->reference_ns, phase->reference_ns);
+	if (keep_if_longest(&own->longest_references, collection, phase, names)) {
+		own->longest_references.step_ns = phase->reference_ns;
+		own->reference_kind = phase_names__name(names, logged->references.kind);
+		own->reference_count = logged->references.count;
+	}
+}
+
+static void run_out(struct gathered *gathered, enum cause cause)
+{
+	gathered->out_of_memory.count++;
+	gathered->out_of_memory.cause = cause;
+}
+
+void gathered__warn(struct gathered *gathered, const struct gclog_warning *warning,
+		    struct phase_names *names)
+{
+	struct own_evidence *own = &gathered->own;
+	const char *thread = phase_names__trigger(names, warning->thread);
+
+	switch (warning->kind) {
+	case WARNING_OUT_OF_MEMORY:
+		return run_out(gathered, CAUSE_HEAP_FULL);
+	case WARNING_OUT_OF_METASPACE:
+		own->counts.metaspace_exhausted++;
+		return run_out(gathered, CAUSE_METASPACE);
+	case WARNING_GC_LOCKER_GAVE_UP:
+		own->counts.locker_gave_up++;
+		own->locker_victim = thread;
+		own->locker_bytes = warning->bytes;
+		return run_out(gathered, CAUSE_GC_LOCKER);
+	case WARNING_GC_LOCKER_HELD:
+		own->locker_thread = thread ?: own->locker_thread;
+		return;
+	case WARNING_CODE_CACHE_FULL:
+		own->counts.code_cache_exhausted++;
+		return;
+	case WARNING_LATE_THREAD:
+		own->late_thread = thread ?: own->late_thread;
+		return;
+	}
+}

@@ -1,0 +1,169 @@
+#include "analysis/heap/reason.h"
+
+#include "model/thresholds.h"
+
+#define RMI_PERIOD_NS (3600.0 * SECOND)
+/* A collection that starts this soon after a failed one is the same attempt. */
+#define AT_ONCE_NS (10.0 * MSEC)
+
+void precedents__init(struct precedents *precedents)
+{
+	*precedents = (struct precedents){ .failure_end_ns = NAN,
+					   .humongous_bytes = NAN,
+					   .unnamed_full_end_ns = NAN };
+}
+
+/* JDK 7 and earlier name no cause. Parallel commits little more PermGen than it uses. */
+void reason__infer_trigger(struct precedents *precedents, struct collection *collection)
+{
+	const struct gclog_phase *logged = collection->logged;
+	const struct gclog_space *perm = &logged->memory.metaspace, *old = &logged->memory.old;
+
+	if (collection->sort != SORT_FULL || collection->asked_by || logged->trigger ||
+	    logged->traits & TRAIT_EVACUATION_FAILURE)
+		return;
+	double gap_ns = collection->start_ns - precedents->unnamed_full_end_ns;
+	bool had_room = real(old->before) < (1 - SPARE_HEAP_SHARE) * real(old->capacity);
+
+	precedents->unnamed_full_end_ns = collection->end_ns;
+	if (fabs(gap_ns - RMI_PERIOD_NS) < SECOND)
+		collection->asked_by = CAUSE_EXPLICIT_GC;
+	else if (logged->memory.has_permgen && had_room &&
+		 real(perm->before) >= FULL_PERMGEN_SHARE * real(perm->capacity))
+		collection->asked_by = CAUSE_METASPACE;
+}
+
+bool reason__is_failure(const struct collection *collection, enum collector collector)
+{
+	unsigned traits = collection->logged->traits;
+
+	if (collection->asked_by && collection->asked_by != CAUSE_HUMONGOUS)
+		return false;
+	return collection->sort == SORT_STALL || traits & TRAITS_OF_FAILURE & ~TRAIT_FULL ||
+	       (traits & TRAIT_FULL && collectors[collector].avoids_full_gc);
+}
+
+/* Where their size is not logged, what has been starting the cycles has to tell. */
+static bool humongous_took_the_room(const struct precedents *precedents, const struct gauge *gauge)
+{
+	if (isnan(precedents->humongous_bytes))
+		return precedents->humongous_share > 0.5;
+	return precedents->humongous_bytes >= HUMONGOUS_SHARE * gauge__limit(gauge);
+}
+
+/* CMS gives the old generation's use as the failed promotion left it. */
+static bool failed_with_room(const struct collection *collection, const struct gauge *gauge)
+{
+	const struct gclog_phase *logged = collection->logged;
+	const struct gclog_space *old = &logged->memory.old;
+	bool roomy = collection->before < (1 - SPARE_HEAP_SHARE) * collection->capacity;
+
+	if (gauge->collector != COLLECTOR_CMS)
+		return collectors[gauge->collector].avoids_full_gc && roomy &&
+		       logged->traits & TRAIT_FULL;
+	if (!(logged->traits & TRAIT_EVACUATION_FAILURE))
+		return false;
+	if (old->before < 0 || old->capacity <= 0)
+		return roomy;
+	return real(old->before) <= (1 - SPARE_OLD_SHARE) * real(old->capacity);
+}
+
+static enum cause reason_of_failure(const struct precedents *precedents,
+				    const struct collection *collection, const struct gauge *gauge)
+{
+	if (gauge->full)
+		return CAUSE_HEAP_FULL;
+	if (collection->asked_by == CAUSE_HUMONGOUS || humongous_took_the_room(precedents, gauge))
+		return CAUSE_HUMONGOUS;
+	if (collection->sort == SORT_FULL && precedents->failure != CAUSE_HEAP_FULL &&
+	    fabs(collection->start_ns - precedents->failure_end_ns) < AT_ONCE_NS)
+		return precedents->failure;
+	if (!failed_with_room(collection, gauge))
+		return CAUSE_ALLOCATION_RATE;
+	/* In G1 only an object of several regions needs free space in one piece. */
+	return gauge->collector == COLLECTOR_G1 ? CAUSE_HUMONGOUS : CAUSE_FRAGMENTATION;
+}
+
+/* Whether such pauses hurt by their number rather than by their length. */
+static bool comes_too_often(const struct cadence *cadence, double wall_ns)
+{
+	double share = cadence->wall_ns / (cadence->wall_ns + cadence->gap_ns);
+
+	if (!(share >= SERIOUS_HELD_SHARE * MINOR_FRACTION))
+		return false;
+	if (wall_ns < SERIOUS_LONGEST_NS * MINOR_FRACTION)
+		return true;
+	return wall_ns < SERIOUS_LONGEST_NS && cadence->gap_ns < OFTEN_NS &&
+	       wall_ns < OUTLIER_RATIO * cadence->wall_ns;
+}
+
+/* A collection that the GCLocker put off was due anyway, unless another has just run. */
+static bool is_due_to_locker(const struct precedents *precedents,
+			     const struct collection *collection, const struct rates *rates)
+{
+	return collection->by_locker && collection->sort == SORT_YOUNG &&
+	       (precedents->locker_gave_up ||
+		rates->allocated_before < NEEDLESS_EDEN_SHARE * rates->eden);
+}
+
+/* A long pause of a cycle would be as long whatever had started that cycle. */
+static enum cause reason_of_part(const struct precedents *precedents,
+				 const struct collection *collection, const struct gauge *gauge)
+{
+	bool is_long = collection->logged->kind == PHASE_PAUSE &&
+		       collection->wall_ns >= SERIOUS_LONGEST_NS * MINOR_FRACTION;
+
+	if (precedents->cycle && precedents->cycle != CAUSE_HUMONGOUS)
+		return is_long && precedents->cycle != CAUSE_EXPLICIT_GC ? CAUSE_GC_WORK
+									 : precedents->cycle;
+	if (gauge->full)
+		return CAUSE_HEAP_FULL;
+	return is_long ? CAUSE_NONE : precedents->cycle;
+}
+
+static enum cause decide(struct precedents *precedents, const struct collection *collection,
+			 const struct gauge *gauge, const struct rates *rates)
+{
+	enum cause reason = CAUSE_NONE;
+
+	if (reason__is_failure(collection, gauge->collector)) {
+		precedents->failure = reason_of_failure(precedents, collection, gauge);
+		precedents->failure_end_ns = collection->end_ns;
+		return precedents->failure;
+	}
+	if (collection->asked_by && (collection->asked_by != CAUSE_HUMONGOUS || !gauge->full))
+		return collection->asked_by;
+	if (!collection__stands_alone(collection))
+		reason = reason_of_part(precedents, collection, gauge);
+	else if (gauge->full)
+		reason = CAUSE_HEAP_FULL;
+	else if (is_due_to_locker(precedents, collection, rates))
+		reason = CAUSE_GC_LOCKER;
+	if (reason)
+		return reason;
+	return comes_too_often(collection->sort == SORT_FULL ? &rates->fulls : &rates->all,
+			       collection->wall_ns)
+		       ? CAUSE_ALLOCATION_RATE
+		       : CAUSE_GC_WORK;
+}
+
+enum cause reason__of(struct precedents *precedents, const struct collection *collection,
+		      const struct gauge *gauge, const struct rates *rates)
+{
+	const struct gclog_space *humongous = &collection->logged->memory.humongous;
+
+	if (collection->starts_cycle) {
+		precedents->cycle = collection->asked_by;
+		precedents->humongous_share +=
+			((collection->asked_by == CAUSE_HUMONGOUS) - precedents->humongous_share) /
+			3;
+	}
+	if (humongous->before >= 0)
+		precedents->humongous_bytes = real(humongous->before);
+
+	enum cause reason = decide(precedents, collection, gauge, rates);
+
+	if (collection->logged->ends_cycle)
+		precedents->cycle = CAUSE_NONE;
+	return reason;
+}
