@@ -108,6 +108,7 @@ struct safepoint_watch {
 
 #define SEEN_TASKS 8192
 #define WATCH_FILTER_SIZE 4096
+#define RENAME_SLOTS 16384
 
 /*
  * One CPU's ring. The hooks run with interrupts off, so it has one writer and needs no lock.

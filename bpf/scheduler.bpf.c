@@ -37,6 +37,7 @@ __u8 watch_filter[WATCH_FILTER_SIZE];
 __u32 epoch; /* a new value makes every name be sent again */
 
 static struct thread threads[THREAD_SLOTS];
+__u8 renames[RENAME_SLOTS]; /* of followed threads, by tid: their full names are then read again */
 __u64 lost_details;
 __u64 lost_without_lane; /* on CPUs plugged in since the start */
 bool has_steal, has_throttling;
@@ -447,10 +448,13 @@ SEC("tp_btf/task_rename")
 int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 {
 	struct task_record *record = reserve_detail(sizeof(*record));
+	__u32 tid = task_id(task);
 
+	if (is_followed(process_id(task)))
+		renames[tid % RENAME_SLOTS]++;
 	if (!record)
 		return 0;
-	fill_task(record, bpf_ktime_get_ns(), task, task_id(task));
+	fill_task(record, bpf_ktime_get_ns(), task, tid);
 	bpf_probe_read_kernel_str(record->name, sizeof(record->name), name);
 	if (task->pid == task->tgid)
 		__builtin_memcpy(record->process_name, record->name, sizeof(record->name));

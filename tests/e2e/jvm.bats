@@ -67,6 +67,43 @@ describes_itself() {
 		"gc_control Concurrent Mark-Sweep GC Thread", "vm VM Thread", "jit CompilerThread"])'
 }
 
+# Threads are born and renamed while the trace runs.
+names_threads() {
+	need_jdk "$1"
+	java_command "${@:2}" live=1 alloc=0 ready=ready
+	spawn "${JAVA_COMMAND[@]/#Workload/Names}"
+	wait_until test -e ready
+	start_trace -p "$PID"
+	wait_until has_facts 'any(.threads[]; .java_name == "before-it-was-renamed")'
+	touch later
+	wait_until test ! -e later
+	stop_trace
+	assert_json report.json --arg jdk "$1" '[.jvms[0].threads[] | select(.role == "app") | .name] |
+		["opensearch[vm][search][T#3]", "opensearch[vm][write][T#1]", "größenbegrenzter-Arbeiter-1",
+		"検索-😀-worker-thread-1", "GC Thread#0 of the application", "born-during-the-trace",
+		if $jdk == "8.0.112" then "main" else "after-it-was-renamed" end] - . == []'
+}
+
+@test "application threads have their full names on JDK 8u112, which tells the kernel none" {
+	names_threads 8.0.112 --gc parallel
+}
+
+@test "application threads have their full names with wide references" {
+	names_threads 11 --gc zgc -XX:-UseCompressedClassPointers
+}
+
+@test "application threads have their full names with references from a base" {
+	names_threads 17 --gc shenandoah -Xmx31g
+}
+
+@test "application threads have their full names with coloured references" {
+	names_threads 21 --gc zgc-gen
+}
+
+@test "application threads have their full names with compact headers" {
+	names_threads 25 -XX:+UseCompactObjectHeaders
+}
+
 @test "a stripped libjvm still gives the flags, and a clock within its stated error" {
 	need_jdk 17
 	need_command strip

@@ -143,11 +143,16 @@ static struct vm_flag *find_flag(struct vm_flag *flags, const char *name)
 	return NULL;
 }
 
+int64_t description__flag(const struct description *description, const char *name)
+{
+	const struct vm_flag *flag = find_flag(description->flags, name);
+
+	return flag ? flag->value : UNKNOWN;
+}
+
 static bool is_on(const struct description *description, const char *name)
 {
-	const struct vm_flag *flag = name ? find_flag(description->flags, name) : NULL;
-
-	return flag && flag->value;
+	return name && description__flag(description, name) > 0;
 }
 
 static int64_t parse_size(const char *text)

@@ -17,6 +17,8 @@ struct description {
 
 void description__read(struct description *description, const struct jvm *jvm);
 void description__free(struct description *description);
+/* A flag's number, 1 or 0 for a boolean, or UNKNOWN. */
+int64_t description__flag(const struct description *description, const char *name);
 
 /* The parts of that which need no JVM. Arguments are stb_ds arrays. */
 

@@ -23,11 +23,22 @@ static const struct {
 	{ "_ZTV13ServiceThread", "Service Thread" },
 };
 
+/* Later releases put an underscore before some of these. */
+static const char *const java_field_symbols[JAVA_FIELD_COUNT][2] = {
+	[THREAD_NAME] = { "_ZN16java_lang_Thread12_name_offsetE" },
+	[THREAD_PEER] = { "_ZN16java_lang_Thread13_eetop_offsetE" },
+	[STRING_VALUE] = { "_ZN16java_lang_String12value_offsetE",
+			   "_ZN16java_lang_String13_value_offsetE" },
+	[STRING_CODER] = { "_ZN16java_lang_String12coder_offsetE",
+			   "_ZN16java_lang_String13_coder_offsetE" },
+};
+
 /* Looked up in one pass, after the roots of vmStructs. */
 enum {
 	SYMBOL_INITIAL_TIME = ROOT_COUNT,
 	SYMBOL_SAFEPOINT_STATE,
-	SYMBOL_CLASSES,
+	SYMBOL_JAVA_FIELDS,
+	SYMBOL_CLASSES = SYMBOL_JAVA_FIELDS + 2 * JAVA_FIELD_COUNT,
 	SYMBOL_COUNT = SYMBOL_CLASSES + JVM_CLASS_COUNT,
 };
 
@@ -149,6 +160,11 @@ static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t 
 	return jvm__read(jvm, address, buffer, size);
 }
 
+struct memory jvm__memory(const struct jvm *jvm)
+{
+	return (struct memory){ read_memory, jvm };
+}
+
 void jvm__load(struct jvm *jvm)
 {
 	struct elf_symbol symbols[SYMBOL_COUNT] = {
@@ -167,6 +183,12 @@ void jvm__load(struct jvm *jvm)
 		symbols[i].name = vm_root_symbols[i];
 	for (size_t i = 0; i < JVM_CLASS_COUNT; i++)
 		symbols[SYMBOL_CLASSES + i].name = classes[i].vtable;
+	for (size_t i = 0; i < JAVA_FIELD_COUNT; i++) {
+		const char *const *names = java_field_symbols[i];
+
+		symbols[SYMBOL_JAVA_FIELDS + 2 * i].name = names[0];
+		symbols[SYMBOL_JAVA_FIELDS + 2 * i + 1].name = names[1] ?: names[0];
+	}
 	find_symbols(jvm, symbols);
 	for (size_t i = 0; i < SYMBOL_COUNT; i++)
 		addresses[i] = symbols[i].address ? symbols[i].address + jvm->bias : 0;
@@ -174,7 +196,10 @@ void jvm__load(struct jvm *jvm)
 	jvm->initial_time = addresses[SYMBOL_INITIAL_TIME];
 	jvm->safepoint_state = addresses[SYMBOL_SAFEPOINT_STATE];
 	memcpy(jvm->vtables, addresses + SYMBOL_CLASSES, sizeof(jvm->vtables));
-	jvm->vm = vmstructs__read((struct memory){ read_memory, jvm }, addresses);
+	for (size_t i = 0; i < JAVA_FIELD_COUNT; i++)
+		jvm->java_fields[i] = addresses[SYMBOL_JAVA_FIELDS + 2 * i]
+					      ?: addresses[SYMBOL_JAVA_FIELDS + 2 * i + 1];
+	jvm->vm = vmstructs__read(jvm__memory(jvm), addresses);
 }
 
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size)

@@ -6,9 +6,19 @@
 #pragma once
 
 #include "host/process.h"
+#include "jvm/vmstructs.h"
 
 /* The classes of threads that store no name. */
 #define JVM_CLASS_COUNT 7
+
+/* The fields of Java objects that lead to a thread's name. */
+enum java_field {
+	THREAD_NAME,
+	THREAD_PEER, /* its JavaThread */
+	STRING_VALUE,
+	STRING_CODER,
+	JAVA_FIELD_COUNT,
+};
 
 /* What its mappings and symbols say. Addresses are in its memory, and 0 where unknown. */
 struct jvm {
@@ -23,6 +33,7 @@ struct jvm {
 	uint64_t code_start;		     /* libjvm's code runs from here to `data_start` */
 	uint64_t data_start, statics_start, data_end; /* libjvm's data; the writable part of it */
 	uint64_t initial_time, safepoint_state, vtables[JVM_CLASS_COUNT];
+	uint64_t java_fields[JAVA_FIELD_COUNT]; /* the variables that hold their offsets */
 	struct vmstructs *vm;
 };
 
@@ -34,6 +45,8 @@ void jvm__free(struct jvm *jvm);
 
 /* All of `size` bytes of its memory, or false. */
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size);
+/* The same, for the readers that know no jvm. */
+struct memory jvm__memory(const struct jvm *jvm);
 
 /*
  * Where a perf counter such as "sun.gc.collector.0.lastEntryTime" is in the JVM's memory, for

@@ -11,6 +11,10 @@
 #define SETTLING_NS (2 * SECOND)
 /* One thread may end and another begin, leaving their number the same. */
 #define SCANS_PER_LISTING 8
+#define MOST_NAMES_PER_SCAN 4096
+/* A name that cannot be read is tried half as often after each few failures. */
+#define FAILURES_PER_DOUBLING 8
+#define MOST_DOUBLINGS 6
 
 uint32_t *thread_affinity(int32_t tid)
 {
@@ -39,17 +43,24 @@ static int32_t inner_tid(const struct process *process, int32_t tid)
 	return status__inner_id(&status, tid);
 }
 
-static char *name_from_memory(struct jvm_threads *threads, const struct jvm *jvm, int32_t tid)
+static bool find_in_memory(struct jvm_threads *threads, const struct jvm *jvm, int32_t tid,
+			   struct vm_thread *thread)
 {
-	struct vm_thread thread;
 	uint64_t robust_list;
 	size_t size;
 
 	threads->search.vtables_start = jvm->data_start;
 	threads->search.vtables_end = jvm->data_end;
-	if (!jvm->vm || syscall(SYS_get_robust_list, tid, &robust_list, &size) ||
-	    !vmstructs__thread(jvm->vm, &threads->search, robust_list, inner_tid(jvm->process, tid),
-			       &thread))
+	return jvm->vm && syscall(SYS_get_robust_list, tid, &robust_list, &size) == 0 &&
+	       vmstructs__thread(jvm->vm, &threads->search, robust_list,
+				 inner_tid(jvm->process, tid), thread);
+}
+
+static char *name_from_memory(struct jvm_threads *threads, const struct jvm *jvm, int32_t tid)
+{
+	struct vm_thread thread;
+
+	if (!find_in_memory(threads, jvm, tid, &thread))
 		return NULL;
 	const char *name = jvm__name_of_class(jvm, thread.vtable);
 	if (role__is_gc_or_vm(thread_kind__of(thread.name)->role))
@@ -57,29 +68,52 @@ static char *name_from_memory(struct jvm_threads *threads, const struct jvm *jvm
 	return name ? xstrdup(name) : NULL;
 }
 
+static uint8_t renames_of(const struct jvm_threads *threads, const struct jvm_thread *thread)
+{
+	return threads->renames ? threads->renames[thread->key % threads->rename_slots] : 0;
+}
+
+static void take_kernel_name(struct jvm_thread *thread, const char *name, const char *process_name)
+{
+	enum role role = thread_kind__of(name)->role;
+
+	memcpy(thread->kernel_name, name, strlen(name) + 1);
+	thread->changed = true;
+	thread->unnamed = strcmp(name, process_name) == 0 || strcmp(name, "Unknown Thread") == 0;
+	thread->failures = thread->retry_scan = 0;
+	/* A short name is whole, but may be posing as the GC's. Some helpers are Java threads. */
+	thread->wants_java_name =
+		role != ROLE_GC_OTHER && (thread->unnamed || role__is_gc_or_vm(role) ||
+					  strlen(name) == sizeof(thread->kernel_name) - 1);
+	/* The kernel's name stands in, so that a recording does not keep the one before. */
+	if (thread->java_name && !java_name__agrees(thread->java_name, name)) {
+		free(thread->java_name);
+		thread->java_name = xstrdup(name);
+	}
+}
+
 static void examine(struct jvm_threads *threads, const struct jvm *jvm, struct jvm_thread *thread,
 		    const char *process_name)
 {
 	struct task_stat stat;
 
+	thread->renames = renames_of(threads, thread);
 	if (!task_stat__read(&stat, jvm->process->dir, thread->key))
 		return;
 	stat.name[sizeof(thread->kernel_name) - 1] = '\0';
-	thread->changed |= strcmp(thread->kernel_name, stat.name) != 0;
-	memcpy(thread->kernel_name, stat.name, sizeof(thread->kernel_name));
+	if (strcmp(thread->kernel_name, stat.name) != 0)
+		take_kernel_name(thread, stat.name, process_name);
 	thread->born_ns = stat.born_ns;
 
-	bool unnamed =
-		strcmp(stat.name, process_name) == 0 || strcmp(stat.name, "Unknown Thread") == 0;
-	if (!thread->full_name &&
-	    (unnamed || role__is_gc_or_vm(thread_kind__of(stat.name)->role))) {
+	if (!thread->full_name && !thread->java_name &&
+	    (thread->unnamed || role__is_gc_or_vm(thread_kind__of(stat.name)->role))) {
 		thread->full_name = name_from_memory(threads, jvm, thread->key);
 		thread->changed |= thread->full_name != NULL;
 	}
 	thread->settled = thread->full_name || host_time_ns() - stat.born_ns > SETTLING_NS;
 
 	const char *name = thread->full_name ?: thread->kernel_name;
-	thread->role = thread_kind__of(name)->role;
+	thread->role = thread->java_name ? ROLE_APP : thread_kind__of(name)->role;
 	if (!role__is_gc_or_vm(thread->role))
 		return;
 	if (threads->first_gc_thread_ns == UNKNOWN)
@@ -92,6 +126,7 @@ static void examine(struct jvm_threads *threads, const struct jvm *jvm, struct j
 static void free_thread(struct jvm_thread *thread)
 {
 	free(thread->full_name);
+	free(thread->java_name);
 	arrfree(thread->cpus);
 }
 
@@ -140,6 +175,12 @@ void jvm_threads__scan(struct jvm_threads *threads, const struct jvm *jvm)
 
 	if (fstatat(jvm->process->dir, "task", &folder, 0))
 		return;
+	map_each (thread, threads->all) {
+		if (thread->renames != renames_of(threads, thread)) {
+			thread->settled = false;
+			threads->unsettled++;
+		}
+	}
 	/* The folder has a link for each thread, beside the usual two. */
 	if (++threads->scans % SCANS_PER_LISTING == 0 || threads->unsettled ||
 	    (ptrdiff_t)folder.st_nlink - 2 != hmlen(threads->all))
@@ -147,6 +188,58 @@ void jvm_threads__scan(struct jvm_threads *threads, const struct jvm *jvm)
 	map_each (thread, threads->all)
 		if (role__is_gc_or_vm(thread->role))
 			update_affinity(thread);
+}
+
+static bool is_running_freely(const struct jvm *jvm)
+{
+	uint32_t state;
+
+	return jvm__read(jvm, jvm->safepoint_state, &state, sizeof(state)) && state == 0;
+}
+
+static char *read_java_name(struct jvm_threads *threads, const struct jvm *jvm,
+			    const struct java_layout *layout, const struct jvm_thread *thread)
+{
+	struct vm_thread found;
+
+	if (!find_in_memory(threads, jvm, thread->key, &found))
+		return NULL;
+	if (!thread->unnamed)
+		return java_name__read(layout, found.address, thread->kernel_name);
+	/* With no name to check it by, what is read during a pause could be any string. */
+	char *name = is_running_freely(jvm) ? java_name__read(layout, found.address, NULL) : NULL;
+
+	if (name && is_running_freely(jvm))
+		return name;
+	free(name);
+	return NULL;
+}
+
+void jvm_threads__read_java_names(struct jvm_threads *threads, const struct jvm *jvm,
+				  const struct java_layout *layout)
+{
+	int left = layout->usable ? MOST_NAMES_PER_SCAN : 0;
+
+	map_each (thread, threads->all) {
+		if (!thread->wants_java_name || thread->full_name ||
+		    threads->scans < thread->retry_scan)
+			continue;
+		if (left-- == 0)
+			return;
+		char *name = read_java_name(threads, jvm, layout, thread);
+
+		if (!name) {
+			unsigned doublings = thread->failures++ / FAILURES_PER_DOUBLING;
+
+			thread->retry_scan = threads->scans + (1 << MIN(doublings, MOST_DOUBLINGS));
+			continue;
+		}
+		free(thread->java_name);
+		thread->java_name = name;
+		thread->role = ROLE_APP;
+		thread->wants_java_name = false;
+		thread->changed = true;
+	}
 }
 
 void jvm_threads__free(struct jvm_threads *threads)

@@ -130,7 +130,7 @@ static const struct field *find_field(const struct vmstructs *vm, const char *ty
 	return NULL;
 }
 
-static int64_t field_offset(const struct vmstructs *vm, const char *type, const char *name)
+int64_t vmstructs__offset(const struct vmstructs *vm, const char *type, const char *name)
 {
 	const struct field *field = find_field(vm, type, name, false);
 
@@ -156,10 +156,10 @@ struct vmstructs *vmstructs__read(struct memory memory, const uint64_t roots[ROO
 		free(vm);
 		return NULL;
 	}
-	vm->osthread_at = MAX(field_offset(vm, "JavaThread", "_osthread"),
-			      field_offset(vm, "Thread", "_osthread"));
-	vm->thread_id_at = field_offset(vm, "OSThread", "_thread_id");
-	vm->thread_name_at = field_offset(vm, "NamedThread", "_name");
+	vm->osthread_at = MAX(vmstructs__offset(vm, "JavaThread", "_osthread"),
+			      vmstructs__offset(vm, "Thread", "_osthread"));
+	vm->thread_id_at = vmstructs__offset(vm, "OSThread", "_thread_id");
+	vm->thread_name_at = vmstructs__offset(vm, "NamedThread", "_name");
 	return vm;
 }
 
@@ -232,9 +232,9 @@ bool vmstructs__flags(const struct vmstructs *vm, struct vm_flag *flags, size_t 
 	const char *type = static_address(vm, "JVMFlag", "flags") ? "JVMFlag" : "Flag";
 	uint64_t table = vmstructs__word(vm, type, "flags");
 	uint64_t rows = vmstructs__word(vm, type, "numFlags");
-	int64_t name_at = field_offset(vm, type, "_name");
-	int64_t value_at = field_offset(vm, type, "_addr");
-	int64_t bits_at = field_offset(vm, type, "_flags");
+	int64_t name_at = vmstructs__offset(vm, type, "_name");
+	int64_t value_at = vmstructs__offset(vm, type, "_addr");
+	int64_t bits_at = vmstructs__offset(vm, type, "_flags");
 	char name[MAX_NAME];
 	struct row row;
 	bool any = false;
@@ -282,6 +282,7 @@ bool vmstructs__thread(const struct vmstructs *vm, struct thread_search *search,
 		if (on_stack || !is_thread_object(vm, search, object, tid, thread))
 			continue;
 		search->slot = slot;
+		thread->address = object;
 		read_text(vm, read_number(vm, object + vm->thread_name_at, 8), thread->name,
 			  sizeof(thread->name));
 		return true;

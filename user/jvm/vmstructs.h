@@ -37,6 +37,8 @@ struct vmstructs *vmstructs__read(struct memory memory, const uint64_t roots[ROO
 void vmstructs__free(struct vmstructs *vm);
 
 /* All of these take a NULL `vm`, and then know nothing. */
+/* Where a field lies in an object of that type, or -1. */
+int64_t vmstructs__offset(const struct vmstructs *vm, const char *type, const char *field);
 /* The word that a static field holds, or 0. */
 uint64_t vmstructs__word(const struct vmstructs *vm, const char *type, const char *field);
 /* An allocated copy of the string that a static field points to, or NULL. */
@@ -62,7 +64,7 @@ struct thread_search {
 };
 
 struct vm_thread {
-	uint64_t vtable;
+	uint64_t address, vtable;
 	char name[64]; /* meaningless unless the class is a NamedThread */
 };
 

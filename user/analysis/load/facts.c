@@ -219,7 +219,9 @@ void facts__add_details(struct facts *facts, const Rec__Facts *chunk)
 	stack_samples__add(&facts->stacks, chunk, facts->strings);
 	arr_each (jvm, facts->jvms)
 		for (ptrdiff_t i = 0; !(*jvm)->collector && i < arrlen((*jvm)->threads); i++)
-			(*jvm)->collector = thread_kind__of((*jvm)->threads[i].name)->collector;
+			if ((*jvm)->threads[i].role != ROLE_APP)
+				(*jvm)->collector =
+					thread_kind__of((*jvm)->threads[i].name)->collector;
 }
 
 void facts__forget_details(struct facts *facts, int64_t before_ns)

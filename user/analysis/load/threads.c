@@ -66,6 +66,16 @@ void thread_facts__name(struct thread_facts *thread, const char *name, struct st
 	thread->generation = thread_kind__of(thread->name)->generation;
 }
 
+/* An application may call a thread anything, but the GC's own are no Java threads. */
+static void take_java_name(struct thread_facts *thread, const char *name, struct strings *strings)
+{
+	thread_facts__name(thread, name, strings);
+	thread->has_full_name = true;
+	if (role__is_gc_or_vm(thread->role))
+		thread->role = ROLE_APP;
+	thread->generation = GENERATION_ANY;
+}
+
 static void add_thread(struct facts *facts, const Rec__Thread *fact)
 {
 	struct thread_facts *thread = thread_of(facts, fact->tid, fact->time_ns);
@@ -76,6 +86,8 @@ static void add_thread(struct facts *facts, const Rec__Thread *fact)
 		thread_facts__name(thread, fact->name, facts->strings);
 		thread->has_full_name = true;
 	}
+	if (fact->java_name)
+		take_java_name(thread, fact->java_name, facts->strings);
 	replace_cpus(&thread->cpus, fact->cpus, fact->n_cpus);
 }
 

@@ -235,6 +235,12 @@ bool scheduler__watch_safepoints(struct scheduler *scheduler, int32_t pid, int32
 	return true;
 }
 
+const volatile uint8_t *scheduler__renames(const struct scheduler *scheduler, size_t *slots)
+{
+	*slots = RENAME_SLOTS;
+	return scheduler->bpf->bss->renames;
+}
+
 void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host)
 {
 	const struct scheduler_bpf *bpf = scheduler->bpf;

@@ -23,6 +23,8 @@ bool scheduler__watch_safepoints(struct scheduler *scheduler, int32_t pid, int32
 				 uint64_t address);
 /* `vm_tid` is the thread whose watch ends with it, or 0. */
 void scheduler__unfollow(struct scheduler *scheduler, int32_t pid, int32_t vm_tid);
+/* Counts that change when a followed thread is renamed, at its id modulo `*slots`. */
+const volatile uint8_t *scheduler__renames(const struct scheduler *scheduler, size_t *slots);
 /* Says what this kernel lets the programs measure. */
 void scheduler__describe(const struct scheduler *scheduler, Rec__Host *host);
 void scheduler__count(const struct scheduler *scheduler, int64_t *events, int64_t *lost_events);

@@ -27,6 +27,7 @@ struct jvm_poller {
 	struct description description;
 	struct uptime_zero zero;
 	struct jvm_threads threads;
+	struct java_layout layout;
 	struct limits_reader limits;
 	pthread_t log_thread;
 	bool log_started;
@@ -115,10 +116,10 @@ static void record_thread(const struct jvm_poller *poller, const struct jvm_thre
 	}
 	if (role__is_gc_or_vm(thread->role))
 		stacks__add_thread(target->shared->stacks, target->process.pid, thread->key);
-	else if (!thread->full_name)
+	else if (!thread->full_name && !thread->java_name)
 		return;
 	Rec__Thread fact = { FACT(thread), .time_ns = host_time_ns(), .tid = thread->key,
-			     .name = thread->full_name };
+			     .name = thread->full_name, .java_name = thread->java_name };
 	fact.cpus = thread->cpus;
 	fact.n_cpus = arrlen(thread->cpus);
 	RECORD_FACT(poller->recorder, threads, &fact);
@@ -139,6 +140,12 @@ static void update_threads(struct jvm_poller *poller)
 	record_threads(poller, false);
 	if (!poller->target->shared->scheduler)
 		sample_threads(poller, true);
+}
+
+static void name_threads(struct jvm_poller *poller)
+{
+	jvm_threads__read_java_names(&poller->threads, poller->target->jvm, &poller->layout);
+	record_threads(poller, false);
 }
 
 static void watch_safepoints(const struct jvm_poller *poller)
@@ -171,6 +178,8 @@ static void describe(struct jvm_poller *poller)
 	} else {
 		description__free(&fresh);
 	}
+	poller->layout = java_layout__read(jvm__memory(target->jvm), target->jvm->vm,
+					   target->jvm->java_fields, &poller->description);
 	if (poller->zero.ns == UNKNOWN)
 		poller->zero = uptime_zero__find(target->jvm, poller->threads.first_gc_thread_ns);
 	record_jvm(poller);
@@ -218,6 +227,8 @@ static void scan(struct jvm_poller *poller)
 		describe(poller);
 	if (log_is_due)
 		start_log(poller);
+	/* Its cost is once for each thread, so it does not space the scans out. */
+	name_threads(poller);
 }
 
 static void note_what_is_hidden(const struct target *target)
@@ -276,8 +287,8 @@ static void finish(struct jvm_poller *poller)
 	wakeup__send(target->log_wake);
 	record_limits(poller);
 	record_jvm(poller);
-	if (!target->shared->scheduler)
-		update_threads(poller);
+	update_threads(poller);
+	name_threads(poller);
 	/* If the log is stuck, the observer leaves both threads behind. */
 	pthread_join(poller->log_thread, NULL);
 }
@@ -293,6 +304,9 @@ static void observe(struct target *target)
 	record_jvm(&poller);
 	record_limits(&poller);
 	jvm_threads__init(&poller.threads);
+	if (target->shared->scheduler)
+		poller.threads.renames =
+			scheduler__renames(target->shared->scheduler, &poller.threads.rename_slots);
 	jvm__load(target->jvm);
 	note_what_is_hidden(target);
 	stacks__add_jvm(target->shared->stacks, target->jvm);
