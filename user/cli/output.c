@@ -271,7 +271,7 @@ static int write_result(struct output *output, const struct report *report, cons
 	struct output_file file = { 0 };
 	bool trial = !report && !diff;
 	int status = open_file(output, trial, &file, error);
-	struct render_options options = { output->flame, wants_colour(&file) };
+	struct render_options options = { output->flame, wants_colour(&file), output->flame_given };
 
 	if (!status && format->binary && is_terminal(&file))
 		status = fail(error, EINVAL, "%s output is binary: add -o gc%s", format->name,
