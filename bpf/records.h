@@ -94,14 +94,16 @@ struct block_record {
 /* `other` is the pid and `how` the new state. */
 struct safepoint_record {
 	struct record head;
-	__u64 run_start_ns;
-	__u64 unused;
+	__u64 run_start_ns; /* or the last look at the state, if that is later */
+	__u64 operation;    /* its vtable, or 0 */
 };
 
 struct safepoint_watch {
-	__u64 address;
-	__u32 state; /* when last read */
-	__u32 pid;   /* another process may get the tid before the watch is removed */
+	__u64 state_at, operation_at; /* the JVM's variables */
+	__u64 read_ns;
+	__u64 operation; /* this and the next: when last read */
+	__u32 state;
+	__u32 pid; /* another process may get the tid before the watch is removed */
 };
 
 #define NO_SAFEPOINT_STATE 3

@@ -268,6 +268,13 @@ static __always_inline void end_run(struct burst *burst, struct thread *thread,
 		record->values[COUNTER_STEAL_NS] = stolen < uncharged ? stolen : uncharged;
 }
 
+static __always_inline __u64 user_word(__u64 address)
+{
+	__u64 word;
+
+	return address && !bpf_probe_read_user(&word, sizeof(word), (void *)address) ? word : 0;
+}
+
 /* The VM thread is still current, so its process's memory can be read. */
 static __always_inline void check_safepoint(struct burst *burst, __u32 tid, __u32 pid)
 {
@@ -275,14 +282,38 @@ static __always_inline void check_safepoint(struct burst *burst, __u32 tid, __u3
 	__u32 state;
 
 	if (!watch || watch->pid != pid ||
-	    bpf_probe_read_user(&state, sizeof(state), (void *)watch->address) ||
-	    state == watch->state || state >= NO_SAFEPOINT_STATE)
+	    bpf_probe_read_user(&state, sizeof(state), (void *)watch->state_at) ||
+	    state >= NO_SAFEPOINT_STATE)
+		return;
+	__u64 operation = state ? user_word(user_word(watch->operation_at)) : 0;
+	__u64 since = burst->lane->switched_ns > watch->read_ns ? burst->lane->switched_ns
+								: watch->read_ns;
+
+	watch->read_ns = burst->now;
+	if (state == watch->state && (!operation || operation == watch->operation))
 		return;
 	watch->state = state;
+	watch->operation = operation;
 
 	struct safepoint_record *record = burst__reserve(burst, sizeof(*record));
 	fill_head(&record->head, burst->now, RECORD_SAFEPOINT, tid, pid, state);
-	record->run_start_ns = burst->lane->switched_ns;
+	record->run_start_ns = since;
+	record->operation = operation;
+}
+
+/* A timer's interrupt, while a VM thread runs: it may go through a whole safepoint in one run. */
+SEC("perf_event")
+int on_vm_thread_tick(void *context)
+{
+	__u32 tid = current_task_id();
+	struct safepoint_watch *watch = bpf_map_lookup_elem(&safepoint_watches, &tid);
+	struct burst burst;
+
+	if (!watch || !burst__begin(&burst))
+		return 0;
+	check_safepoint(&burst, tid, watch->pid);
+	burst__end(&burst);
+	return 0;
 }
 
 static __always_inline __u32 leave_cpu(struct burst *burst, struct task_struct *task, __u32 tid,

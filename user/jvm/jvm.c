@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #define MAX_BSS_BYTES (4 << 20)
+#define MAX_OPERATIONS 512
 /* An object points past its vtable's first two words. */
 #define VTABLE_HEADER_BYTES 16
 
@@ -37,6 +38,7 @@ static const char *const java_field_symbols[JAVA_FIELD_COUNT][2] = {
 enum {
 	SYMBOL_INITIAL_TIME = ROOT_COUNT,
 	SYMBOL_SAFEPOINT_STATE,
+	SYMBOL_CURRENT_OPERATION,
 	SYMBOL_JAVA_FIELDS,
 	SYMBOL_CLASSES = SYMBOL_JAVA_FIELDS + 2 * JAVA_FIELD_COUNT,
 	SYMBOL_COUNT = SYMBOL_CLASSES + JVM_CLASS_COUNT,
@@ -128,11 +130,23 @@ void jvm__free(struct jvm *jvm)
 	if (!jvm)
 		return;
 	vmstructs__free(jvm->vm);
+	arrfree(jvm->operations);
 	close_fd(&jvm->libjvm_fd);
 	close_fd(&jvm->memory_fd);
 	free(jvm->libjvm_path);
 	free(jvm->hsperfdata_path);
 	free(jvm);
+}
+
+/* The log names an operation by its class, less the "VM_". */
+static void keep_operation(void *context, const struct elf_symbol *symbol)
+{
+	struct jvm *jvm = context;
+	struct vm_operation operation = { jvm->bias + symbol->address + VTABLE_HEADER_BYTES };
+
+	if (starts_with(symbol->name, "_ZTV") && arrlen(jvm->operations) < MAX_OPERATIONS &&
+	    sscanf(symbol->name, "_ZTV%*[0-9]VM_%47s", operation.name) == 1)
+		arrput(jvm->operations, operation);
 }
 
 /* The table is several MB, so it is not kept, and JVMs take turns unless one's disk is stuck. */
@@ -147,12 +161,16 @@ static void find_symbols(struct jvm *jvm, struct elf_symbol symbols[SYMBOL_COUNT
 	if (!file)
 		return;
 	bool locked = pthread_mutex_timedlock(&turn, &deadline) == 0;
-	if (elf_file__address_of(file, jvm->first.offset, &first_address))
+	bool placed = elf_file__address_of(file, jvm->first.offset, &first_address);
+
+	jvm->bias = jvm->first.start - first_address;
+	if (placed) {
 		elf_file__find(file, symbols, SYMBOL_COUNT);
+		elf_file__each(file, keep_operation, jvm);
+	}
 	elf_file__free(file);
 	if (locked)
 		pthread_mutex_unlock(&turn);
-	jvm->bias = jvm->first.start - first_address;
 }
 
 static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t size)
@@ -170,6 +188,7 @@ void jvm__load(struct jvm *jvm)
 	struct elf_symbol symbols[SYMBOL_COUNT] = {
 		[SYMBOL_INITIAL_TIME].name = "_ZL18initial_time_count",
 		[SYMBOL_SAFEPOINT_STATE].name = "_ZN20SafepointSynchronize6_stateE",
+		[SYMBOL_CURRENT_OPERATION].name = "_ZN8VMThread17_cur_vm_operationE",
 	};
 	uint64_t addresses[SYMBOL_COUNT];
 
@@ -195,6 +214,7 @@ void jvm__load(struct jvm *jvm)
 
 	jvm->initial_time = addresses[SYMBOL_INITIAL_TIME];
 	jvm->safepoint_state = addresses[SYMBOL_SAFEPOINT_STATE];
+	jvm->current_operation = addresses[SYMBOL_CURRENT_OPERATION];
 	memcpy(jvm->vtables, addresses + SYMBOL_CLASSES, sizeof(jvm->vtables));
 	for (size_t i = 0; i < JAVA_FIELD_COUNT; i++)
 		jvm->java_fields[i] = addresses[SYMBOL_JAVA_FIELDS + 2 * i]

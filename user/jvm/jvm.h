@@ -20,6 +20,12 @@ enum java_field {
 	JAVA_FIELD_COUNT,
 };
 
+/* A class of the VM thread's operations. */
+struct vm_operation {
+	uint64_t vtable; /* as its objects hold it */
+	char name[48];	 /* "HeapDumper", as in the safepoint log */
+};
+
 /* What its mappings and symbols say. Addresses are in its memory, and 0 where unknown. */
 struct jvm {
 	const struct process *process;
@@ -34,6 +40,8 @@ struct jvm {
 	uint64_t data_start, statics_start, data_end; /* libjvm's data; the writable part of it */
 	uint64_t initial_time, safepoint_state, vtables[JVM_CLASS_COUNT];
 	uint64_t java_fields[JAVA_FIELD_COUNT]; /* the variables that hold their offsets */
+	uint64_t current_operation;		/* the variable that points to it */
+	struct vm_operation *operations;	/* stb_ds */
 	struct vmstructs *vm;
 };
 

@@ -17,6 +17,7 @@ enum {
 struct safepoint_state {
 	int64_t time_ns, run_start_ns;
 	uint32_t state;
+	const char *operation;
 };
 
 struct stamped_safepoint {
@@ -65,8 +66,10 @@ void safepoints__add_logged(struct safepoints *safepoints, const struct gclog_ph
 
 void safepoints__add_state(struct safepoints *safepoints, const Rec__SafepointState *fact)
 {
-	struct safepoint_state state = { sane_time(fact->time_ns), sane_time(fact->run_start_ns),
-					 fact->state };
+	struct safepoint_state state = {
+		sane_time(fact->time_ns), sane_time(fact->run_start_ns), fact->state,
+		phase_names__name(safepoints->names, fact->operation ?: "")
+	};
 	ptrdiff_t at =
 		arr_count_leading(other, safepoints->states, other->time_ns <= state.time_ns);
 
@@ -133,8 +136,9 @@ static void cut(struct cutter *cutter, struct stamped_safepoint *safepoint)
 }
 
 /*
- * The state is seen only as the VM thread leaves a CPU, so each change is put at the start of that
- * run, or at the pause where one begins in it. Waiting is never lost that way: only running is.
+ * The state is seen only as the VM thread runs or leaves a CPU, so each change is put at the start
+ * of the stretch before the sighting, or at the pause where one begins in it. Waiting is never lost
+ * that way: only running is.
  * Returns the place of the state that ends the safepoint.
  */
 static ptrdiff_t read_states(struct cutter *cutter, ptrdiff_t at, struct safepoint *times)
@@ -144,7 +148,7 @@ static ptrdiff_t read_states(struct cutter *cutter, ptrdiff_t at, struct safepoi
 	ptrdiff_t count = arrlen(states);
 
 	*times = (struct safepoint){ .start_ns = MAX(states[at].run_start_ns, jvm->start_ns),
-				     .operation = "" };
+				     .operation = states[at].operation };
 	times->reached_ns = times->start_ns;
 	if (states[at].state == REACHING_SAFEPOINT) {
 		int64_t seen_ns = states[at++].time_ns;
@@ -155,8 +159,13 @@ static ptrdiff_t read_states(struct cutter *cutter, ptrdiff_t at, struct safepoi
 		if (pause && placed_phase__middle(pause) < next_seen_ns)
 			times->reached_ns = MAX(placed_phase__middle(pause), seen_ns);
 	}
-	if (at < count && states[at].state == AT_SAFEPOINT)
+	/* Another operation is another safepoint, though the gap between them went unseen. */
+	if (at < count && states[at].state == AT_SAFEPOINT &&
+	    (!*times->operation || !*states[at].operation ||
+	     states[at].operation == times->operation)) {
+		times->operation = *times->operation ? times->operation : states[at].operation;
 		at++;
+	}
 	times->unfinished = at == count;
 	times->end_ns = MAX(at < count ? states[at].run_start_ns : jvm->end_ns, times->reached_ns);
 	return at;

@@ -19,6 +19,7 @@ static char restate_request, finish_request;
 
 struct details {
 	struct recorder *recorder;
+	struct operations *operations;
 	struct mailbox mailbox;
 	atomic_size_t waiting_bytes;
 	pthread_t thread;
@@ -123,7 +124,11 @@ static void record_safepoint(struct details *details, const struct safepoint_rec
 	Rec__SafepointState fact = { FACT(safepoint_state), .time_ns = record->head.time_ns,
 				     .pid = record__other(&record->head),
 				     .state = record__how(&record->head) };
+	struct vm_operation operation =
+		operations__find(details->operations, (int32_t)fact.pid, record->operation);
 
+	if (operation.name[0])
+		fact.operation = operation.name;
 	/* The first run on a CPU began before the trace did. */
 	fact.run_start_ns = record->run_start_ns ?: record->head.time_ns;
 	RECORD_FACT(details->recorder, safepoint_states, &fact);
@@ -166,11 +171,12 @@ static void *work(void *context)
 	return NULL;
 }
 
-struct details *details__new(struct recorder *recorder)
+struct details *details__new(struct recorder *recorder, struct operations *operations)
 {
 	struct details *details = xcalloc(1, sizeof(*details));
 
 	details->recorder = recorder;
+	details->operations = operations;
 	details->cgroup_mount = cgroup__hierarchy("cpu").folder;
 	details->cgroup_mount_fd =
 		details->cgroup_mount ? open(details->cgroup_mount, O_RDONLY | O_CLOEXEC) : -1;

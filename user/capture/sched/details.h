@@ -1,9 +1,10 @@
 /* Turns the records that are not events into facts, in a thread of its own: naming can be slow. */
 #pragma once
 
+#include "capture/sched/operations.h"
 #include "recording/recorder.h"
 
-struct details *details__new(struct recorder *recorder);
+struct details *details__new(struct recorder *recorder, struct operations *operations);
 /* Takes over an stb_ds array of whole records. Returns false if it had to drop them. */
 bool details__add(struct details *details, uint8_t *records);
 /* Forgets which tasks and cgroups it has recorded. */

@@ -1,7 +1,10 @@
 #include "capture/sched/scheduler.h"
 
 #include <bpf/bpf.h>
+#include <linux/perf_event.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #include "capture/bpf_setup.h"
 #include "capture/sched/details.h"
@@ -17,12 +20,15 @@
 /* Waking the thread that names things costs more than its work, so it gets batches. */
 #define HAND_OVER_NS (150 * MSEC)
 #define NAMING_PATIENCE_NS (5 * SECOND)
+/* Each look interrupts the VM thread for some microseconds, perhaps in a pause. */
+#define VM_THREAD_TICK_NS (4 * MSEC)
 
 struct scheduler {
 	struct scheduler_bpf *bpf;
 	struct ring_buffer *ring;
 	struct lanes lanes;
 	struct details *details;
+	struct operations *operations;
 	atomic_bool snapshot_due;
 	_Atomic int64_t events, lost_events; /* those of `lanes`, as of the last whole drain */
 	int64_t drained_until_ns, handed_over_ns;
@@ -138,12 +144,13 @@ int scheduler__open(bool follow_forks, struct recorder *recorder, struct schedul
 
 	struct scheduler *scheduler = xcalloc(1, sizeof(*scheduler));
 	scheduler->lanes.recorder = recorder;
+	scheduler->operations = operations__new();
 	int code = -load(scheduler, follow_forks);
 	if (code) {
 		scheduler__free(scheduler);
 		return refuse(code, error);
 	}
-	scheduler->details = details__new(recorder);
+	scheduler->details = details__new(recorder, scheduler->operations);
 	*result = scheduler;
 	return 0;
 }
@@ -189,6 +196,7 @@ void scheduler__free(struct scheduler *scheduler)
 	lanes__release(&scheduler->lanes);
 	ring_buffer__free(scheduler->ring);
 	scheduler_bpf__destroy(scheduler->bpf);
+	operations__free(scheduler->operations);
 	free(scheduler);
 }
 
@@ -217,22 +225,39 @@ void scheduler__unfollow(struct scheduler *scheduler, int32_t pid, int32_t vm_ti
 	int watches = bpf_map__fd(scheduler->bpf->maps.safepoint_watches);
 
 	__atomic_fetch_and(followed_word(scheduler, pid), ~(1ULL << pid % 64), __ATOMIC_SEQ_CST);
+	operations__retire(scheduler->operations, pid);
 	if (bpf_map_delete_elem(watches, &vm_tid) == 0)
 		__atomic_fetch_sub(watch_count(scheduler, vm_tid), 1, __ATOMIC_SEQ_CST);
 }
 
-bool scheduler__watch_safepoints(struct scheduler *scheduler, int32_t pid, int32_t vm_tid,
-				 uint64_t address)
+bool scheduler__watch_safepoints(struct scheduler *scheduler, const struct jvm *jvm, int32_t vm_tid)
 {
-	struct safepoint_watch watch = { .address = address,
+	int32_t pid = jvm->process->pid;
+	struct safepoint_watch watch = { .state_at = jvm->safepoint_state,
+					 .operation_at = jvm->current_operation,
 					 .state = NO_SAFEPOINT_STATE,
 					 .pid = pid };
 	int watches = bpf_map__fd(scheduler->bpf->maps.safepoint_watches);
 
-	if (bpf_map_update_elem(watches, &vm_tid, &watch, BPF_NOEXIST))
+	if (!watch.state_at || bpf_map_update_elem(watches, &vm_tid, &watch, BPF_NOEXIST))
 		return false;
+	operations__add(scheduler->operations, pid, jvm->operations);
 	__atomic_fetch_add(watch_count(scheduler, vm_tid), 1, __ATOMIC_SEQ_CST);
 	return true;
+}
+
+int scheduler__time_vm_thread(const struct scheduler *scheduler, int32_t vm_tid)
+{
+	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(timer),
+					 .config = PERF_COUNT_SW_TASK_CLOCK,
+					 .sample_period = VM_THREAD_TICK_NS };
+	int program = bpf_program__fd(scheduler->bpf->progs.on_vm_thread_tick);
+	int fd = (int)syscall(SYS_perf_event_open, &timer, vm_tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program))
+		close_fd(&fd);
+	return fd;
 }
 
 const volatile uint8_t *scheduler__renames(const struct scheduler *scheduler, size_t *slots)

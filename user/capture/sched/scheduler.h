@@ -1,6 +1,7 @@
 /* The scheduler's BPF programs, and the path from their buffers into a recorder. */
 #pragma once
 
+#include "jvm/jvm.h"
 #include "recording/recorder.h"
 
 struct scheduler;
@@ -18,9 +19,11 @@ void scheduler__free(struct scheduler *scheduler);
 
 /* Returns the time from which all the process's events are recorded. */
 int64_t scheduler__follow(struct scheduler *scheduler, int32_t pid);
-/* Reads SafepointSynchronize::_state, at `address`, whenever the VM thread leaves a CPU. */
-bool scheduler__watch_safepoints(struct scheduler *scheduler, int32_t pid, int32_t vm_tid,
-				 uint64_t address);
+/* Reads the safepoint's state and operation whenever the VM thread leaves a CPU. */
+bool scheduler__watch_safepoints(struct scheduler *scheduler, const struct jvm *jvm,
+				 int32_t vm_tid);
+/* Reads them every few ms of its running too, until the returned descriptor is closed; or -1. */
+int scheduler__time_vm_thread(const struct scheduler *scheduler, int32_t vm_tid);
 /* `vm_tid` is the thread whose watch ends with it, or 0. */
 void scheduler__unfollow(struct scheduler *scheduler, int32_t pid, int32_t vm_tid);
 /* Counts that change when a followed thread is renamed, at its id modulo `*slots`. */

@@ -31,6 +31,7 @@ struct jvm_poller {
 	struct limits_reader limits;
 	pthread_t log_thread;
 	bool log_started;
+	int vm_timer;
 	int64_t began_ns, limits_due_ns, threads_due_ns;
 };
 
@@ -148,19 +149,22 @@ static void name_threads(struct jvm_poller *poller)
 	record_threads(poller, false);
 }
 
-static void watch_safepoints(const struct jvm_poller *poller)
+static void watch_safepoints(struct jvm_poller *poller)
 {
 	struct target *target = poller->target;
 	struct observation *shared = target->shared;
-	uint64_t address = target->jvm->safepoint_state;
 	int32_t vm_tid = poller->threads.vm_tid;
 
 	/* Under the lock, so that it cannot come after the JVM was unfollowed. */
 	pthread_mutex_lock(&shared->lock);
-	if (shared->scheduler && address && !target->exited_ns &&
-	    scheduler__watch_safepoints(shared->scheduler, target->process.pid, vm_tid, address))
+	bool watched = shared->scheduler && !target->exited_ns &&
+		       scheduler__watch_safepoints(shared->scheduler, target->jvm, vm_tid);
+
+	if (watched)
 		target->watched_tid = vm_tid;
 	pthread_mutex_unlock(&shared->lock);
+	if (watched)
+		poller->vm_timer = scheduler__time_vm_thread(shared->scheduler, vm_tid);
 }
 
 static void describe(struct jvm_poller *poller)
@@ -298,6 +302,7 @@ static void observe(struct target *target)
 	struct jvm_poller poller = { .target = target,
 				     .recorder = target->shared->recorder,
 				     .zero = { UNKNOWN, UNKNOWN },
+				     .vm_timer = -1,
 				     .began_ns = host_time_ns() };
 
 	/* What cannot block comes first, so that even a JVM stuck for good is reported. */
@@ -312,6 +317,7 @@ static void observe(struct target *target)
 	stacks__add_jvm(target->shared->stacks, target->jvm);
 	poll_until_end(&poller);
 	finish(&poller);
+	close_fd(&poller.vm_timer);
 	description__free(&poller.description);
 	jvm_threads__free(&poller.threads);
 	limits_reader__free(&poller.limits);
