@@ -236,6 +236,39 @@ keeps_secrets() {
 		.cpus == [${CPUS[0]}] and .resident_bytes > 0)"
 }
 
+# The VM thread has a CPU to itself, so it may do the whole dump without leaving it.
+names_operations() {
+	need_jdk "$1"
+	start_jvm --log none "${@:2}" live=32 alloc=0
+	start_trace -p "$JVM"
+	"${JAVA%java}jmap" -dump:format=b,file=heap.hprof "$JVM"
+	stop_trace
+	assert_json report.json '[.jvms[0].phases[] | select(.kind == "safepoint")] | max_by(.wall_ms) |
+		.name == "Safepoint HeapDumper" and .trigger == "HeapDumper"'
+}
+
+@test "a heap dump is named with no safepoint log, on JDK 8" {
+	names_operations 8 -Xloggc:gc.log -XX:+PrintGCDetails
+}
+
+@test "a heap dump is named with no safepoint log, on JDK 25" {
+	names_operations 25 '-Xlog:gc*:file=gc.log'
+}
+
+@test "cgroup v1's freezer is recorded, as it stops an idle JVM without a switch" {
+	local group
+	group=$(new_cgroup freezer)
+	[[ -e $group/freezer.state ]] || skip "needs cgroup v1's freezer"
+	start_jvm --gc serial --cgroup "$group" live=1 alloc=0
+	start_trace -p "$JVM"
+	assert_facts '.freezes == []'
+	cgroup_freeze "$group"
+	wait_until has_facts 'any(.freezes[]; .end_ns - .start_ns > 6e8)'
+	cgroup_thaw "$group"
+	stop_trace
+	assert_facts "[.freezes[] | [.pid, .start_ns]] | unique | length == 1 and .[0][0] == $JVM"
+}
+
 @test "without BPF, /proc gives a coarser report that says so" {
 	start_jvm --gc serial gc=50
 	TRACE_PREFIX=(setpriv '--bounding-set=-bpf,-perfmon,-sys_admin')

@@ -39,7 +39,7 @@ TEST(a_stuck_names_thread_is_left_behind_with_a_note)
 {
 	int chunks = 0;
 	struct recorder *recorder = recorder__new(&(struct chunk_sink){ &chunks, count_facts });
-	struct details *details = details__new(recorder);
+	struct details *details = details__new(recorder, NULL);
 	struct block_record block = { .head.tid_and_kind = RECORD_BLOCK << RECORD_ID_BITS };
 	uint8_t *records = NULL;
 
@@ -66,7 +66,9 @@ TEST(a_watch_that_was_never_read_ends_with_its_jvm)
 	}
 	/* This is twice as many as there is room for. */
 	for (int32_t id = FOREIGN_ID; id < (int32_t)FOREIGN_ID + 2048; id++) {
-		assert_true(scheduler__watch_safepoints(scheduler, id, id, 4096));
+		struct jvm jvm = { &(struct process){ .pid = id }, .safepoint_state = 4096 };
+
+		assert_true(scheduler__watch_safepoints(scheduler, &jvm, id));
 		scheduler__unfollow(scheduler, id, id);
 	}
 	assert_true(scheduler__finish(scheduler));

@@ -212,6 +212,8 @@ void facts__add_details(struct facts *facts, const Rec__Facts *chunk)
 			MAX(facts->details_until_ns, sane_time(chunk->ticks[i]->time_ns));
 	for (size_t i = 0; i < chunk->n_limits; i++)
 		limits__add(facts, chunk->limits[i]);
+	for (size_t i = 0; i < chunk->n_freezes; i++)
+		limits__add_freeze(facts, chunk->freezes[i]);
 	for (size_t i = 0; i < chunk->n_notes; i++)
 		add_note(facts, chunk->notes[i]);
 	add_sources(facts, chunk);
@@ -224,14 +226,20 @@ void facts__add_details(struct facts *facts, const Rec__Facts *chunk)
 					thread_kind__of((*jvm)->threads[i].name)->collector;
 }
 
+static void forget_stretches(struct interval *stretches, int64_t before_ns)
+{
+	ptrdiff_t old = arr_count_leading(stretch, stretches, stretch->end_ns < before_ns);
+
+	arr_drop_first(stretches, old);
+}
+
 void facts__forget_details(struct facts *facts, int64_t before_ns)
 {
 	arr_each (each, facts->jvms) {
 		struct jvm_facts *jvm = *each;
-		ptrdiff_t old =
-			arr_count_leading(stretch, jvm->throttling, stretch->end_ns < before_ns);
 
-		arr_drop_first(jvm->throttling, old);
+		forget_stretches(jvm->throttling, before_ns);
+		forget_stretches(jvm->freezes, before_ns);
 		arr_each (thread, jvm->threads)
 			thread_facts__forget_details(thread, before_ns, facts->strings);
 	}
@@ -279,6 +287,7 @@ static void free_jvm(struct jvm_facts *jvm, struct strings *strings)
 	arrfree(jvm->limits.cpus);
 	arrfree(jvm->limits.groups);
 	arrfree(jvm->throttling);
+	arrfree(jvm->freezes);
 	arrfree(jvm->notes);
 	free(jvm);
 }

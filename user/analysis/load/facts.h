@@ -74,6 +74,7 @@ struct jvm_facts {
 	struct limits limits;
 	int64_t limits_ns;	     /* when they were last sampled */
 	struct interval *throttling; /* between samples in which some quota ran out */
+	struct interval *freezes;    /* that polling saw, in order of time; the last may yet grow */
 	struct thread_facts *threads;
 	int32_t *free_threads;
 	const char **notes;

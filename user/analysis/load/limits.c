@@ -84,3 +84,16 @@ void limits__add(struct facts *facts, const Rec__Limits *fact)
 	limits->swapped_bytes = MAX(limits->swapped_bytes, FIELD(fact, swapped_bytes));
 	limits->resident_bytes = MAX(limits->resident_bytes, FIELD(fact, resident_bytes));
 }
+
+void limits__add_freeze(struct facts *facts, const Rec__Freeze *fact)
+{
+	struct interval freeze = { sane_time(fact->start_ns), sane_time(fact->end_ns) };
+	struct jvm_facts *jvm = facts__find_jvm(facts, fact->pid, freeze.end_ns);
+
+	if (!jvm || freeze.end_ns <= freeze.start_ns)
+		return;
+	if (arrlen(jvm->freezes) && freeze.start_ns <= arrlast(jvm->freezes).end_ns)
+		arrlast(jvm->freezes).end_ns = MAX(arrlast(jvm->freezes).end_ns, freeze.end_ns);
+	else
+		arrput(jvm->freezes, freeze);
+}

@@ -13,6 +13,7 @@ void thread_facts__forget_details(struct thread_facts *thread, int64_t before_ns
 				  struct strings *strings);
 void thread_facts__release(struct thread_facts *thread, struct strings *strings);
 
+void limits__add_freeze(struct facts *facts, const Rec__Freeze *fact);
 void limits__add(struct facts *facts, const Rec__Limits *fact);
 /* Takes a fact's list of CPUs, unless it is empty. */
 void replace_cpus(uint32_t **cpus, const uint32_t *listed, size_t count);

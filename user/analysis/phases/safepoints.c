@@ -126,7 +126,8 @@ static void cut(struct cutter *cutter, struct stamped_safepoint *safepoint)
 	     cutter->next++)
 		arrput(cutter->inner,
 		       ((struct inner_pause){ placed_phase__middle(pause) - safepoint->doubt_ns / 2,
-					      pause->phase.wall_ns, pause->phase.gc_id }));
+					      pause->phase.wall_ns, pause->phase.gc_id,
+					      pause->phase.reason }));
 	safepoint__cut(times, cutter->inner, cutter->safepoints->names, &cutter->cut);
 	arr_each (piece, cutter->cut)
 		arrput(*cutter->pieces,

@@ -212,6 +212,7 @@ static void read_process(struct limits_reader *limits, const struct process *pro
 	limits->membership = xstrdup(membership.text);
 	locate(&limits->cpu, membership.text, "cpu");
 	locate(&limits->memory, membership.text, "memory");
+	locate(&limits->freezer, membership.text, "freezer");
 }
 
 void limits_reader__sample(struct limits_reader *limits, const struct process *process, bool last)
@@ -230,4 +231,5 @@ void limits_reader__free(struct limits_reader *limits)
 	free(limits->membership);
 	cgroup__free(&limits->cpu);
 	cgroup__free(&limits->memory);
+	cgroup__free(&limits->freezer);
 }

@@ -10,7 +10,7 @@ struct limits_reader {
 	Rec__Limits fact; /* the last good values; time and pid are the caller's to set */
 	char *membership;
 	int64_t samples;
-	struct cgroup cpu, memory;
+	struct cgroup cpu, memory, freezer;
 };
 
 /*

@@ -2,6 +2,7 @@
 #include "capture/targets/target.h"
 
 #include "capture/stacks/stacks.h"
+#include "capture/targets/freezer.h"
 #include "capture/targets/limits.h"
 #include "host/clock.h"
 #include "host/procfs.h"
@@ -29,6 +30,7 @@ struct jvm_poller {
 	struct jvm_threads threads;
 	struct java_layout layout;
 	struct limits_reader limits;
+	struct freezer_watch freezer;
 	pthread_t log_thread;
 	bool log_started;
 	int vm_timer;
@@ -259,6 +261,12 @@ static void restate(struct jvm_poller *poller)
 		target__note(poller->target, STUCK_LOG_NOTE);
 }
 
+static int64_t poll_freezer(struct jvm_poller *poller)
+{
+	return freezer_watch__poll(&poller->freezer, &poller->limits.freezer,
+				   poller->target->process.pid, poller->recorder);
+}
+
 static void poll_until_end(struct jvm_poller *poller)
 {
 	struct target *target = poller->target;
@@ -274,7 +282,10 @@ static void poll_until_end(struct jvm_poller *poller)
 		/* Limits are read a little early if that saves a wakeup. */
 		if (host_time_ns() >= poller->limits_due_ns - ROUND_NS / 8)
 			record_limits(poller);
-		int64_t pause = MIN(poller->threads_due_ns, poller->limits_due_ns) - host_time_ns();
+		int64_t pause = poll_freezer(poller);
+
+		pause = MIN(pause,
+			    MIN(poller->threads_due_ns, poller->limits_due_ns) - host_time_ns());
 		wakeup__wait(target->wake, -1, shared->scheduler ? pause : MIN(pause, SAMPLE_NS));
 	} while (!shared->stopping && !target->exited_ns);
 }
@@ -289,6 +300,7 @@ static void finish(struct jvm_poller *poller)
 	}
 	target->ending = true;
 	wakeup__send(target->log_wake);
+	poll_freezer(poller);
 	record_limits(poller);
 	record_jvm(poller);
 	update_threads(poller);
