@@ -8,6 +8,7 @@ BUILD=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
 GCWHY=${GCWHY:-$BUILD/gcwhy}
 CLASSES=$BUILD/lab/classes
 JDK_DIR=${GCWHY_JDKS:-/opt/gcwhy-jdks}
+PROGRAM_DIR=${GCWHY_PROGRAMS:-/opt/gcwhy-programs}
 ALL_JDKS=(8.0.112 8 11 17 21 25)
 # How many times longer things take here than on real hardware: the test VM sets it.
 SLOWDOWN=${GCWHY_SLOWDOWN:-1}
@@ -22,18 +23,33 @@ defer() {
 	echo "${*@Q}" >>"$WORK/.undo"
 }
 
-cleanup() {
+undo_steps() {
 	local step
-	[[ -f $WORK/.undo ]] || return 0
-	mv "$WORK/.undo" "$WORK/.undoing"
 	while read -r step; do
 		eval "$step" </dev/null || true
-	done < <(tac "$WORK/.undoing")
+	done < <(tac)
 }
 
-# A costly test is repeated less often, to leave the CPUs to what it waits for.
+cleanup() {
+	[[ -f $WORK/.undo ]] || return 0
+	mv "$WORK/.undo" "$WORK/.undoing"
+	undo_steps <"$WORK/.undoing"
+}
+
+undo_mark() {
+	wc -l <"$WORK/.undo"
+}
+
+# Undoes what was deferred after the mark. If it is interrupted, `cleanup` still has every step.
+undo_since() {
+	undo_steps < <(tail -n "+$(($1 + 1))" "$WORK/.undo")
+	sed -i "$(($1 + 1)),\$d" "$WORK/.undo"
+}
+
+# Waits for $PATIENCE seconds. A costly test is repeated less often, to leave the CPUs to what it
+# waits for.
 wait_until() {
-	local limit=$((30 * SLOWDOWN)) start=$SECONDS tried_us pause_us
+	local limit=$((${PATIENCE:-30} * SLOWDOWN)) start=$SECONDS tried_us pause_us
 	until tried_us=${EPOCHREALTIME/[.,]/} && "$@"; do
 		pause_us=$((2 * (${EPOCHREALTIME/[.,]/} - tried_us)))
 		if ((SECONDS - start > limit)); then

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# The props from which incidents.bash builds its incidents.
+# The props from which incidents.bash and cases.bash build their incidents.
 #
 # Everything runs under one cgroup of high weight, the shelter, so that other work on the host
 # barely touches the JVM and the staged cause is the only one:
@@ -27,6 +27,11 @@ die() {
 unable() {
 	echo "${0##*/}: $*" >&2
 	exit 77
+}
+
+misuse() {
+	echo "${0##*/}: $1; see --help" >&2
+	exit 2
 }
 
 # Makes $WORK, and sees that it and all else goes away however the script ends.
@@ -207,4 +212,12 @@ trace_into() {
 	shift
 	rm -f "$recording"
 	"$GCWHY" trace -p "$JVM" -d "$DURATION" --save "$recording" "$@"
+}
+
+# judge TRUTH <REPORT: prints one line of JSON, and fails if the verdict is wrong.
+judge() {
+	local result
+	result=$(jq -c --slurpfile truth "$1" -f "$ROOT/tools/lab/judge.jq") || return
+	echo "$result"
+	jq -es '.[0].faults == []' <<<"$result" >/dev/null
 }
