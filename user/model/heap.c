@@ -62,3 +62,11 @@ enum cause operation__reason(const char *operation)
 			return operations[i].reason;
 	return CAUSE_VM_OPERATION;
 }
+
+/* The timer starts anew when a collection ends, so the period is longer by its pause. */
+bool is_rmi_period(double period_ns)
+{
+	double seconds = period_ns / SECOND;
+
+	return (seconds > 3599 && seconds < 3660) || (seconds > 59.9 && seconds < 63);
+}

@@ -47,7 +47,8 @@ struct collection_counts {
 		int64_t collections, cycles, fulls;
 	} by[CAUSE_COUNT];
 	int64_t fulls_left_full;
-	int64_t failures; /* stalls, and collections that failed or fell back */
+	int64_t outruns; /* stalls and failed collections that nothing but allocation explains */
+	int64_t heap_dump_ns; /* in the collections before dumps */
 	int64_t failed_promotions_with_room;
 	int64_t locker_initiated, locker_gave_up;
 	int64_t metaspace_exhausted, code_cache_exhausted;
@@ -56,11 +57,10 @@ struct collection_counts {
 
 /* The longest pause of some sort. The name is NULL if there was none. */
 struct longest_pause {
-	const char *name, *trigger, *step;
-	int64_t wall_ns, step_ns;
+	const char *name, *trigger;
+	int64_t wall_ns, reference_ns;
 	int64_t workers, cpu_ns;
 	int64_t survived_bytes;
-	unsigned traits;
 };
 
 /* The evidence for the JVM's own causes. It owns no memory. Sizes are in bytes. */
@@ -71,7 +71,8 @@ struct own_evidence {
 
 	struct occupancy fullest; /* the latest that was full; the capacity is 0 if none was */
 	bool live_is_measured, limit_is_known;
-	int64_t live_growth_per_s, live_growth_ns, until_full_ns;
+	bool old_is_inferred; /* `fullest` is of the whole heap, which had room in eden */
+	int64_t live_growth, live_growth_ns, until_full_ns;
 	int64_t eden, between_collections_ns;
 	int64_t humongous_peak, region;
 	struct occupancy at_failed_promotion;
@@ -80,6 +81,7 @@ struct own_evidence {
 		int64_t first_uptime_ns, last_uptime_ns;
 		bool is_permgen;
 	} metaspace;
+	int64_t code_cache_uptime_ns; /* of the last collection that it asked for */
 	int64_t explicit_period_ns;
 	const char *late_thread;
 	const char *locker_thread,
@@ -89,6 +91,15 @@ struct own_evidence {
 	int64_t reference_count;
 	struct longest_pause longest_work, longest_explicit, longest_references;
 };
+
+/* The names of a safepoint's pieces. One that has an operation of its own is named for that. */
+#define OPERATION_PREFIX "Safepoint "
+#define OUTSIDE_THE_PAUSE "Safepoint outside the pause"
+#define UNNAMED_SAFEPOINT "Safepoint"
+#define UNFINISHED_SAFEPOINT "Unfinished safepoint"
+
+/* RMI collects once an hour, and did so once a minute before JDK 6. */
+bool is_rmi_period(double period_ns);
 
 /* Why the JVM ran the VM operation of that name. With no name it is CAUSE_VM_OPERATION. */
 enum cause operation__reason(const char *operation);

@@ -53,3 +53,7 @@
 #define NOTABLE_COUNT 3
 /* Classes are loaded for this long after a start. Later growth of metaspace suggests a leak. */
 #define WARM_UP_NS (600 * SECOND)
+/* Advice keeps at least this many of G1's regions, and does not shrink an eden smaller than this.
+ */
+#define FEWEST_REGIONS 32
+#define LEAST_EDEN_TO_SHRINK (256LL << 20)

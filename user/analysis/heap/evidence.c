@@ -9,6 +9,7 @@ void gathered__init(struct gathered *gathered)
 		.own = { .humongous_peak = UNKNOWN,
 			 .region = UNKNOWN,
 			 .metaspace = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
+			 .code_cache_uptime_ns = UNKNOWN,
 			 .explicit_period_ns = UNKNOWN,
 			 .locker_bytes = UNKNOWN,
 			 .reference_count = UNKNOWN },
@@ -43,12 +44,16 @@ static void learn_request(struct gathered *gathered, const struct collection *co
 		requests->regular_gaps > requests->gaps / 2 ? whole(requests->period_ns) : UNKNOWN;
 }
 
+static int64_t uptime_of(const struct gclog_phase *logged)
+{
+	return MAX(logged->start.uptime.ns, logged->end.uptime.ns);
+}
+
 static void learn_metaspace(struct metaspace_use *use, const struct gclog_phase *logged)
 {
 	const struct gclog_space *space = &logged->memory.metaspace;
 
-	use->is_permgen |= logged->memory.has_permgen;
-	use->last_uptime_ns = MAX(logged->start.uptime.ns, logged->end.uptime.ns);
+	use->last_uptime_ns = uptime_of(logged);
 	if (space->after < 0)
 		return;
 	if (use->first == UNKNOWN) {
@@ -65,6 +70,9 @@ void gathered__learn(struct gathered *gathered, const struct collection *collect
 
 	if (logged->memory.region_bytes > 0)
 		gathered->own.region = logged->memory.region_bytes;
+	gathered->own.metaspace.is_permgen |= logged->memory.has_permgen;
+	if (collection->asked_by == CAUSE_CODE_CACHE)
+		gathered->own.code_cache_uptime_ns = uptime_of(logged);
 	if (collection->asked_by == CAUSE_METASPACE)
 		learn_metaspace(&gathered->own.metaspace, logged);
 	if (collection->asked_by == CAUSE_EXPLICIT_GC &&
@@ -96,14 +104,8 @@ static bool keep_if_longest(struct longest_pause *longest, const struct collecti
 		.workers = phase->workers,
 		.cpu_ns = whole(real(phase->user_ns) + real(phase->sys_ns)),
 		.survived_bytes = survived(collection),
-		.traits = phase->traits,
+		.reference_ns = phase->reference_ns,
 	};
-	arr_each (step, phase->steps) {
-		if (step->wall_ns > longest->step_ns) {
-			longest->step = step->name;
-			longest->step_ns = step->wall_ns;
-		}
-	}
 	return true;
 }
 
@@ -151,7 +153,10 @@ void gathered__count(struct gathered *gathered, const struct collection *collect
 	struct collection_counts *counts = &own->counts;
 
 	count_collection(counts, collection, collector);
-	counts->failures += reason__is_failure(collection, collector);
+	if (phase->reason == CAUSE_ALLOCATION_RATE)
+		counts->outruns += reason__is_failure(collection, collector);
+	if (phase->reason == CAUSE_VM_OPERATION)
+		counts->heap_dump_ns = known_sum(counts->heap_dump_ns, phase->wall_ns);
 	own->humongous_peak = MAX(own->humongous_peak, logged->memory.humongous.before);
 	if (phase->reason == CAUSE_HEAP_FULL)
 		counts->fulls_left_full += collection->sort == SORT_FULL;
@@ -168,7 +173,6 @@ void gathered__count(struct gathered *gathered, const struct collection *collect
 	counts->reference_pauses++;
 	counts->reference_ns = known_sum(counts->reference_ns, phase->reference_ns);
 	if (keep_if_longest(&own->longest_references, collection, phase, names)) {
-		own->longest_references.step_ns = phase->reference_ns;
 		own->reference_kind = phase_names__name(names, logged->references.kind);
 		own->reference_count = logged->references.count;
 	}

@@ -8,7 +8,7 @@ void gauge__init(struct gauge *gauge)
 {
 	*gauge = (struct gauge){ .fullest = no_fill, .latest = no_fill, .floor = no_fill };
 	gauge->limit = gauge->largest = gauge->live = gauge->floor_bytes = NAN;
-	gauge->committed_then = gauge->latest_capacity = NAN;
+	gauge->committed_then = gauge->latest_capacity = gauge->room = NAN;
 	gauge->low = gauge->high = (struct sample){ NAN, NAN };
 }
 
@@ -63,6 +63,7 @@ static enum gauge_news take_live(struct gauge *gauge, const struct collection *c
 				 double live, struct fill fill, bool full)
 {
 	gauge->live = live;
+	gauge->room = can_grow(gauge, fill) ? NAN : fill.capacity + live - fill.used;
 	gauge->live_age = 0;
 	gauge->full = full;
 	follow_growth(gauge, (struct sample){ live, collection->end_ns });
@@ -216,13 +217,16 @@ void gauge__report(const struct gauge *gauge, struct own_evidence *own)
 	bool grows = gauge->rises >= LIVE_GROWTH_SAMPLES && ns > 0 &&
 		     bytes >= LIVE_GROWTH_SHARE * gauge__limit(gauge);
 
+	double spare = gauge->room * (1 - LIVE_GROWTH_SHARE) - gauge->live;
+
+	own->old_is_inferred = !gauge->fullest.of_old && has_fixed_generations(gauge->collector) &&
+			       gauge->fullest.used < FULL_HEAP_SHARE * gauge->fullest.capacity;
 	own->fullest = (struct occupancy){ whole(gauge->fullest.used),
 					   whole(known_or(gauge->fullest.capacity, 0)),
 					   gauge->fullest.of_old };
 	own->live_is_measured = gauge->measured;
 	own->limit_is_known = !isnan(gauge->limit);
-	own->live_growth_per_s = grows ? whole(bytes / ns * SECOND) : UNKNOWN;
+	own->live_growth = grows ? whole(bytes) : UNKNOWN;
 	own->live_growth_ns = grows ? whole(ns) : UNKNOWN;
-	own->until_full_ns =
-		grows ? whole((gauge__limit(gauge) - gauge->live) / bytes * ns) : UNKNOWN;
+	own->until_full_ns = grows ? whole(spare / bytes * ns) : UNKNOWN;
 }

@@ -21,9 +21,9 @@ struct sample {
 
 struct gauge {
 	enum collector collector;
-	double limit;	/* as a flag or the log gives it */
-	double largest; /* that the heap has been */
-	double live;
+	double limit;	       /* as a flag or the log gives it */
+	double largest;	       /* that the heap has been */
+	double live, room;     /* and the most that it can come to */
 	bool measured;	       /* `live` is no mere bound */
 	int64_t age, live_age; /* collections in all, and since `live` was last taken */
 

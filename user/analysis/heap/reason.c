@@ -2,7 +2,6 @@
 
 #include "model/thresholds.h"
 
-#define RMI_PERIOD_NS (3600.0 * SECOND)
 /* A collection that starts this soon after a failed one is the same attempt. */
 #define AT_ONCE_NS (10.0 * MSEC)
 
@@ -26,7 +25,7 @@ void reason__infer_trigger(struct precedents *precedents, struct collection *col
 	bool had_room = real(old->before) < (1 - SPARE_HEAP_SHARE) * real(old->capacity);
 
 	precedents->unnamed_full_end_ns = collection->end_ns;
-	if (fabs(gap_ns - RMI_PERIOD_NS) < SECOND)
+	if (is_rmi_period(gap_ns) && !(collection->before > GROWN_SHARE * collection->capacity))
 		collection->asked_by = CAUSE_EXPLICIT_GC;
 	else if (logged->memory.has_permgen && had_room &&
 		 real(perm->before) >= FULL_PERMGEN_SHARE * real(perm->capacity))

@@ -102,17 +102,17 @@ static bool is_own_operation(const char *operation)
 
 static const char *piece_name(const struct report_phase *piece, struct phase_names *names)
 {
-	char name[256] = "Safepoint ";
+	char name[256] = OPERATION_PREFIX;
 
 	if (piece->traits & TRAIT_TIME_TO_SAFEPOINT)
 		return phase_names__name(names, "Time to safepoint");
 	if (piece->gc_id != UNKNOWN && !is_own_operation(piece->trigger))
-		return phase_names__name(names, "Safepoint outside the pause");
+		return phase_names__name(names, OUTSIDE_THE_PAUSE);
 	if (!piece->trigger)
 		return phase_names__name(names, piece->traits & TRAIT_UNFINISHED
 							? UNFINISHED_SAFEPOINT
-							: "Safepoint");
-	strncat(name, piece->trigger, sizeof(name) - sizeof("Safepoint "));
+							: UNNAMED_SAFEPOINT);
+	strncat(name, piece->trigger, sizeof(name) - sizeof(OPERATION_PREFIX));
 	return phase_names__name(names, name);
 }
 

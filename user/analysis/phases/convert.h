@@ -28,8 +28,6 @@ void phase__init(struct report_phase *phase, enum phase_kind kind, const char *n
 void phase__convert(struct report_phase *phase, const struct gclog_phase *logged,
 		    struct phase_names *names, struct report_step **steps);
 
-#define UNFINISHED_SAFEPOINT "Unfinished safepoint"
-
 struct safepoint {
 	int64_t start_ns, reached_ns, end_ns;
 	const char *operation; /* or "" */

@@ -1,0 +1,191 @@
+/* Evidence and advice for pauses that are long because of the work in them. */
+#include "diagnose/tuning.h"
+#include "model/thresholds.h"
+
+/* It is on by default for G1 from JDK 11 and for Parallel from 17, given several workers. */
+static bool lacks_parallel_references(const struct report_jvm *jvm)
+{
+	int64_t enabled = flags__value(jvm->flags, "ParallelRefProcEnabled");
+	enum collector collector = jvm->collector;
+
+	if (collector == COLLECTOR_SERIAL || collectors[collector].has_one_pool ||
+	    !is_hotspot(jvm) || jvm->parallel_workers == 1)
+		return false;
+	if (enabled != UNKNOWN)
+		return !enabled;
+	return jdk_may_be(jvm, 1, collector == COLLECTOR_G1 ? 10 : 16);
+}
+
+static const char *cure_for_references(const char *kind)
+{
+	if (strstr(kind, "Final"))
+		return "Create fewer objects that have a finalize() method: on JDK 8 sockets and "
+		       "file streams do.";
+	if (strstr(kind, "Soft"))
+		return "Bound the cache that holds soft references, or let them go sooner with "
+		       "-XX:SoftRefLRUPolicyMSPerMB=100.";
+	if (strstr(kind, "JNI"))
+		return "Look for native code or an agent that holds many JNI weak references.";
+	if (strstr(kind, "Weak"))
+		return "Look for a large WeakHashMap, a cache with weak keys, or many "
+		       "ThreadLocals.";
+	return "Look for many Cleaners: direct buffers, or JDBC connections that are not pooled.";
+}
+
+void explain_reference_processing(const struct report_jvm *jvm, struct explanation *why)
+{
+	const struct own_evidence *own = &jvm->own;
+	const struct longest_pause *longest = &own->longest_references;
+
+	if (longest->name)
+		EVIDENCE("It took most of %s. In the longest, a %s, it took %s of %s.",
+			 counted(own->counts.reference_pauses, "pause").text, longest->name,
+			 duration(longest->reference_ns).text, duration(longest->wall_ns).text);
+	if (own->reference_kind && own->reference_count > 0)
+		EVIDENCE("Most of that went to %" PRId64 " of the kind %s.", own->reference_count,
+			 own->reference_kind);
+	else if (own->reference_kind)
+		EVIDENCE("Most of that went to the kind %s.", own->reference_kind);
+	if (lacks_parallel_references(jvm))
+		ADVISE("Add -XX:+ParallelRefProcEnabled, so that all workers share that step.");
+	if (own->reference_kind)
+		ADVISE("%s", cure_for_references(own->reference_kind));
+	else if (is_hotspot(jvm))
+		ADVISE("%s shows which kind there are so many of: finalizers are the usual one.",
+		       logging_flag(jvm, why, "-Xlog:gc+phases+ref=debug",
+				    "-XX:+PrintReferenceGC"));
+	else
+		ADVISE("Create fewer objects with finalizers, and fewer weak or soft references.");
+}
+
+/* The group of that pause or else the largest group of pauses or, with none, of any phases. */
+static const struct report_group *group_of(const struct report_jvm *jvm, const char *name)
+{
+	const struct report_group *largest = jvm->groups;
+
+	arr_each (group, jvm->groups) {
+		if (group->name == name)
+			return group;
+		if (group->kind == PHASE_PAUSE && largest->kind != PHASE_PAUSE)
+			largest = group;
+	}
+	return largest;
+}
+
+static void tell_group(const struct report_jvm *jvm, struct explanation *why,
+		       const struct report_group *group)
+{
+	const struct report_step *longest = NULL;
+	AUTO_FREE char *text = xasprintf("%s (%" PRId64 " of them) took %s", group->name,
+					 group->times.count, duration(group->times.total_ns).text);
+
+	if (jvm->trace && group->account)
+		text__append(
+			&text, " and kept %.1f CPUs busy",
+			share_of(group->account->crew_ns[STATE_ON_CPU], group->times.total_ns));
+	if (jvm->trace && jvm->trace->most_workers)
+		text__append(&text, ", with up to %s",
+			     counted(jvm->trace->most_workers, "worker").text);
+	arr_each (step, group->steps)
+		if (!longest || step->wall_ns > longest->wall_ns)
+			longest = step;
+	if (longest)
+		text__append(&text, "; its longest step is %s (%s)", longest->name,
+			     duration(longest->wall_ns).text);
+	EVIDENCE("%s.", text);
+}
+
+static void tell_longest(const struct longest_pause *pause, struct explanation *why)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (pause->survived_bytes > 0)
+		text__append(&text, "%s survived", byte_size(pause->survived_bytes).text);
+	if (pause->workers > 0)
+		text__append(&text, "%s%s ran", text ? ", " : "",
+			     counted(pause->workers, "worker").text);
+	if (pause->cpu_ns >= 0 && pause->wall_ns >= JUDGED_NS)
+		text__append(&text, "%s%.1f CPUs were busy", text ? ", " : "",
+			     share_of(pause->cpu_ns, pause->wall_ns));
+	if (text)
+		EVIDENCE("In the longest, of %s: %s.", duration(pause->wall_ns).text, text);
+}
+
+static void advise_shorter_young(const struct report_jvm *jvm, struct explanation *why,
+				 int64_t wall_ns)
+{
+	long long goal = flags__value(jvm->flags, "MaxGCPauseMillis");
+	int64_t eden = jvm->own.eden;
+
+	if (has_finding(jvm, CAUSE_ALLOCATION_RATE))
+		return;
+	if (goal <= 0)
+		goal = DEFAULT_PAUSE_GOAL_MS;
+	if (jvm->collector != COLLECTOR_G1) {
+		if (eden >= LEAST_EDEN_TO_SHRINK)
+			ADVISE("If much survives each collection, a smaller young generation makes "
+			       "them shorter and more frequent: -Xmn%s.",
+			       flag_size((double)eden / 2).text);
+	} else if (has_fixed_young(jvm)) {
+		ADVISE("Remove -Xmn, -XX:NewSize and -XX:MaxNewSize, so that G1 can size eden for "
+		       "its pause goal.");
+	} else if (wall_ns / MSEC / 2 < goal && wall_ns >= JUDGED_NS) {
+		ADVISE("Lower G1's pause goal: -XX:MaxGCPauseMillis=%lld.",
+		       MIN(goal, wall_ns / MSEC) / 20 * 10);
+	}
+}
+
+/* The JVM's own choice is every CPU up to 8, and five eighths of the rest. */
+static void advise_more_workers(const struct report_jvm *jvm, struct explanation *why)
+{
+	int64_t cpus = usable_cpus(jvm), usual = cpus > 8 ? 8 + (cpus - 8) / 8 * 5 : cpus;
+
+	if (jvm->parallel_workers > 0 && usual / 2 >= jvm->parallel_workers &&
+	    !has_starved_finding(jvm))
+		ADVISE("Use more of its %" PRId64 " CPUs: -XX:ParallelGCThreads=%" PRId64
+		       " (now %" PRId64 ").",
+		       cpus, usual, jvm->parallel_workers);
+}
+
+static void advise_other_collector(const struct report_jvm *jvm, struct explanation *why, bool full)
+{
+	const struct collector_row *collector = &collectors[jvm->collector];
+
+	if (!is_hotspot(jvm) || collector->has_one_pool)
+		return;
+	if (!collector->avoids_full_gc && (full || collector->vm_thread_works) &&
+	    usable_cpus(jvm) != 1)
+		ADVISE("Change to G1 (-XX:+UseG1GC in place of the present collector's flag), "
+		       "which "
+		       "%s.",
+		       full ? "collects the old generation in short steps"
+			    : "shares a pause among several workers");
+	else if (jvm->jdk_major >= 15)
+		ADVISE("For pauses of a millisecond change to ZGC (-XX:+UseZGC%s in place of the "
+		       "present collector's flag), which needs more CPU and heap.",
+		       jvm->jdk_major == 21 || jvm->jdk_major == 22 ? " -XX:+ZGenerational" : "");
+}
+
+void explain_gc_work(const struct report_jvm *jvm, struct explanation *why)
+{
+	const struct longest_pause *pause = &jvm->own.longest_work;
+	const struct report_group *group = group_of(jvm, pause->name);
+	const char *name = group ? group->name : "";
+	bool remark = strcmp(name, "Pause Remark") == 0, full = starts_with(name, "Pause Full");
+
+	if (group && group->times.total_ns > 0)
+		tell_group(jvm, why, group);
+	if (pause->name)
+		tell_longest(pause, why);
+	if (group && starts_with(name, "Pause Young"))
+		advise_shorter_young(jvm, why, group->times.max_ns);
+	if (remark && jvm->collector == COLLECTOR_CMS && !is_on(jvm, "CMSScavengeBeforeRemark"))
+		ADVISE("Add -XX:+CMSScavengeBeforeRemark, so that the remark need not scan eden.");
+	if (jvm->collector != COLLECTOR_SERIAL && !full && is_hotspot(jvm))
+		advise_more_workers(jvm, why);
+	advise_other_collector(jvm, why, full);
+	if (!why->finding->advice)
+		ADVISE("A pause grows with the data that survives it: keep less alive. `gcwhy "
+		       "trace "
+		       "--stacks` shows where its time goes.");
+}
