@@ -40,6 +40,9 @@ void describe__jvm(struct report_jvm *report, const struct facts *facts,
 		report->cgroup = jvm->limits.groups->path;
 		report->quota_millicpus = quota ? cpu_group__millicpus(quota) : 0;
 	}
+	report->trace->has_phases =
+		jvm->source &&
+		!(facts->sampled && jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY);
 	report->trace->measures = measures_of(report, facts);
 }
 
@@ -55,9 +58,7 @@ static const char *name_source(const struct facts *facts, const struct jvm_facts
 	case REC__SOURCE__KIND__COUNTERS:
 		return strings__add(facts->strings, "the JVM's counters");
 	case REC__SOURCE__KIND__THREAD_ACTIVITY:
-		return strings__add(facts->strings,
-				    facts->sampled ? NULL
-						   : "inferred from the GC threads' activity");
+		return strings__add(facts->strings, "inferred from the GC threads' activity");
 	default:
 		return NULL;
 	}
@@ -79,7 +80,7 @@ void describe__evidence(struct report_jvm *report, const struct facts *facts,
 	AUTO_FREE char *owner = report->cgroup ? cgroup__owner(report->cgroup) : NULL;
 
 	report->owner = strings__add(facts->strings, owner);
-	report->source = name_source(facts, jvm);
+	report->source = evidence->has_phases ? name_source(facts, jvm) : NULL;
 	report->span_ns = jvm->end_ns - jvm->start_ns;
 	report->jdk_major = jvm->jdk_major;
 	report->flags = arr_copy(jvm->flags);

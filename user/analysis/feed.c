@@ -59,6 +59,9 @@ static void drop_report(struct feed *feed)
 		struct traced_jvm *jvm = feed->steps.jvms[i];
 
 		arrfree(jvm->report.threads);
+		jvm->report.trace->unseen_ns = 0;
+		memset(jvm->report.trace->app_blocked_ns, 0,
+		       sizeof(jvm->report.trace->app_blocked_ns));
 		spool__free(jvm->report.phases);
 		jvm->report.phases = NULL;
 		if (jvm->timeline)
@@ -171,6 +174,8 @@ const struct report *feed__report(struct feed *feed, bool last)
 		else
 			timeline__report_jvm(steps->timeline, jvm->timeline);
 		describe__jvm(&jvm->report, feed->facts, jvm->facts);
+		jvm->report.span_ns = overlap(report->start_ns, report->end_ns,
+					      jvm->facts->start_ns, jvm->facts->end_ns);
 		arrput(report->jvms, jvm->report);
 	}
 	if (feed->lists_processes)

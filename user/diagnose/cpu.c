@@ -4,6 +4,7 @@
 #include "diagnose/diagnosis.h"
 
 #define METHODS_SHOWN 4
+#define QUOTA_USERS_SHOWN 5
 /* A compilation is logged as it starts, which may be this long before the phase that it delays. */
 #define COMPILATION_NS (100 * MSEC)
 #define MOST_CPUS 8192
@@ -22,27 +23,45 @@ static const char *cpu_list(struct strings *strings, const uint32_t *cpus)
 	return strings__add(strings, text ?: "unknown");
 }
 
+struct quota_user {
+	const char *name;
+	double ns;
+};
+
+DEFINE_ORDER(largest_user_first, struct quota_user,
+	     COMPARE(b->ns, a->ns) ?: strcmp(a->name, b->name))
+
 static void name_quota_users(const struct report_jvm *jvm, struct explanation *why)
 {
-	static const char *const users[] = { "application threads", "the GC", "JIT compilers",
-					     "other processes" };
-	double all_ns = 0, gc_ns = 0, jit_ns = 0;
+	AUTO_ARRAY struct pool *pools = pools_of(jvm, why->strings);
+	AUTO_ARRAY struct quota_user *users = NULL;
+	double total_ns = jvm->trace->quota_sharers_ns, gc_ns = 0, jit_ns = 0;
 	AUTO_FREE char *text = NULL;
 
 	arr_each (thread, jvm->threads) {
-		all_ns += (double)thread->ns[STATE_ON_CPU];
+		total_ns += (double)thread->ns[STATE_ON_CPU];
 		gc_ns += role__is_gc_or_vm(thread->role) ? (double)thread->ns[STATE_ON_CPU] : 0;
 		jit_ns += thread->role == ROLE_JIT ? (double)thread->ns[STATE_ON_CPU] : 0;
 	}
-	double used[] = { all_ns - gc_ns - jit_ns, gc_ns, jit_ns, jvm->trace->quota_sharers_ns };
-	double total = all_ns + jvm->trace->quota_sharers_ns;
+	arrput(users, ((struct quota_user){ "the GC", gc_ns }));
+	arrput(users, ((struct quota_user){ "the JIT", jit_ns }));
+	arrput(users, ((struct quota_user){ "other processes", jvm->trace->quota_sharers_ns }));
+	arr_each (pool, pools) {
+		const char *name = pool->threads == 1
+					   ? pool->name
+					   : strings__format(why->strings, "%s x%" PRId64,
+							     pool->name, pool->threads);
 
-	for (size_t i = 0; i < COUNT_OF(users); i++)
-		if (used[i] > total / 100)
-			text__append(&text, "%s%s %s", text ? ", " : "", users[i],
-				     percent(used[i] / total).text);
+		arrput(users, ((struct quota_user){ name, (double)pool->ns[STATE_ON_CPU] }));
+	}
+	arr_sort(users, largest_user_first);
+	arr_truncate(users, QUOTA_USERS_SHOWN);
+	arr_each (user, users)
+		if (user->ns > total_ns / 100)
+			text__append(&text, "%s%s %s", text ? ", " : "", user->name,
+				     percent(user->ns / total_ns).text);
 	if (text)
-		EVIDENCE("It was used up by: %s.", text);
+		EVIDENCE("It was used up by %s.", text);
 }
 
 /* The most CPUs that the JVM can use at once: with that much quota it is never throttled. */
@@ -89,7 +108,7 @@ void explain_cpu_quota(const struct report_jvm *jvm, struct explanation *why)
 	else
 		ADVISE("Raise the quota of %s to %lld CPU%s (cpu.max \"%lld %lld\"), or remove it.",
 		       group->path, cpus, plural(cpus), cpus * period, period);
-	if (jvm->parallel_workers > allowed)
+	if (why->finding->victim == VICTIM_GC && jvm->parallel_workers > allowed)
 		ADVISE("If the quota must stay, -XX:ParallelGCThreads=%lld (now %" PRId64
 		       ") spends it less abruptly.",
 		       allowed, jvm->parallel_workers);

@@ -2,15 +2,6 @@
 
 #include "diagnose/diagnosis.h"
 
-void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding)
-{
-	AUTO_ARRAY struct culprit_group *groups = culprit_groups(jvm->culprits, finding.culprits);
-
-	arrput(jvm->verdict.findings, finding);
-	why->finding = &arrlast(jvm->verdict.findings);
-	why->culprits = groups ? *groups : (struct culprit_group){ 0 };
-}
-
 void explain(const struct report_jvm *jvm, struct explanation *why, enum cause cause)
 {
 	static void (*const explainers[])(const struct report_jvm *, struct explanation *) = {
@@ -28,9 +19,12 @@ static void diagnose_jvm(struct report *report, struct report_jvm *jvm)
 	struct explanation why = { report, &report->strings };
 
 	if (jvm->trace)
-		find_from_costs(jvm, &why);
+		find_from_trace(jvm, &why);
 	else
 		find_from_signs(jvm, &why);
+	if (jvm->verdict.severity == SEVERITY_MINOR)
+		jvm->verdict.findings->summary = strings__format(
+			why.strings, "Little harm was done. %s", jvm->verdict.findings->summary);
 	find_worst(jvm);
 }
 

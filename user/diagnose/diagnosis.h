@@ -1,7 +1,7 @@
 /* What the steps of the diagnosis share. diagnose.c runs them in order. */
 #pragma once
 
-#include "model/report.h"
+#include "diagnose/ranking.h"
 
 /* The finding that is being put into words. */
 struct explanation {
@@ -34,12 +34,29 @@ enum cause own_cause(const struct report_jvm *jvm, enum cause reason);
 /* Whether it asked for most cycles or full collections, and so is named whatever it cost. */
 bool own_cause__is_notable(const struct report_jvm *jvm, enum cause cause);
 
-/* Adds a finding, which becomes the one that `why` writes to. */
-void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding);
 void explain(const struct report_jvm *jvm, struct explanation *why, enum cause cause);
 
-/* Each gives the JVM its verdict: the first from a trace, the second from a log alone. */
-void find_from_costs(struct report_jvm *jvm, struct explanation *why);
+/* findings.c */
+/* Gives each reason's cost to its cause, and adds the failed allocations past the `known`. */
+void settle_own_causes(const struct report *report, const struct report_jvm *jvm, struct toll *toll,
+		       int64_t known);
+/* A finding of that harm. What the JVM's own harm leaves unknown is unknown in it too. */
+struct finding finding_of(const struct report_jvm *jvm, enum cause cause, const struct harm *harm);
+/* Adds a finding, which becomes the one that `why` writes to. */
+void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding);
+bool is_found(const struct report_jvm *jvm, enum cause cause);
+void find_own_cause(struct report_jvm *jvm, struct explanation *why, const struct toll *toll,
+		    const struct ranked *ranked);
+void find_healthy(struct report_jvm *jvm, struct explanation *why);
+/* Follows the ranked findings with the causes that drive the collections at little cost. */
+void find_notable(struct report_jvm *jvm, struct explanation *why, const struct toll *toll);
+
+/* pools.c. These return stb_ds arrays. The second has that share of each pool's denied time. */
+struct pool *pools_of(const struct report_jvm *jvm, struct strings *strings);
+struct pool *pools_denied(const struct report_jvm *jvm, struct strings *strings, double share);
+
+/* Each gives the JVM its harm and verdict: the first from a trace, the second from a log alone. */
+void find_from_trace(struct report_jvm *jvm, struct explanation *why);
 void find_from_signs(struct report_jvm *jvm, struct explanation *why);
 
 /* These need the findings. They fill in `jvm->verdict.damage` and `jvm->worst`. */

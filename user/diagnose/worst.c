@@ -4,8 +4,6 @@
 #define MOST_HOLDING 3
 #define MOST_SUSPECT 2
 #define MOST_CONCURRENT 2
-/* Phases this close together are one stop. */
-#define SAME_STOP_NS (2 * MSEC)
 
 static void drop(struct report_phase *list, ptrdiff_t at)
 {
@@ -27,15 +25,6 @@ static void keep_if_bad(struct report_phase **list, ptrdiff_t most,
 		drop(*list, most);
 }
 
-static bool are_one_stop(const struct report_phase *first, const struct report_phase *second)
-{
-	bool new_stop = second->traits & TRAIT_TIME_TO_SAFEPOINT ||
-			(first->kind == PHASE_PAUSE && second->kind == PHASE_PAUSE);
-
-	return !new_stop && first->gc_id == second->gc_id &&
-	       second->start_ns - first->start_ns - first->wall_ns < SAME_STOP_NS;
-}
-
 /* Empties `*stop`, and keeps its pieces if the worst phase so far is among them. */
 static void end_stop(struct worst_phases *worst, struct report_phase **stop)
 {
@@ -50,14 +39,18 @@ static void end_stop(struct worst_phases *worst, struct report_phase **stop)
 
 void find_worst(struct report_jvm *jvm)
 {
-	enum cause cause = jvm->verdict.findings->cause;
+	const struct finding *verdict = jvm->verdict.findings;
+	/* A cause that hurt the application directly says nothing of which phase is worst. */
+	bool in_phases = verdict->denied_ns <= known_sum(verdict->stopped_ns, verdict->stalled_ns);
+	enum cause cause = in_phases ? verdict->cause : CAUSE_NONE;
 	struct worst_phases *worst = &jvm->worst;
 	struct report_phase *stop = NULL, *puzzling = NULL;
+	struct stop pieces = { 0 };
 
 	phases_each (phase, jvm) {
 		if (report_phase__holds_application(phase)) {
 			if (jvm->trace && phase_kind__stops(phase->kind)) {
-				if (stop && !are_one_stop(&arrlast(stop), phase))
+				if (!stop__extend(&pieces, phase, phase->start_ns))
 					end_stop(worst, &stop);
 				arrput(stop, report_phase__copy(phase));
 			}

@@ -51,13 +51,12 @@ struct cause_row {
 	const char *label; /* in a list of causes */
 	struct colour colour;
 	const char *summary, *lost_time; /* "SUMMARY: 3 ms of 9 ms paused was LOST_TIME." */
-	const char *late_thread;	 /* "It was the last to arrive: it LATE_THREAD." */
-	const char *culprit_heading;	 /* NULL where the evidence says all there is */
-	/* The share of stopped time, or of concurrent time, that makes it a finding. */
-	int stopped_percent, concurrent_percent;
-	unsigned needs;	       /* enum measure */
-	bool usual_when_brief; /* a healthy JVM loses a little to it in many phases */
-	bool routine;	       /* every JVM does some of this work, and no cure removes it all */
+	const char *denial;	 /* "It is not the GC: DENIAL for 3 s."; NULL if it denies no CPU */
+	const char *late_thread; /* "It was the last to arrive: it LATE_THREAD." */
+	const char *culprit_heading; /* NULL where the evidence says all there is */
+	unsigned needs;		     /* enum measure */
+	bool usual_when_brief;	     /* a healthy JVM loses a little to it in many phases */
+	bool routine; /* every JVM does some of this work, and no cure removes it all */
 	bool held_in_kernel;
 	bool only_in_safepoints;
 };

@@ -1,7 +1,7 @@
 /* What the analysis learned of a JVM beside its phases, for the diagnosis to argue from. */
 #pragma once
 
-#include "model/terms.h"
+#include "model/toll.h"
 
 /* The JVM logs user, sys and real time in ticks of this length. */
 #define LOG_TICK_NS (10 * MSEC)
@@ -37,23 +37,6 @@ const struct cpu_group *limits__tightest(const struct limits *limits);
 /* The level whose quota ran out most often, or NULL. */
 const struct cpu_group *limits__exhausted(const struct limits *limits);
 
-/*
- * What a log alone can show. `user` and `sys` cover the whole process, so they bound the
- * collector's CPU time from above and never from below: a log can prove that it waited, but seldom
- * for what.
- */
-enum sign {
-	SIGN_NONE,
-	SIGN_OFF_CPU,	   /* the whole process used less than one CPU */
-	SIGN_UNTIMED,	   /* `real` is far longer than the pause */
-	SIGN_REGROWTH,	   /* high `sys` in a heap that shrank and grew again */
-	SIGN_HIGH_SYS,	   /* high `sys` without that */
-	SIGN_IDLE_WORKERS, /* a parallel pause kept few of its workers busy */
-	SIGN_SLOW_SAFEPOINT,
-	SIGN_OTHER_STOP, /* long at a safepoint, outside any pause */
-	SIGN_COUNT,
-};
-
 struct total {
 	int64_t count, ns, longest_ns;
 };
@@ -74,6 +57,12 @@ static inline double cpu_times__ns(const struct cpu_times *times)
 	return (double)times->user_ns + (double)times->sys_ns;
 }
 
+/* The concurrent phase that a stall waited for longest. The name is NULL for none. */
+struct awaited {
+	const char *name;
+	int64_t gc_id;
+};
+
 /* What all of a log's phases show. */
 struct signs {
 	struct total stopped[SIGN_COUNT];
@@ -81,8 +70,9 @@ struct signs {
 	struct total damage[DAMAGE_COUNT];
 	struct total untimed_pauses; /* long ones with no CPU times */
 	struct total stops, concurrent;
-	struct cpu_times timed; /* all pauses with CPU times */
-	int64_t full_heaps;	/* full collections that left the heap nearly full */
+	struct cpu_times timed;		/* all pauses with CPU times */
+	struct awaited longest_awaited; /* by the longest stall */
+	struct toll toll;
 };
 
 /* Where in the kernel a thread blocked for longest. */
@@ -99,6 +89,7 @@ struct compilation {
 /* What only a trace shows. Faults, reclaim and stacking are those within phases. */
 struct trace_evidence {
 	unsigned measures; /* enum measure */
+	bool has_phases;   /* some source tells of them */
 	struct limits limits;
 	double quota_sharers_ns; /* CPU time of other processes under the quota that ran out */
 	struct compilation *compilations;
@@ -107,6 +98,12 @@ struct trace_evidence {
 	uint32_t *pinned_cpus;
 	int64_t *stacked_ns; /* by the CPU that was queued on */
 	int64_t minor_faults, major_faults, reclaiming_ns;
-	int64_t frozen_ns; /* of the VM thread, in or out of phases */
 	struct kernel_stack blocked[LOSSES_END];
+
+	/* Of the application. In a feed these are of one report. */
+	struct account denied;
+	int64_t longest_freeze_ns;
+	int64_t saturated_ns; /* its threads queued behind the JVM's own, with no CPU idle */
+	int64_t unseen_ns;    /* events were lost */
+	int64_t app_blocked_ns[LOSSES_END]; /* of all its threads */
 };

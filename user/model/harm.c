@@ -2,3 +2,25 @@
 
 const char *const severity_names[SEVERITY_COUNT] = { "healthy", "unknown", "minor", "serious" };
 const char *const victim_names[VICTIM_COUNT] = { NULL, "gc", "application" };
+
+/*
+ * The last number is the thread's own: "pool-3-thread-17" is of "pool-3-thread-*". A name that is
+ * a phrase tells of the task in hand, and all its numbers change.
+ */
+char *pool__name(const char *thread)
+{
+	static const char digits[] = "0123456789";
+	char *name = xcalloc(strlen(thread) + 1, 1), *out = name;
+	bool is_phrase = strchr(thread, ' ') != strrchr(thread, ' ');
+
+	for (const char *at = thread; *at;) {
+		size_t length = strspn(at, digits);
+
+		if (length && at > thread && (is_phrase || !strpbrk(at + length, digits)))
+			*out++ = '*';
+		else
+			out = mempcpy(out, at, length ?: 1);
+		at += length ?: 1;
+	}
+	return name;
+}

@@ -39,3 +39,6 @@ struct pool {
 	int64_t ns[STATE_COUNT]; /* of all its threads */
 	int64_t denied_ns;	 /* its part of the harm */
 };
+
+/* The allocated name of the pool that a thread of this name is in. */
+char *pool__name(const char *thread);

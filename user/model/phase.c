@@ -1,5 +1,8 @@
 #include "model/phase.h"
 
+/* A phase that is under way as a stall begins is among the last this many to start. */
+#define MOST_EARLIER_PHASES 16
+
 struct report_phase report_phase__copy(const struct report_phase *phase)
 {
 	struct report_phase copy = *phase;
@@ -27,12 +30,58 @@ void report_phases__free(struct report_phase *phases)
 	arrfree(phases);
 }
 
+void timed_phases__add(struct timed_phase **list, const struct report_phase *phase,
+		       int64_t start_ns)
+{
+	struct timed_phase timed = { { start_ns, known_sum(start_ns, phase->wall_ns) },
+				     { phase->name, phase->gc_id } };
+	ptrdiff_t at = arrlen(*list);
+
+	while (at && (*list)[at - 1].time.start_ns > start_ns)
+		at--;
+	arrins(*list, at, timed);
+}
+
+void timed_phases__forget(struct timed_phase **list, int64_t before_ns)
+{
+	ptrdiff_t past = 0;
+
+	while (past < arrlen(*list) && (*list)[past].time.end_ns < before_ns)
+		past++;
+	arr_drop_first(*list, past);
+}
+
+/* Of phases that overlap it about equally, the later is the young one, which frees the memory. */
+struct awaited timed_phases__awaited(const struct timed_phase *list,
+				     const struct report_phase *stall, int64_t start_ns)
+{
+	int64_t end_ns = known_sum(start_ns, stall->wall_ns), most_ns = 0;
+	ptrdiff_t at = arr_count_leading(other, list, other->time.start_ns < end_ns);
+	struct awaited awaited = { NULL, UNKNOWN };
+
+	for (int earlier = 0; at-- && earlier < MOST_EARLIER_PHASES;) {
+		int64_t ns =
+			overlap(list[at].time.start_ns, list[at].time.end_ns, start_ns, end_ns);
+
+		earlier += list[at].time.start_ns < start_ns;
+		if (ns > most_ns) {
+			most_ns = ns;
+			awaited = list[at].phase;
+		}
+	}
+	return awaited;
+}
+
 struct badness report_phase__badness(const struct report_phase *phase, enum cause cause)
 {
 	const struct account *account = phase->account;
 	struct badness badness = { report_phase__holds_application(phase), phase->wall_ns };
 
-	if (account && cause != CAUSE_NONE)
+	if (cause >= FIRST_OWN_CAUSE)
+		badness.ns = known_sum(badness.ns, phase->reason == cause ? phase->wall_ns : 0);
+	else if (account && cause != CAUSE_NONE && damage__of(phase->kind, phase->traits))
+		badness.ns += account->parts[cause];
+	else if (account && cause != CAUSE_NONE)
 		badness.ns = account__lost_ns(account) - account->parts[CAUSE_UNKNOWN] +
 			     account->parts[cause];
 	return badness;

@@ -42,11 +42,7 @@ struct report_phase {
 	int64_t reference_ns; /* the part of its work that goes to that cause, or 0 */
 	/* On the last phase of a cycle: how much longer that could have taken. Else UNKNOWN. */
 	int64_t margin_ns;
-	/* Of a stall: the concurrent phase that it waited for longest. The name may be NULL. */
-	struct awaited {
-		const char *name;
-		int64_t gc_id;
-	} awaited;
+	struct awaited awaited; /* by a stall */
 
 	/* From a log alone. */
 	enum sign sign;
@@ -77,13 +73,33 @@ static inline bool report_phase__holds_application(const struct report_phase *ph
 	return phase->kind != PHASE_CONCURRENT && !(phase->traits & TRAIT_PACING);
 }
 
+/* Whether a concurrent collector would have given up on its cycle to do this. */
+static inline bool report_phase__is_fallback(const struct report_phase *phase)
+{
+	return phase->kind == PHASE_PAUSE && !(phase->traits & TRAIT_EXPLICIT) &&
+	       phase->traits & (TRAIT_FULL | TRAIT_DEGENERATED | TRAIT_CONCURRENT_MODE_FAILURE);
+}
+
+/* A concurrent phase that a stall may have waited for. A list is in order of start. */
+struct timed_phase {
+	struct interval time;
+	struct awaited phase;
+};
+
+void timed_phases__add(struct timed_phase **list, const struct report_phase *phase,
+		       int64_t start_ns);
+void timed_phases__forget(struct timed_phase **list, int64_t before_ns);
+struct awaited timed_phases__awaited(const struct timed_phase *list,
+				     const struct report_phase *stall, int64_t start_ns);
+
 /* Every "worst phase" is the one with the most of this. */
 struct badness {
 	bool holds_application; /* which outranks any length of time */
 	int64_t ns;
 };
 
-/* With no cause to look for, it is the length. Otherwise it is the loss, and that cause's twice. */
+/* It is the length or, for a cause that takes time from phases, the loss. That cause's counts
+ * twice. */
 struct badness report_phase__badness(const struct report_phase *phase, enum cause cause);
 bool badness__exceeds(struct badness badness, struct badness other);
 

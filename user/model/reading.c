@@ -46,12 +46,30 @@ static char *read_late_thread(const struct report_jvm *jvm, const struct report_
 			 doing ? link : "", doing ?: "");
 }
 
-static void describe_crew(char **text, const struct report_phase *phase)
+/* The crew also has the thread that starts and ends the phase, whose time is not the workers'. */
+static void split_crew(const struct report_jvm *jvm, const struct report_phase *phase,
+		       int64_t workers[STATE_COUNT], int64_t *coordinating_ns)
 {
-	const int64_t *crew = phase->account->crew_ns;
+	enum role coordinator = phase_kind__stops(phase->kind) ? ROLE_VM : ROLE_GC_CONTROL;
+
+	memcpy(workers, phase->account->crew_ns, sizeof(phase->account->crew_ns));
+	arr_each (row, phase->account->threads) {
+		if (!phase->workers_seen || jvm->threads[row->thread].role != coordinator)
+			continue;
+		*coordinating_ns += row->ns[STATE_ON_CPU];
+		for (enum state state = 0; state < STATE_COUNT; state++)
+			workers[state] = MAX(workers[state] - row->ns[state], 0);
+	}
+}
+
+static void describe_crew(char **text, const struct report_jvm *jvm,
+			  const struct report_phase *phase)
+{
+	int64_t crew[STATE_COUNT], coordinating_ns = 0;
 	const char *alone = phase->kind == PHASE_CONCURRENT ? "the GC" : "the VM thread";
 	int64_t wall_ns = phase->wall_ns, held_ns = 0;
 
+	split_crew(jvm, phase, crew, &coordinating_ns);
 	text__append(text, "%s ran %s",
 		     phase->workers_seen ? counted(phase->workers_seen, "worker").text : alone,
 		     duration(crew[STATE_ON_CPU]).text);
@@ -66,6 +84,10 @@ static void describe_crew(char **text, const struct report_phase *phase)
 			held_ns += phase->account->parts[cause];
 	if (held_ns > wall_ns / 20)
 		text__append(text, ", held up in the kernel %s", duration(held_ns).text);
+	if (coordinating_ns > wall_ns / 20)
+		text__append(text, "; the %s thread ran %s",
+			     phase_kind__stops(phase->kind) ? "VM" : "control",
+			     duration(coordinating_ns).text);
 }
 
 /* user and sys are the whole process's, so other threads' time is in them too. */
@@ -106,7 +128,7 @@ static char *read_traced(const struct report_jvm *jvm, const struct report_phase
 	char *text = logged ? report_phase__logged_times(phase) : NULL;
 
 	text__append(&text, "%s", logged ? colon : "In this phase ");
-	describe_crew(&text, phase);
+	describe_crew(&text, jvm, phase);
 	describe_others(&text, phase, logged ? phase->user_ns + phase->sys_ns : UNKNOWN);
 	text__append(&text, ".");
 	return text;

@@ -42,6 +42,7 @@ static void release_verdict(struct verdict *verdict)
 
 static void free_evidence(struct trace_evidence *evidence)
 {
+	account__release(&evidence->denied);
 	arrfree(evidence->limits.cpus);
 	arrfree(evidence->limits.groups);
 	arrfree(evidence->compilations);
@@ -108,18 +109,25 @@ const struct report_phase *report_jvm__worst_phase(const struct report_jvm *jvm)
 	return jvm->worst.holding ?: jvm->worst.concurrent;
 }
 
-/* A log's findings have no cost, so its runs keep their order. */
-static int64_t trouble_ns(const struct report_jvm *jvm)
+static double trouble_ns(const struct report_jvm *jvm)
 {
-	const struct finding *verdict = jvm->verdict.findings;
+	const struct harm *harm = &jvm->harm;
 
-	if (!jvm->trace || verdict->cause == CAUSE_NONE)
-		return -1;
-	return verdict->stopped_ns + verdict->concurrent_ns;
+	return (double)MAX(harm->stopped_ns, 0) + (double)MAX(harm->stalled_ns, 0) +
+	       (double)MAX(harm->denied_ns, 0);
+}
+
+/* A log's runs keep their order, which is that of time. */
+static int compare_trouble(const struct report_jvm *a, const struct report_jvm *b)
+{
+	if (!a->trace || !b->trace)
+		return 0;
+	return COMPARE(a->verdict.severity, b->verdict.severity)
+		       ?: COMPARE(trouble_ns(a), trouble_ns(b));
 }
 
 DEFINE_ORDER(most_troubled_first, const struct report_jvm *,
-	     COMPARE(trouble_ns(*b), trouble_ns(*a)) ?: COMPARE(*a, *b))
+	     compare_trouble(*b, *a) ?: COMPARE(*a, *b))
 
 const struct report_jvm **report__jvms_by_trouble(const struct report *report)
 {

@@ -79,6 +79,23 @@ enum damage {
 	DAMAGE_COUNT,
 };
 
+/*
+ * What a log alone can show. `user` and `sys` cover the whole process, so they bound the
+ * collector's CPU time from above and never from below: a log can prove that it waited, but seldom
+ * for what.
+ */
+enum sign {
+	SIGN_NONE,
+	SIGN_OFF_CPU,	   /* the whole process used less than one CPU */
+	SIGN_UNTIMED,	   /* `real` is far longer than the pause */
+	SIGN_REGROWTH,	   /* high `sys` in a heap that shrank and grew again */
+	SIGN_HIGH_SYS,	   /* high `sys` without that */
+	SIGN_IDLE_WORKERS, /* a parallel pause kept few of its workers busy */
+	SIGN_SLOW_SAFEPOINT,
+	SIGN_OTHER_STOP, /* long at a safepoint, outside any pause */
+	SIGN_COUNT,
+};
+
 enum role {
 	ROLE_GC_WORKER, /* pause workers, and pools that do both kinds of work */
 	ROLE_GC_CONCURRENT,

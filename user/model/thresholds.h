@@ -7,7 +7,39 @@
 #define SERIOUS_HELD_SHARE 0.10 /* stopped and stalled */
 #define SERIOUS_DENIED_SHARE 0.25
 #define SERIOUS_LONGEST_NS (500 * MSEC)
-#define MINOR_FRACTION 0.2 /* of each of those */
+#define MINOR_DIVISOR 5 /* of each of those */
+/* A shorter trace counts as this long, or a JVM's first pause would be serious. */
+#define LEAST_TRACE_SPAN_NS (2 * SECOND)
+/* A log is cut from a longer life, so one stop alone must not be serious by its share. */
+#define LEAST_OPEN_SPAN_NS (5 * SECOND)
+/* With more of its events lost, or of its time in paging, a JVM cannot be called healthy. */
+#define MOST_UNSEEN_SHARE 0.10
+#define SATURATED_SHARE 0.5
+
+/* Starved concurrent phases: slowed by this factor, for this share of the time. */
+#define STARVED_FACTOR 2
+#define STARVED_SHARE 0.05
+/* A starved cycle was a close call if it lost this much, and its margin was below both of these. */
+#define LEAST_STARVING_NS (100 * MSEC)
+#define CLOSE_CALL_NS SECOND
+#define CLOSE_CALL_CYCLES 1
+/* A collection that fails this soon after a starved cycle is its doing. */
+#define AFTERMATH_NS SECOND
+
+/* The order of causes. Beside harm, routine work and starved phases count for this much. */
+#define ROUTINE_WEIGHT 0.5
+#define STARVING_WEIGHT 0.2
+/* The verdict's harm is at least this part of the largest, and a listed cause's of the verdict's.
+ */
+#define ELIGIBLE_DIVISOR 4
+#define LISTED_DIVISOR 5
+/* A cause that is usual when brief counts only where it took this much, and this share, of a phase.
+ */
+#define UNUSUAL_LOSS_NS (10 * MSEC)
+#define UNUSUAL_SHARE 0.4
+/* A cause is ruled out below this share of the GC's time, and this of the application's. */
+#define RULED_OUT_GC_SHARE 0.05
+#define RULED_OUT_SHARE 0.01
 
 /* The JVM's own causes. */
 

@@ -120,15 +120,9 @@ int32_t blamer__thread(struct blamer *blamer, const char *name, int64_t time_ns)
 	return blame(blamer, (struct culprit){ CULPRIT_THREADS, jvm->pid, name, cgroup }, time_ns);
 }
 
-/* "pool-3-thread-17" is of "pool-3-thread-*". */
 static int32_t blame_pool(struct blamer *blamer, const char *name, int64_t time_ns)
 {
-	int length = (int)strlen(name), stem = length;
-
-	while (stem && name[stem - 1] >= '0' && name[stem - 1] <= '9')
-		stem--;
-	AUTO_FREE char *pool =
-		stem && stem < length ? xasprintf("%.*s*", stem, name) : xstrdup(name);
+	AUTO_FREE char *pool = pool__name(name);
 
 	return blamer__thread(blamer, pool, time_ns);
 }
@@ -230,24 +224,37 @@ static struct culprit file_of(const struct jvm_facts *jvm, const struct block *b
 	return (struct culprit){ block ? block->file_kind : CULPRIT_FILE, UNKNOWN, file };
 }
 
-void blamer__of_block(struct blamer *blamer, uint8_t how, struct report_span *span)
+int32_t blamer__freezer(struct blamer *blamer, uint8_t how, int64_t time_ns)
 {
 	static const struct culprit signal = { CULPRIT_SIGNAL, UNKNOWN, "SIGSTOP or a debugger" };
 	static const struct culprit freezer = { CULPRIT_FREEZER, UNKNOWN, "the cgroup freezer" };
+
+	return blame(blamer, how == LEAVE_STOPPED ? signal : freezer, time_ns);
+}
+
+enum cause blamer__cause_of_block(const struct blamer *blamer, uint8_t how,
+				  const struct report_span *span)
+{
+	const struct thread_facts *thread = &blamer->jvm->threads[span->thread];
+
+	if (how == LEAVE_STOPPED || how == LEAVE_FROZEN)
+		return CAUSE_FROZEN;
+	return cause_of_block(blamer->jvm, thread->role, how, block_near(thread->blocks, span));
+}
+
+void blamer__of_block(struct blamer *blamer, uint8_t how, struct report_span *span)
+{
 	const struct thread_facts *thread = &blamer->jvm->threads[span->thread];
 	bool is_gc = role__is_gc_or_vm(thread->role);
+	enum cause cause = span->cause = blamer__cause_of_block(blamer, how, span);
 
-	if (how == LEAVE_STOPPED || how == LEAVE_FROZEN) {
-		span->cause = CAUSE_FROZEN;
-		span->culprit =
-			blame(blamer, how == LEAVE_STOPPED ? signal : freezer, span->end_ns);
+	if (cause == CAUSE_FROZEN) {
+		span->culprit = blamer__freezer(blamer, how, span->end_ns);
 		return;
 	}
 	const struct block *block = block_near(thread->blocks, span);
-	enum cause cause = cause_of_block(blamer->jvm, thread->role, how, block);
 	struct culprit file = file_of(blamer->jvm, block, cause, is_gc && how & LEAVE_IN_FAULT);
 
-	span->cause = cause;
 	if (file.name && (cause == CAUSE_LOG_WRITE || cause == CAUSE_DISK_IO))
 		span->culprit = blame(blamer, file, span->end_ns);
 

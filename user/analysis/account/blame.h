@@ -12,8 +12,12 @@ void blamer__free(struct blamer *blamer);
 void blamer__of_wait(struct blamer *blamer, uint32_t holder, struct report_span *span);
 void blamer__of_block(struct blamer *blamer, uint8_t how, struct report_span *span);
 
+enum cause blamer__cause_of_block(const struct blamer *blamer, uint8_t how,
+				  const struct report_span *span);
+
 /* These return a culprit. The quota's is NOBODY until a level is seen to have run out. */
 int32_t blamer__quota(struct blamer *blamer, int64_t time_ns);
+int32_t blamer__freezer(struct blamer *blamer, uint8_t how, int64_t time_ns);
 int32_t blamer__thread(struct blamer *blamer, const char *name, int64_t time_ns);
 
 /* Frees the places of the culprits that nothing was blamed on since that time. */

@@ -27,6 +27,7 @@ struct join {
 	struct report_jvm *report;
 	struct surroundings around;
 	struct interval *stops;
+	struct timed_phase *concurrent; /* for stalls to wait for */
 	struct joined_thread *threads;
 	struct backlog gc_spans, other_spans;
 
@@ -83,8 +84,10 @@ void join__add_phase(struct join *join, const struct placed_phase *placed)
 	arrput(join->windows, window);
 	join->unsorted = true;
 	join->context->phases++;
-	if (phase->kind == PHASE_CONCURRENT)
+	if (phase->kind == PHASE_CONCURRENT) {
 		join->last_concurrent_end_ns = MAX(join->last_concurrent_end_ns, end_ns);
+		timed_phases__add(&join->concurrent, phase, start_ns);
+	}
 	if (phase_kind__stops(phase->kind))
 		join->last_stop_end_ns = MAX(join->last_stop_end_ns, end_ns);
 	if (phase_kind__stops(phase->kind) && !reaching) {
@@ -241,6 +244,31 @@ static void gather(struct join *join, struct window *window)
 	window->spans = join->context->gathered;
 }
 
+/* A pause's length is the JVM's own figure, unless it was inferred from the VM thread. */
+static bool may_end_early(const struct join *join, const struct report_phase *phase)
+{
+	if (phase->kind == PHASE_PAUSE)
+		return join->jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY;
+	return phase->kind == PHASE_SAFEPOINT &&
+	       !(phase->traits & (TRAIT_TIME_TO_SAFEPOINT | TRAIT_UNFINISHED));
+}
+
+static void end_at_release(struct join *join, struct window *window)
+{
+	struct report_phase *phase = &window->placed.phase;
+	int64_t stamped_ns = phase->start_ns + phase->wall_ns;
+	int64_t end_ns = MAX(release__time(window), window->split_until_ns);
+
+	if (end_ns >= stamped_ns)
+		return;
+	phase->wall_ns = end_ns - phase->start_ns;
+	window->ended_early = true;
+	for (ptrdiff_t i = arr_count_leading(stop, join->stops, stop->end_ns < end_ns);
+	     i < arrlen(join->stops) && join->stops[i].start_ns < stamped_ns; i++)
+		if (llabs(join->stops[i].end_ns - stamped_ns) <= MSEC)
+			join->stops[i].end_ns = MAX(end_ns, join->stops[i].start_ns);
+}
+
 static void split_until(struct join *join, struct window *window, int64_t until_ns)
 {
 	struct report_phase *phase = &window->placed.phase;
@@ -250,6 +278,8 @@ static void split_until(struct join *join, struct window *window, int64_t until_
 		phase->account = xcalloc(1, sizeof(*phase->account));
 		place_steps(phase);
 	}
+	if (until_ns == NEVER && may_end_early(join, phase))
+		end_at_release(join, window);
 	until_ns = MIN(until_ns, phase->start_ns + phase->wall_ns);
 	if (until_ns <= window->split_until_ns)
 		return;
@@ -303,7 +333,11 @@ static void close_window(struct join *join, struct window *window)
 	complete_rows(join, window);
 	arrfree(window->workers);
 	join->context->phases--;
-	if (!is_reported(join, phase)) {
+	if (phase->kind == PHASE_STALL)
+		phase->awaited = timed_phases__awaited(join->concurrent, phase, phase->start_ns);
+	if (!is_reported(join, phase) ||
+	    (window->ended_early && phase->kind == PHASE_SAFEPOINT &&
+	     phase->wall_ns < (phase->gc_id == UNKNOWN ? 1 : SHORTEST_PIECE_NS))) {
 		report_phase__release(phase);
 		return;
 	}
@@ -368,6 +402,7 @@ int64_t join__trim(struct join *join, int64_t horizon_ns, int64_t all_from_ns, i
 	ptrdiff_t past = arr_count_leading(stop, join->stops, stop->end_ns < gc->whole_from_ns);
 
 	arr_drop_first(join->stops, past);
+	timed_phases__forget(&join->concurrent, MIN(oldest_ns, gc->whole_from_ns));
 	return MIN(oldest_ns, MIN(gc->whole_from_ns, others->whole_from_ns));
 }
 
@@ -391,6 +426,7 @@ void join__finish(struct join *join)
 	backlog__release(&join->other_spans);
 	arrfree(join->windows);
 	arrfree(join->stops);
+	arrfree(join->concurrent);
 	arrfree(join->threads);
 	free(join);
 }

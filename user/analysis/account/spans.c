@@ -109,13 +109,13 @@ void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 /* An idle CPU that is slow to start a task was most likely not being run by its hypervisor. */
 static enum cause cause_of_idling(const struct jvm_timeline *jvm, int64_t length_ns)
 {
-	int64_t used_ns = MAX(*jvm->used_steal_ns, jvm->host->forgotten_steal_ns);
+	int64_t used_ns = MAX(jvm->machine->used_steal_ns, jvm->host->forgotten_steal_ns);
 
 	if (length_ns <= USUAL_WAKING_NS)
 		return CAUSE_NONE;
 	if (jvm->host->steal_ns.since_first < used_ns + length_ns)
 		return CAUSE_UNKNOWN;
-	*jvm->used_steal_ns = used_ns + length_ns;
+	jvm->machine->used_steal_ns = used_ns + length_ns;
 	return CAUSE_STEAL;
 }
 
@@ -190,6 +190,17 @@ void spans__of_block(struct thread *thread, int64_t end_ns)
 	blamer__of_block(thread->jvm->blamer, thread->how, &span);
 	if (span.cause != CAUSE_NONE)
 		emit(thread, &span, end_ns - thread->since_ns);
+}
+
+void spans__count_block(struct thread *thread, int64_t end_ns)
+{
+	struct jvm_timeline *jvm = thread->jvm;
+	struct report_span span = span_of(thread, STATE_BLOCKED, CAUSE_NONE);
+
+	span.end_ns = end_ns;
+	jvm->report->trace
+		->app_blocked_ns[blamer__cause_of_block(jvm->blamer, thread->how, &span)] +=
+		end_ns - thread->since_ns;
 }
 
 void spans__of_unknown(struct thread *thread, int64_t end_ns)

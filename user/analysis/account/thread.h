@@ -1,6 +1,7 @@
 /* The timeline's own state of a JVM and its threads, shared by the files that make it up. */
 #pragma once
 
+#include "analysis/account/denial.h"
 #include "analysis/account/history.h"
 #include "analysis/account/timeline.h"
 
@@ -29,6 +30,7 @@ struct thread {
 	int64_t ns[STATE_COUNT]; /* all but blocked time, which is what remains of its life */
 	int64_t asleep_ns;	 /* in the current sleep, as far as it has been accounted for */
 	int64_t busy_since_ns;	 /* its last long sleep ended then */
+	struct thread_demand demand;
 
 	const struct thread_facts *facts;
 	uint32_t task;
@@ -37,6 +39,20 @@ struct thread {
 	int64_t counters[EVENT_MAX_VALUES]; /* as last read */
 	int64_t system_credit_ns;	    /* ticks of system time that no run has used yet */
 	int64_t reported_ns[STATE_COUNT];
+};
+
+struct cpu {
+	uint32_t holder; /* a task */
+	int64_t since_ns;
+	struct history holders;
+};
+
+/* What all JVMs share. */
+struct machine {
+	const struct timeline_progress *done;
+	struct cpu *cpus;	       /* up to the highest seen */
+	struct jvm_timeline **wanting; /* those that may be denied a CPU now */
+	int64_t used_steal_ns;	       /* of the host's, to explain slow wakeups */
 };
 
 /* Whether any of the CPUs that a JVM may use is idle. JVMs with the same CPUs share one. */
@@ -69,9 +85,10 @@ struct jvm_timeline {
 	const struct facts *host;
 	const struct jvm_facts *facts;
 	struct report_jvm *report;
-	int64_t *used_steal_ns; /* of the host's, to explain slow wakeups */
+	struct machine *machine;
+	struct denial denial;
 	struct thread *threads;
-	int64_t reported_oldest_ns;
+	int64_t reported_oldest_ns, loss_counted_ns;
 };
 
 /* spans.c. The first four take the time from the thread's `since_ns` to `end_ns`. */
@@ -79,12 +96,33 @@ void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep);
 void spans__of_wait(struct thread *thread, int64_t end_ns, const struct history *holders);
 void spans__of_block(struct thread *thread, int64_t end_ns);
 void spans__of_unknown(struct thread *thread, int64_t end_ns);
+/* Adds an application thread's block to the evidence, whether or not a phase wants it. */
+void spans__count_block(struct thread *thread, int64_t end_ns);
 /* Takes in the counters that come before the end of a long run. */
 void spans__read_counters(struct thread *thread, const struct event *event);
 
 /* threads.c. A new thread is followed from `now_ns` at the earliest. */
 void threads__take_facts(struct jvm_timeline *jvm, int64_t now_ns);
 void threads__report(struct jvm_timeline *jvm, int64_t now_ns);
+
+/* denial.c */
+static inline bool denial__is_wanting(const struct denial *denial)
+{
+	return denial->threads[DEMAND_WAITING] || denial->threads[DEMAND_FROZEN];
+}
+
+/* Must follow each change of a thread's activity or CPU. */
+void denial__note(struct thread *thread, int64_t now_ns);
+/* Must come before each change of a CPU's holder. */
+void denial__hand_over(struct machine *machine, uint16_t cpu, uint32_t holder, int64_t now_ns);
+/* Must follow any change of the facts, which may say that a holder is the JVM's own. */
+void denial__take_facts(struct jvm_timeline *jvm);
+void denial__add_steal(struct thread *thread, int64_t steal_ns);
+/* Takes a stop or a stall out of the time that can be denied. */
+void denial__exclude(struct jvm_timeline *jvm, struct interval held);
+/* Gives the JVM's evidence what was denied since the last call. */
+void denial__report(struct jvm_timeline *jvm, int64_t now_ns);
+void denial__release(struct jvm_timeline *jvm);
 
 /* unlogged.c */
 bool unlogged__follows(const struct thread *thread);

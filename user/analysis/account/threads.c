@@ -10,6 +10,7 @@ static void start_thread(struct thread *thread, const struct task *task, int64_t
 	thread->activity = ACTIVITY_BLOCKED;
 	thread->how = LEAVE_DEAD;
 	unlogged__note(thread, now_ns);
+	denial__note(thread, now_ns);
 	*thread = (struct thread){
 		.jvm = jvm,
 		.facts = thread->facts,
@@ -70,6 +71,8 @@ void threads__report(struct jvm_timeline *jvm, int64_t now_ns)
 		const struct thread_facts *facts = thread->facts;
 		struct report_thread row = { (int32_t)facts->tid, facts->name ?: "", facts->role };
 
+		row.denied_ns = jvm->host->sampled ? UNKNOWN : (int64_t)thread->demand.denied_ns;
+		thread->demand.denied_ns = 0;
 		total_so_far(thread, now_ns, row.ns);
 		for (int state = 0; state < STATE_COUNT; state++) {
 			row.ns[state] = MAX(row.ns[state] - thread->reported_ns[state], 0);

@@ -19,12 +19,6 @@
 #define DENSE_DIVISOR 8
 #define HISTORY_BUDGET_BYTES (48 << 20)
 
-struct cpu {
-	uint32_t holder; /* a task */
-	int64_t since_ns;
-	struct history holders;
-};
-
 struct timeline {
 	struct join_context *context;
 	const struct facts *facts;
@@ -32,13 +26,13 @@ struct timeline {
 	struct jvm_timeline **jvms;
 	struct thread **thread_of; /* by task: where it is a JVM's */
 	uint64_t *cpu_ns;	   /* by task; that of idle, on thousands of CPUs, may wrap */
-	struct cpu *cpus;	   /* up to the highest seen */
+	struct machine machine;
 	struct idle_watch **idle_watches;
 	bool all_known;
 	struct timeline_progress *done;
 	int64_t settle_ns, horizon_ns;
 	int64_t known_since_ns; /* the start, or the end of the last loss */
-	int64_t most_spans, used_steal_ns;
+	int64_t most_spans;
 	struct histories histories;
 };
 
@@ -71,6 +65,8 @@ static inline void end_run(struct thread *thread, int64_t end_ns, bool ends_in_s
 	if (thread->has_run) {
 		int64_t steal_ns = MIN(thread->run[RUN_STEAL_NS], length_ns);
 
+		if (steal_ns)
+			denial__add_steal(thread, steal_ns);
 		thread->ns[STATE_STEAL] += steal_ns;
 		length_ns -= steal_ns;
 		thread->has_run = false;
@@ -87,7 +83,7 @@ static inline void end_wait(struct timeline *timeline, struct thread *thread, in
 		thread->throttled_ns = length_ns;
 	thread->throttled_ns = MIN(thread->throttled_ns, length_ns);
 	if (is_wanted(thread, end_ns))
-		spans__of_wait(thread, end_ns, &timeline->cpus[thread->cpu].holders);
+		spans__of_wait(thread, end_ns, &timeline->machine.cpus[thread->cpu].holders);
 	thread->ns[STATE_THROTTLED] += thread->throttled_ns;
 	thread->ns[STATE_RUNQUEUE] += length_ns - thread->throttled_ns;
 	thread->throttled_ns = 0;
@@ -95,9 +91,8 @@ static inline void end_wait(struct timeline *timeline, struct thread *thread, in
 
 static void end_unusual_block(struct thread *thread, int64_t end_ns)
 {
-	if (thread->facts->role == ROLE_VM &&
-	    (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN))
-		thread->jvm->report->trace->frozen_ns += end_ns - thread->since_ns;
+	if (thread->facts->role == ROLE_APP)
+		spans__count_block(thread, end_ns);
 	if (is_wanted(thread, end_ns))
 		spans__of_block(thread, end_ns);
 }
@@ -146,6 +141,7 @@ static inline void set_activity(struct thread *thread, uint8_t how, uint16_t cpu
 		thread->activity = how <= LEAVE_THROTTLED ? ACTIVITY_WAITING : ACTIVITY_BLOCKED;
 	if (thread->shows_phases)
 		unlogged__note(thread, thread->since_ns);
+	denial__note(thread, thread->jvm->machine->done->now_ns);
 }
 
 /* Makes the thread's activity what an event shows it to have been, if it was not known. */
@@ -171,7 +167,7 @@ static void watch_idling(struct timeline *timeline, uint16_t cpu, int change)
 
 static void keep_slice(struct timeline *timeline, uint16_t number)
 {
-	const struct cpu *cpu = &timeline->cpus[number];
+	const struct cpu *cpu = &timeline->machine.cpus[number];
 	const struct task *task = &timeline->facts->tasks[cpu->holder];
 	struct cpu_slice *slice = spool__add(timeline->cpu_slices, cpu->since_ns, sizeof(*slice));
 
@@ -187,8 +183,10 @@ static void keep_slice(struct timeline *timeline, uint16_t number)
 
 static inline void hand_over(struct timeline *timeline, uint16_t number, uint32_t holder)
 {
-	struct cpu *cpu = &timeline->cpus[number];
+	struct cpu *cpu = &timeline->machine.cpus[number];
 
+	if (arrlen(timeline->machine.wanting))
+		denial__hand_over(&timeline->machine, number, holder, timeline->done->now_ns);
 	timeline->cpu_ns[cpu->holder] += (uint64_t)(timeline->done->now_ns - cpu->since_ns);
 	if (timeline->cpu_slices && cpu->holder >= FIRST_TASK)
 		keep_slice(timeline, number);
@@ -202,8 +200,9 @@ static inline void hand_over(struct timeline *timeline, uint16_t number, uint32_
 /* Nothing has switched on this CPU since its holder became unknown, so this task held it. */
 static void learn_holder(struct timeline *timeline, uint16_t number, uint32_t holder)
 {
-	struct cpu *cpu = &timeline->cpus[number];
+	struct cpu *cpu = &timeline->machine.cpus[number];
 
+	denial__hand_over(&timeline->machine, number, holder, timeline->done->now_ns);
 	if (cpu->holders.count)
 		history__at(&cpu->holders, cpu->holders.count - 1)->value = holder;
 	else
@@ -225,7 +224,7 @@ static inline void on_switch(struct timeline *timeline, uint32_t next, const str
 	uint32_t prev = facts__find_task(timeline->facts, event->prev, event->time_ns);
 	struct thread *thread = followed_thread(timeline, prev);
 
-	if (timeline->cpus[event->cpu].holder == TASK_UNKNOWN)
+	if (timeline->machine.cpus[event->cpu].holder == TASK_UNKNOWN)
 		learn_holder(timeline, event->cpu, prev);
 	if (thread) {
 		infer(thread, LEAVE_STILL_RUNNING, event->cpu);
@@ -263,7 +262,7 @@ static void on_other_event(struct timeline *timeline, uint32_t task, const struc
 	struct thread *thread = followed_thread(timeline, task);
 
 	if (event->kind == EVENT_STATE && event->how == LEAVE_STILL_RUNNING &&
-	    timeline->cpus[event->cpu].holder == TASK_UNKNOWN)
+	    timeline->machine.cpus[event->cpu].holder == TASK_UNKNOWN)
 		learn_holder(timeline, event->cpu, task);
 	if (!thread)
 		return;
@@ -280,15 +279,24 @@ static void on_other_event(struct timeline *timeline, uint32_t task, const struc
 		spans__read_counters(thread, event);
 	} else if (event->kind == EVENT_THROTTLED && thread->activity != ACTIVITY_BLOCKED) {
 		thread->throttled_ns = event->values[0];
+		thread->demand.throttled_ns =
+			known_sum(thread->demand.throttled_ns, event->values[0]);
 	}
+}
+
+static void count_unseen(const struct timeline *timeline, struct jvm_timeline *jvm, int64_t now_ns)
+{
+	if (timeline->done->open_losses)
+		jvm->report->trace->unseen_ns += overlap(jvm->loss_counted_ns, now_ns,
+							 jvm->facts->start_ns, jvm->facts->end_ns);
+	jvm->loss_counted_ns = now_ns;
 }
 
 /* A lost event could have been about any thread, so nothing is known while any CPU loses them. */
 static void on_loss_edge(struct timeline *timeline, bool begins)
 {
-	timeline->done->open_losses = MAX(timeline->done->open_losses + (begins ? 1 : -1), 0);
-	timeline->known_since_ns = timeline->done->now_ns;
 	arr_each (jvm, timeline->jvms) {
+		count_unseen(timeline, *jvm, timeline->done->now_ns);
 		arr_each (thread, (*jvm)->threads) {
 			/* An end alone is that of a loss from before a keyframe. */
 			if (!begins)
@@ -298,9 +306,12 @@ static void on_loss_edge(struct timeline *timeline, bool begins)
 			thread->has_counters = thread->has_run = false;
 			if (thread->shows_phases)
 				unlogged__note(thread, timeline->done->now_ns);
+			denial__note(thread, timeline->done->now_ns);
 		}
 	}
-	for (ptrdiff_t cpu = 0; cpu < arrlen(timeline->cpus); cpu++)
+	timeline->done->open_losses = MAX(timeline->done->open_losses + (begins ? 1 : -1), 0);
+	timeline->known_since_ns = timeline->done->now_ns;
+	for (ptrdiff_t cpu = 0; cpu < arrlen(timeline->machine.cpus); cpu++)
 		hand_over(timeline, cpu, TASK_UNKNOWN);
 }
 
@@ -309,8 +320,8 @@ void timeline__add_events(struct timeline *timeline, const struct event *events,
 	timeline->done->events += (int64_t)count;
 	for (const struct event *event = events; event < events + count; event++) {
 		timeline->done->now_ns = event->time_ns;
-		while (event->cpu >= arrlen(timeline->cpus))
-			arrput(timeline->cpus,
+		while (event->cpu >= arrlen(timeline->machine.cpus))
+			arrput(timeline->machine.cpus,
 			       ((struct cpu){ .since_ns = timeline->known_since_ns }));
 		if (event->kind == EVENT_LOSS_END)
 			timeline->done->lost_events =
@@ -401,9 +412,9 @@ static struct idle_watch *join_idle_watch(struct timeline *timeline, const uint3
 	watch->users = 1;
 	arr_each (cpu, cpus)
 		watch->allowed[*cpu] = true;
-	arr_each (cpu, timeline->cpus)
+	arr_each (cpu, timeline->machine.cpus)
 		watch->idle_cpus +=
-			watch->allowed[cpu - timeline->cpus] && cpu->holder == TASK_IDLE;
+			watch->allowed[cpu - timeline->machine.cpus] && cpu->holder == TASK_IDLE;
 	history__add(&watch->history, timeline->done->now_ns, watch->idle_cpus,
 		     &timeline->histories);
 	arrput(timeline->idle_watches, watch);
@@ -438,6 +449,7 @@ void timeline__take_facts(struct timeline *timeline, bool all_known)
 		}
 		arr_each (thread, jvm->threads)
 			timeline->thread_of[thread->task] = NULL;
+		denial__take_facts(jvm);
 		threads__take_facts(jvm, timeline->done->now_ns);
 		arr_each (thread, jvm->threads) {
 			timeline->thread_of[thread->task] = thread->task ? thread : NULL;
@@ -454,6 +466,8 @@ void timeline__add_phases(struct jvm_timeline *jvm, const struct placed_phase *p
 	arr_each (placed, phases) {
 		if (jvm->host->sampled)
 			sampled__add_spans(jvm, placed);
+		if (placed->phase.kind != PHASE_CONCURRENT)
+			denial__exclude(jvm, placed_phase__likeliest(placed));
 		join__add_phase(jvm->join, placed);
 	}
 	jvm->reach = join__open(jvm->join, 0);
@@ -462,7 +476,7 @@ void timeline__add_phases(struct jvm_timeline *jvm, const struct placed_phase *p
 
 uint64_t *timeline__take_task_times(struct timeline *timeline)
 {
-	arr_each (cpu, timeline->cpus) {
+	arr_each (cpu, timeline->machine.cpus) {
 		timeline->cpu_ns[cpu->holder] +=
 			(uint64_t)MAX(timeline->done->now_ns - cpu->since_ns, 0);
 		cpu->since_ns = timeline->done->now_ns;
@@ -482,7 +496,7 @@ struct jvm_timeline *timeline__add_jvm(struct timeline *timeline, const struct j
 	jvm->host = timeline->facts;
 	jvm->facts = facts;
 	jvm->report = report;
-	jvm->used_steal_ns = &timeline->used_steal_ns;
+	jvm->machine = &timeline->machine;
 	jvm->blamer = blamer__new(timeline->facts, facts, report);
 	jvm->join = join__new(timeline->context, facts, report, jvm->blamer);
 	jvm->idle = join_idle_watch(timeline, facts->limits.cpus);
@@ -493,6 +507,8 @@ struct jvm_timeline *timeline__add_jvm(struct timeline *timeline, const struct j
 
 void timeline__report_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 {
+	count_unseen(timeline, jvm, timeline->done->now_ns);
+	denial__report(jvm, timeline->done->now_ns);
 	threads__report(jvm, timeline->done->now_ns);
 	jvm->report->phases = join__take_phases(jvm->join);
 	/* These phases may blame any culprit that was in use at the last report. */
@@ -508,6 +524,9 @@ void timeline__finish_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 	}
 	join__settle(jvm->join, NEVER);
 	join__finish(jvm->join);
+	count_unseen(timeline, jvm, jvm->facts->end_ns);
+	denial__report(jvm, jvm->facts->end_ns);
+	denial__release(jvm);
 	threads__report(jvm, jvm->facts->end_ns);
 	arr_each (thread, jvm->threads)
 		timeline->thread_of[thread->task] = NULL;
@@ -527,7 +546,7 @@ struct timeline *timeline__new(struct join_context *context, struct spool *cpu_s
 	int64_t start_ns = context->facts->start_ns;
 
 	timeline->context = context;
-	timeline->done = done;
+	timeline->machine.done = timeline->done = done;
 	timeline->facts = context->facts;
 	timeline->cpu_slices = cpu_slices;
 	timeline->histories.budget_bytes = HISTORY_BUDGET_BYTES;
@@ -539,9 +558,10 @@ struct timeline *timeline__new(struct join_context *context, struct spool *cpu_s
 
 void timeline__free(struct timeline *timeline)
 {
-	arr_each (cpu, timeline->cpus)
+	arr_each (cpu, timeline->machine.cpus)
 		history__release(&cpu->holders, &timeline->histories);
-	arrfree(timeline->cpus);
+	arrfree(timeline->machine.cpus);
+	arrfree(timeline->machine.wanting);
 	arrfree(timeline->jvms);
 	arrfree(timeline->idle_watches);
 	arrfree(timeline->thread_of);

@@ -10,6 +10,7 @@ struct window {
 	struct interval covers;		 /* every place where it may lie */
 	const struct report_span *spans; /* those that overlap what is left of it */
 	int64_t split_until_ns;		 /* UNKNOWN until its start is fixed */
+	bool ended_early;		 /* the application ran again before the stamp of its end */
 	int32_t *workers;		 /* the threads that worked in it, ascending */
 	/* Spans from before these had been dropped by the time that the phase became known. */
 	int64_t gc_spans_from_ns, other_spans_from_ns;
@@ -33,6 +34,9 @@ bool crew__is_too_large(const struct window *window);
 
 /* placing.c: the likeliest start. `ends` has where each GC's last phase ended, and is updated. */
 int64_t placing__start(const struct window *window, struct gc_edges *ends);
+
+/* release.c: when the application ran again after a stop whose start is fixed. */
+int64_t release__time(const struct window *window);
 
 /* What a window's time depends on, beside its spans. */
 struct surroundings {

@@ -88,9 +88,9 @@ static bool comes_too_often(const struct cadence *cadence, double wall_ns)
 {
 	double share = cadence->wall_ns / (cadence->wall_ns + cadence->gap_ns);
 
-	if (!(share >= SERIOUS_HELD_SHARE * MINOR_FRACTION))
+	if (!(share >= SERIOUS_HELD_SHARE / MINOR_DIVISOR))
 		return false;
-	if (wall_ns < SERIOUS_LONGEST_NS * MINOR_FRACTION)
+	if (wall_ns < SERIOUS_LONGEST_NS / MINOR_DIVISOR)
 		return true;
 	return wall_ns < SERIOUS_LONGEST_NS && cadence->gap_ns < OFTEN_NS &&
 	       wall_ns < OUTLIER_RATIO * cadence->wall_ns;
@@ -110,7 +110,7 @@ static enum cause reason_of_part(const struct precedents *precedents,
 				 const struct collection *collection, const struct gauge *gauge)
 {
 	bool is_long = collection->logged->kind == PHASE_PAUSE &&
-		       collection->wall_ns >= SERIOUS_LONGEST_NS * MINOR_FRACTION;
+		       collection->wall_ns >= SERIOUS_LONGEST_NS / MINOR_DIVISOR;
 
 	if (precedents->cycle && precedents->cycle != CAUSE_HUMONGOUS)
 		return is_long && precedents->cycle != CAUSE_EXPLICIT_GC ? CAUSE_GC_WORK

@@ -2,11 +2,14 @@
 
 #include <math.h>
 
+#include "model/thresholds.h"
+
 /* Shorter pauses are mostly wake-ups and bookkeeping, and use less than a CPU when healthy. */
 #define BRIEF_NS (20 * MSEC)
 #define SLOW_SAFEPOINT_NS (50 * MSEC)
 /* New memory is touched by the pause that commits it and by the next few. */
 #define PAUSES_AFTER_REGROWTH 4
+#define KEPT_CONCURRENT 64
 
 static void add_times(struct cpu_times *sum, const struct report_phase *phase)
 {
@@ -22,10 +25,11 @@ static double most_cpu(const struct report_phase *phase)
 	return (double)phase->user_ns + (double)phase->sys_ns + 2 * LOG_TICK_NS;
 }
 
-/* Other pauses are often serial by design. */
+/* Other pauses are often serial by design, and so is the processing of references. */
 static bool is_parallel(const struct report_phase *phase)
 {
-	return !(phase->traits & TRAITS_OF_FAILURE) &&
+	return !(phase->traits & (TRAITS_OF_FAILURE & ~TRAIT_EVACUATION_FAILURE)) &&
+	       !phase->reference_ns &&
 	       (strstr(phase->name, "Young") || strstr(phase->name, "Mixed"));
 }
 
@@ -85,6 +89,7 @@ static void judge_pause(struct sign_finder *finder, struct report_phase *phase)
 /* CMS's abortable preclean sleeps by design. Without `active_ns`, yielding looks like waiting. */
 static void judge_concurrent(struct signs *signs, struct report_phase *phase)
 {
+	struct cost *cost = &signs->toll.costs[SUSPECT_OF_SIGN(SIGN_OFF_CPU)];
 	int64_t active_ns = phase->active_ns;
 
 	total__add(&signs->concurrent, phase->wall_ns);
@@ -93,13 +98,24 @@ static void judge_concurrent(struct signs *signs, struct report_phase *phase)
 		return;
 	suspect(phase, SIGN_OFF_CPU, (double)active_ns - most_cpu(phase));
 	total__add(&signs->concurrent_off_cpu, phase->suspect_ns);
+	cost->concurrent_ns = signs->concurrent_off_cpu.ns;
+	if (phase->suspect_ns >= active_ns - active_ns / STARVED_FACTOR)
+		cost->slowed_ns = known_sum(cost->slowed_ns, active_ns);
 }
 
-/* Beside a longer pause, the rest of its safepoint is not what is wrong. */
-static void judge_safepoint(struct report_phase *phase, int64_t paused_ns)
+/*
+ * Beside a longer pause, the rest of its safepoint is not what is wrong. A stop with no pause is
+ * its operation's, unless it may hide the time to reach it.
+ */
+static void judge_safepoint(struct sign_finder *finder, struct report_phase *phase,
+			    int64_t paused_ns)
 {
 	bool reaching = phase->traits & TRAIT_TIME_TO_SAFEPOINT;
 
+	finder->has_reaching |= reaching;
+	if (!reaching && phase->gc_id == UNKNOWN &&
+	    (finder->has_reaching || strcmp(phase->name, "Safepoint") != 0))
+		return;
 	if (phase->wall_ns >= (reaching ? SLOW_SAFEPOINT_NS : MAX(JUDGED_NS, paused_ns)))
 		suspect(phase, reaching ? SIGN_SLOW_SAFEPOINT : SIGN_OTHER_STOP,
 			(double)phase->wall_ns);
@@ -113,32 +129,98 @@ void sign_finder__learn(struct sign_finder *finder, const struct report_phase *p
 		return;
 	if (phase->workers > 0)
 		finder->workers = phase->workers;
-	if (phase->wall_ns >= BRIEF_NS && has_cpu_times(phase) && is_parallel(phase))
+	if (phase->wall_ns >= BRIEF_NS && has_cpu_times(phase) && is_parallel(phase) &&
+	    !(phase->traits & TRAIT_EVACUATION_FAILURE))
 		add_times(&finder->young, phase);
 }
 
-void sign_finder__judge(struct sign_finder *finder, struct report_phase *phase, int64_t paused_ns)
+/* Workers idle in a failed evacuation for that reason, so the failure keeps all its time. */
+static void weigh_stop(struct sign_finder *finder, const struct report_phase *phase,
+		       int64_t start_ns)
+{
+	bool is_aside =
+		phase->sign == SIGN_IDLE_WORKERS && phase->traits & TRAIT_EVACUATION_FAILURE;
+	int64_t suspect_ns = is_aside ? 0 : MIN(MAX(phase->suspect_ns, 0), phase->wall_ns);
+	int64_t reference_ns = MIN(phase->reference_ns, phase->wall_ns - suspect_ns);
+	struct charge charges[3] = { { phase->reason,
+				       phase->wall_ns - suspect_ns - reference_ns } };
+	size_t count = 1;
+
+	if (reference_ns)
+		charges[count++] = (struct charge){ CAUSE_REFERENCE_PROCESSING, reference_ns };
+	if (suspect_ns)
+		charges[count++] = (struct charge){ SUSPECT_OF_SIGN(phase->sign), suspect_ns };
+	scales__add(&finder->scales, phase, start_ns, charges, count);
+	if (is_aside || phase->suspect_ns > suspect_ns) {
+		int64_t more_ns = phase->suspect_ns - suspect_ns;
+
+		cost__add_harm(&finder->signs.toll.costs[SUSPECT_OF_SIGN(phase->sign)],
+			       severity_of_length(phase->suspect_ns),
+			       &(struct harm){ .stopped_ns = more_ns, .longest_ns = more_ns });
+	}
+}
+
+static void weigh_stall(struct sign_finder *finder, struct report_phase *phase, int64_t start_ns)
 {
 	struct signs *signs = &finder->signs;
-	enum damage damage = damage__of(phase->kind, phase->traits);
 
-	if (phase->kind == PHASE_CONCURRENT)
+	if (start_ns != UNKNOWN && report_phase__holds_application(phase))
+		phase->awaited = timed_phases__awaited(finder->concurrent, phase, start_ns);
+	if (phase->awaited.name && phase->wall_ns > signs->damage[DAMAGE_STALL].longest_ns)
+		signs->longest_awaited = phase->awaited;
+	scales__add(&finder->scales, phase, start_ns,
+		    &(struct charge){ phase->reason, phase->wall_ns }, 1);
+}
+
+static void keep_concurrent(struct sign_finder *finder, const struct report_phase *phase,
+			    int64_t start_ns)
+{
+	if (arrlen(finder->concurrent) == 2 * KEPT_CONCURRENT)
+		arr_drop_first(finder->concurrent, KEPT_CONCURRENT);
+	if (start_ns != UNKNOWN)
+		timed_phases__add(&finder->concurrent, phase, start_ns);
+}
+
+void sign_finder__judge(struct sign_finder *finder, struct report_phase *phase, int64_t start_ns,
+			int64_t paused_ns)
+{
+	struct signs *signs = &finder->signs;
+
+	if (phase->kind == PHASE_CONCURRENT) {
 		judge_concurrent(signs, phase);
-	else if (phase->kind == PHASE_PAUSE)
-		judge_pause(finder, phase);
-	else if (phase->kind == PHASE_SAFEPOINT)
-		judge_safepoint(phase, paused_ns);
-	if (phase_kind__stops(phase->kind)) {
+		keep_concurrent(finder, phase, start_ns);
+	} else if (phase->kind == PHASE_STALL) {
+		weigh_stall(finder, phase, start_ns);
+	} else {
+		if (phase->kind == PHASE_PAUSE)
+			judge_pause(finder, phase);
+		else
+			judge_safepoint(finder, phase, paused_ns);
 		total__add(&signs->stops, phase->wall_ns);
 		if (phase->sign)
 			total__add(&signs->stopped[phase->sign], phase->suspect_ns);
+		weigh_stop(finder, phase, start_ns);
 	}
-	if (!damage)
-		return;
-	total__add(&signs->damage[damage], phase->wall_ns);
-	if ((phase->traits & TRAIT_FULL) && phase->heap_capacity > 0 &&
-	    phase->heap_after > phase->heap_capacity - phase->heap_capacity / 5)
-		signs->full_heaps++;
+	total__add(&signs->damage[damage__of(phase->kind, phase->traits)], phase->wall_ns);
+}
+
+/* A sign that only a sum of short pauses shows takes its time from their routine work. */
+static void add_to_sign(struct signs *signs, enum sign sign, int64_t ns)
+{
+	struct cost *costs = signs->toll.costs;
+
+	signs->stopped[sign].ns = known_sum(signs->stopped[sign].ns, ns);
+	cost__add_harm(&costs[SUSPECT_OF_SIGN(sign)], SEVERITY_HEALTHY,
+		       &(struct harm){ .stopped_ns = ns });
+	for (enum cause cause = FIRST_OWN_CAUSE; cause < CAUSE_COUNT; cause++) {
+		struct harm *from = costs[cause].from;
+		int64_t brief_ns =
+			from[SEVERITY_HEALTHY].stopped_ns - from[SEVERITY_MINOR].stopped_ns;
+		int64_t taken_ns = causes[cause].routine ? MIN(ns, brief_ns) : 0;
+
+		from[SEVERITY_HEALTHY].stopped_ns -= taken_ns;
+		ns -= taken_ns;
+	}
 }
 
 /* A figure's error is under a tick and has no bias, so the error of a sum grows as its root. */
@@ -148,12 +230,12 @@ static void judge_brief_pauses(struct sign_finder *finder)
 	double error = 2 * LOG_TICK_NS * sqrt((double)brief->count), wall = (double)brief->wall_ns;
 	double cpu = cpu_times__ns(brief) + error, sys = (double)brief->sys_ns - error;
 	bool waited = cpu < 0.6 * wall;
-	struct total *total = &finder->signs.stopped[waited ? SIGN_OFF_CPU : SIGN_HIGH_SYS];
+	enum sign sign = waited ? SIGN_OFF_CPU : SIGN_HIGH_SYS;
 
 	if (brief->count < 5 || (!waited && (sys <= cpu / 2 || finder->heap.regrowths >= 2)))
 		return;
-	total->count += brief->count;
-	total->ns = known_sum(total->ns, (int64_t)(waited ? wall - cpu : wall * sys / cpu));
+	finder->signs.stopped[sign].count += brief->count;
+	add_to_sign(&finder->signs, sign, (int64_t)(waited ? wall - cpu : wall * sys / cpu));
 }
 
 /* Even the shortest pauses count here. The ticks of `sys` are a count of chance hits. */
@@ -167,11 +249,17 @@ static void judge_regrowth(struct sign_finder *finder)
 	if (finder->heap.regrowths < 2 || sys <= 0.3 * cpu)
 		return;
 	total->count = timed->count;
-	total->ns = MAX(total->ns, (int64_t)(sys * MIN((double)timed->wall_ns / cpu, 1)));
+	add_to_sign(&finder->signs, SIGN_REGROWTH,
+		    MAX((int64_t)(sys * MIN((double)timed->wall_ns / cpu, 1)) - total->ns, 0));
 }
 
-void sign_finder__finish(struct sign_finder *finder)
+void sign_finder__finish(struct sign_finder *finder, enum collector collector)
 {
+	struct toll weighed = scales__take(&finder->scales, collector);
+
+	toll__add(&finder->signs.toll, &weighed);
+	scales__release(&finder->scales);
+	arrfree(finder->concurrent);
 	judge_brief_pauses(finder);
 	judge_regrowth(finder);
 }

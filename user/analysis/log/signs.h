@@ -10,12 +10,16 @@ struct sign_finder {
 	struct cpu_times brief; /* pauses too short to judge one by one, whose ticks average out */
 	struct cpu_times young; /* young and mixed pauses, which set what is usual */
 	int64_t workers;	/* from a thread dump or the latest pause; 0 if unknown */
+	bool has_reaching;	/* the log gives times to safepoint */
+	struct scales scales;
+	struct timed_phase *concurrent; /* the latest, for stalls to wait for */
 };
 
 /* Learns from a phase what is usual, and how the heap changes. */
 void sign_finder__learn(struct sign_finder *finder, const struct report_phase *phase,
 			int64_t uncommitted);
-/* Gives the phase its sign, and counts it. `paused_ns` is the pauses' share of a safepoint. */
-void sign_finder__judge(struct sign_finder *finder, struct report_phase *phase, int64_t paused_ns);
-/* Turns the sums over short pauses into signs. */
-void sign_finder__finish(struct sign_finder *finder);
+/* Gives the phase its sign, and weighs it. `paused_ns` is the pauses' share of a safepoint. */
+void sign_finder__judge(struct sign_finder *finder, struct report_phase *phase, int64_t start_ns,
+			int64_t paused_ns);
+/* Turns the sums over short pauses into signs, completes the toll, and releases the rest. */
+void sign_finder__finish(struct sign_finder *finder, enum collector collector);

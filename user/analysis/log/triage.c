@@ -100,7 +100,9 @@ static void add_phase(struct triage *triage, struct report_phase *phase)
 	follow_time(triage, phase);
 	if (options->gc_id != UNKNOWN && phase->gc_id != options->gc_id)
 		return;
-	sign_finder__judge(&triage->finder, phase, triage->paused_ns);
+	sign_finder__judge(&triage->finder, phase,
+			   triage->by_uptime ? phase->uptime_ns : phase->epoch_ns,
+			   triage->paused_ns);
 	phase->position = triage->count++;
 	grouping__add(&triage->grouping, phase);
 	if (options->all_phases || options->gc_id != UNKNOWN) {
@@ -252,7 +254,7 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	    __builtin_sub_overflow(triage->last_ns, triage->first_ns, &jvm->span_ns))
 		jvm->span_ns = UNKNOWN;
 	grouping__finish(&triage->grouping, jvm);
-	sign_finder__finish(&triage->finder);
+	sign_finder__finish(&triage->finder, run->collector);
 	jvm->heap = triage->finder.heap;
 	jvm->signs = xcalloc(1, sizeof(*jvm->signs));
 	*jvm->signs = triage->finder.signs;

@@ -20,6 +20,13 @@ static inline int64_t placed_phase__middle(const struct placed_phase *placed)
 	return (placed->earliest_ns + placed->latest_ns) / 2;
 }
 
+static inline struct interval placed_phase__likeliest(const struct placed_phase *placed)
+{
+	int64_t start_ns = placed_phase__middle(placed);
+
+	return (struct interval){ start_ns, start_ns + placed->phase.wall_ns };
+}
+
 static inline int64_t placed_phase__latest_end(const struct placed_phase *placed)
 {
 	return placed->latest_ns + placed->phase.wall_ns;

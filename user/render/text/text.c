@@ -1,5 +1,4 @@
 /* The text report: each JVM's screen in turn, the one in most trouble first. */
-#include "model/thresholds.h"
 #include "render/text/sections.h"
 
 #define TRACE_GROUPS 6
@@ -82,7 +81,7 @@ static bool phases_matter(const struct report_jvm *jvm)
 	arr_each (finding, jvm->verdict.findings)
 		if (finding->victim != VICTIM_APPLICATION || !finding->pools)
 			return true;
-	return worst && worst->wall_ns >= MINOR_FRACTION * SERIOUS_LONGEST_NS;
+	return worst && severity_of_length(worst->wall_ns);
 }
 
 static void put_trace(const struct layout *layout, const struct report *report,

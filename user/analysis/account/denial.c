@@ -1,0 +1,326 @@
+/*
+ * With R application threads running, W waiting and C CPUs allowed, the application could use
+ * min(R + W, C) CPUs. The share of those that it lacks is how much of the instant is denied. It
+ * does not lack those that its own JVM holds: then it is saturated.
+ *
+ * Whether a wait was throttled is known only at its end. So each instant is shared among the
+ * waiters, by way of integrals, and a wait's share gets its cause as it ends. A wait that was not
+ * throttled counts only as far as other processes held the CPUs: an idle one is merely waking up.
+ */
+#include <math.h>
+
+#include "analysis/account/thread.h"
+
+/* Whoever holds the CPUs is looked up once for each this much that is lost to them. */
+#define SAMPLE_NS (200 * USEC)
+/* No quota's period is longer, so a report may cut a wait that has lasted this long. */
+#define LONGEST_THROTTLING_NS SECOND
+
+static enum holding holding_of(const struct jvm_timeline *jvm, uint32_t task)
+{
+	if (task < FIRST_TASK)
+		return HELD_BY_NOBODY;
+	return jvm->host->tasks[task].jvm == jvm->facts ? HELD_BY_JVM : HELD_BY_OTHER;
+}
+
+static int allowed_cpus(const struct jvm_timeline *jvm)
+{
+	return (int)(arrlen(jvm->idle->cpus) ?: arrlen(jvm->machine->cpus));
+}
+
+static int usable_cpus(const struct jvm_timeline *jvm)
+{
+	const int *threads = jvm->denial.threads;
+	int wanted = threads[DEMAND_RUNNING] + threads[DEMAND_WAITING] + threads[DEMAND_FROZEN];
+
+	return MAX(MIN(wanted, allowed_cpus(jvm)), 1);
+}
+
+/* Those that waiters are queued behind are to blame; with none, all that hold the JVM's CPUs. */
+static bool is_in_the_way(const struct jvm_timeline *jvm, ptrdiff_t cpu)
+{
+	const struct denial *denial = &jvm->denial;
+
+	if (holding_of(jvm, jvm->machine->cpus[cpu].holder) != HELD_BY_OTHER)
+		return false;
+	if (denial->behind[HELD_BY_OTHER])
+		return cpu < arrlen(denial->queued) && denial->queued[cpu];
+	return jvm->idle->allowed[cpu];
+}
+
+static void sample_culprits(struct jvm_timeline *jvm)
+{
+	struct denial *denial = &jvm->denial;
+	const struct cpu *cpus = jvm->machine->cpus;
+	int count = 0;
+
+	for (ptrdiff_t cpu = 0; cpu < arrlen(cpus); cpu++)
+		count += is_in_the_way(jvm, cpu);
+	for (ptrdiff_t cpu = 0; count && cpu < arrlen(cpus); cpu++) {
+		struct report_span wait = { .end_ns = denial->now_ns };
+
+		if (!is_in_the_way(jvm, cpu))
+			continue;
+		blamer__of_wait(jvm->blamer, cpus[cpu].holder, &wait);
+		while (arrlen(denial->culprit_ns) <= wait.culprit)
+			arrput(denial->culprit_ns, 0);
+		denial->culprit_ns[wait.culprit] += denial->unsampled_ns / count;
+	}
+	denial->unsampled_ns = 0;
+}
+
+static void add_waiting(struct jvm_timeline *jvm, double length_ns)
+{
+	struct denial *denial = &jvm->denial;
+	int waiting = denial->threads[DEMAND_WAITING], idle = jvm->idle->idle_cpus;
+	int free = allowed_cpus(jvm) - denial->threads[DEMAND_RUNNING] -
+		   denial->threads[DEMAND_SERVING];
+	/* While a CPU idles, waiting behind the JVM's own threads is no other process's doing. */
+	int crowded = idle || !jvm->idle->cpus ? 0 : denial->behind[HELD_BY_JVM];
+	int lost = MIN(denial->behind[HELD_BY_OTHER] + crowded, free - idle);
+
+	if (crowded)
+		denial->saturated_ns += length_ns;
+	if (free <= 0)
+		return;
+	double each_ns = length_ns / (usable_cpus(jvm) * waiting);
+
+	denial->integrals.free_ns += length_ns;
+	denial->integrals.unused_ns += each_ns * MIN(waiting, free);
+	if (lost <= 0)
+		return;
+	denial->integrals.to_others_ns += each_ns * lost;
+	denial->unsampled_ns += each_ns * lost * waiting;
+	if (denial->unsampled_ns >= SAMPLE_NS)
+		sample_culprits(jvm);
+}
+
+/* A sleeper may be frozen unseen, so one frozen thread and none running is a frozen JVM. */
+static void add_frozen(struct jvm_timeline *jvm, int64_t length_ns, int64_t unheld_ns)
+{
+	struct denial *denial = &jvm->denial;
+	double share = 1 - MIN((double)denial->threads[DEMAND_RUNNING] / usable_cpus(jvm), 1);
+
+	denial->frozen_ns += share * (double)unheld_ns;
+	denial->freeze_ns += share * (double)length_ns;
+	denial->longest_freeze_ns = MAX(denial->longest_freeze_ns, (int64_t)denial->freeze_ns);
+}
+
+static void advance(struct jvm_timeline *jvm, int64_t now_ns)
+{
+	struct denial *denial = &jvm->denial;
+	struct interval stretch = { denial->now_ns, MIN(now_ns, jvm->facts->end_ns) };
+	int64_t length_ns = stretch.end_ns - stretch.start_ns, unheld_ns = length_ns;
+
+	if (length_ns <= 0)
+		return;
+	denial->now_ns = stretch.end_ns;
+	if (!denial->threads[DEMAND_FROZEN])
+		denial->freeze_ns = 0;
+	if (!denial__is_wanting(denial))
+		return;
+	if (stretch.end_ns > denial->next_held_ns) {
+		unheld_ns -= intervals__overlap(&denial->held, stretch);
+		denial->next_held_ns = intervals__next(&denial->held, stretch.end_ns);
+	}
+	if (denial->threads[DEMAND_FROZEN])
+		add_frozen(jvm, length_ns, unheld_ns);
+	else if (unheld_ns)
+		add_waiting(jvm, (double)unheld_ns);
+}
+
+static void start_wait(struct thread *thread)
+{
+	const struct denial *denial = &thread->jvm->denial;
+
+	thread->demand.then = denial->integrals;
+	thread->demand.since_ns = denial->now_ns;
+	thread->demand.throttled_ns = 0;
+	thread->demand.began_throttled = thread->how == LEAVE_THROTTLED;
+}
+
+/* A throttled JVM leaves CPUs free, so the throttling lies within that part of the wait. */
+static void charge_wait(struct thread *thread)
+{
+	struct denial *denial = &thread->jvm->denial;
+	struct thread_demand *wait = &thread->demand;
+	double free_ns = denial->integrals.free_ns - wait->then.free_ns;
+	double throttled = wait->began_throttled;
+
+	if (free_ns <= 0)
+		return;
+	if (wait->throttled_ns)
+		throttled = MIN((double)wait->throttled_ns / free_ns, 1);
+	double quota_ns = (denial->integrals.unused_ns - wait->then.unused_ns) * throttled;
+	double others_ns =
+		(denial->integrals.to_others_ns - wait->then.to_others_ns) * (1 - throttled);
+
+	denial->ns[CAUSE_CPU_QUOTA] += quota_ns;
+	denial->ns[CAUSE_OTHER_PROCESS] += others_ns;
+	wait->denied_ns += quota_ns + others_ns;
+}
+
+static void count(struct thread *thread, int change)
+{
+	struct jvm_timeline *jvm = thread->jvm;
+	struct denial *denial = &jvm->denial;
+	uint16_t cpu = thread->demand.cpu;
+
+	denial->threads[thread->demand.demand] += change;
+	if (thread->demand.demand != DEMAND_WAITING)
+		return;
+	while (arrlen(denial->queued) <= cpu)
+		arrput(denial->queued, 0);
+	denial->queued[cpu] += change;
+	denial->behind[holding_of(jvm, jvm->machine->cpus[cpu].holder)] += change;
+}
+
+static enum demand demand_of(const struct thread *thread)
+{
+	bool is_app = thread->facts->role == ROLE_APP;
+
+	switch (thread->activity) {
+	case ACTIVITY_RUNNING:
+		if (is_app)
+			return DEMAND_RUNNING;
+		return thread->jvm->idle->allowed[thread->cpu] ? DEMAND_SERVING : DEMAND_NONE;
+	case ACTIVITY_WAITING:
+		return is_app ? DEMAND_WAITING : DEMAND_NONE;
+	case ACTIVITY_BLOCKED:
+		return thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN ? DEMAND_FROZEN
+										   : DEMAND_NONE;
+	default:
+		return DEMAND_NONE;
+	}
+}
+
+void denial__note(struct thread *thread, int64_t now_ns)
+{
+	struct jvm_timeline *jvm = thread->jvm;
+	struct denial *denial = &jvm->denial;
+	enum demand before = thread->demand.demand, demand = demand_of(thread);
+
+	if (!before && !demand)
+		return;
+	advance(jvm, now_ns);
+	count(thread, -1);
+	thread->demand.demand = demand;
+	thread->demand.cpu = thread->cpu;
+	count(thread, 1);
+	if (before == DEMAND_WAITING && demand != DEMAND_WAITING)
+		charge_wait(thread);
+	if (before != DEMAND_WAITING && demand == DEMAND_WAITING)
+		start_wait(thread);
+	if (demand == DEMAND_FROZEN)
+		denial->freezer = blamer__freezer(jvm->blamer, thread->how, now_ns);
+	if (!denial->is_listed && denial__is_wanting(denial)) {
+		denial->is_listed = true;
+		arrput(jvm->machine->wanting, jvm);
+	}
+}
+
+void denial__hand_over(struct machine *machine, uint16_t cpu, uint32_t holder, int64_t now_ns)
+{
+	for (ptrdiff_t i = arrlen(machine->wanting) - 1; i >= 0; i--) {
+		struct jvm_timeline *jvm = machine->wanting[i];
+		struct denial *denial = &jvm->denial;
+
+		denial->is_listed = denial__is_wanting(denial);
+		if (!denial->is_listed) {
+			arrdelswap(machine->wanting, i);
+			continue;
+		}
+		advance(jvm, now_ns);
+		if (cpu < arrlen(denial->queued) && denial->queued[cpu]) {
+			denial->behind[holding_of(jvm, machine->cpus[cpu].holder)] -=
+				denial->queued[cpu];
+			denial->behind[holding_of(jvm, holder)] += denial->queued[cpu];
+		}
+	}
+}
+
+void denial__take_facts(struct jvm_timeline *jvm)
+{
+	struct denial *denial = &jvm->denial;
+
+	memset(denial->behind, 0, sizeof(denial->behind));
+	for (ptrdiff_t cpu = 0; cpu < arrlen(denial->queued); cpu++)
+		denial->behind[holding_of(jvm, jvm->machine->cpus[cpu].holder)] +=
+			denial->queued[cpu];
+}
+
+void denial__add_steal(struct thread *thread, int64_t steal_ns)
+{
+	double ns = (double)steal_ns / usable_cpus(thread->jvm);
+
+	if (thread->demand.demand != DEMAND_RUNNING)
+		return;
+	thread->jvm->denial.ns[CAUSE_STEAL] += ns;
+	thread->demand.denied_ns += ns;
+}
+
+void denial__exclude(struct jvm_timeline *jvm, struct interval held)
+{
+	intervals__add(&jvm->denial.held, held);
+	jvm->denial.next_held_ns = MIN(jvm->denial.next_held_ns, held.start_ns);
+}
+
+/* The samples say how the time that went to other processes is shared among them. */
+static void blame_others(struct denial *denial, struct account *denied)
+{
+	double lost_ns = denial->ns[CAUSE_OTHER_PROCESS], sampled_ns = 0;
+
+	arr_each (ns, denial->culprit_ns)
+		sampled_ns += *ns;
+	if (sampled_ns <= 0)
+		account__blame(denied, CAUSE_OTHER_PROCESS, NOBODY, llround(lost_ns));
+	arr_each (ns, denial->culprit_ns)
+		if (*ns > 0)
+			account__blame(denied, CAUSE_OTHER_PROCESS,
+				       (int32_t)(ns - denial->culprit_ns),
+				       llround(lost_ns * *ns / sampled_ns));
+	arrfree(denial->culprit_ns);
+}
+
+void denial__report(struct jvm_timeline *jvm, int64_t now_ns)
+{
+	struct denial *denial = &jvm->denial;
+	struct trace_evidence *evidence = jvm->report->trace;
+	struct account *denied = &evidence->denied;
+
+	advance(jvm, now_ns);
+	arr_each (thread, jvm->threads) {
+		bool is_due = now_ns >= jvm->facts->end_ns ||
+			      thread->demand.since_ns < now_ns - LONGEST_THROTTLING_NS;
+
+		if (thread->demand.demand == DEMAND_WAITING && is_due) {
+			charge_wait(thread);
+			start_wait(thread);
+		}
+		if (thread->demand.demand == DEMAND_FROZEN)
+			denial->freezer = blamer__freezer(jvm->blamer, thread->how, now_ns);
+	}
+	account__release(denied);
+	*denied = (struct account){ 0 };
+	if (denial->ns[CAUSE_CPU_QUOTA] > 0)
+		account__blame(denied, CAUSE_CPU_QUOTA, blamer__quota(jvm->blamer, now_ns),
+			       llround(denial->ns[CAUSE_CPU_QUOTA]));
+	blame_others(denial, denied);
+	account__blame(denied, CAUSE_STEAL, NOBODY, llround(denial->ns[CAUSE_STEAL]));
+	account__blame(denied, CAUSE_FROZEN, denial->freezer, llround(denial->frozen_ns));
+	evidence->saturated_ns = llround(denial->saturated_ns);
+	evidence->longest_freeze_ns = denial->longest_freeze_ns;
+	memset(denial->ns, 0, sizeof(denial->ns));
+	denial->saturated_ns = denial->frozen_ns = 0;
+	denial->longest_freeze_ns = 0;
+}
+
+void denial__release(struct jvm_timeline *jvm)
+{
+	arr_each (other, jvm->machine->wanting)
+		if (*other == jvm)
+			arrdelswap(jvm->machine->wanting, other - jvm->machine->wanting);
+	intervals__release(&jvm->denial.held);
+	arrfree(jvm->denial.queued);
+	arrfree(jvm->denial.culprit_ns);
+}

@@ -1,0 +1,50 @@
+/* The application's threads, taken together by name. */
+#include "diagnose/diagnosis.h"
+
+#define MOST_POOLS 200
+
+struct pool *pools_of(const struct report_jvm *jvm, struct strings *strings)
+{
+	struct pool *pools = NULL;
+	struct {
+		const char *key;
+		struct pool pool;
+		const char *first; /* thread's name */
+	} *by_name = NULL;
+
+	arr_each (thread, jvm->threads) {
+		if (thread->role != ROLE_APP)
+			continue;
+		AUTO_FREE char *name = pool__name(thread->name);
+		typeof(by_name) entry = map_entry(by_name, strings__add(strings, name));
+
+		entry->first = entry->first ?: thread->name;
+		entry->pool.name = entry->first == thread->name ? entry->pool.name ?: entry->first
+								: entry->key;
+		entry->pool.threads++;
+		entry->pool.denied_ns = known_sum(entry->pool.denied_ns, thread->denied_ns);
+		for (enum state state = 0; state < STATE_COUNT; state++)
+			entry->pool.ns[state] = known_sum(entry->pool.ns[state], thread->ns[state]);
+	}
+	map_each (entry, by_name)
+		arrput(pools, entry->pool);
+	hmfree(by_name);
+	return pools;
+}
+
+DEFINE_ORDER(most_denied_first, struct pool,
+	     COMPARE(b->denied_ns, a->denied_ns) ?: strcmp(a->name, b->name))
+
+struct pool *pools_denied(const struct report_jvm *jvm, struct strings *strings, double share)
+{
+	struct pool *pools = pools_of(jvm, strings);
+
+	arr_each (pool, pools)
+		pool->denied_ns = (int64_t)((double)pool->denied_ns * share);
+	arr_sort(pools, most_denied_first);
+	arr_truncate(pools,
+		     MIN(arr_count_leading(pool, pools, pool->denied_ns >= MSEC), MOST_POOLS));
+	if (!arrlen(pools))
+		arrfree(pools);
+	return pools;
+}
