@@ -47,6 +47,38 @@ static void put_stamp(char **text, const char *label, const struct gclog_stamp *
 	}
 }
 
+static void put_space(char **text, const char *label, const struct gclog_space *space)
+{
+	if (space->before == UNKNOWN && space->after == UNKNOWN)
+		return;
+	put(text, " %s=", label);
+	put_number(text, "", space->before, 1024);
+	put_number(text, ">", space->after, 1024);
+	put_number(text, "/", space->capacity, 1024);
+}
+
+static void put_causes(char **text, const struct gclog_phase *phase)
+{
+	const struct gclog_memory *memory = &phase->memory;
+
+	put_space(text, "young", &memory->young);
+	put_space(text, "old", &memory->old);
+	put_space(text, "humongous", &memory->humongous);
+	put_space(text, memory->has_permgen ? "permgen" : "metaspace", &memory->metaspace);
+	put_number(text, " live=", memory->live_bytes, 1024);
+	put_number(text, " allocated=", memory->allocated_bytes, 1024);
+	if (phase->heap_after != UNKNOWN) {
+		put_number(text, " limit=", memory->heap_limit, 1024);
+		put_number(text, " region=", memory->region_bytes, 1024);
+	}
+	put_number(text, " references=", phase->references.wall_ns, MSEC);
+	if (phase->references.kind)
+		put(text, " %s", phase->references.kind);
+	put_number(text, "*", phase->references.count, 1);
+	put(text, "%s%s", phase->ends_cycle ? " ends-cycle" : "",
+	    phase->holds_no_pause ? " no-pause" : "");
+}
+
 static void list_phase(void *context, const struct gclog_phase *phase)
 {
 	static const char *const traits[] = { "full",	  "degenerated", "mode-failure", "failure",
@@ -69,10 +101,15 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 	put_number(text, "/", phase->sys_ns, MSEC);
 	put_number(text, "/", phase->real_ns, MSEC);
 	put_number(text, " workers=", phase->workers, 1);
-	put_number(text, " heap=", phase->heap_before, 1024);
-	put_number(text, ">", phase->heap_after, 1024);
-	put_number(text, "/", phase->heap_capacity, 1024);
+	/* ZGC's are in a table, which a mail client breaks. */
+	if (phase->collector != COLLECTOR_ZGC || listing->details & DETAIL_CAUSES) {
+		put_number(text, " heap=", phase->heap_before, 1024);
+		put_number(text, ">", phase->heap_after, 1024);
+		put_number(text, "/", phase->heap_capacity, 1024);
+	}
 	put_number(text, " uncommitted=", phase->uncommitted, 1024);
+	if (listing->details & DETAIL_CAUSES)
+		put_causes(text, phase);
 	if (listing->details & DETAIL_STAMPS) {
 		put_stamp(text, " start=", &phase->start);
 		put_stamp(text, " end=", &phase->end);
@@ -88,6 +125,23 @@ static void list_compilation(void *context, const struct gclog_compilation *comp
 
 	put(text, "compiled %s", compilation->method);
 	put_number(text, " ", compilation->uptime_ns, MSEC);
+	put(text, "\n");
+}
+
+static void list_warning(void *context, const struct gclog_warning *warning)
+{
+	static const char *const kinds[] = { "out-of-memory", "out-of-metaspace", "locker-gave-up",
+					     "locker-held",   "code-cache-full",  "late-thread" };
+	struct log_listing *listing = context;
+	char **text = &listing->text;
+
+	if (!(listing->details & DETAIL_CAUSES))
+		return;
+	put(text, "warning %s", kinds[warning->kind]);
+	if (warning->thread)
+		put(text, " <%s>", warning->thread);
+	put_number(text, " bytes=", warning->bytes, 1);
+	put_stamp(text, " at=", &warning->stamp);
 	put(text, "\n");
 }
 
@@ -117,7 +171,7 @@ static void list_run(void *context, const struct gclog_run *run)
 
 struct gclog_sink log_listing__sink(struct log_listing *listing)
 {
-	return (struct gclog_sink){ listing, list_phase, list_compilation, list_run };
+	return (struct gclog_sink){ listing, list_phase, list_compilation, list_run, list_warning };
 }
 
 char *log_listing__take(struct log_listing *listing)

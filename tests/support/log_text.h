@@ -8,10 +8,13 @@ enum detail {
 	DETAIL_STEPS = 1 << 1,
 	DETAIL_FAULTS = 1 << 2,	 /* unread, overlong and dropped lines */
 	DETAIL_THREADS = 1 << 3, /* of stalls */
-	DETAIL_ALL = 15,
+	DETAIL_CAUSES = 1 << 4,	 /* parts of memory, references, ends of cycles, and warnings */
+	DETAIL_RECORDED = DETAIL_STAMPS | DETAIL_STEPS | DETAIL_CAUSES,
+	DETAIL_ALL = 31,
 };
 
-/* One line for each phase, compilation and run. Times are in milliseconds and sizes in KB. */
+/* One line for each phase, compilation, warning and run. Times are in milliseconds and sizes in KB.
+ */
 struct log_listing {
 	unsigned details;
 	char *text; /* an stb_ds array, which log_listing__take() ends */

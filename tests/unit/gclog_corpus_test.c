@@ -149,7 +149,7 @@ static void check_forms(char **row)
 {
 	char *path = xasprintf(FOLDER "%s", row[0]), *log = log_text__load(path);
 
-	expect_same(row[0], log, log_text__filter(log, strlen(log)), DETAIL_STAMPS | DETAIL_STEPS);
+	expect_same(row[0], log, log_text__filter(log, strlen(log)), DETAIL_RECORDED);
 	if (strlen(log) > EXCERPT_BYTES)
 		*strchrnul(log + EXCERPT_BYTES, '\n') = 0;
 	/* A mail client breaks thread names, and the indentation that tells steps from their parts.

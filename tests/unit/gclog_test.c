@@ -92,11 +92,11 @@ TEST(the_filter_keeps_every_phase_and_no_secret)
 {
 	arr_each (example, examples) {
 		char *kept = log_text__filter(example->log, strlen(example->log));
-		char *wanted = list(example->log, DETAIL_STAMPS | DETAIL_STEPS);
+		char *wanted = list(example->log, DETAIL_RECORDED);
 
 		if (strstr(kept, "secret"))
 			fail_msg("%skept\n%s", example->title, kept);
-		expect(example->title, list(kept, DETAIL_STAMPS | DETAIL_STEPS), wanted);
+		expect(example->title, list(kept, DETAIL_RECORDED), wanted);
 		free(wanted);
 		free(kept);
 	}

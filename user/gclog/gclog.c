@@ -124,7 +124,14 @@ static bool unwrap_json(struct gclog *log, size_t depth, struct view line)
 static void scan_line(struct gclog *log, struct view line, bool last)
 {
 	size_t kept_before = log->kept ? arrlenu(*log->kept) : 0;
+	const struct failure *failure = failure__find(line);
 
+	if (failure) {
+		if (log->unified.held_size)
+			unified__continue(log, view__of(""));
+		failure__report(log, failure);
+		kept_before = log->kept ? arrlenu(*log->kept) : 0;
+	}
 	if (log->unified.held_size && unified__continue(log, line))
 		return;
 	/* A wrapped legacy record may go on with anything. */

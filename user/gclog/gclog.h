@@ -33,8 +33,8 @@ struct gclog_space {
 /* What a collection says of memory beyond the whole heap's size. */
 struct gclog_memory {
 	struct gclog_space young, old;
-	struct gclog_space humongous; /* G1's; it is not counted in `old` */
-	struct gclog_space metaspace; /* or PermGen */
+	struct gclog_space humongous; /* G1's; only where it is unknown is it counted in `old` */
+	struct gclog_space metaspace; /* or PermGen; the capacity is what is committed */
 	bool has_permgen;
 	int64_t live_bytes;	 /* that a concurrent collector marked, over the whole heap */
 	int64_t allocated_bytes; /* during this cycle, where a concurrent collector says so */
@@ -45,7 +45,7 @@ struct gclog_memory {
 /* The processing of soft, weak, final and phantom references in a pause. */
 struct gclog_references {
 	int64_t wall_ns;
-	const char *kind; /* that took longest: "FinalReference"; or NULL */
+	const char *kind; /* "FinalReference": the slowest, or else the commonest; or NULL */
 	int64_t count;	  /* of that kind */
 };
 
@@ -56,9 +56,13 @@ struct gclog_references {
  *
  * A PHASE_SAFEPOINT is the whole stop, with any GC pause in it: `wall_ns` is its total and
  * `reach_ns` the time to safepoint.
+ *
+ * Only one phase can lack `wall_ns`: a whole cycle of ZGC before JDK 21, as -Xlog:gc prints it. It
+ * comes for the sake of its trigger and sizes.
  */
 struct gclog_phase {
 	enum phase_kind kind;
+	enum collector collector; /* the run's, as far as it is known by now */
 	enum generation generation;
 	unsigned traits;     /* enum phase_trait */
 	const char *name;    /* "Pause Young", "Concurrent Mark"; a safepoint's operation, or "" */
@@ -74,13 +78,21 @@ struct gclog_phase {
 	int64_t uncommitted; /* bytes given back since the phase before */
 	struct gclog_memory memory;
 	struct gclog_references references;
-	/* The last phase of a concurrent cycle. It has the cycle's trigger, and any sizes of it. */
+	/*
+	 * One phase of each concurrent cycle: that by which its memory is free, or the full or
+	 * degenerated pause that took it over. ZGC's has the sizes of the whole cycle.
+	 */
 	bool ends_cycle;
+	/* A safepoint without its pause, if it had one. It may come long after its time. */
+	bool holds_no_pause;
 	const struct gclog_step *steps; /* sub-phases that do not overlap */
 	size_t step_count;
 };
 
-/* Trouble that the JVM reports outside any phase. */
+/* The name of a stall that waits for JNI critical regions to end. */
+#define GCLOG_LOCKER_STALL "GCLocker Stall"
+
+/* Trouble that the JVM reports outside any phase. It may overtake the pause before it. */
 struct gclog_warning {
 	enum gclog_warning_kind {
 		WARNING_OUT_OF_MEMORY,	   /* the heap, or the GC overhead limit */

@@ -17,24 +17,28 @@ static const struct part {
 	const char *pause_name; /* that it gives the pause */
 	enum collector collector;
 	bool is_step;
+	enum content content;
 } parts[] = {
-	{ "ParNew", NULL, COLLECTOR_CMS, true },
-	{ "PSYoungGen", NULL, COLLECTOR_PARALLEL, false },
-	{ "DefNew", NULL, COLLECTOR_SERIAL, true },
-	{ "Metaspace", NULL, COLLECTOR_UNKNOWN, false },
-	{ "ParOldGen", NULL, COLLECTOR_PARALLEL, false },
-	{ "ASParNew", NULL, COLLECTOR_CMS, true },
-	{ "1 CMS-initial-mark", "Pause Initial Mark", COLLECTOR_CMS, false },
-	{ "1 ASCMS-initial-mark", "Pause Initial Mark", COLLECTOR_CMS, false },
-	{ "1 CMS-remark", "Pause Remark", COLLECTOR_CMS, false },
-	{ "1 ASCMS-remark", "Pause Remark", COLLECTOR_CMS, false },
+	{ "ParNew", NULL, COLLECTOR_CMS, true, CONTENT_YOUNG },
+	{ "PSYoungGen", NULL, COLLECTOR_PARALLEL, false, CONTENT_YOUNG },
+	{ "DefNew", NULL, COLLECTOR_SERIAL, true, CONTENT_YOUNG },
+	{ "Metaspace", NULL, COLLECTOR_UNKNOWN, false, CONTENT_METASPACE },
+	{ "ParOldGen", NULL, COLLECTOR_PARALLEL, false, CONTENT_OLD },
+	{ "PSOldGen", NULL, COLLECTOR_PARALLEL, false, CONTENT_OLD },
+	{ "PSPermGen", NULL, COLLECTOR_PARALLEL, false, CONTENT_PERMGEN },
+	{ "Perm :", NULL, COLLECTOR_UNKNOWN, false, CONTENT_PERMGEN },
+	{ "ASParNew", NULL, COLLECTOR_CMS, true, CONTENT_YOUNG },
+	{ "1 CMS-initial-mark", "Pause Initial Mark", COLLECTOR_CMS, false, CONTENT_OLD },
+	{ "1 ASCMS-initial-mark", "Pause Initial Mark", COLLECTOR_CMS, false, CONTENT_OLD },
+	{ "1 CMS-remark", "Pause Remark", COLLECTOR_CMS, false, CONTENT_OLD },
+	{ "1 ASCMS-remark", "Pause Remark", COLLECTOR_CMS, false, CONTENT_OLD },
 	{ "YG occupancy", "Pause Remark", COLLECTOR_CMS, false },
-	{ "CMS Perm", NULL, COLLECTOR_CMS, false },
-	{ "CMS", "Pause Full", COLLECTOR_CMS, true },
-	{ "ASCMS", "Pause Full", COLLECTOR_CMS, true },
-	{ "Tenured", "Pause Full", COLLECTOR_SERIAL, true },
+	{ "CMS Perm", NULL, COLLECTOR_CMS, false, CONTENT_PERMGEN },
+	{ "CMS", "Pause Full", COLLECTOR_CMS, true, CONTENT_OLD },
+	{ "ASCMS", "Pause Full", COLLECTOR_CMS, true, CONTENT_OLD },
+	{ "Tenured", "Pause Full", COLLECTOR_SERIAL, true, CONTENT_OLD },
 	{ "Rescan", NULL, COLLECTOR_CMS, true },
-	{ .text = "weak refs processing", .is_step = true },
+	{ .text = "weak refs processing", .is_step = true, .content = CONTENT_REFERENCES },
 	{ .text = "class unloading", .is_step = true },
 	{ .text = "scrub symbol & string tables", .is_step = true },
 	{ .text = "scrub symbol table", .is_step = true },
@@ -42,13 +46,13 @@ static const struct part {
 	{ .text = "Class Histogram", .is_step = true },
 	{ .text = "Heap Dump", .is_step = true },
 	{ .text = "Finalize Marking", .is_step = true },
-	{ .text = "GC ref-proc", .is_step = true },
+	{ .text = "GC ref-proc", .is_step = true, .content = CONTENT_REFERENCES },
 	{ .text = "Unloading", .is_step = true },
-	{ .text = "SoftReference", .is_step = true },
-	{ .text = "WeakReference", .is_step = true },
-	{ .text = "FinalReference", .is_step = true },
-	{ .text = "PhantomReference", .is_step = true },
-	{ .text = "JNI Weak Reference", .is_step = true },
+	{ .text = "SoftReference", .content = CONTENT_REFERENCE_KIND + REFERENCE_SOFT },
+	{ .text = "WeakReference", .content = CONTENT_REFERENCE_KIND + REFERENCE_WEAK },
+	{ .text = "FinalReference", .content = CONTENT_REFERENCE_KIND + REFERENCE_FINAL },
+	{ .text = "PhantomReference", .content = CONTENT_REFERENCE_KIND + REFERENCE_PHANTOM },
+	{ .text = "JNI Weak Reference", .content = CONTENT_REFERENCE_KIND + REFERENCE_JNI },
 	{ .text = "marking phase", .is_step = true },
 	{ .text = "summary phase", .is_step = true },
 	{ .text = "adjust roots", .is_step = true },
@@ -126,7 +130,7 @@ static void open_pause(struct scan *scan)
 	run->pause->phase.traits = failed ? TRAIT_EVACUATION_FAILURE : 0;
 	view__copy((struct view){ legacy_stamps__find(scan->before), head.end }, legacy->head,
 		   sizeof(legacy->head));
-	legacy->frames[0].is_pause = true;
+	legacy->frames[0] = (struct frame){ .is_pause = true };
 	legacy->depth = 1;
 	legacy->after_scavenge = false;
 	legacy->can_nest = view__is(head, "GC") || view__is(head, "GC (CMS Final Remark)");
@@ -223,8 +227,10 @@ static void open_part(struct scan *scan)
 		scanner__keep(scan->log, view__of("[Other"));
 		return;
 	}
-	*frame = (struct frame){ part->is_step ? part->text : NULL };
+	*frame = (struct frame){ part->is_step ? part->text : NULL, .content = part->content };
 	scan->rest.at += strlen(part->text);
+	if (part->content >= CONTENT_REFERENCE_KIND)
+		part__take_count(scan, part->content);
 	scan__keep_token(scan);
 	run__collector(&scan->log->run, part->collector);
 	legacy->can_nest &= part->text[0] == 'Y';
@@ -294,17 +300,17 @@ static void read_closer(struct scan *scan)
 	scan__keep_token(scan);
 	if (--legacy->depth) {
 		legacy->after_scavenge |= frame->is_pause;
-		if (legacy->depth == 1 && frame->name)
-			draft__add_step(log->run.pause, view__of(frame->name), wall_ns);
+		part__close(log, frame, wall_ns);
 	} else if (wall_ns == UNKNOWN) {
 		drop_pause(log);
 	} else {
 		log->run.pause->phase.wall_ns = wall_ns;
+		phase__complete_generations(&log->run.pause->phase);
 		run__add_pause(&log->run);
 	}
 }
 
-/* The whole heap's sizes, found by their "(". Those of a generation are inside its bracket. */
+/* Sizes are found by their "(". Those of a generation are inside its bracket. */
 static void read_sizes(struct scan *scan)
 {
 	struct draft *pause = scan->log->run.pause;
@@ -315,6 +321,10 @@ static void read_sizes(struct scan *scan)
 		sizes.at[-1] == '-'))
 		sizes.at--;
 	scan->token = sizes.at;
+	if (scan->log->legacy.depth > 1) {
+		part__take_sizes(scan, sizes);
+		return;
+	}
 	if (!phase__take_sizes(&pause->phase, &sizes) || sizes.at < scan->rest.at)
 		return;
 	scan->rest.at = sizes.at;
@@ -334,8 +344,7 @@ static void read_parenthesis(struct scan *scan)
 	struct view near = view__first(scan->rest, 32);
 
 	if (is_digit(view__peek(near, 0))) {
-		if (log->legacy.depth == 1)
-			read_sizes(scan);
+		read_sizes(scan);
 		return;
 	}
 
@@ -457,6 +466,9 @@ static bool read_plain(struct gclog *log, struct view line)
 		return true;
 	}
 
+	if (leaf__message(log, line))
+		return true;
+
 	struct view after = text;
 	int64_t millis = view__take_integer(&after);
 
@@ -494,7 +506,7 @@ static void read_line(struct gclog *log, struct view line, bool can_carry)
 
 	if (stopped)
 		read_stopped(&scan, stopped);
-	else if (!log->legacy.depth && read_stray(log, line))
+	else if (!log->legacy.depth && !leaf__statistics(&scan) && read_stray(log, line))
 		return;
 	read_brackets(&scan);
 }

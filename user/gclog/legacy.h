@@ -1,4 +1,4 @@
-/* What the two halves of the legacy scanner share: a place in a line. */
+/* What the parts of the legacy scanner share: a place in a line. */
 #pragma once
 
 #include "gclog/scanner.h"
@@ -61,3 +61,11 @@ void leaf__times(struct scan *scan);
 void leaf__concurrent(struct scan *scan);
 void leaf__shenandoah(struct scan *scan);
 void leaf__detail(struct scan *scan);
+/* Each reads a record that is no bracket, and returns false if the line is another. */
+bool leaf__statistics(struct scan *scan);
+bool leaf__message(struct gclog *log, struct view line);
+
+/* What the brackets inside a pause say. The count follows the name of a kind of reference. */
+void part__take_count(struct scan *scan, enum content content);
+void part__take_sizes(struct scan *scan, struct view sizes);
+void part__close(struct gclog *log, const struct frame *frame, int64_t wall_ns);

@@ -1,4 +1,4 @@
-/* The legacy records that are one bracket with none inside, and so can stand anywhere. */
+/* The legacy records that have no other inside, and so can stand anywhere. */
 #include "gclog/legacy.h"
 
 /* Takes the rest of a bracket that has none inside. Carries it if the line ends first. */
@@ -116,27 +116,60 @@ void leaf__shenandoah(struct scan *scan)
 	}
 }
 
+/* "Eden: 8M(8M)->0B(7M) Survivors: 0B->1M Heap: 9M(1G)->2M(1G)", or the sizes of the classes. */
+static bool read_g1_sizes(struct gclog_phase *phase, struct view text)
+{
+	struct gclog_memory *memory = &phase->memory;
+	struct gclog_space eden, survivors;
+
+	if (view__take(&text, "Metaspace: "))
+		return memory__take_metaspace(memory, &text) && !view__size(text);
+	if (view__take(&text, "Perm: ")) {
+		memory->has_permgen = true;
+		return space__take(&memory->metaspace, &text) && !view__size(text);
+	}
+
+	bool has_young = view__take(&text, "Eden: ") && space__take(&eden, &text) &&
+			 view__take(&text, " Survivors: ") && space__take(&survivors, &text);
+
+	view__seek(&text, "Heap: ");
+	view__skip_spaces(&text);
+	if (!phase__take_sizes(phase, &text) || view__size(text))
+		return false;
+	if (has_young) {
+		memory->young = (struct gclog_space){ eden.before + survivors.before,
+						      eden.after + survivors.after,
+						      known_sum(eden.capacity, survivors.after) };
+		phase__complete_generations(phase);
+		/* G1's old generation may take any part of the heap. */
+		memory->old.capacity = UNKNOWN;
+	}
+	return true;
+}
+
 /* The lines between a G1 pause and its CPU times. */
 void leaf__detail(struct scan *scan)
 {
 	struct draft *pause = scan->log->run.last_pause;
 	struct view text = scan->rest, name;
 
-	if (view__starts(text, "Eden:") || view__starts(text, " ")) {
-		if (!take_leaf(scan, &text))
-			return;
-		view__seek(&text, "Heap: ");
-		view__skip_spaces(&text);
-		if (phase__take_sizes(&pause->phase, &text) && !view__size(text)) {
-			run__collector(&scan->log->run, COLLECTOR_G1);
+	if (view__starts(text, "Eden:") || view__starts(text, " ") ||
+	    view__starts(text, "Metaspace:") || view__starts(text, "Perm:")) {
+		if (take_leaf(scan, &text) && read_g1_sizes(&pause->phase, text)) {
+			if (*text.at == 'E' || *text.at == ' ')
+				run__collector(&scan->log->run, COLLECTOR_G1);
 			scan__keep_token(scan);
 		}
 		return;
 	}
-	if (!view__take(&text, "Parallel Time") && !view__take(&text, "Code Root Fixup") &&
-	    !view__take(&text, "Code Root Purge") && !view__take(&text, "Code Root Migration") &&
-	    !view__take(&text, "String Dedup Fixup") && !view__take(&text, "Clear CT") &&
-	    !view__take(&text, "Expand Heap") && !view__take(&text, "Other"))
+
+	bool is_references = view__take(&text, "Ref Proc") || view__take(&text, "Ref Enq");
+
+	if (!is_references && !view__take(&text, "Parallel Time") &&
+	    !view__take(&text, "Code Root Fixup") && !view__take(&text, "Code Root Purge") &&
+	    !view__take(&text, "Code Root Migration") && !view__take(&text, "String Dedup Fixup") &&
+	    !view__take(&text, "Clear CT") && !view__take(&text, "Expand Heap") &&
+	    !view__take(&text, "Other"))
 		return;
 	name = (struct view){ scan->rest.at, text.at };
 	if (!take_leaf(scan, &text))
@@ -147,10 +180,56 @@ void leaf__detail(struct scan *scan)
 
 	int64_t wall_ns = view__take_time(&text, MSEC);
 
-	if (!view__take(&text, " ms"))
+	if (wall_ns == UNKNOWN || !view__take(&text, " ms"))
 		return;
-	draft__add_step(pause, name, wall_ns);
+	if (is_references) {
+		tally__add(&draft__references(pause)->total_ns, wall_ns);
+		pause->references.is_step = true;
+		draft__split_step(pause, "Other", name, wall_ns);
+	} else {
+		draft__add_step(pause, name, wall_ns);
+	}
 	if (*name.at == 'P' && view__take(&text, ", GC Workers: "))
 		pause->phase.workers = view__take_integer(&text);
 	scan__keep_token(scan);
+}
+
+bool leaf__statistics(struct scan *scan)
+{
+	scan->token = scan->rest.at;
+
+	enum row_reading reading = message__take_statistics(scan->log, &scan->rest);
+
+	if (reading == ROW_READ)
+		scan__keep_token(scan);
+	return reading == ROW_READ || (reading == ROW_CUT && scan__carry(scan, scan->token));
+}
+
+/* "  region size 1024K, 1 young (1024K), 0 survivors (0K)", in a printout of G1's heap. */
+static bool take_region_size(struct layout *layout, struct view *text)
+{
+	if (!view__take(text, "  region size "))
+		return false;
+	layout->region = view__take_size(text);
+	return true;
+}
+
+bool leaf__message(struct gclog *log, struct view line)
+{
+	struct gclog_stamp stamp;
+	struct view text = line;
+
+	if (message__upgrade(log, line)) {
+		text.at = text.end;
+	} else if (!message__take_trigger(log, &text) &&
+		   !take_region_size(&log->run.layout, &text)) {
+		if (!may_be_warning(line))
+			return false;
+		text.at = legacy_stamps__end(line);
+		legacy_stamps__read(&log->run.clocks, (struct view){ line.at, text.at }, &stamp);
+		if (!message__take_warning(log, &text, &stamp))
+			return false;
+	}
+	scanner__keep(log, (struct view){ line.at, text.at });
+	return true;
 }

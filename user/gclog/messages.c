@@ -8,70 +8,6 @@ static int64_t number_after(struct view *text, const char *key)
 	return view__seek(text, key) ? view__take_integer(text) : UNKNOWN;
 }
 
-static void add_safepoint(struct gclog *log, const struct gclog_stamp *stamp, int64_t total_ns,
-			  int64_t reach_ns)
-{
-	struct gclog_phase phase = gclog_blank_phase;
-
-	phase.kind = PHASE_SAFEPOINT;
-	phase.name = log->messages.operation;
-	phase.end = *stamp;
-	phase.wall_ns = total_ns;
-	phase.reach_ns = MIN(reach_ns, total_ns);
-	run__add(&log->run, &phase);
-	log->messages.operation[0] = 0;
-}
-
-bool message__safepoint(struct gclog *log, struct view text, const struct gclog_stamp *stamp)
-{
-	char *operation = log->messages.operation;
-
-	if (view__take(&text, "Entering safepoint region: ")) {
-		view__copy(text, operation, sizeof(log->messages.operation));
-		return true;
-	}
-	if (!view__take(&text, "Safepoint \""))
-		return message__take_stopped(log, &text, stamp);
-
-	struct view name = { text.at, view__find(text, '"') };
-	int64_t reach_ns = UNKNOWN, total_ns = UNKNOWN;
-
-	/* The fields differ between releases. */
-	for (const char *comma; name.end && (comma = view__find(text, ','));) {
-		text.at = comma + 1;
-		if (view__take(&text, " Reaching safepoint: "))
-			reach_ns = view__take_integer(&text);
-		else if (view__take(&text, " Total: "))
-			total_ns = view__take_integer(&text);
-		if (total_ns != UNKNOWN && view__starts(text, " ns")) {
-			view__copy(name, operation, sizeof(log->messages.operation));
-			add_safepoint(log, stamp, total_ns, reach_ns);
-			return true;
-		}
-	}
-	return false;
-}
-
-bool message__take_stopped(struct gclog *log, struct view *text, const struct gclog_stamp *stamp)
-{
-	struct view rest = *text;
-	int64_t total_ns = view__take(&rest, STOPPED) ? view__take_time(&rest, SECOND) : UNKNOWN;
-	int64_t reach_ns = UNKNOWN;
-
-	if (total_ns == UNKNOWN || !view__take(&rest, " seconds"))
-		return false;
-	*text = rest;
-	if (view__take(&rest, ", Stopping threads took: ")) {
-		reach_ns = view__take_time(&rest, SECOND);
-		if (view__take(&rest, " seconds"))
-			*text = rest;
-		else
-			reach_ns = UNKNOWN;
-	}
-	add_safepoint(log, stamp, total_ns, reach_ns);
-	return true;
-}
-
 /* "15 of   163 ms (  9.4%): main": what Shenandoah delayed a thread by since its last report. */
 bool message__pacing(struct gclog *log, struct view text, const struct gclog_stamp *stamp)
 {
@@ -140,6 +76,62 @@ bool message__workers(struct gclog *log, struct view text)
 	} else {
 		return false;
 	}
+	return true;
+}
+
+/* Shenandoah's reasons, in the words that ZGC has for them. */
+static const struct {
+	const char *text, *trigger;
+} shenandoah_triggers[] = {
+	{ "Average GC time", "Allocation Rate" },
+	{ "Free (", "High Usage" },
+	{ "Learning", "Warmup" },
+	{ "Time since last GC", "Timer" },
+	{ "Handle Allocation Failure", "Allocation Failure" },
+	{ "Metadata GC Threshold", "Metadata GC Threshold" },
+	{ "Allocated since last cycle", "Allocation Threshold" },
+	{ "Old has", "Old Generation Growth" },
+	{ "Expedite", "Expedited Promotion or Evacuation" },
+	{ "Resume", "Resumed Marking" },
+};
+
+/* "Trigger: Free (4447K) is below...", "Trigger (Global): GC request (System.gc())" */
+bool message__take_trigger(struct gclog *log, struct view *line)
+{
+	struct view text = *line;
+
+	if (!view__take(&text, "Trigger"))
+		return false;
+	if (view__take(&text, " ("))
+		while (is_letter(view__peek(text, 0)) || view__starts(text, ")"))
+			text.at++;
+	if (!view__take(&text, ": ") || view__starts(text, "GC start is already pending"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(shenandoah_triggers); i++) {
+		if (view__take(&text, shenandoah_triggers[i].text)) {
+			cycle__announce(&log->run, view__of(shenandoah_triggers[i].trigger));
+			line->at = text.at;
+			return true;
+		}
+	}
+	if (!view__take(&text, "Explicit "))
+		view__take(&text, "Implicit ");
+	if (!view__take(&text, "GC request (") || !view__take_back(&text, ")")) {
+		cycle__announce(&log->run, view__of(""));
+		return false;
+	}
+	cycle__announce(&log->run, text);
+	line->at = line->end;
+	return true;
+}
+
+bool message__upgrade(struct gclog *log, struct view text)
+{
+	if (!view__is(text, "Degenerated GC upgrading to Full GC") &&
+	    !view__is(text, "Cannot finish degeneration, upgrading to Full GC") &&
+	    !view__is(text, "Cancelling GC: Upgrade To Full GC"))
+		return false;
+	log->run.pause->phase.traits |= TRAIT_FULL;
 	return true;
 }
 
@@ -240,6 +232,56 @@ static bool read_counts(struct gclog_run *facts, struct view text)
 	return true;
 }
 
+/* Shenandoah before JDK 15: "Initialize Shenandoah heap: 248M initial, 7168K min, 3953M max". */
+static bool read_shenandoah_limit(struct run *run, struct view text)
+{
+	if (!view__take(&text, "Initialize Shenandoah heap: ") || !view__seek(&text, " min, "))
+		return false;
+
+	int64_t limit = view__take_size(&text);
+
+	if (!view__is(text, " max"))
+		return false;
+	run__header(run);
+	run->layout.limit = limit;
+	return true;
+}
+
+static bool read_layout(struct run *run, struct view text)
+{
+	int64_t *size = &run->layout.limit;
+
+	/* JDK 9 to 14: "Heap address: 0x00000000fc000000, size: 64 MB, Compressed Oops mode: ..."
+	 */
+	if (view__take(&text, "Heap address: 0x")) {
+		int64_t megabytes = number_after(&text, ", size: ");
+
+		if (!view__starts(text, " MB, Compressed Oops") || megabytes < 0 ||
+		    megabytes > INT32_MAX)
+			return false;
+		if (*size == UNKNOWN)
+			*size = megabytes << 20;
+		return true;
+	}
+
+	/* Those releases print this one even before the collector's name. */
+	bool is_first = view__take(&text, "Heap region size: ");
+
+	if (is_first || view__take(&text, "Heap Region Size: "))
+		size = &run->layout.region;
+	else if (!view__take(&text, "Heap Max Capacity: ") && !view__take(&text, "Max Capacity: "))
+		return read_shenandoah_limit(run, text);
+
+	int64_t bytes = view__take_size(&text);
+
+	if (bytes <= 0 || view__size(text))
+		return false;
+	if (is_first)
+		run__header(run);
+	*size = bytes;
+	return true;
+}
+
 bool message__unified_header(struct gclog *log, struct view text)
 {
 	struct run *run = &log->run;
@@ -261,7 +303,7 @@ bool message__unified_header(struct gclog *log, struct view text)
 		set_jdk(run, text);
 		return true;
 	}
-	return read_counts(&run->facts, text);
+	return read_counts(&run->facts, text) || read_layout(run, text);
 }
 
 /* A switch or a number. Other values may be commands or paths. */
@@ -297,6 +339,12 @@ static void add_flag(struct run *run, struct view flag)
 	else if (view__take(&value, "-XX:ConcGCThreads=") ||
 		 view__take(&value, "-XX:ParallelCMSThreads="))
 		run->facts.concurrent_workers = view__take_integer(&value);
+	else if (view__take(&value, "-XX:MaxHeapSize="))
+		run->layout.limit = view__take_integer(&value) ?: UNKNOWN;
+	else if (view__take(&value, "-XX:InitialHeapSize="))
+		run->layout.initial = view__take_integer(&value);
+	else if (view__take(&value, "-XX:G1HeapRegionSize="))
+		run->layout.region = view__take_integer(&value) ?: UNKNOWN;
 	else if (view__take(&value, "-XX:+"))
 		run->facts.collector = collector_of_flag(value) ?: run->facts.collector;
 
@@ -320,6 +368,8 @@ static void read_flags(struct gclog *log, struct view text)
 		scanner__keep(log, view__of(" "));
 		scanner__keep(log, flag);
 	}
+	if (log->run.facts.collector == COLLECTOR_G1 && starts_with(log->run.jdk, "1.8"))
+		layout__infer_legacy_region(&log->run.layout);
 }
 
 /* Vendors put their own name and version first. */
@@ -367,7 +417,7 @@ bool message__legacy_header(struct gclog *log, struct view text)
 		read_flags(log, text);
 		return true;
 	}
-	if (read_thread_counts(&log->run.facts, text)) {
+	if (read_thread_counts(&log->run.facts, text) || read_shenandoah_limit(&log->run, text)) {
 		scanner__keep(log, text);
 		return true;
 	}

@@ -112,18 +112,65 @@ static void end_collection(struct gclog *log, struct view element)
 	log->openj9.after_gc = true;
 }
 
+static void set_space(const struct gclog *log, struct gclog_space *space, int64_t unused,
+		      int64_t total)
+{
+	if (unused == UNKNOWN || total < unused)
+		return;
+	space->capacity = total;
+	if (log->openj9.after_gc)
+		space->after = total - unused;
+	else if (space->before == UNKNOWN)
+		space->before = total - unused;
+}
+
 static void read_memory(struct gclog *log, struct view element)
 {
 	struct gclog_phase *phase = &log->run.pause->phase;
-	int64_t unused = integer(element, " free=\""), total = integer(element, " total=\"");
+	struct gclog_space heap = { phase->heap_before, phase->heap_after, phase->heap_capacity };
 
-	if (unused == UNKNOWN || total < unused)
-		return;
-	phase->heap_capacity = total;
-	if (log->openj9.after_gc)
-		phase->heap_after = total - unused;
-	else if (phase->heap_before == UNKNOWN)
-		phase->heap_before = total - unused;
+	set_space(log, &heap, integer(element, " free=\""), integer(element, " total=\""));
+	phase->heap_before = heap.before;
+	phase->heap_after = heap.after;
+	phase->heap_capacity = heap.capacity;
+}
+
+static bool read_generation(struct gclog *log, struct view element)
+{
+	struct gclog_memory *memory = &log->run.pause->phase.memory;
+	struct view type = attribute(element, " type=\"");
+	bool young = view__is(type, "nursery") || view__is(type, "eden");
+
+	if (!young && !view__is(type, "tenure"))
+		return false;
+	set_space(log, young ? &memory->young : &memory->old, integer(element, " free=\""),
+		  integer(element, " total=\""));
+	return true;
+}
+
+/* The log counts them, but does not time them. */
+static void count_references(struct gclog *log, struct view element)
+{
+	struct view type = attribute(element, " type=\"");
+	enum reference_kind kind = view__is(type, "soft")      ? REFERENCE_SOFT
+				   : view__is(type, "weak")    ? REFERENCE_WEAK
+				   : view__is(type, "phantom") ? REFERENCE_PHANTOM
+							       : REFERENCE_FINAL;
+
+	if (log->openj9.in_pause)
+		tally__add(&draft__references(log->run.pause)->counts[kind],
+			   integer(element, " candidates=\""));
+}
+
+static int64_t hexadecimal(struct view element)
+{
+	char text[20];
+
+	view__copy(attribute(element, " value=\""), text, sizeof(text));
+
+	unsigned long long value = strtoull(text, NULL, 16);
+
+	return value && value < MAX_NUMBER ? (int64_t)value : UNKNOWN;
 }
 
 static void read_operation(struct gclog *log, struct view element)
@@ -152,6 +199,19 @@ static void read_start(struct run *run)
 	run__collector(run, COLLECTOR_OPENJ9);
 }
 
+/* <nursery> and <tenured> come before and after the collection, and together are the heap. */
+static void read_old_generation(struct gclog *log, struct view element)
+{
+	struct gclog_phase *phase = &log->run.pause->phase;
+	struct gclog_space *young = &phase->memory.young, *old = &phase->memory.old;
+
+	set_space(log, *element.at == 'n' ? young : old, integer(element, " freebytes=\""),
+		  integer(element, " totalbytes=\""));
+	phase->heap_before = known_sum(young->before, old->before);
+	phase->heap_after = known_sum(young->after, old->after);
+	phase->heap_capacity = known_sum(young->capacity, old->capacity);
+}
+
 /* Before release 2.6, <af>, <sys> and <con> each hold a pause, which <time totalms> ends. */
 static bool read_old_element(struct gclog *log, struct view element)
 {
@@ -160,8 +220,13 @@ static bool read_old_element(struct gclog *log, struct view element)
 		read_request(log, element);
 	} else if (view__starts(element, "con event=\"collection\"")) {
 		start_pause(log, element);
+		log->run.pause->phase.ends_cycle = true;
 	} else if (view__starts(element, "gc type=")) {
 		start_collection(log, element);
+		log->openj9.after_gc = true;
+	} else if (view__starts(element, "nursery freebytes=") ||
+		   view__starts(element, "tenured freebytes=")) {
+		read_old_generation(log, element);
 	} else if (!view__starts(element, "time totalms=")) {
 		return false;
 	} else if (log->openj9.in_pause) {
@@ -191,6 +256,18 @@ static bool read_element(struct gclog *log, struct view element)
 		read_operation(log, element);
 	else if (view__starts(element, "mem-info "))
 		read_memory(log, element);
+	else if (view__starts(element, "mem type="))
+		return read_generation(log, element);
+	else if (view__starts(element, "references type=") ||
+		 view__starts(element, "finalization candidates="))
+		count_references(log, element);
+	else if (view__starts(element, "concurrent-collection-start ") ||
+		 view__starts(element, "concurrent-global-final "))
+		run->pause->phase.ends_cycle = true;
+	else if (view__starts(element, "attribute name=\"maxHeapSize\""))
+		run->layout.limit = hexadecimal(element);
+	else if (view__starts(element, "attribute name=\"regionSize\""))
+		run->layout.region = hexadecimal(element);
 	else if (view__starts(element, "copy-failed "))
 		run->pause->phase.traits |= TRAIT_EVACUATION_FAILURE;
 	else if (view__starts(element, "concurrent-end ") ||

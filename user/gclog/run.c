@@ -1,111 +1,6 @@
 #include "gclog/run.h"
 
-/* No phase takes a month, and sums of longer ones could overflow. */
-#define MAX_WALL_NS (30 * 86400 * SECOND)
-
 static const struct position nowhere = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
-
-#define NO_SPACE                                                                                   \
-	{                                                                                          \
-		UNKNOWN, UNKNOWN, UNKNOWN                                                          \
-	}
-
-const struct gclog_phase gclog_blank_phase = {
-	.name = "",
-	.gc_id = UNKNOWN,
-	.start = NO_STAMP,
-	.end = NO_STAMP,
-	.wall_ns = UNKNOWN,
-	.active_ns = UNKNOWN,
-	.reach_ns = UNKNOWN,
-	.user_ns = UNKNOWN,
-	.sys_ns = UNKNOWN,
-	.real_ns = UNKNOWN,
-	.workers = UNKNOWN,
-	.heap_before = UNKNOWN,
-	.heap_after = UNKNOWN,
-	.heap_capacity = UNKNOWN,
-	.uncommitted = UNKNOWN,
-	.memory = { NO_SPACE, NO_SPACE, NO_SPACE, NO_SPACE, false, UNKNOWN, UNKNOWN, UNKNOWN,
-		    UNKNOWN },
-	.references = { UNKNOWN, NULL, UNKNOWN },
-};
-
-void draft__clear(struct draft *draft)
-{
-	draft->phase = gclog_blank_phase;
-	draft->held = false;
-}
-
-void draft__add_step(struct draft *draft, struct view name, int64_t wall_ns)
-{
-	size_t index = draft->phase.step_count;
-
-	if (index == MAX_STEPS || wall_ns == UNKNOWN || wall_ns > MAX_WALL_NS)
-		return;
-	view__copy(name, draft->step_names[index], sizeof(draft->step_names[index]));
-	draft->steps[index] = (struct gclog_step){ draft->step_names[index], wall_ns };
-	draft->phase.step_count++;
-}
-
-/* "(3M)" gives a capacity; ZGC's "(5%)" gives none. */
-HOT int64_t take_capacity(struct view *text)
-{
-	struct view rest = *text;
-
-	if (!view__take(&rest, "("))
-		return UNKNOWN;
-
-	int64_t capacity = view__take_size(&rest);
-
-	if (capacity == UNKNOWN && view__take_integer(&rest) != UNKNOWN)
-		view__take(&rest, "%");
-	if (!view__take(&rest, ")"))
-		return UNKNOWN;
-	*text = rest;
-	return capacity;
-}
-
-bool phase__take_sizes(struct gclog_phase *phase, struct view *text)
-{
-	struct view rest = *text;
-	int64_t before = view__take_size(&rest), after = before, capacity = take_capacity(&rest);
-
-	if (view__take(&rest, "->")) {
-		after = view__take_size(&rest);
-		capacity = take_capacity(&rest);
-	} else if (capacity == UNKNOWN) {
-		return false;
-	}
-	if (before == UNKNOWN || after == UNKNOWN)
-		return false;
-	phase->heap_before = before;
-	phase->heap_after = after;
-	phase->heap_capacity = capacity;
-	*text = rest;
-	return true;
-}
-
-void phase__take_sizes_back(struct gclog_phase *phase, struct view *text)
-{
-	if (view__starts(*text, "Concurrent uncommit ") && !view__search(*text, "->")) {
-		struct view rest = { text->at + strlen("Concurrent uncommit "), text->end };
-
-		text->end = rest.at - 1;
-		phase->uncommitted = view__take_size(&rest);
-		return;
-	}
-
-	char unit = view__peek_back(*text, view__ends(*text, ")") ? 1 : 0);
-
-	if (unit != '%' && unit_shift(unit) < 0)
-		return;
-
-	const char *space = memrchr(text->at, ' ', view__size(*text));
-
-	if (space && phase__take_sizes(phase, &(struct view){ space + 1, text->end }))
-		text->end = space;
-}
 
 void run__forget_header(struct run *run)
 {
@@ -113,6 +8,7 @@ void run__forget_header(struct run *run)
 		free(*flag);
 	arrfree(run->flags);
 	run->jdk[0] = 0;
+	run->layout = no_layout;
 	run->facts.collector = COLLECTOR_UNKNOWN;
 	run->facts.cpus = run->facts.parallel_workers = run->facts.concurrent_workers = UNKNOWN;
 }
@@ -130,6 +26,10 @@ static void begin(struct run *run)
 	for (size_t i = 0; i < COUNT_OF(run->openings); i++)
 		run->openings[i].open = false;
 	draft__clear(run->pause);
+	run->regions = no_regions;
+	run->cycle = (struct cycle){ .heap = NO_SPACE, .young_live = UNKNOWN };
+	run->stops = (struct stops){ .last_row_ns = UNKNOWN };
+	run->alarms = (struct alarms){ 0 };
 }
 
 void run__init(struct run *run, const struct gclog_sink *sink)
@@ -164,7 +64,9 @@ static bool is_replayed(struct run *run, const struct gclog_phase *phase)
 
 static void deliver(struct run *run, struct gclog_phase *phase)
 {
-	if (phase->wall_ns < 0 || phase->wall_ns > MAX_WALL_NS) {
+	const struct layout *layout = &run->layout;
+
+	if ((phase->wall_ns < 0 && !phase->ends_cycle) || phase->wall_ns > MAX_WALL_NS) {
 		run__unread(run, view__of(phase->name));
 		return;
 	}
@@ -180,6 +82,11 @@ static void deliver(struct run *run, struct gclog_phase *phase)
 			run->uncommitted = UNKNOWN;
 		}
 	}
+	phase->collector = run->facts.collector;
+	phase->memory.heap_limit =
+		layout->limit != UNKNOWN ? layout->limit : layout->inferred_limit;
+	phase->memory.region_bytes =
+		layout->region != UNKNOWN ? layout->region : layout->inferred_region;
 	run->phases++;
 	if (run->sink.phase)
 		run->sink.phase(run->sink.context, phase);
@@ -187,31 +94,27 @@ static void deliver(struct run *run, struct gclog_phase *phase)
 
 void run__release(struct run *run, struct draft *draft)
 {
-	struct gclog_phase *phase = &draft->phase;
-	int64_t step_sum = 0;
-
 	if (!draft->held)
 		return;
 	draft->held = false;
-	phase->name = draft->title.name;
-	phase->trigger = draft->title.trigger[0] ? draft->title.trigger : NULL;
-	phase->generation = draft->title.generation;
-	phase->traits |= draft->title.traits;
-	for (size_t i = 0; i < phase->step_count; i++)
-		step_sum += draft->steps[i].wall_ns;
-	/* Beyond rounding, steps that outlast their phase must overlap. */
-	if (step_sum - MSEC - step_sum / 50 > phase->wall_ns)
-		phase->step_count = 0;
-	phase->steps = phase->step_count ? draft->steps : NULL;
-	deliver(run, phase);
+	draft__finish(draft);
+	deliver(run, &draft->phase);
 }
 
-void run__flush(struct run *run)
+static void release_latest(struct run *run)
 {
 	if (run->concurrent_is_later)
 		run__release(run, run->last_pause);
 	run__release(run, run->last_concurrent);
 	run__release(run, run->last_pause);
+}
+
+void run__flush(struct run *run)
+{
+	stops__release_row(run);
+	for (size_t i = 0; i < COUNT_OF(run->closing); i++)
+		run__release(run, &run->closing[i]);
+	release_latest(run);
 }
 
 static void deliver_run(struct run *run)
@@ -385,6 +288,7 @@ static void note_phase(struct run *run, struct draft *draft)
 	if (run->first.gc_id == UNKNOWN && draft->phase.kind == PHASE_PAUSE)
 		run->first.gc_id = draft->phase.gc_id;
 	run__collector(run, draft->title.collector);
+	cycle__adopt(run, draft);
 }
 
 void run__add_pause(struct run *run)
@@ -392,12 +296,15 @@ void run__add_pause(struct run *run)
 	struct draft *pause = run->pause, *before = run->last_pause;
 
 	if (encloses(pause, before)) {
-		pause->phase.traits |= before->phase.traits | before->title.traits;
-		pause->phase.workers = MAX(pause->phase.workers, before->phase.workers);
-		draft__add_step(pause, view__of(before->title.name), before->phase.wall_ns);
+		draft__absorb(pause, before);
 		before->held = false;
 	}
-	run__flush(run);
+	release_latest(run);
+	stops__note_pause(run, pause);
+	if (run->regions.old.after != UNKNOWN || run->regions.humongous.after != UNKNOWN) {
+		regions__measure(&run->regions, &run->layout, &pause->phase);
+		run->regions = no_regions;
+	}
 	note_phase(run, pause);
 	run->last_pause = pause;
 	run->concurrent_is_later = false;
@@ -443,10 +350,12 @@ void run__add_draft(struct run *run, struct draft *draft)
 {
 	if (draft == run->pause) {
 		run__add_pause(run);
-	} else if (draft->phase.wall_ns != UNKNOWN) {
+	} else if (draft->phase.wall_ns != UNKNOWN || draft->phase.heap_after != UNKNOWN) {
 		note_phase(run, draft);
 		run->concurrent_is_later = true;
-		if (!collectors[run->facts.collector].logs_concurrent_times)
+		if (draft->title.awaits_sequel)
+			cycle__hold(run, draft);
+		else if (!collectors[run->facts.collector].logs_concurrent_times)
 			run__release(run, draft);
 	}
 }
@@ -476,6 +385,9 @@ void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, i
 			draft->phase.sys_ns = sys;
 			draft->phase.real_ns = real;
 		}
+		/* CMS prints the old generation's sizes after a cycle's last times. */
+		if (gc_id != UNKNOWN && draft->title.ends_cycle)
+			return;
 		if (!can_be_inner(draft) || !run__opening(run, SHAPE_PAUSE))
 			run__release(run, draft);
 		return;

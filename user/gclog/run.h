@@ -4,19 +4,7 @@
  */
 #pragma once
 
-#include "gclog/stamps.h"
-#include "gclog/titles.h"
-
-#define MAX_STEPS 16
-
-/* A phase with room for its strings. */
-struct draft {
-	struct gclog_phase phase;
-	struct title title;
-	bool held; /* whole, but a later line may add to it */
-	struct gclog_step steps[MAX_STEPS];
-	char step_names[MAX_STEPS][48];
-};
+#include "gclog/draft.h"
 
 /* A phase whose first line was seen. */
 struct opening {
@@ -36,6 +24,42 @@ static inline bool position__has_time(const struct position *position)
 	return position->epoch_ns != UNKNOWN || position->uptime_ns != UNKNOWN ||
 	       position->monotonic_ns != UNKNOWN;
 }
+
+/* The concurrent cycle under way. ZGC's overlap, so their triggers are in their openings. */
+struct cycle {
+	enum {
+		CYCLE_IDLE,
+		CYCLE_RUNNING,
+		CYCLE_INTERRUPTED, /* by a full collection: its next phase is its last */
+		CYCLE_ABANDONED,
+	} state;
+	char trigger[MAX_TRIGGER];
+	unsigned traits;
+	bool updated_references;
+	struct gclog_space heap; /* at Shenandoah's last cleanup */
+	int64_t young_live;	 /* at the start of ZGC's major collection */
+};
+
+/* What joins the lines that can tell of one safepoint. */
+struct stops {
+	char operation[64];
+	bool are_logged; /* each has a line with its whole duration */
+	bool pauses_are_logged;
+	int64_t inspection_ns; /* the last pause that a heap dump or a histogram asked for */
+	int64_t last_row_ns;
+	bool has_row; /* of -XX:+PrintSafepointStatistics */
+	struct gclog_phase row;
+};
+
+/* What joins the lines of one warning. */
+struct alarms {
+	bool lists_late_threads;
+	char stalled[MAX_TRIGGER]; /* the first thread that waits for the GCLocker */
+	struct gclog_stamp stalled_since;
+	enum gclog_warning_kind last;
+	int64_t last_after; /* how many phases preceded that one, plus one */
+	bool error_is_due;  /* ZGC has announced it */
+};
 
 struct run {
 	struct gclog_sink sink;
@@ -58,6 +82,13 @@ struct run {
 	struct draft *pause, *last_pause, *last_concurrent;
 	bool concurrent_is_later;
 	struct draft drafts[3];
+	/* By generation: a phase that awaits its cycle's sizes, or word that it was the last. */
+	struct draft closing[3];
+	struct cycle cycle;
+	struct stops stops;
+	struct alarms alarms;
+	struct layout layout;
+	struct regions regions; /* of the pause being read */
 	struct opening openings[8];
 	size_t next_opening, openings_used;
 	struct titles titles;
@@ -99,12 +130,20 @@ void run__add(struct run *run, struct gclog_phase *phase);
 void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, int64_t real);
 void run__release(struct run *run, struct draft *draft);
 
-void draft__clear(struct draft *draft);
-void draft__add_step(struct draft *draft, struct view name, int64_t wall_ns);
-/* Takes "1M->2M(3M)", "1M(3M)->2M(3M)", "1M(5%)->2M(9%)" or "2M(3M)". */
-bool phase__take_sizes(struct gclog_phase *phase, struct view *text);
-/* Takes those sizes, or Shenandoah's "15616K (205M)" uncommitted, off the end of a title. */
-void phase__take_sizes_back(struct gclog_phase *phase, struct view *text);
+/* Gives a finished phase its cycle's trigger, and decides whether it ends that cycle. */
+void cycle__adopt(struct run *run, struct draft *draft);
+/* Moves a concurrent phase to run->closing. */
+void cycle__hold(struct run *run, struct draft *draft);
+/* The closing phase with this id, of the old generation if there are two; or NULL. */
+struct draft *cycle__closing(struct run *run, int64_t gc_id);
+/* Takes the line that sums up a cycle whose parts were logged. */
+void cycle__summarize(struct run *run, const struct title *title, const struct gclog_phase *ending);
+/* Shenandoah names a cycle's trigger before the cycle. */
+void cycle__announce(struct run *run, struct view trigger);
+
+void stops__note_pause(struct run *run, const struct draft *pause);
+/* Delivers the row of statistics that waits to see whether its stop is logged too. */
+void stops__release_row(struct run *run);
 
 static inline bool run__is_replaying(const struct run *run)
 {
@@ -114,5 +153,7 @@ static inline bool run__is_replaying(const struct run *run)
 /* Of all runs so far, with those still held. */
 static inline int64_t run__phase_count(const struct run *run)
 {
-	return run->all_phases + run->last_pause->held + run->last_concurrent->held;
+	return run->all_phases + run->last_pause->held + run->last_concurrent->held +
+	       run->closing[0].held + run->closing[1].held + run->closing[2].held +
+	       run->stops.has_row;
 }

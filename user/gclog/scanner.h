@@ -1,7 +1,7 @@
 /*
  * The reader's parts. Bytes become lines (gclog.c), a line goes to the scanner of its format
- * (unified.c, legacy.c, openj9.c, and messages.c for wording that formats share), and the
- * scanners build phases in a run (run.c).
+ * (unified.c, legacy.c, openj9.c; messages.c, stops.c and warnings.c have the wording that formats
+ * share), and the scanners build phases in a run (run.c, cycles.c).
  *
  * The filter is this same reader with `kept` set: each scanner passes the text that it used to
  * scanner__keep(). So what is kept cannot fall behind what is read.
@@ -37,6 +37,16 @@ struct legacy {
 	struct frame {
 		const char *name; /* of the step that it times, or NULL */
 		bool is_pause, is_unknown;
+		enum content {
+			CONTENT_NONE,
+			CONTENT_YOUNG,
+			CONTENT_OLD,
+			CONTENT_METASPACE,
+			CONTENT_PERMGEN,
+			CONTENT_REFERENCES,
+			CONTENT_REFERENCE_KIND, /* and on, by enum reference_kind */
+		} content;
+		int64_t references_ns; /* of the brackets inside it */
 	} frames[MAX_DEPTH];
 	size_t depth;
 	bool can_nest;		  /* a scavenge may yet start inside this pause */
@@ -53,7 +63,6 @@ struct openj9 {
 };
 
 struct messages {
-	char operation[64]; /* of the safepoint that JDK 9 to 12 said it entered */
 	bool banner_is_cut; /* before the version */
 	enum {
 		FILE_OPEN,
@@ -86,6 +95,9 @@ void scanner__end_file(struct gclog *log);
 bool unified__line(struct gclog *log, struct view line, bool last);
 /* Joins `line` to the held one and returns true, or else reads the held one. */
 bool unified__continue(struct gclog *log, struct view line);
+/* Each reads a message that adds to a phase, and returns false if `text` is another. */
+bool detail__memory(struct run *run, int64_t gc_id, struct view text);
+bool detail__references(struct draft *pause, struct view text);
 
 void legacy__line(struct gclog *log, struct view line);
 /* Reads the carried text, with `line` unless that is too long to be wrapped. True if joined. */
@@ -104,3 +116,23 @@ bool message__compilation(struct gclog *log, struct view text, int64_t uptime_ns
 bool message__unified_header(struct gclog *log, struct view text);
 /* Keeps what it used itself, which is never a path or a flag's text. */
 bool message__legacy_header(struct gclog *log, struct view text);
+bool message__upgrade(struct gclog *log, struct view text);
+/* Takes only the words that it needs, since the rest may be the application's. */
+bool message__take_trigger(struct gclog *log, struct view *line);
+
+enum row_reading {
+	ROW_NONE,
+	ROW_CUT, /* by the line's end */
+	ROW_READ,
+};
+
+enum row_reading message__take_statistics(struct gclog *log, struct view *line);
+
+/* A failure that anyone may have printed: the JVM's own words at the end of `line`, or NULL. */
+const struct failure *failure__find(struct view line);
+/* Delivers it, and keeps those words alone. */
+void failure__report(struct gclog *log, const struct failure *failure);
+/* A quick test, which spares most lines the reading of their stamp. */
+bool may_be_warning(struct view text);
+/* Takes the part of the message that is to be kept. */
+bool message__take_warning(struct gclog *log, struct view *text, const struct gclog_stamp *stamp);

@@ -76,7 +76,7 @@ bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_ti
 	return true;
 }
 
-static struct gclog_time rounded_uptime(int64_t ns)
+struct gclog_time rounded_uptime(int64_t ns)
 {
 	return ns ? (struct gclog_time){ ns - MSEC / 2, MSEC } : (struct gclog_time){ 0, MSEC / 2 };
 }
@@ -227,12 +227,38 @@ int64_t stamps__between(const struct gclog_stamp *start, const struct gclog_stam
 	return UNKNOWN;
 }
 
+static struct gclog_time earlier(struct gclog_time time, int64_t ns)
+{
+	if (time.ns != UNKNOWN)
+		time.ns = MAX(time.ns - ns, 0);
+	return time;
+}
+
+struct gclog_stamp stamp__earlier(const struct gclog_stamp *stamp, int64_t ns)
+{
+	return (struct gclog_stamp){ earlier(stamp->monotonic, ns), earlier(stamp->uptime, ns),
+				     earlier(stamp->epoch, ns) };
+}
+
+static const bool in_stamp[256] = {
+	['0' ... '9'] = true, ['.'] = true, [','] = true, [':'] = true, [' '] = true,
+	['-'] = true,	      ['+'] = true, ['T'] = true, ['#'] = true, ['Z'] = true,
+};
+
+const char *legacy_stamps__end(struct view line)
+{
+	const char *end = line.at;
+
+	for (struct view rest = line; view__size(rest) && in_stamp[(unsigned char)*rest.at];)
+		if (view__take(&rest, ": "))
+			end = rest.at;
+		else
+			rest.at++;
+	return end;
+}
+
 const char *legacy_stamps__find(struct view text)
 {
-	static const bool in_stamp[256] = {
-		['0' ... '9'] = true, ['.'] = true, [','] = true, [':'] = true, [' '] = true,
-		['-'] = true,	      ['+'] = true, ['T'] = true, ['#'] = true, ['Z'] = true,
-	};
 	/* Room for the stamps of three threads. */
 	const char *at = text.end, *limit = text.end - MIN(view__size(text), 150);
 

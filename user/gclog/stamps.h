@@ -32,6 +32,9 @@ struct decorators {
 /* Takes "2024-05-01T10:00:00.123" and its zone, if it has one. */
 bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_time *epoch);
 
+/* An uptime that was printed in seconds, to three places. */
+struct gclog_time rounded_uptime(int64_t ns);
+struct gclog_stamp stamp__earlier(const struct gclog_stamp *stamp, int64_t ns);
 /* UNKNOWN if they share no clock, or are out of order. */
 int64_t stamps__between(const struct gclog_stamp *start, const struct gclog_stamp *end);
 
@@ -40,6 +43,8 @@ struct view decorators__find(struct view line);
 struct decorators decorators__classify(struct view brackets);
 void decorators__read(struct clocks *clocks, struct view brackets, struct gclog_stamp *stamp);
 
+/* Where the legacy stamps end that `line` starts with. */
+const char *legacy_stamps__end(struct view line);
 /* Where the legacy stamps begin that `text` ends in: its end, if there are none. */
 const char *legacy_stamps__find(struct view text);
 /* Reads the last date and uptime, as two threads may print theirs at once. Returns the GC id. */

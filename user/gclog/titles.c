@@ -10,6 +10,7 @@ static const struct row {
 	enum collector collector;
 	const char *name; /* if not the text */
 	unsigned traits;
+	bool ends_cycle, awaits_sequel;
 } rows[] = {
 	{ "GC", SHAPE_PAUSE, COLLECTOR_UNKNOWN, "Pause Young" },
 	{ "Inc GC", SHAPE_PAUSE, COLLECTOR_UNKNOWN, "Pause Young" },
@@ -23,15 +24,16 @@ static const struct row {
 	{ "CMS-concurrent-abortable-preclean", SHAPE_CONCURRENT, COLLECTOR_CMS,
 	  "Concurrent Abortable Preclean" },
 	{ "CMS-concurrent-sweep", SHAPE_CONCURRENT, COLLECTOR_CMS, "Concurrent Sweep" },
-	{ "CMS-concurrent-reset", SHAPE_CONCURRENT, COLLECTOR_CMS, "Concurrent Reset" },
+	{ "CMS-concurrent-reset", SHAPE_CONCURRENT, COLLECTOR_CMS, "Concurrent Reset",
+	  .ends_cycle = true },
 	{ "CMS-concurrent-*", SHAPE_CONCURRENT, COLLECTOR_CMS },
 	{ "Concurrent Abortable Preclean", SHAPE_CONCURRENT, COLLECTOR_CMS },
 	{ "Concurrent Sweep", SHAPE_CONCURRENT, COLLECTOR_CMS },
-	{ "Concurrent Reset", SHAPE_CONCURRENT, COLLECTOR_CMS },
+	{ "Concurrent Reset", SHAPE_CONCURRENT, COLLECTOR_CMS, .ends_cycle = true },
 
 	{ "GC pause", SHAPE_PAUSE, COLLECTOR_G1, "Pause Young" },
 	{ "GC remark", SHAPE_PAUSE, COLLECTOR_G1, "Pause Remark" },
-	{ "GC cleanup", SHAPE_PAUSE, COLLECTOR_G1, "Pause Cleanup" },
+	{ "GC cleanup", SHAPE_PAUSE, COLLECTOR_G1, "Pause Cleanup", .ends_cycle = true },
 	{ "GC concurrent-root-region-scan", SHAPE_CONCURRENT, COLLECTOR_G1,
 	  "Concurrent Scan Root Regions" },
 	{ "GC concurrent-mark", SHAPE_CONCURRENT, COLLECTOR_G1, "Concurrent Mark" },
@@ -41,27 +43,28 @@ static const struct row {
 	{ "GC concurrent-*", SHAPE_CONCURRENT, COLLECTOR_G1 },
 	{ "Pause Mixed", SHAPE_PAUSE, COLLECTOR_G1, "Pause Young (Mixed)" },
 	{ "Pause Cleanup", SHAPE_PAUSE, COLLECTOR_G1 },
-	{ "Concurrent Cycle", SHAPE_CYCLE, COLLECTOR_G1 },
-	{ "Concurrent Mark Cycle", SHAPE_CYCLE, COLLECTOR_G1 },
-	{ "Concurrent Undo Cycle", SHAPE_CYCLE, COLLECTOR_G1 },
+	{ "Concurrent Cycle", SHAPE_CYCLE, COLLECTOR_G1, .ends_cycle = true },
+	{ "Concurrent Mark Cycle", SHAPE_CYCLE, COLLECTOR_G1, .ends_cycle = true },
+	{ "Concurrent Undo Cycle", SHAPE_CYCLE, COLLECTOR_G1, .ends_cycle = true },
 	{ "Concurrent Mark Abort", SHAPE_IGNORED, COLLECTOR_G1 },
 	{ "Concurrent Mark reset for overflow", SHAPE_IGNORED, COLLECTOR_G1 },
 	{ "Concurrent Mark Restart*", SHAPE_IGNORED, COLLECTOR_G1 },
 	{ "Concurrent Mark From Roots", SHAPE_CONCURRENT, COLLECTOR_G1 },
 	{ "Concurrent Scan Root Regions", SHAPE_CONCURRENT, COLLECTOR_G1 },
 	{ "Concurrent Clear Claimed Marks", SHAPE_CONCURRENT, COLLECTOR_G1 },
-	{ "Concurrent Cleanup for Next Mark", SHAPE_CONCURRENT, COLLECTOR_G1 },
+	{ "Concurrent Cleanup for Next Mark", SHAPE_CONCURRENT, COLLECTOR_G1, .ends_cycle = true },
 	{ "Concurrent Rebuild Remembered Sets*", SHAPE_CONCURRENT, COLLECTOR_G1 },
 
-	{ "Garbage Collection", SHAPE_CYCLE, COLLECTOR_ZGC },
-	{ "Minor Collection", SHAPE_CYCLE, COLLECTOR_ZGC },
-	{ "Major Collection", SHAPE_CYCLE, COLLECTOR_ZGC },
+	{ "Garbage Collection", SHAPE_CYCLE, COLLECTOR_ZGC, .ends_cycle = true },
+	{ "Minor Collection", SHAPE_CYCLE, COLLECTOR_ZGC, .ends_cycle = true },
+	{ "Major Collection", SHAPE_CYCLE, COLLECTOR_ZGC, .ends_cycle = true },
 	{ "Young Generation", SHAPE_IGNORED, COLLECTOR_ZGC },
 	{ "Old Generation", SHAPE_IGNORED, COLLECTOR_ZGC },
 	{ "Pause Mark Start", SHAPE_PAUSE, COLLECTOR_ZGC },
 	{ "Pause Mark End", SHAPE_PAUSE, COLLECTOR_ZGC },
 	{ "Pause Relocate Start", SHAPE_PAUSE, COLLECTOR_ZGC },
-	{ "Concurrent Relocate", SHAPE_CONCURRENT, COLLECTOR_ZGC },
+	{ "Concurrent Relocate", SHAPE_CONCURRENT, COLLECTOR_ZGC, .ends_cycle = true,
+	  .awaits_sequel = true },
 	{ "Allocation Stall", SHAPE_STALL, COLLECTOR_ZGC },
 	{ "Relocation Stall", SHAPE_STALL, COLLECTOR_ZGC },
 	/* Debug-level parts, for logs without the level decorator. */
@@ -81,11 +84,13 @@ static const struct row {
 
 	{ "Pause Degenerated GC", SHAPE_PAUSE, COLLECTOR_SHENANDOAH, NULL, TRAIT_DEGENERATED },
 	{ "Pause Init *", SHAPE_PAUSE, COLLECTOR_SHENANDOAH },
+	{ "Pause Final Roots", SHAPE_PAUSE, COLLECTOR_SHENANDOAH, .ends_cycle = true },
+	{ "Concurrent Final Roots", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH, .ends_cycle = true },
 	{ "Pause Final *", SHAPE_PAUSE, COLLECTOR_SHENANDOAH },
 	{ "Concurrent reset*", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
 	{ "Concurrent marking*", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
 	{ "Concurrent evacuation", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
-	{ "Concurrent cleanup", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
+	{ "Concurrent cleanup", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH, .awaits_sequel = true },
 	{ "Concurrent uncommit", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
 	{ "Concurrent update *", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
 	{ "Concurrent remembered set scanning", SHAPE_CONCURRENT, COLLECTOR_SHENANDOAH },
@@ -177,16 +182,24 @@ static void look_up(struct title *title, struct view stem)
 		title->shape = row->shape;
 		title->traits = row->traits;
 		title->collector = row->collector;
+		title->ends_cycle = row->ends_cycle;
+		title->awaits_sequel = row->awaits_sequel;
 		return;
 	}
+}
+
+unsigned trigger__traits(struct view trigger)
+{
+	for (size_t i = 0; i < COUNT_OF(explicit_causes); i++)
+		if (matches(trigger, explicit_causes[i]))
+			return TRAIT_EXPLICIT;
+	return 0;
 }
 
 static void set_cause(struct title *title, struct view stem, struct view cause)
 {
 	view__copy(cause, title->trigger, sizeof(title->trigger));
-	for (size_t i = 0; i < COUNT_OF(explicit_causes); i++)
-		if (matches(cause, explicit_causes[i]))
-			title->traits |= TRAIT_EXPLICIT;
+	title->traits |= trigger__traits(cause);
 	if (view__starts(cause, "G1 "))
 		title->collector = COLLECTOR_G1;
 	if (view__starts(cause, "CMS "))
@@ -234,7 +247,7 @@ static uint32_t hash(struct view text)
 static void parse(struct title *title, struct view text)
 {
 	bool old = view__take(&text, "O: ");
-	bool young = view__take(&text, "y: ") || view__take(&text, "Y: ");
+	bool before_old = view__take(&text, "Y: "), young = before_old || view__take(&text, "y: ");
 	struct view stem = { text.at, view__find(text, '(') ?: text.end }, group;
 
 	*title = (struct title){ 0 };
@@ -246,14 +259,15 @@ static void parse(struct title *title, struct view text)
 	if (young || old) {
 		title__qualify(title, view__of(old ? "Old" : "Young"));
 		title->collector = COLLECTOR_ZGC;
+		title->ends_cycle &= !before_old;
 	}
 	title->key = hash(stem) + title->generation;
-	while (title->shape != SHAPE_STALL && take_group(&text, &group)) {
-		if (view__starts(group, "ZWorker") || view__starts(group, "XWorker"))
-			title->shape = SHAPE_IGNORED;
-		else if (!title__qualify(title, group) && is_letter(view__peek(group, 0)))
+	/* A worker's share of a phase; or its stall, which holds up no application thread. */
+	if (view__search(text, "(ZWorker") || view__search(text, "(XWorker"))
+		title->shape = SHAPE_IGNORED;
+	while (title->shape != SHAPE_STALL && take_group(&text, &group))
+		if (!title__qualify(title, group) && is_letter(view__peek(group, 0)))
 			set_cause(title, stem, group);
-	}
 	if (title->shape == SHAPE_STALL && view__seek(&text, "(") && view__take_back(&text, ")"))
 		view__copy(text, title->trigger, sizeof(title->trigger));
 	/* G1 had a pause of this name in JDK 9 and 10, always with a cause. */

@@ -13,14 +13,18 @@ enum shape {
 	SHAPE_IGNORED, /* part of a phase, or no work of the collector */
 };
 
+#define MAX_TRIGGER 64
+
 struct title {
 	char name[72];
-	char trigger[64];
+	char trigger[MAX_TRIGGER];
 	uint32_t key; /* equal on the lines that open and close a phase */
 	unsigned traits;
 	enum shape shape;
 	enum generation generation;
 	enum collector collector; /* the only one that prints this title */
+	bool ends_cycle;
+	bool awaits_sequel; /* later lines give its sizes, or show that it ended its cycle */
 };
 
 #define MAX_TITLE 160
@@ -40,3 +44,5 @@ const struct title *titles__find(struct titles *titles, struct view text);
 /* Applies a remark such as "promotion failed". Returns false if no table knows it. */
 bool title__qualify(struct title *title, struct view remark);
 void title__rename(struct title *title, const char *name);
+/* TRAIT_EXPLICIT if someone asked for the collection. */
+unsigned trigger__traits(struct view trigger);

@@ -57,24 +57,6 @@ static void open_phase(struct gclog *log, const struct record *record, const str
 	run__open(run, title, record->gc_id, &stamp);
 }
 
-/* ZGC gives the cause and the workers once, for the whole cycle. */
-static void inherit_from_cycle(struct gclog *log, struct draft *draft)
-{
-	struct gclog_phase *phase = &draft->phase;
-
-	if (phase->kind == PHASE_CONCURRENT)
-		phase->workers = log->unified.workers[draft->title.generation] ?: UNKNOWN;
-	for (size_t i = 0; i < COUNT_OF(log->run.openings); i++) {
-		const struct opening *opening = &log->run.openings[i];
-
-		if (opening->open && opening->gc_id == phase->gc_id) {
-			memcpy(draft->title.trigger, opening->title.trigger,
-			       sizeof(draft->title.trigger));
-			phase->traits |= opening->title.traits;
-		}
-	}
-}
-
 static bool encloses_phases(const struct run *run, const struct title *title)
 {
 	return title->shape == SHAPE_CYCLE || (run->facts.collector == COLLECTOR_G1 &&
@@ -92,9 +74,12 @@ static void close_phase(struct gclog *log, const struct record *record, const st
 		run__header(run);
 	read_stamp(log, record, &ending->end);
 	ending->gc_id = record->gc_id;
+	if (title->shape == SHAPE_CYCLE)
+		layout__infer_limit(&run->layout, record->text);
 	if (title->shape != SHAPE_PAUSE && title->shape != SHAPE_STALL) {
 		if (log->unified.shows_parts && encloses_phases(run, title)) {
 			run__close(run, title, ending->gc_id);
+			cycle__summarize(run, title, ending);
 			return;
 		}
 		log->unified.shows_parts = title->shape != SHAPE_CYCLE;
@@ -111,8 +96,9 @@ static void close_phase(struct gclog *log, const struct record *record, const st
 
 	struct draft *draft = run__end_phase(run, title, ending, ending->gc_id);
 
-	if (collectors[run->facts.collector].logs_by_cycle)
-		inherit_from_cycle(log, draft);
+	/* ZGC gives the workers once, for the whole cycle. */
+	if (collectors[run->facts.collector].logs_by_cycle && draft->phase.kind == PHASE_CONCURRENT)
+		draft->phase.workers = log->unified.workers[title->generation] ?: UNKNOWN;
 	run__add_draft(run, draft);
 }
 
@@ -231,21 +217,13 @@ static void read_times(struct gclog *log, const struct record *record, struct vi
 		run__add_times(&log->run, record->gc_id, user, sys, real);
 }
 
-/* Lines that say what went wrong in the pause being read, or whose collector this is. */
+/* Lines that say what went wrong in the pause being read. */
 static bool read_remark(struct run *run, struct view text)
 {
 	if (view__is(text, "To-space exhausted") || view__is(text, "Promotion failed"))
 		run->pause->phase.traits |= TRAIT_EVACUATION_FAILURE;
 	else if (view__is(text, "Concurrent mode failure"))
 		run->pause->phase.traits |= TRAIT_CONCURRENT_MODE_FAILURE;
-	else if (view__starts(text, "DefNew: "))
-		run__collector(run, COLLECTOR_SERIAL);
-	else if (view__starts(text, "PSYoungGen: "))
-		run__collector(run, COLLECTOR_PARALLEL);
-	else if (view__starts(text, "ParNew: ") || view__starts(text, "CMS: "))
-		run__collector(run, COLLECTOR_CMS);
-	else if (view__starts(text, "Eden regions: "))
-		run__collector(run, COLLECTOR_G1);
 	else
 		return false;
 	return true;
@@ -261,24 +239,37 @@ HOT bool may_be_phase(struct view text)
 	       view__starts(text, "Minor Collection") || view__starts(text, "Major Collection");
 }
 
+static bool take_warning(struct gclog *log, const struct record *record, struct view *text)
+{
+	struct gclog_stamp stamp;
+
+	if (!may_be_warning(*text))
+		return false;
+	decorators__read(&log->run.clocks, record->brackets, &stamp);
+	return message__take_warning(log, text, &stamp);
+}
+
 static void read_numbered(struct gclog *log, const struct record *record)
 {
 	struct view text = record->text;
 
-	if (view__starts(text, " ")) {
+	if (view__take(&text, "User=")) {
+		read_times(log, record, text);
+	} else if (detail__memory(&log->run, record->gc_id, text) ||
+		   detail__references(log->run.pause, text)) {
+		return;
+	} else if (view__starts(text, " ")) {
 		int64_t wall_ns = take_duration_back(&text);
 
 		if (wall_ns != UNKNOWN && view__skip_spaces(&text) == 2)
 			add_step(log, decorators__classify(record->brackets), text, wall_ns);
-	} else if (view__take(&text, "User=")) {
-		read_times(log, record, text);
-	} else if (!read_remark(&log->run, text)) {
-		if (may_be_phase(text))
-			read_phase(log, record);
-		else if (view__peek(text, 1) == ':' && view__peek(text, 2) == ' ')
-			message__workers(log, (struct view){ text.at + 3, text.end });
-		else
-			message__workers(log, text);
+	} else if (may_be_phase(text)) {
+		read_phase(log, record);
+	} else if (view__peek(text, 1) == ':' && view__peek(text, 2) == ' ') {
+		message__workers(log, (struct view){ text.at + 3, text.end });
+	} else if (!read_remark(&log->run, text) && !message__workers(log, text) &&
+		   !message__upgrade(log, text) && !message__take_trigger(log, &text)) {
+		take_warning(log, record, &text);
 	}
 }
 
@@ -296,7 +287,7 @@ static bool read_dropped(struct gclog_run *facts, struct view text)
 }
 
 /* Returns whether the line is the JVM's. With no tags, only its wording can show that. */
-static bool read_unnumbered(struct gclog *log, const struct record *record)
+static bool read_unnumbered(struct gclog *log, struct record *record)
 {
 	struct decorators decorators = decorators__classify(record->brackets);
 	struct view text = record->text;
@@ -323,6 +314,11 @@ static bool read_unnumbered(struct gclog *log, const struct record *record)
 			run__unread(&log->run, record->line);
 		return tagged;
 	}
+	if (message__take_trigger(log, &text) || take_warning(log, record, &text)) {
+		if (!tagged)
+			record->line.end = text.at;
+		return true;
+	}
 	if (message__unified_header(log, text)) {
 		read_stamp(log, record, &stamp);
 		return true;
@@ -330,6 +326,8 @@ static bool read_unnumbered(struct gclog *log, const struct record *record)
 	if (may_be_phase(text) && (decorated || view__starts(text, "Concurrent uncommit") ||
 				   view__search(text, " Stall (")))
 		return read_phase(log, record) || tagged;
+	if (decorated && view__take(&text, "Metaspace: "))
+		return memory__take_metaspace(&log->run.pause->phase.memory, &text) && tagged;
 	return message__uncommit(log, text) ||
 	       (view__is(text, "Promotion failed") && read_remark(&log->run, text)) || tagged;
 }
@@ -413,8 +411,12 @@ static bool is_whole(struct view line)
 	const char *space = memrchr(line.at, ' ', view__size(line));
 	struct view word = { space ? space + 1 : line.at, line.end };
 
-	if (view__is(word, "ns") || view__is(word, "seconds") || view__is(word, "total"))
+	if (view__is(word, "ns") || view__is(word, "seconds") || view__is(word, "total") ||
+	    view__is(word, "words") || view__is(word, "locked."))
 		return true;
+	if (view__ends(word, ")"))
+		return view__search(line, "Out Of Memory (") ||
+		       (view__ends(word, "%)") && view__search(line, "Garbage Collection ("));
 	if (!view__take_back(&word, "s"))
 		return false;
 	view__take_back(&word, "m");
@@ -441,7 +443,9 @@ HOT bool may_be_bare(struct view line)
 	       view__starts(line, "Concurrent Workers") || view__starts(line, "GC Workers") ||
 	       view__starts(line, "Allocation Stall") || view__starts(line, "Relocation Stall") ||
 	       view__starts(line, "Concurrent uncommit") || view__starts(line, "Uncommit") ||
-	       view__is(line, "Promotion failed");
+	       view__starts(line, "Heap Max Capacity") || view__starts(line, "Max Capacity") ||
+	       view__starts(line, "Heap Region Size") || view__starts(line, "Heap region size") ||
+	       view__starts(line, "Heap address") || view__is(line, "Promotion failed");
 }
 
 bool unified__line(struct gclog *log, struct view line, bool last)
@@ -492,7 +496,7 @@ static bool continues(const struct unified *unified, struct view held, struct vi
 	int64_t gc_id;
 
 	if (!view__size(next) || view__size(held) + view__size(next) >= MAX_JOINED ||
-	    *next.at == '[')
+	    *next.at == '[' || view__search(held, "Entering safepoint region: "))
 		return false;
 	if (ends_in_decorator(held)) {
 		view__skip_spaces(&next);
