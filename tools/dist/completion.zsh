@@ -14,8 +14,8 @@ _gcwhy() {
 		'trace:trace JVMs, save a recording and explain it'
 		'report:explain a recording, or GC logs alone'
 		'diff:compare two recordings or logs'
-		'top:show GC threads live'
-		'watch:record the rare bad pause, and serve metrics'
+		'top:show live which JVMs are hurt'
+		'watch:record serious harm, and serve metrics'
 		'doctor:say what this kernel and these JVMs allow'
 	)
 	if [[ $words[2] != -* ]]; then
@@ -53,7 +53,7 @@ _gcwhy() {
 	top) options=($live '--dir=[where to save recordings]:directory:_directories') ;;
 	watch)
 		options=($live '--dir=[where recordings go]:directory:_directories'
-			'--over=[save when a pause lasts this long]:milliseconds'
+			'--over=[save when a pause or freeze lasts this long]:milliseconds'
 			'--listen=[serve Prometheus metrics]:[address\:]port'
 			'--max-size=[delete the oldest recordings beyond this]:size'
 			'--window=[memory for recent events]:size' '--json[print verdicts as JSON]')

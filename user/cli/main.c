@@ -14,16 +14,16 @@ static const struct command {
 	  "Trace JVMs, save a recording and explain it (the default; root)" },
 	{ "report", command__report, "Explain a recording, or GC logs alone" },
 	{ "diff", command__diff, "Compare two recordings or logs, phase by phase" },
-	{ "top", command__top, "Show every JVM's GC threads live (root)" },
+	{ "top", command__top, "Show live which JVMs are hurt, and by what (root)" },
 	{ "watch", command__watch,
-	  "Record the rare bad pause, and serve Prometheus metrics (root)" },
+	  "Record serious harm when it comes, and serve Prometheus metrics (root)" },
 	{ "doctor", command__doctor, "Say what this kernel and these JVMs allow" },
 };
 
 static void print_help(FILE *out)
 {
 	fputs("Usage: gcwhy [COMMAND] [OPTION...]\n"
-	      "Why was this garbage collection slow, who caused it, and what do I change?\n\n",
+	      "Was my JVM hurt, was it the GC or the host, and what do I change?\n\n",
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].purpose);
