@@ -1,7 +1,34 @@
-# For `promtool test rules`: one starved JVM, one idle, and one busy but undisturbed.
+# For `promtool test rules`.
 rule_files:
   - ../../tools/deploy/alerts.yml
 tests:
+  # A throttled JVM, one with a single long pause, one that has just started, and a healthy one.
+  - interval: 15s
+    input_series:
+      - { series: 'gcwhy_severity{instance="h",jvm="throttled"}', values: 0+0x20 2+0x20 0+0x20 }
+      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="throttled",cause="cpu_quota",family="cpu"}', values: 0+0x20 10+10x20 210+0x20 }
+      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="throttled",cause="gc_work",family="jvm"}', values: 0+0.1x62 }
+      - { series: 'gcwhy_severity{instance="h",jvm="once"}', values: 0+0x30 2 0+0x30 }
+      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="once",cause="gc_work",family="jvm"}', values: 0+0x30 1+0x31 }
+      - { series: 'gcwhy_severity{instance="h",jvm="starting"}', values: _x31 2 2 0+0x20 }
+      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="starting",cause="cpu_quota",family="cpu"}', values: _x31 5 10+0x21 }
+      - { series: 'gcwhy_severity{instance="h",jvm="healthy"}', values: 0+0x62 }
+      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="healthy",cause="gc_work",family="jvm"}', values: 0+0.1x62 }
+      - { series: 'gcwhy_heap_live_bytes{instance="h",jvm="healthy"}', values: 40+0x62 }
+      - { series: 'gcwhy_heap_limit_bytes{instance="h",jvm="healthy"}', values: 100+0x62 }
+      - { series: 'gcwhy_heap_live_bytes{instance="h",jvm="once"}', values: 95+0x62 }
+      - { series: 'gcwhy_heap_limit_bytes{instance="h",jvm="once"}', values: 100+0x62 }
+    promql_expr_test:
+      - expr: count by (alertname, jvm, cause) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples:
+          - { labels: '{alertname="JvmSeriouslyHurt",jvm="throttled",cause="cpu_quota"}', value: 1 }
+      - expr: count by (alertname, jvm, cause) (ALERTS{alertstate="firing"})
+        eval_time: 14m
+        exp_samples:
+          - { labels: '{alertname="JvmHeapNearlyFull",jvm="once"}', value: 1 }
+
+  # One JVM whose GC is starved, one idle, and one busy but undisturbed.
   - interval: 1m
     input_series:
       - { series: 'gcwhy_gc_wall_seconds_total{instance="h",jvm="starved",kind="pause",cause="work"}', values: 0+0.2x10 }

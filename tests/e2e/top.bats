@@ -13,7 +13,7 @@ has_colour() {
 	start_jvm --cpus "${CPUS[0]}" live=24 alloc=0 gc=100
 	start_hogs 8 "${CPUS[0]}"
 	start_top "$GCWHY" top -p "$JVM"
-	wait_until shows "> *$JVM Workload .*other_process"
+	wait_until shows "^>SERIOUS +$JVM Workload .*% +other_process"
 	wait_until shows '^HELD THE GC UP.* hog '
 	wait_until shows '^TAKING THE CPU NOW +[0-9]+% '
 	wait_until shows '^(GC Thread#0|VM Thread) +#*=+'
@@ -51,6 +51,6 @@ has_colour() {
 	need_root
 	start_jvm
 	run -0 "$GCWHY" top -p "$JVM" -d 3
-	assert_contains "$output" "pid=$JVM gc=g1 pauses="
+	[[ $output =~ severity=[a-z]+\ pid=$JVM\ gc=g1\ pauses=.*\ denied=[0-9.]+%\ cause= ]]
 	refute_contains "$output" $'\033'
 }

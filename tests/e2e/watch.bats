@@ -8,6 +8,33 @@ logged_pauses() {
 	grep -ci 'real=' "$GC_LOG" || true
 }
 
+has_announced() {
+	jq -es "any(.[]; .pid == $1 and .severity == \"serious\" and .cause == \"$2\")" verdicts >/dev/null
+}
+
+# One at a time, so that each gets its own line, and none takes another's CPU.
+@test "a spiral of short full GCs, a throttled application and a freeze each save a recording" {
+	need_root
+	local cgroup frozen throttled
+	cgroup=$(new_cgroup cpu)
+	start_jvm alloc=0
+	frozen=$JVM
+	start_jvm --cgroup "$cgroup" alloc=0 spin=1
+	throttled=$JVM
+	start_jvm --gc serial -Xmx24m -Xmn4m live=21 alloc=50 churn=0
+	start_watch -p "$frozen,$throttled,$JVM" --json
+	wait_until has_announced "$JVM" heap_full
+	kill -KILL "$JVM"
+
+	cgroup_quota "$cgroup" 10000
+	wait_until has_announced "$throttled" cpu_quota
+	kill -STOP "$frozen"
+	wait_until has_announced "$frozen" frozen
+	stop_watch
+	"$GCWHY" report "$(jq -rs "map(select(.pid == $frozen))[0].recording" verdicts)" -o report.json
+	assert_json report.json ".jvms[] | select(.pid == $frozen) | .verdict.cause == \"frozen\""
+}
+
 @test "each pause is counted once, even where the log has no GC ids" {
 	need_root
 	need_command curl

@@ -14,6 +14,8 @@
 
 #define CHUNK_DATA_BYTES 1000
 
+static const struct judged healthy[METRICS_MAX_JVMS + 50];
+
 static struct report_phase phase_at(enum phase_kind kind, int64_t start_ms, int64_t wall_ms)
 {
 	return (struct report_phase){ .kind = kind,
@@ -39,6 +41,8 @@ static struct report_jvm *add_jvm(struct report *report, int64_t pid)
 
 	report_jvm__init(jvm);
 	jvm->pid = pid;
+	jvm->trace = xcalloc(1, sizeof(*jvm->trace));
+	jvm->trace->measures = ~0U;
 	jvm->phases = spool__new(&report->store);
 	return jvm;
 }
@@ -188,10 +192,11 @@ TEST(the_ring_lets_go_of_old_gaps)
 
 static int64_t check(struct alarm *alarm, struct report *report, struct incident *incident)
 {
-	int64_t triggers = alarm__check(alarm, closed(report), incident);
+	int64_t before = incident->triggers;
 
+	alarm__check(alarm, closed(report), healthy, incident);
 	report__free(report);
-	return triggers;
+	return incident->triggers - before;
 }
 
 TEST(triggers_merge_and_the_worst_stop_leads)
@@ -215,7 +220,7 @@ TEST(triggers_merge_and_the_worst_stop_leads)
 	add_phase(jvm, phase_at(PHASE_SAFEPOINT, 9000, 700), 0);
 	add_phase(jvm, phase_at(PHASE_STALL, 10000, 600), 0);
 	assert_int_equal(check(&alarm, report, &incident), 3);
-	assert_string_equal(incident.worst.name, "safepoint");
+	assert_string_equal(incident.worst.phase.name, "safepoint");
 	assert_int_equal(incident.worst.pid, 8);
 	assert_int_equal(incident.start_ns, 6400 * MSEC);
 	assert_int_equal(incident.opened_ns, 8400 * MSEC);
@@ -240,7 +245,7 @@ TEST(a_starved_cycle_is_summed_across_reports)
 	}
 	assert_int_equal(incident.worst.pid, 7);
 	assert_int_equal(incident.worst.start_ns, 1500 * MSEC);
-	assert_int_equal(incident.worst.cause, CAUSE_OTHER_PROCESS);
+	assert_int_equal(incident.worst.phase.cause, CAUSE_OTHER_PROCESS);
 	assert_int_equal(incident.worst.badness.ns, 640 * MSEC);
 	assert_int_equal(incident.end_ns, 2750 * MSEC);
 	alarm__release(&alarm);
@@ -283,19 +288,19 @@ TEST(a_storm_is_rate_limited_and_its_worst_is_kept)
 		read_all(flight.ring);
 		/* A saver for each step, so that none falls behind this sped-up clock. */
 		saver__start(&saver);
-		flight__update(&flight, closed(report));
+		flight__update(&flight, closed(report), healthy);
 		if (second == 600)
-			flight__finish(&flight);
+			flight__finish(&flight, false);
 		assert_true(saver__stop(&saver));
 		files += remove_recordings(directory);
 		report__free(report);
 	}
 	fclose(saver.out);
-	assert_int_equal(flight.triggers, 100);
-	/* Three at once, one a minute, and the one that is held at the end. */
-	assert_int_equal(saver.saved, 3 + 9 + 1);
+	assert_int_equal(flight.alarm.triggers, 100);
+	/* Three at once, and one a minute for three minutes. Then the waits double. */
+	assert_int_equal(saver.saved, 3 + 3 + 1);
 	assert_int_equal(files, saver.saved);
-	assert_non_null(strstr(lines, " pid 7 java: GC(1) pause took 650 ms (worst of 8). Saved "));
+	assert_non_null(strstr(lines, " GC(1) pause took 650 ms (worst of 8), "));
 	assert_int_equal(rmdir(directory), 0);
 	free(lines);
 	chunk_ring__free(flight.ring);
@@ -374,7 +379,7 @@ TEST(the_store_deletes_only_its_own_oldest)
 	chunk_ring__free(ring);
 }
 
-static char *page_after(struct metrics *metrics, struct report *report)
+static char *page_after(struct metrics *metrics, struct report *report, const struct judged *judged)
 {
 	static const struct own_metric own[] = {
 		{ "gcwhy_lost_events_total", "Lost.", UNKNOWN },
@@ -384,7 +389,7 @@ static char *page_after(struct metrics *metrics, struct report *report)
 	size_t size;
 	FILE *out = open_memstream(&page, &size);
 
-	metrics__add(metrics, closed(report));
+	metrics__add(metrics, closed(report), judged);
 	report__free(report);
 	metrics__write(metrics, own, COUNT_OF(own), out);
 	fclose(out);
@@ -401,9 +406,8 @@ TEST(metrics_are_escaped_bounded_and_dropped)
 	report->jvms[0].name = strings__add(&report->strings, "a\"b\n");
 	report->jvms[1].cgroup = "/kubepods/burstable/pod5e1b0c7a-1111-2222-3333-444455556666/"
 				 "3f2a9c1b7d4e00000000000000000000000000000000000000000000000000ab";
-	report->jvms[2].trace = xcalloc(1, sizeof(struct trace_evidence));
 	report->jvms[2].trace->measures = MEASURE_EVENTS;
-	char *page = page_after(&metrics, report);
+	char *page = page_after(&metrics, report, healthy);
 
 	assert_non_null(strstr(page, "{pid=\"1\",jvm=\"a\\\"b\\\\x0a\",kind=\"pause\",cause="
 				     "\"other_process\"} 0.250000\n"));
@@ -419,9 +423,53 @@ TEST(metrics_are_escaped_bounded_and_dropped)
 
 	report = report_until(11 + METRICS_LINGER_NS / SECOND);
 	add_phase(add_jvm(report, 4), phase_at(PHASE_PAUSE, 0, 1), 0);
-	page = page_after(&metrics, report);
+	page = page_after(&metrics, report, healthy);
 	assert_non_null(strstr(page, "_count{pid=\"4\"} 2\n"));
 	assert_null(strstr(page, "pid=\"5\""));
+	free(page);
+	metrics__release(&metrics);
+}
+
+static const struct judged throttled = {
+	{ SEVERITY_SERIOUS,
+	  CAUSE_CPU_QUOTA,
+	  VICTIM_APPLICATION,
+	  { 0, 0, 7 * SECOND, 0 },
+	  10 * SECOND },
+	{ 0, 0, 700 * MSEC },
+	{ [CAUSE_CPU_QUOTA] = 700 * MSEC },
+};
+
+TEST(metrics_have_the_judgement_and_leave_out_what_is_unknown)
+{
+	const struct judged judged[] = {
+		throttled, { { SEVERITY_UNKNOWN, CAUSE_UNKNOWN }, { 0, 0, UNKNOWN } }
+	};
+	struct metrics metrics = { 0 };
+	struct report *report = report_until(1);
+
+	add_jvm(report, 1)->heap_figures.live_bytes = 4096;
+	add_jvm(report, 2);
+	char *page = page_after(&metrics, report, judged);
+
+	assert_non_null(strstr(page, "gcwhy_severity{pid=\"1\"} 2\n"));
+	assert_non_null(strstr(page, "gcwhy_verdict{pid=\"1\",cause=\"cpu_quota\",family=\"cpu\","
+				     "victim=\"application\"} 1\n"));
+	assert_non_null(strstr(page, "{pid=\"1\",cause=\"cpu_quota\",family=\"cpu\"} 0.700000\n"));
+	assert_non_null(strstr(page, "{pid=\"1\",cause=\"heap_full\",family=\"jvm\"} 0.000000\n"));
+	assert_non_null(strstr(page, "gcwhy_heap_live_bytes{pid=\"1\"} 4096\n"));
+	assert_null(strstr(page, "gcwhy_heap_limit_bytes{"));
+	assert_null(strstr(page, "gcwhy_severity{pid=\"2\""));
+	assert_null(strstr(page, "gcwhy_denied_seconds_total{pid=\"2\""));
+	free(page);
+
+	/* JVM 1 is gone. */
+	report = report_until(2);
+	add_jvm(report, 2);
+	page = page_after(&metrics, report, judged);
+	assert_non_null(strstr(page, "gcwhy_denied_seconds_total{pid=\"1\"} 0.700000\n"));
+	assert_null(strstr(page, "gcwhy_severity{pid=\"1\""));
+	assert_null(strstr(page, "gcwhy_verdict{pid=\"1\""));
 	free(page);
 	metrics__release(&metrics);
 }
@@ -446,7 +494,7 @@ TEST(a_bare_port_means_loopback)
 	freeaddrinfo(address);
 }
 
-TEST(the_board_blames_for_ten_seconds_and_forgets_dead_jvms)
+TEST(the_board_puts_the_worst_first_and_forgets_old_blame_and_dead_jvms)
 {
 	struct board board = { 0 };
 
@@ -460,14 +508,11 @@ TEST(the_board_blames_for_ten_seconds_and_forgets_dead_jvms)
 				  second == 2 ? 8 : 0);
 		if (second == 1)
 			add_jvm(report, 3);
-		board__update(&board, closed(report));
+		board__update(&board, closed(report), (struct judged[]){ throttled, healthy[0] });
 		report__free(report);
 		assert_int_equal(arrlen(board.jvms), second == 1 ? 2 : 1);
-		bool blamed = second >= 2 && second < 12;
-
-		assert_int_equal(arrlast(board.jvms).cause,
-				 blamed ? CAUSE_OTHER_PROCESS : CAUSE_NONE);
-		assert_int_equal(arrlen(arrlast(board.jvms).culprits), blamed);
+		assert_int_equal(board.jvms->pid, 7);
+		assert_int_equal(arrlen(board.jvms->culprits), second >= 2 && second < 12);
 	}
 	assert_int_equal(arrlen(board.jvms[0].phases), BOARD_PHASES);
 	board__release(&board);
@@ -487,7 +532,7 @@ TEST(the_board_counts_all_of_a_flood_and_lists_the_latest)
 	}
 	arrput(report->processes, ((struct process_time){ 7, 100 * MSEC, "java" }));
 	arrput(report->processes, ((struct process_time){ 9, 800 * MSEC, "hog" }));
-	board__update(&board, closed(report));
+	board__update(&board, closed(report), healthy);
 	report__free(report);
 	assert_int_equal(board.jvms->pauses, 1000);
 	assert_int_equal(board.jvms->stopped_ns, 2000 * MSEC);
@@ -513,8 +558,10 @@ int main(void)
 		cmocka_unit_test(two_saves_wait_behind_a_stuck_one_and_the_rest_fail),
 		cmocka_unit_test(the_store_deletes_only_its_own_oldest),
 		cmocka_unit_test(metrics_are_escaped_bounded_and_dropped),
+		cmocka_unit_test(metrics_have_the_judgement_and_leave_out_what_is_unknown),
 		cmocka_unit_test(a_bare_port_means_loopback),
-		cmocka_unit_test(the_board_blames_for_ten_seconds_and_forgets_dead_jvms),
+		cmocka_unit_test(
+			the_board_puts_the_worst_first_and_forgets_old_blame_and_dead_jvms),
 		cmocka_unit_test(the_board_counts_all_of_a_flood_and_lists_the_latest),
 	};
 

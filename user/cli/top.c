@@ -82,7 +82,7 @@ static int refresh_board(struct top *top, struct error *error)
 
 	if (!report)
 		return 0;
-	board__update(&top->board, report);
+	board__update(&top->board, report, top->live.judges.judged);
 	describe(top);
 	if (top->screen.terminal)
 		return 0;
@@ -127,8 +127,9 @@ int command__top(int argc, char **argv)
 	static const struct argp argp = {
 		.options = option_table,
 		.parser = parse,
-		.doc = "Shows every JVM's GC threads, its latest phases and who holds them up, "
-		       "each second."
+		.doc = "Shows each second how badly every JVM is hurt and by what, the worst "
+		       "first; and "
+		       "its GC threads, its latest phases and who holds them up."
 		       "\vKeys: Tab chooses a JVM, Up and Down a phase, w the worst; Enter opens "
 		       "it; s saves the last minute as a recording; q quits. "
 		       "Where the output is no terminal, it prints a line for each JVM each "

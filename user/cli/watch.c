@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "host/procfs.h"
+#include "model/thresholds.h"
 #include "watch/exporter.h"
 #include "watch/flight.h"
 #include "watch/metrics.h"
@@ -23,8 +24,8 @@ static const struct argp_option option_table[] = {
 	{ "pid", 'p', "PID", 0, "Watch only this JVM, until it exits; may be repeated", 0 },
 	{ "dir", OPTION_DIR, "DIR", 0, "Where recordings go (required)", 0 },
 	{ "over", OPTION_OVER, "MS", 0,
-	  "Save when a pause, safepoint or stall lasts this long, or a starved concurrent cycle "
-	  "loses it (default 500)",
+	  "Save when a pause, safepoint, stall or freeze lasts this long, or a starved concurrent "
+	  "cycle loses it (default 500). Above 500, a serious JVM must also lose this much in 10 s",
 	  0 },
 	{ "listen", OPTION_LISTEN, "[ADDR:]PORT", 0,
 	  "Serve Prometheus metrics; a bare port means loopback", 0 },
@@ -101,7 +102,7 @@ static void publish(struct watch *watch)
 		  progress->bpf_refusal ? UNKNOWN : progress->lost_events },
 		{ "gcwhy_dropped_chunks_total", "Chunks dropped because the analysis fell behind.",
 		  chunk_ring__dropped(watch->live.ring) },
-		{ "gcwhy_triggers_total", "Phases that passed --over.", watch->flight.triggers },
+		{ "gcwhy_triggers_total", "Triggers, saved or not.", watch->flight.alarm.triggers },
 		{ "gcwhy_recordings_total", "Recordings saved.", watch->saver.saved },
 		{ "gcwhy_failed_recordings_total", "Recordings that could not be saved.",
 		  watch->saver.failed },
@@ -127,9 +128,9 @@ static void take_report(struct watch *watch)
 	const struct report *report = live__report(&watch->live);
 
 	if (report)
-		flight__update(&watch->flight, report);
+		flight__update(&watch->flight, report, watch->live.judges.judged);
 	if (report && watch->exporter)
-		metrics__add(&watch->metrics, report);
+		metrics__add(&watch->metrics, report, watch->live.judges.judged);
 	if (watch->exporter)
 		publish(watch);
 }
@@ -150,7 +151,7 @@ static void run(struct watch *watch)
 	do
 		take_report(watch);
 	while (live->behind);
-	flight__finish(&watch->flight);
+	flight__finish(&watch->flight, !live->progress.jvms_alive);
 }
 
 static int start(struct watch *watch, struct error *error)
@@ -170,7 +171,8 @@ static int start(struct watch *watch, struct error *error)
 		publish(watch);
 		complain("serving %s", watch->url);
 	}
-	complain("watching for stops over %s; recordings go to %s; kill -USR1 %d saves one now",
+	complain("watching for serious harm and stops over %s; recordings go to %s; kill -USR1 %d "
+		 "saves one now",
 		 duration(watch->flight.alarm.over_ns).text, watch->saver.store.path, getpid());
 	return 0;
 }
@@ -181,7 +183,8 @@ int command__watch(int argc, char **argv)
 		.options = option_table,
 		.parser = parse,
 		.doc = "Keeps the last minutes of every JVM in memory, and saves a recording and "
-		       "prints a verdict when a GC is slow."
+		       "prints a verdict when one is seriously hurt: by its GC, a freeze or a lack "
+		       "of CPU."
 		       "\vSIGUSR1 saves the last minute at once. Read a recording with gcwhy "
 		       "report.",
 	};
@@ -190,7 +193,7 @@ int command__watch(int argc, char **argv)
 			  .period_ns = 2 * SECOND,
 			  .delay_ns = SECOND },
 		.saver = { .store.max_bytes = 1 << 30, .announce = announce__text, .out = stdout },
-		.flight = { .saver = &watch.saver, .alarm.over_ns = 500 * MSEC },
+		.flight = { .saver = &watch.saver, .alarm.over_ns = SERIOUS_LONGEST_NS },
 	};
 	struct error error;
 

@@ -1,37 +1,24 @@
-/* Which phases of a running capture are worth a recording, and which of them is the worst. */
+/* Finds the triggers in the reports of a running capture. */
 #pragma once
 
-#include "model/report.h"
-
-/* A phase that raised the alarm. It holds no pointers, since it outlives its report. */
-struct trigger {
-	int64_t pid, gc_id;
-	char name[128];
-	enum phase_kind kind;
-	enum cause cause;
-	int64_t start_ns, epoch_ns, wall_ns;
-	struct badness badness;
-};
-
-struct trigger trigger__of(const struct report_jvm *jvm, const struct report_phase *phase);
-
-/* Triggers that came close together. Zeroed, it is none, and any other is worse. */
-struct incident {
-	int64_t triggers;
-	int64_t start_ns, end_ns; /* of all of them */
-	int64_t opened_ns;	  /* the end of the first */
-	struct trigger worst;
-};
+#include "diagnose/trigger.h"
 
 /* The caller sets `over_ns` and zeroes the rest. */
 struct alarm {
 	int64_t over_ns;
-	struct cycle *cycles; /* the latest of each JVM, which may span many reports */
+	int64_t triggers; /* ever */
+	int64_t repeats;  /* those that were worth no recording; the caller may reset it */
+	/* The latest run of triggers, from any JVMs, with no gap that would end an episode. */
+	struct interval trouble;
+	struct watched *jvms;
 };
 
 /*
- * Adds to the incident each phase that held the application for `over_ns`, and each concurrent
- * cycle that starvation has cost as much. Returns their number.
+ * Adds to the incident the report's triggers that are worth a recording. `judged` has an element
+ * for each of its JVMs. A JVM that it lacks has exited.
  */
-int64_t alarm__check(struct alarm *alarm, const struct report *report, struct incident *incident);
+void alarm__check(struct alarm *alarm, const struct report *report, const struct judged *judged,
+		  struct incident *incident);
+/* When the trouble began that still goes on, or 0. */
+int64_t alarm__trouble_since(const struct alarm *alarm, int64_t now_ns);
 void alarm__release(struct alarm *alarm);

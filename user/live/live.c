@@ -62,6 +62,7 @@ void live__release(struct live *live)
 {
 	live__end_capture(live);
 	feed__free(live->feed);
+	judges__release(&live->judges);
 	chunk_ring__free(live->ring);
 	arrfree(live->scope.pids);
 	if (live->signals >= 0)
@@ -133,7 +134,11 @@ const struct report *live__report(struct live *live)
 	/* While chunks are being dropped, an empty report would pass for a quiet time. */
 	if (until_ns == NEVER && live->capture)
 		return NULL;
-	return feed__report(live->feed, !live->capture && !live->behind);
+	const struct report *report = feed__report(live->feed, !live->capture && !live->behind);
+
+	if (report)
+		judges__add(&live->judges, report);
+	return report;
 }
 
 void live__end_capture(struct live *live)

@@ -3,6 +3,7 @@
 
 #include "diagnose/alarm.h"
 #include "live/chunk_ring.h"
+#include "live/judges.h"
 
 #define LIVE_RING_BYTES (8 << 20)
 /* How far back a save on demand goes. */
@@ -28,6 +29,7 @@ struct live {
 	struct capture_progress progress;
 	struct chunk_ring *ring;
 	struct feed *feed;
+	struct judges judges;
 	int signals;
 	int64_t report_due_ns, end_ns; /* on CLOCK_MONOTONIC */
 	int64_t save_due_ns;	       /* NEVER unless a SIGUSR1 is still to be answered */
@@ -49,7 +51,10 @@ enum live_event {
 /* Sleeps until there is something to do. `input` may be -1. Updates `progress`. */
 enum live_event live__wait(struct live *live, int input);
 
-/* Analyses the chunks that are new. The report is as feed__report() describes, and may be NULL. */
+/*
+ * Analyses the chunks that are new, and has `judges` judge them. The report is as feed__report()
+ * describes, and may be NULL.
+ */
 const struct report *live__report(struct live *live);
 
 /* Stops the capture. The next report that does not leave `behind` set is the last. */

@@ -49,8 +49,8 @@ static bool is_own(int directory, const char *name, int64_t *bytes)
 	return size > 0 && reader__recognises(&header, size);
 }
 
-/* Keeps the newest that fit, and none before the first that does not. */
-static void make_room(int directory, int64_t room)
+/* Keeps the newest that fit beside the spared one, and none before the first that does not. */
+static void make_room(int directory, int64_t room, const char *spared)
 {
 	struct dirent **entries = NULL;
 	regex_t pattern;
@@ -58,10 +58,13 @@ static void make_room(int directory, int64_t room)
 
 	if (regcomp(&pattern, OWN_NAME, REG_EXTENDED | REG_NOSUB))
 		return;
+	if (spared && is_own(directory, spared, &bytes))
+		room -= bytes;
 	for (int i = scandirat(directory, ".", &entries, NULL, alphasort) - 1; i >= 0; i--) {
 		const char *name = entries[i]->d_name;
 
-		if (!regexec(&pattern, name, 0, NULL, 0) && is_own(directory, name, &bytes)) {
+		if (strcmp(name, spared ?: "") != 0 && !regexec(&pattern, name, 0, NULL, 0) &&
+		    is_own(directory, name, &bytes)) {
 			room -= bytes;
 			if (room < 0)
 				unlinkat(directory, name, 0);
@@ -126,7 +129,7 @@ int store__save(const struct store *store, int snapshot, int64_t pid, char **pat
 
 	if (!code) {
 		if (store->max_bytes)
-			make_room(directory, store->max_bytes - size);
+			make_room(directory, store->max_bytes - size, store->spared);
 		code = copy_in(directory, name, snapshot, size);
 		close(directory);
 	}

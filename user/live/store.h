@@ -6,6 +6,7 @@
 struct store {
 	const char *path;
 	int64_t max_bytes; /* 0: nothing is ever deleted */
+	char *spared;	   /* the name of one that must stay, or NULL */
 };
 
 /* Makes the directory if need be, and checks that it can be written. */

@@ -4,7 +4,6 @@
 
 #include "render/text/layout.h"
 
-#define RECENT_NS (10 * SECOND)
 #define THREADS_OF_A_PHASE 32
 #define SHORTEST_SAFEPOINT_NS MSEC
 
@@ -134,19 +133,15 @@ static void add_culprit(struct board_jvm *shown, const struct board_share *blame
 	arrput(shown->culprits, *blame);
 }
 
-/* Only phases that have a cause count, so that a healthy JVM blames nobody. */
-static void sum_up_recent(struct board_jvm *shown, int64_t now_ns)
+/* A healthy JVM blames nobody, and nor does a phase that lost little. */
+static void find_culprits(struct board_jvm *shown, int64_t now_ns)
 {
-	int64_t lost_ns[LOSSES_END] = { 0 };
-
 	arrfree(shown->culprits);
-	shown->cause = CAUSE_NONE;
+	if (shown->judgement.severity == SEVERITY_HEALTHY)
+		return;
 	arr_each (phase, shown->phases) {
-		if (phase->end_ns < now_ns - RECENT_NS || phase->cause == CAUSE_NONE)
+		if (phase->end_ns < now_ns - JUDGED_WINDOW_NS || phase->cause == CAUSE_NONE)
 			continue;
-		lost_ns[phase->cause] += phase->parts[phase->cause];
-		if (lost_ns[phase->cause] > lost_ns[shown->cause])
-			shown->cause = phase->cause;
 		for (int i = 0; i < BOARD_BLAMES && phase->blames[i].ns; i++)
 			add_culprit(shown, &phase->blames[i]);
 	}
@@ -158,12 +153,13 @@ static void update_jvm(struct board_jvm *shown, const struct report_jvm *jvm, in
 	copy_text(shown->name, sizeof(shown->name), jvm->name ?: "java");
 	shown->pid = jvm->pid;
 	shown->collector = jvm->collector;
+	shown->heap = jvm->heap_figures;
 	arrfree(shown->threads);
 	arr_each (thread, jvm->threads)
 		add_thread(&shown->threads, thread, thread->ns);
 	arr_sort(shown->threads, busiest_first);
 	add_phases(shown, jvm);
-	sum_up_recent(shown, now_ns);
+	find_culprits(shown, now_ns);
 }
 
 void board__release(struct board *board)
@@ -178,9 +174,16 @@ void board__release(struct board *board)
 	arrfree(board->busiest);
 }
 
-DEFINE_ORDER(by_pid, struct board_jvm, COMPARE(a->pid, b->pid))
+/* Healthy JVMs keep their places, whatever little they lose. */
+static int64_t harm_ns(const struct board_jvm *jvm)
+{
+	return jvm->judgement.severity >= SEVERITY_MINOR ? harm__in_all_ns(&jvm->judgement.harm)
+							 : 0;
+}
 
-void board__update(struct board *board, const struct report *report)
+DEFINE_ORDER(worst_first, struct board_jvm, COMPARE(b->judgement.severity, a->judgement.severity) ?: COMPARE(harm_ns(b), harm_ns(a)) ?: COMPARE(a->pid, b->pid))
+
+void board__update(struct board *board, const struct report *report, const struct judged *judged)
 {
 	struct board next = { .interval_ns = MAX(report->end_ns - report->start_ns, 1) };
 
@@ -194,10 +197,11 @@ void board__update(struct board *board, const struct report *report)
 			*old = (struct board_jvm){ 0 };
 			break;
 		}
+		shown.judgement = judged++->recent;
 		update_jvm(&shown, jvm, report->end_ns);
 		arrput(next.jvms, shown);
 	}
-	arr_sort(next.jvms, by_pid);
+	arr_sort(next.jvms, worst_first);
 	arr_each (process, report->processes) {
 		const char *name = process->name;
 
@@ -221,11 +225,14 @@ void board__print(const struct board *board, FILE *out)
 	if (!arrlen(board->jvms))
 		fprintf(out, "%s no JVM is running\n", stamp);
 	arr_each (jvm, board->jvms) {
+		const struct judgement *judgement = &jvm->judgement;
+
 		fprintf(out,
-			"%s pid=%" PRId64 " gc=%s pauses=%" PRId64
+			"%s severity=%s pid=%" PRId64 " gc=%s pauses=%" PRId64
 			" stopped_ms=%.1f longest_ms=%.1f",
-			stamp, jvm->pid, collectors[jvm->collector].name, jvm->pauses,
-			to_ms(jvm->stopped_ns), to_ms(jvm->longest_ns));
+			stamp, severity_names[judgement->severity], jvm->pid,
+			collectors[jvm->collector].name, jvm->pauses, to_ms(jvm->stopped_ns),
+			to_ms(jvm->longest_ns));
 		for (enum state state = STATE_ON_CPU; state <= STATE_THROTTLED; state++) {
 			int64_t ns = 0;
 
@@ -233,7 +240,11 @@ void board__print(const struct board *board, FILE *out)
 				ns += thread->ns[state];
 			fprintf(out, " %s_ms=%.1f", state_names[state], to_ms(ns));
 		}
-		fprintf(out, " cause=%s  %s", causes[jvm->cause].name, jvm->name);
+		fprintf(out, " stopped=%s stalled=%s denied=%s cause=%s  %s",
+			judgement__share(judgement, judgement->harm.stopped_ns).text,
+			judgement__share(judgement, judgement->harm.stalled_ns).text,
+			judgement__share(judgement, judgement->harm.denied_ns).text,
+			causes[judgement->cause].name, jvm->name);
 		if (arrlen(jvm->culprits))
 			fprintf(out, ", held up by %s", jvm->culprits[0].name);
 		if (arrlen(jvm->culprits) && jvm->culprits[0].pid > 0)

@@ -37,23 +37,25 @@ struct board_jvm {
 	int64_t pid;
 	char name[64];
 	enum collector collector;
+	struct heap_figures heap;
 	/* In the last interval. */
 	int64_t pauses, stopped_ns, longest_ns;
 	struct board_thread *threads; /* GC and VM threads, the busiest first */
 	/* In the last ten seconds. */
-	enum cause cause; /* of the phases that lost the most time */
+	struct judgement judgement;
 	struct board_share *culprits;
 	struct board_phase *phases; /* oldest first */
 };
 
 /* Starts zeroed. */
 struct board {
-	struct board_jvm *jvms;	     /* by pid */
+	struct board_jvm *jvms;	     /* the worst first */
 	struct board_share *busiest; /* on the whole host in the last interval, if that is known */
 	int64_t interval_ns;
 };
 
-void board__update(struct board *board, const struct report *report);
+/* `judged` has an element for each of the report's JVMs. */
+void board__update(struct board *board, const struct report *report, const struct judged *judged);
 void board__release(struct board *board);
 /* A line for each JVM, for an output that is no terminal. */
 void board__print(const struct board *board, FILE *out);

@@ -16,8 +16,9 @@
 #define FIGURE_COLUMNS 36 /* the four columns to the right of a thread's bar */
 #define CULPRIT_ROWS 2
 
-#define PART_PAIR(part) ((short)(1 + (part)))
-#define STATE_PAIR(state) ((short)(1 + PART_COUNT + (state)))
+#define CAUSE_PAIR(cause) ((short)(1 + (cause)))
+#define STATE_PAIR(state) ((short)(1 + CAUSE_COUNT + (state)))
+#define SEVERITY_PAIR(severity) STATE_PAIR(STATE_COUNT + (severity))
 
 /* Bars can be read without colour. */
 static const char state_marks[STATE_COUNT] = { '#', '=', '!', '.', '~', '?' };
@@ -44,8 +45,13 @@ bool screen__open(struct screen *screen)
 	if ((no_colour && *no_colour) || tigetnum("colors") < 256 || start_color() != OK ||
 	    use_default_colors() != OK)
 		return true;
-	for (enum cause part = 0; part < PART_COUNT; part++)
-		init_pair(PART_PAIR(part), causes[part].colour.xterm, -1);
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		init_pair(CAUSE_PAIR(cause), causes[cause].colour.xterm, -1);
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
+		struct colour colour = palette__severity(severity)->colour;
+
+		init_pair(SEVERITY_PAIR(severity), palette__ink(colour.rgb).xterm, colour.xterm);
+	}
 	for (enum state state = 0; state < STATE_COUNT; state++)
 		init_pair(STATE_PAIR(state), palette__state(state)->xterm, -1);
 	return true;
@@ -95,7 +101,7 @@ static bool next_row(int *row)
 
 static void put_cause(enum cause cause)
 {
-	put(cause == CAUSE_NONE ? A_NORMAL : A_BOLD | COLOR_PAIR(PART_PAIR(cause)), "%s",
+	put(cause == CAUSE_NONE ? A_NORMAL : A_BOLD | COLOR_PAIR(CAUSE_PAIR(cause)), "%s",
 	    causes[cause].name);
 }
 
@@ -181,24 +187,41 @@ static void draw_culprits(const struct board *board, const struct board_jvm *jvm
 
 static void draw_jvms(const struct board *board, ptrdiff_t chosen, int *row)
 {
-	int rows = MAX(LINES / 5, 1), name = MAX(MIN(COLS - 66, 50), 8);
+	int rows = MAX(LINES / 5, 1), name = MAX(MIN(COLS - 65, 50), 8);
 	ptrdiff_t first = MAX(chosen - rows + 1, 0);
 
 	if (next_row(row))
-		put(A_BOLD, "%8s %-*s %-10s %6s %7s %8s  %s", "PID", name, "JVM", "GC", "PAUSES",
-		    "STOPPED", "LONGEST", "CAUSE, 10 s");
+		put(A_BOLD, "%-10s%8s %-*s %7s %7s %6s  %s", " LAST 10 s", "PID", name, "JVM",
+		    "STOPPED", "STALLED", "DENIED", "CAUSE");
 	for (ptrdiff_t i = first; i < MIN(arrlen(board->jvms), first + rows) && next_row(row);
 	     i++) {
 		const struct board_jvm *jvm = &board->jvms[i];
+		const struct judgement *judgement = &jvm->judgement;
 
-		put(i == chosen ? A_BOLD : A_NORMAL,
-		    "%c%7" PRId64 " %s %-10s %6" PRId64 " %7s %8s  ", i == chosen ? '>' : ' ',
-		    jvm->pid, layout__fit(jvm->name, name).text,
-		    jvm->collector ? collectors[jvm->collector].title : "?", jvm->pauses,
-		    percent(MIN((double)jvm->stopped_ns / (double)board->interval_ns, 1)).text,
-		    jvm->longest_ns ? duration(jvm->longest_ns).text : "-");
-		put_cause(jvm->cause);
+		put(A_BOLD, "%c", i == chosen ? '>' : ' ');
+		put(A_BOLD | COLOR_PAIR(SEVERITY_PAIR(judgement->severity)), "%-7s",
+		    palette__severity(judgement->severity)->label);
+		put(i == chosen ? A_BOLD : A_NORMAL, "%10" PRId64 " %s %7s %7s %6s  ", jvm->pid,
+		    layout__fit(jvm->name, name).text,
+		    judgement__share(judgement, judgement->harm.stopped_ns).text,
+		    judgement__share(judgement, judgement->harm.stalled_ns).text,
+		    judgement__share(judgement, judgement->harm.denied_ns).text);
+		put_cause(judgement->cause);
 	}
+}
+
+static void draw_chosen(const struct board_jvm *jvm, int *row)
+{
+	if (!next_row(row))
+		return;
+	if (jvm->collector)
+		put(A_NORMAL, "%s   ", collectors[jvm->collector].title);
+	if (jvm->heap.live_bytes != UNKNOWN)
+		put(A_NORMAL, "heap %s live of %s   ", byte_size(jvm->heap.live_bytes).text,
+		    byte_size(jvm->heap.limit_bytes).text);
+	put(A_NORMAL, "last second: %s", counted(jvm->pauses, "pause").text);
+	if (jvm->longest_ns)
+		put(A_NORMAL, ", longest stop %s", duration(jvm->longest_ns).text);
 }
 
 static ptrdiff_t chosen_jvm(const struct screen *screen, const struct board *board)
@@ -255,6 +278,7 @@ static void draw_overview(const struct screen *screen, const struct board *board
 
 	draw_jvms(board, chosen, row);
 	next_row(row);
+	draw_chosen(jvm, row);
 	draw_threads(jvm->threads, MAX((LINES - *row - CULPRIT_ROWS - 5) / 2, 1), row);
 	next_row(row);
 	draw_culprits(board, jvm, row);
@@ -287,7 +311,7 @@ static void draw_open_phase(const struct board_phase *phase, int *row)
 			continue;
 		put(A_NORMAL, "  %-24s %9s  ", causes[part].title,
 		    duration(phase->parts[part]).text);
-		put(COLOR_PAIR(PART_PAIR(part)), "%s",
+		put(COLOR_PAIR(CAUSE_PAIR(part)), "%s",
 		    layout__bar(phase->parts[part], phase->wall_ns).text);
 	}
 	next_row(row);

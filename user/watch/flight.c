@@ -18,7 +18,7 @@ static void close_incident(struct flight *flight)
 	const struct incident *open = &flight->open;
 	struct save *held = &flight->held;
 
-	if (badness__exceeds(open->worst.badness, held->incident.worst.badness)) {
+	if (trigger__is_worse(&open->worst, &held->incident.worst)) {
 		if (held->incident.triggers && held->snapshot >= 0)
 			close(held->snapshot);
 		held->unsaved += held->incident.triggers;
@@ -32,18 +32,27 @@ static void close_incident(struct flight *flight)
 	flight->open = (struct incident){ 0 };
 }
 
+static void submit(struct flight *flight, struct save *save)
+{
+	save->trouble_ns = alarm__trouble_since(&flight->alarm, flight->now_ns);
+	saver__submit(flight->saver, save);
+}
+
 static void submit_held(struct flight *flight)
 {
-	saver__submit(flight->saver, &flight->held);
+	flight->held.unsaved += flight->alarm.repeats;
+	flight->alarm.repeats = 0;
+	submit(flight, &flight->held);
 	flight->held = (struct save){ 0 };
 }
 
-void flight__update(struct flight *flight, const struct report *report)
+void flight__update(struct flight *flight, const struct report *report, const struct judged *judged)
 {
 	struct incident *open = &flight->open;
 	int64_t now_ns = report->end_ns;
 
-	flight->triggers += alarm__check(&flight->alarm, report, open);
+	flight->now_ns = now_ns;
+	alarm__check(&flight->alarm, report, judged, open);
 	if (open->triggers &&
 	    (now_ns >= MIN(open->end_ns + AFTER_NS, open->opened_ns + LONGEST_INCIDENT_NS) ||
 	     chunk_ring__share_since(flight->ring, open->start_ns) > CROWDED))
@@ -59,11 +68,14 @@ void flight__save_now(struct flight *flight)
 {
 	struct save save = { .snapshot = chunk_ring__snapshot(flight->ring, NEVER, LIVE_SAVED_NS) };
 
-	saver__submit(flight->saver, &save);
+	submit(flight, &save);
 }
 
-void flight__finish(struct flight *flight)
+void flight__finish(struct flight *flight, bool exited)
 {
+	if (exited)
+		alarm__check(&flight->alarm, &(struct report){ .end_ns = flight->now_ns }, NULL,
+			     &flight->open);
 	if (flight->open.triggers)
 		close_incident(flight);
 	if (flight->held.incident.triggers)

@@ -10,6 +10,44 @@ static const int bucket_ms[] = {
 	1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 30000
 };
 
+/* A JVM's metrics that have no label of their own. */
+enum scalar {
+	SCALAR_STOPPED,
+	SCALAR_STALLED,
+	SCALAR_DENIED,
+	SCALAR_SEVERITY,
+	SCALAR_LIVE,
+	SCALAR_LIMIT,
+	SCALAR_ALLOCATED,
+	SCALAR_PROMOTED,
+	SCALAR_COUNT,
+};
+
+#define FIRST_GAUGE SCALAR_SEVERITY
+
+static const struct {
+	const char *name, *help;
+} scalars[SCALAR_COUNT] = {
+	[SCALAR_STOPPED] = { "gcwhy_stopped_seconds_total", "Time in pauses and safepoints." },
+	[SCALAR_STALLED] = { "gcwhy_stalled_seconds_total",
+			     "Time in allocation stalls or pacing." },
+	[SCALAR_DENIED] = { "gcwhy_denied_seconds_total",
+			    "Time in which the application was denied its CPUs." },
+	[SCALAR_SEVERITY] = { "gcwhy_severity",
+			      "Of the last 10 s: 0 healthy, 1 minor, 2 serious." },
+	[SCALAR_LIVE] = { "gcwhy_heap_live_bytes", "The live set." },
+	[SCALAR_LIMIT] = { "gcwhy_heap_limit_bytes", "The most that the heap may grow to." },
+	[SCALAR_ALLOCATED] = { "gcwhy_heap_allocated_bytes_per_second", "The allocation rate." },
+	[SCALAR_PROMOTED] = { "gcwhy_heap_promoted_bytes_per_second", "The promotion rate." },
+};
+
+static const int64_t severity_values[SEVERITY_COUNT] = {
+	[SEVERITY_HEALTHY] = 0,
+	[SEVERITY_UNKNOWN] = UNKNOWN,
+	[SEVERITY_MINOR] = 1,
+	[SEVERITY_SERIOUS] = 2,
+};
+
 struct series {
 	int64_t pid; /* UNKNOWN for the others */
 	char *labels;
@@ -17,7 +55,11 @@ struct series {
 	int64_t wall_ns[PHASE_KIND_COUNT][PART_COUNT];
 	int64_t thread_ns[ROLE_COUNT][STATE_COUNT];
 	int64_t pauses[COUNT_OF(bucket_ms) + 1], paused_ns;
-	bool unmeasurable[PART_COUNT];
+	bool unmeasurable[CAUSE_COUNT];
+	int64_t scalars[SCALAR_COUNT];
+	int64_t harm_ns[CAUSE_COUNT];
+	bool is_judged; /* in the latest report */
+	struct judgement judgement;
 };
 
 void metrics__release(struct metrics *metrics)
@@ -65,6 +107,8 @@ static struct series *series_of(struct metrics *metrics, int64_t pid)
 	if (arrlen(metrics->jvms) >= METRICS_MAX_JVMS && pid != UNKNOWN)
 		return NULL;
 	arrput(metrics->jvms, ((struct series){ .pid = pid }));
+	for (enum scalar scalar = 0; scalar < SCALAR_COUNT; scalar++)
+		arrlast(metrics->jvms).scalars[scalar] = UNKNOWN;
 	return &arrlast(metrics->jvms);
 }
 
@@ -84,15 +128,40 @@ static void add_phase(struct series *series, const struct report_phase *phase)
 	series->paused_ns += phase->wall_ns;
 }
 
-static void add_jvm(struct metrics *metrics, const struct report_jvm *jvm, int64_t now_ns)
+/* The others share the worst of their judgements, and have no heap. */
+static void add_judged(struct series *series, const struct judged *judged,
+		       const struct heap_figures *heap)
+{
+	int64_t *values = series->scalars;
+
+	values[SCALAR_STOPPED] = known_sum(values[SCALAR_STOPPED], judged->harm.stopped_ns);
+	values[SCALAR_STALLED] = known_sum(values[SCALAR_STALLED], judged->harm.stalled_ns);
+	values[SCALAR_DENIED] = known_sum(values[SCALAR_DENIED], judged->harm.denied_ns);
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		series->harm_ns[cause] += MAX(judged->harm_ns[cause], 0);
+	if (!series->is_judged || judged->recent.severity > series->judgement.severity)
+		series->judgement = judged->recent;
+	series->is_judged = true;
+	values[SCALAR_SEVERITY] = severity_values[series->judgement.severity];
+	if (series->pid == UNKNOWN)
+		return;
+	values[SCALAR_LIVE] = heap->live_bytes;
+	values[SCALAR_LIMIT] = heap->limit_bytes;
+	values[SCALAR_ALLOCATED] = heap->allocated_bytes_per_s;
+	values[SCALAR_PROMOTED] = heap->promoted_bytes_per_s;
+}
+
+static void add_jvm(struct metrics *metrics, const struct report_jvm *jvm,
+		    const struct judged *judged, int64_t now_ns)
 {
 	struct series *series = series_of(metrics, jvm->pid) ?: series_of(metrics, UNKNOWN);
 
 	free(series->labels);
 	series->labels = series->pid == UNKNOWN ? xstrdup("jvm=\"(others)\"") : labels_of(jvm);
 	series->reported_ns = now_ns;
-	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++)
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++)
 		series->unmeasurable[cause] = !report_jvm__can_measure(jvm, cause);
+	add_judged(series, judged, &jvm->heap_figures);
 	phases_each (phase, jvm)
 		add_phase(series, phase);
 	arr_each (thread, jvm->threads)
@@ -100,10 +169,12 @@ static void add_jvm(struct metrics *metrics, const struct report_jvm *jvm, int64
 			series->thread_ns[thread->role][state] += MAX(thread->ns[state], 0);
 }
 
-void metrics__add(struct metrics *metrics, const struct report *report)
+void metrics__add(struct metrics *metrics, const struct report *report, const struct judged *judged)
 {
+	arr_each (series, metrics->jvms)
+		series->is_judged = false;
 	arr_each (jvm, report->jvms)
-		add_jvm(metrics, jvm, report->end_ns);
+		add_jvm(metrics, jvm, judged++, report->end_ns);
 	for (ptrdiff_t i = arrlen(metrics->jvms) - 1; i >= 0; i--) {
 		if (metrics->jvms[i].reported_ns >= report->end_ns - METRICS_LINGER_NS)
 			continue;
@@ -177,19 +248,89 @@ static void put_pauses(FILE *out, const struct series *series)
 	put_seconds(out, series->paused_ns);
 }
 
+static void put_cause(FILE *out, enum cause cause)
+{
+	const char *family = family_names[causes[cause].family];
+
+	fprintf(out, ",cause=\"%s\"", causes[cause].name);
+	if (family)
+		fprintf(out, ",family=\"%s\"", family);
+}
+
+static void put_harm(FILE *out, const struct series *series)
+{
+	for (enum cause cause = FIRST_CAUSE; cause < CAUSE_COUNT; cause++) {
+		if ((series->unmeasurable[cause] || cause == PART_NESTED_PAUSE) &&
+		    !series->harm_ns[cause])
+			continue;
+		fprintf(out, "gcwhy_harm_seconds_total{%s", series->labels);
+		put_cause(out, cause);
+		fputc('}', out);
+		put_seconds(out, series->harm_ns[cause]);
+	}
+}
+
+static void put_verdict(FILE *out, const struct series *series)
+{
+	const char *victim = victim_names[series->judgement.victim];
+
+	if (!series->is_judged)
+		return;
+	fprintf(out, "gcwhy_verdict{%s", series->labels);
+	put_cause(out, series->judgement.cause);
+	if (victim)
+		fprintf(out, ",victim=\"%s\"", victim);
+	fputs("} 1\n", out);
+}
+
+/* A name tells its metric's type, and whether the value is nanoseconds. */
+static void put_named_family(FILE *out, const char *name, const char *help)
+{
+	put_family(out, name, strstr(name, "_total") ? "counter" : "gauge", help);
+}
+
+static void put_named_value(FILE *out, const char *name, int64_t value)
+{
+	if (strstr(name, "_seconds"))
+		put_seconds(out, value);
+	else
+		fprintf(out, " %" PRId64 "\n", value);
+}
+
+/* The gauges of a JVM that is gone would be stale, so only its counters linger. */
+static void put_scalar(FILE *out, const struct metrics *metrics, enum scalar scalar)
+{
+	const char *name = scalars[scalar].name;
+
+	put_named_family(out, name, scalars[scalar].help);
+	arr_each (series, metrics->jvms) {
+		if (series->scalars[scalar] == UNKNOWN ||
+		    (scalar >= FIRST_GAUGE && !series->is_judged))
+			continue;
+		fprintf(out, "%s{%s}", name, series->labels);
+		put_named_value(out, name, series->scalars[scalar]);
+	}
+}
+
 static void put_own(FILE *out, const struct own_metric *own)
 {
-	put_family(out, own->name, strstr(own->name, "_total") ? "counter" : "gauge", own->help);
+	put_named_family(out, own->name, own->help);
 	fputs(own->name, out);
-	if (strstr(own->name, "_seconds"))
-		put_seconds(out, own->value);
-	else
-		fprintf(out, " %" PRId64 "\n", own->value);
+	put_named_value(out, own->name, own->value);
 }
 
 void metrics__write(const struct metrics *metrics, const struct own_metric *own, size_t count,
 		    FILE *out)
 {
+	put_family(out, "gcwhy_verdict", "gauge", "The cause of the most harm in the last 10 s.");
+	arr_each (series, metrics->jvms)
+		put_verdict(out, series);
+	for (enum scalar scalar = 0; scalar < SCALAR_COUNT; scalar++)
+		put_scalar(out, metrics, scalar);
+	put_family(out, "gcwhy_harm_seconds_total", "counter",
+		   "Stopped, stalled and denied time, by cause.");
+	arr_each (series, metrics->jvms)
+		put_harm(out, series);
 	put_family(out, "gcwhy_gc_wall_seconds_total", "counter",
 		   "Wall time of GC phases and safepoints, by where it went.");
 	arr_each (series, metrics->jvms)

@@ -1,4 +1,4 @@
-/* Counters summed from a feed's reports, in Prometheus's text format. */
+/* Counters summed from a feed's reports, and its latest judgements, in Prometheus's text format. */
 #pragma once
 
 #include <stdio.h>
@@ -22,6 +22,8 @@ struct metrics {
 };
 
 void metrics__release(struct metrics *metrics);
-void metrics__add(struct metrics *metrics, const struct report *report);
+/* `judged` has an element for each of the report's JVMs. */
+void metrics__add(struct metrics *metrics, const struct report *report,
+		  const struct judged *judged);
 void metrics__write(const struct metrics *metrics, const struct own_metric *own, size_t count,
 		    FILE *out);

@@ -7,15 +7,31 @@
 #define MAX_WAITING 2
 #define STOP_PATIENCE_NS (10 * SECOND)
 
-/* The verdict is that of the saved file, so `gcwhy report` will say the same. */
-static void carry_out(struct saver *saver, const struct save *save)
+/* How trouble began is what its later recordings cannot show, so they must not push it out. */
+static char *store_recording(struct saver *saver, const struct save *save)
 {
 	int64_t pid = save->incident.triggers ? save->incident.worst.pid : UNKNOWN;
+	struct store *store = &saver->store;
 	struct error error;
 	char *path = NULL;
 
-	if (store__save(&saver->store, save->snapshot, pid, &path, &error))
+	if (save->trouble_ns != saver->trouble_ns) {
+		saver->trouble_ns = save->trouble_ns;
+		free(store->spared);
+		store->spared = NULL;
+	}
+	if (store__save(store, save->snapshot, pid, &path, &error))
 		complain("%s", error.message);
+	else if (save->trouble_ns && save->incident.triggers && !store->spared)
+		store->spared = xstrdup(strrchr(path, '/') + 1);
+	return path;
+}
+
+/* The verdict is that of the saved file, so `gcwhy report` will say the same. */
+static void carry_out(struct saver *saver, const struct save *save)
+{
+	char *path = store_recording(saver, save);
+
 	saver->saved += path != NULL;
 	saver->failed += path == NULL;
 	struct report *report = snapshot__report(save->snapshot);
@@ -46,6 +62,8 @@ static void *work(void *context)
 			complain("a recording was dropped: those before it were still being "
 				 "written");
 	}
+	free(saver->store.spared);
+	saver->store.spared = NULL;
 	return NULL;
 }
 

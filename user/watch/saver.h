@@ -14,7 +14,8 @@
 struct save {
 	int snapshot;		  /* or why there is none, as a negative errno */
 	struct incident incident; /* none for a save on demand */
-	int64_t unsaved;	  /* triggers that the rate limit dropped in its favour */
+	int64_t unsaved;	  /* triggers since the last save that got no recording */
+	int64_t trouble_ns;	  /* as alarm__trouble_since() gives it */
 };
 
 /* The caller fills in the first three and zeroes the rest. */
@@ -23,6 +24,7 @@ struct saver {
 	/* Prints the line for a recording. `path` is NULL if it could not be saved. */
 	void (*announce)(const struct save *, const struct report *, const char *path, FILE *);
 	FILE *out;
+	int64_t trouble_ns; /* whose first recording the store spares */
 	_Atomic int64_t saved, failed;
 	_Atomic int waiting;
 	_Atomic bool dropped; /* and the user has not been told yet */
