@@ -99,7 +99,9 @@ TEST(the_first_screen_has_harm_cause_cure_and_pools)
 		    "DO NOW   Raise the quota.\n\n"
 		    "POOLS THAT SUFFERED ",
 		    "Pause Young");
-	expect_text(report, "  http-nio-8080-exec-*                          64     7.1 s ", NULL);
+	expect_text(report,
+		    "  http-nio-8080-exec-*                                    64     7.1 s ",
+		    NULL);
 	report__free(report);
 }
 
@@ -112,6 +114,28 @@ TEST(a_long_pause_is_dissected_even_if_the_application_suffered_more)
 	report__free(report);
 }
 
+TEST(a_freeze_is_not_followed_by_the_anatomy_of_a_pause)
+{
+	struct report *report = unjudged(SEVERITY_SERIOUS, NULL);
+
+	add_finding_of(report, CAUSE_FROZEN, VICTIM_APPLICATION, "Frozen.", NULL);
+	expect_text(report, "SERIOUS  Frozen.", "Pause Young");
+	report__free(report);
+}
+
+TEST(culprits_under_one_heading_name_their_cause)
+{
+	struct report *report = unjudged(SEVERITY_SERIOUS, NULL);
+
+	add_finding_of(report, CAUSE_JIT_THREADS, VICTIM_GC, "Compilers.", NULL);
+	add_finding_of(report, CAUSE_OTHER_PROCESS, VICTIM_GC, "Neighbours.", NULL);
+	arr_each (finding, report->jvms->verdict.findings)
+		arrput(finding->culprits, ((struct culprit_share){ 0, 1 }));
+	expect_text(report, "\nWHO HAD THE CPU (JIT)  100% ", NULL);
+	expect_text(report, "\nWHO HAD THE CPU (neighbours)  100% ", NULL);
+	report__free(report);
+}
+
 TEST(advice_follows_the_findings_in_their_order_and_once)
 {
 	struct report *report = unjudged(SEVERITY_MINOR, NULL);
@@ -121,7 +145,7 @@ TEST(advice_follows_the_findings_in_their_order_and_once)
 	add_finding_of(report, CAUSE_SWAP, VICTIM_GC, "Swapped.", "Turn swap off.");
 	expect_text(report,
 		    "\nMINOR    Full.\nALSO     Large.\nALSO     Swapped.\n"
-		    "COULD HELP  Raise -Xmx.\n         Turn swap off.\n\nWORST ",
+		    "COULD HELP  Raise -Xmx.\nTHEN     Turn swap off.\n\nWORST ",
 		    "DO NOW");
 	report__free(report);
 }
@@ -216,7 +240,7 @@ TEST(pools_that_differ_only_at_the_end_stay_apart)
 	add_pool(report, LONG_POOL LONG_POOL "größer");
 	expect_text(report, "  " LONG_POOL "[search][T#*]\n", "...");
 	expect_text(report, "  " LONG_POOL "[write][T#*]\n", NULL);
-	expect_text(report, "internal]größer              64 ", NULL);
+	expect_text(report, "internal]größer                        64 ", NULL);
 	for (int i = 0; i < 5; i++)
 		add_pool(report, "worker-*");
 	expect_text(report, "and 3 more", NULL);
@@ -267,6 +291,8 @@ TEST(a_stall_names_what_it_waited_for_and_a_cycle_its_margin)
 
 	add_finding_of(report, CAUSE_ALLOCATION_RATE, VICTIM_APPLICATION, "Too fast.", NULL);
 	expect_text(report, "Its cycle ended with 300 ms to spare", NULL);
+	report->jvms->harm.longest_ns = 100 * USEC;
+	expect_text(report, "\nCONCURRENT ", "WORST");
 	report->gc_id = 1;
 	expect_text(report, "It waited for GC(0) Concurrent Mark.", NULL);
 	json_object *tree = json_of(report), *page = page_data_of(report);
@@ -374,6 +400,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_first_screen_has_harm_cause_cure_and_pools),
 		cmocka_unit_test(a_long_pause_is_dissected_even_if_the_application_suffered_more),
+		cmocka_unit_test(a_freeze_is_not_followed_by_the_anatomy_of_a_pause),
+		cmocka_unit_test(culprits_under_one_heading_name_their_cause),
 		cmocka_unit_test(advice_follows_the_findings_in_their_order_and_once),
 		cmocka_unit_test(a_healthy_report_is_short_unless_more_is_asked_for),
 		cmocka_unit_test(trouble_before_a_healthy_trace_is_not_hidden),

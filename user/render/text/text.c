@@ -79,7 +79,8 @@ static bool phases_matter(const struct report_jvm *jvm)
 	if (jvm->verdict.severity == SEVERITY_HEALTHY)
 		return false;
 	arr_each (finding, jvm->verdict.findings)
-		if (finding->victim != VICTIM_APPLICATION || !finding->pools)
+		if (finding->victim != VICTIM_APPLICATION ||
+		    causes[finding->cause].family == FAMILY_JVM)
 			return true;
 	return worst && severity_of_length(worst->wall_ns);
 }
@@ -88,15 +89,19 @@ static void put_trace(const struct layout *layout, const struct report *report,
 		      const struct report_jvm *jvm, const struct render_options *options)
 {
 	bool one_gc = report->gc_id != UNKNOWN;
-	bool dissect = one_gc || jvm->profile || options->flame_given ||
-		       options->flame != FLAME_WALL || phases_matter(jvm);
+	bool asked = one_gc || jvm->profile || options->flame_given || options->flame != FLAME_WALL;
+	bool dissect = asked || phases_matter(jvm);
+	/* A concurrent collector's stops may all be too short to be worth a look. */
+	bool only_cycles = !asked && jvm->worst.concurrent && jvm->harm.longest_ns != UNKNOWN &&
+			   jvm->harm.longest_ns < MSEC;
 
 	text__culprits_and_pools(layout, jvm);
 	if (one_gc) {
 		phases_each (phase, jvm)
 			text__phase(layout, jvm, phase);
 	} else if (dissect && report_jvm__worst_phase(jvm)) {
-		text__worst_stop(layout, jvm);
+		if (!only_cycles)
+			text__worst_stop(layout, jvm);
 		text__worst_concurrent(layout, jvm);
 	} else if (dissect) {
 		text__threads(layout, arr_copy(jvm->threads));

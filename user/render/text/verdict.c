@@ -4,7 +4,7 @@
 #include "render/text/sections.h"
 
 #define POOLS_SHOWN 6
-#define POOL_NAME_COLUMNS 40
+#define POOL_NAME_COLUMNS 50
 #define INFERENCE "This is an inference from the log alone."
 
 /* Prints the causes between `before` and `after`, if there are any. */
@@ -29,16 +29,23 @@ static void put_inference(const struct layout *layout, const struct verdict *ver
 		   verdict->alternatives, ".");
 }
 
-/* Two findings may have one cure. */
+/* The verdict's own advice stands apart from the rest. Two findings may have one cure. */
 static void put_advice(const struct layout *layout, const struct verdict *verdict)
 {
+	const char *label = palette__severity(verdict->severity)->advice_label;
 	AUTO_ARRAY const char **cures = NULL;
 
-	arr_each (finding, verdict->findings)
-		arr_each (advice, finding->advice)
-			if (arr_count_leading(cure, cures, *cure != *advice) == arrlen(cures))
-				arrput(cures, *advice);
-	layout__list(layout, palette__severity(verdict->severity)->advice_label, cures);
+	arr_each (finding, verdict->findings) {
+		if (finding == verdict->findings + 1 && cures)
+			label = "THEN";
+		arr_each (advice, finding->advice) {
+			if (arr_count_leading(cure, cures, *cure != *advice) < arrlen(cures))
+				continue;
+			arrput(cures, *advice);
+			layout__paragraph(layout, label, "%s", *advice);
+			label = "";
+		}
+	}
 }
 
 void text__verdict(const struct layout *layout, const struct report_jvm *jvm)
@@ -72,26 +79,49 @@ static void put_pool(FILE *out, const struct pool *pool)
 		fprintf(out, "  %.*s\n", bytes, name);
 		name += bytes;
 	}
-	fprintf(out, "  %s%*s %7" PRId64 " %9s %9s %9s %9s %9s\n", name,
+	fprintf(out, "  %s%*s %7" PRId64 " %9s %9s %9s %9s\n", name,
 		POOL_NAME_COLUMNS - layout__width(name), "", pool->threads,
 		duration(pool->denied_ns).text, duration(pool->ns[STATE_ON_CPU]).text,
-		duration(pool->ns[STATE_RUNQUEUE]).text, duration(pool->ns[STATE_THROTTLED]).text,
-		duration(pool->ns[STATE_BLOCKED]).text);
+		duration(pool->ns[STATE_RUNQUEUE]).text, duration(pool->ns[STATE_THROTTLED]).text);
 }
 
-static void put_pools(const struct layout *layout, const struct finding *finding, bool name_cause)
+/* Where two findings have the same heading, each names its cause. It is allocated. */
+static char *heading_for(const char *heading, const struct finding *finding, int uses)
+{
+	return uses > 1 ? xasprintf("%s (%s)", heading, causes[finding->cause].label)
+			: xstrdup(heading);
+}
+
+static void put_culprits(const struct layout *layout, const struct report_jvm *jvm,
+			 const struct finding *finding)
+{
+	const char *heading = causes[finding->cause].culprit_heading;
+	int uses = 0;
+
+	if (!heading)
+		return;
+	arr_each (other, jvm->verdict.findings)
+		uses += strcmp(causes[other->cause].culprit_heading ?: "", heading) == 0;
+	AUTO_FREE char *label = heading_for(heading, finding, uses);
+
+	text__culprits(layout, jvm, label, finding->culprits);
+}
+
+static void put_pools(const struct layout *layout, const struct report_jvm *jvm,
+		      const struct finding *finding)
 {
 	ptrdiff_t count = arrlen(finding->pools);
+	int uses = 0;
 
 	if (!count)
 		return;
-	AUTO_FREE char *label = xstrdup("POOLS THAT SUFFERED");
+	arr_each (other, jvm->verdict.findings)
+		uses += arrlen(other->pools) > 0;
+	AUTO_FREE char *label = heading_for("POOLS THAT SUFFERED", finding, uses);
 
-	if (name_cause)
-		text__append(&label, " (%s)", causes[finding->cause].label);
 	layout__label(layout, label, 2 + POOL_NAME_COLUMNS);
-	fprintf(layout->out, " %7s %9s %9s %9s %9s %9s\n", "threads", "denied", "on CPU",
-		"runqueue", "throttled", "blocked");
+	fprintf(layout->out, " %7s %9s %9s %9s %9s\n", "threads", "denied", "on CPU", "runqueue",
+		"throttled");
 	for (ptrdiff_t i = 0; i < MIN(count, POOLS_SHOWN); i++)
 		put_pool(layout->out, &finding->pools[i]);
 	if (count > POOLS_SHOWN)
@@ -100,16 +130,13 @@ static void put_pools(const struct layout *layout, const struct finding *finding
 
 void text__culprits_and_pools(const struct layout *layout, const struct report_jvm *jvm)
 {
-	const struct finding *findings = jvm->verdict.findings;
 	bool printed = false;
 
-	arr_each (finding, findings) {
-		const char *heading = causes[finding->cause].culprit_heading;
-
-		if (heading)
-			text__culprits(layout, jvm, heading, finding->culprits);
-		put_pools(layout, finding, arrlen(findings) > 1);
-		printed |= (heading && finding->culprits) || finding->pools;
+	arr_each (finding, jvm->verdict.findings) {
+		put_culprits(layout, jvm, finding);
+		put_pools(layout, jvm, finding);
+		printed |= (causes[finding->cause].culprit_heading && finding->culprits) ||
+			   finding->pools;
 	}
 	if (printed)
 		fputc('\n', layout->out);

@@ -35,7 +35,9 @@ function culpritList(finding, culprits) {
   ];
 }
 
-function poolTable(pools) {
+function poolTable(allPools) {
+  // A pool's idle threads are blocked, and would dwarf the rest.
+  const pools = allPools.map((pool) => ({ ...pool, blocked_ms: null }));
   const columns = [
     { title: "Pool", value: (pool) => pool.name, kind: "words.whole" },
     countColumn("Threads", (pool) => pool.threads),
