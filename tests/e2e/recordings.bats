@@ -20,7 +20,7 @@ OLD=$BATS_TEST_DIRNAME/../data/version-1.rec
 @test "the first screen has the verdict, the culprit and the cure, in 100 columns" {
 	cp "$OLD" old.rec
 	run -0 "$GCWHY" report old.rec
-	assert_contains "$output" "VERDICT  Other processes starved the GC: 7.7 s of 10.4 s paused"
+	assert_contains "$output" "SERIOUS  Other processes starved the GC: 7.7 s of 10.4 s paused"
 	assert_contains "$output" "WHO HAD THE CPU  94% backup x2 (backup.service)"
 	assert_contains "$output" "Cap or move backup.service, or raise this JVM's cpu.weight (now 100)."
 	(($(wc -L <<<"$output") <= 100))

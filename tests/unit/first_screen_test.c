@@ -388,6 +388,7 @@ TEST(pooled_runs_add_their_harm_and_take_the_worst_verdict)
 			    "\"longest_ms\": 40 }");
 	assert_string_equal(string_at(tree, "/jvms/0/before/runs/1/severity"), "healthy");
 	assert_string_equal(string_at(tree, "/jvms/0/after/severity"), "healthy");
+	expect_in(string_at(tree, "/notes"), "Before: Time denied a CPU was not measured", NULL);
 	json_object_put(tree);
 	arr_truncate(before->jvms, 1);
 	report__free(before);

@@ -79,7 +79,7 @@ TEST(json_says_that_a_phase_is_unfinished)
 	report__free(report);
 }
 
-/* A pause of 500 ms of work, then one of 410 ms that is nearly all spent behind a hog. */
+/* A pause of 500 ms of work, then two of 410 ms that are nearly all spent behind a hog. */
 static struct report *work_then_hog(void)
 {
 	enum {
@@ -97,14 +97,17 @@ static struct report *work_then_hog(void)
 	script->now_ns += 500 * MSEC;
 	script__phase(script, JVM, 1, "Pause Young (Normal) (G1 Evacuation Pause) 90M->20M(256M)",
 		      SECOND);
-	script__switch(script, 0, HOG, LEAVE_SLEEPING);
-	script->now_ns = 2 * SECOND;
-	script__event(script, EVENT_WAKEUP, WORKER, 0, NULL);
-	script->now_ns += 400 * MSEC;
-	script__switch(script, 0, WORKER, LEAVE_RUNNABLE);
-	script->now_ns += 10 * MSEC;
-	script__phase(script, JVM, 2, "Pause Young (Normal) (G1 Evacuation Pause) 90M->20M(256M)",
-		      2 * SECOND);
+	for (int gc = 2; gc <= 3; gc++) {
+		script__switch(script, 0, HOG, LEAVE_SLEEPING);
+		script->now_ns = gc * SECOND;
+		script__event(script, EVENT_WAKEUP, WORKER, 0, NULL);
+		script->now_ns += 400 * MSEC;
+		script__switch(script, 0, WORKER, LEAVE_RUNNABLE);
+		script->now_ns += 10 * MSEC;
+		script__phase(script, JVM, gc,
+			      "Pause Young (Normal) (G1 Evacuation Pause) 90M->20M(256M)",
+			      gc * SECOND);
+	}
 	script->now_ns += SECOND;
 	return script__report(script, NULL);
 }

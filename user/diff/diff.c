@@ -117,6 +117,16 @@ static bool knows_safepoints(struct diff *diff, const struct diff_jvm *jvm, enum
 	return false;
 }
 
+/* A side that could not see the harm would pass for a cure of it. */
+static void note_unseen_harm(struct diff *diff, const struct diff_jvm *jvm)
+{
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		if (jvm->harm[side].denied_ns == UNKNOWN && jvm->harm[!side].denied_ns != UNKNOWN)
+			add_note(diff, side,
+				 "Time denied a CPU was not measured, so its severity may be too "
+				 "low to compare with the other side's.");
+}
+
 int diff__new(const struct report *before, const struct report *after, const int32_t *pids,
 	      struct diff **result, struct error *error)
 {
@@ -139,6 +149,7 @@ int diff__new(const struct report *before, const struct report *after, const int
 			knows_safepoints(diff, jvm, BEFORE) && knows_safepoints(diff, jvm, AFTER);
 		diff_jvm__compare(jvm, &diff->strings);
 		diff_jvm__summarise(jvm, &diff->strings);
+		note_unseen_harm(diff, jvm);
 	}
 	note_limits(diff, BEFORE);
 	note_limits(diff, AFTER);

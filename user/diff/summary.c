@@ -71,8 +71,9 @@ static void say_no_change(char **text, const struct diff_jvm *jvm)
 		return;
 	}
 	text__append(text, "%s. %s: ",
-		     largest->change == CHANGE_NONE ? "No phase clearly changed"
-						    : "There are too few samples to tell",
+		     largest->change == CHANGE_NONE
+			     ? "No phase clearly changed"
+			     : "There are too few samples to tell whether a phase changed",
 		     largest->name);
 	say_figures(text, largest);
 }

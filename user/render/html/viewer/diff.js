@@ -14,8 +14,8 @@ function sideColumn(jvm, side) {
     "div",
     h("h3", side),
     h("p.summary", severityBadge(jvm[side])),
-    h("p", runs.length > 1 && "In the worst run: ", cause === "none" ? summary : tag(CAUSES[cause], summary)),
     h("div.tiles.harm", harmTiles(harm, span)),
+    h("p", runs.length > 1 && "In the worst run: ", cause === "none" ? summary : tag(CAUSES[cause], summary)),
     h("p", h("b", DATA.diff[side])),
     setting,
   );
@@ -100,7 +100,7 @@ function diffPage(jvm, index) {
   return [
     h("div.identity", h("h1", jvm.name ? `${jvm.name}, before and after` : "Before and after")),
     card("Harm", null, sides),
-    leadCard("Result", h("h3", "Result"), h("p.summary", headline), h("p", rest.join(" "))),
+    leadCard("Result", h("h3", "Result for the phases"), h("p.summary", headline), h("p", rest.join(" "))),
     changesCard(jvm),
     flameCard(index, "Differential flame graph", remark(`${capital(jvm.scaling)}.`)),
     shiftsCard(jvm),

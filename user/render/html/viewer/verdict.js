@@ -28,9 +28,10 @@ function culpritList(finding, culprits) {
     const caption = h("div", name(one), " ", h("span.soft", place(one)));
     return [h("b", percent(one.share)), h("div", caption, h("div.bar.thin", { title }, fraction(one.share)))];
   };
-  const rest = culprits.slice(5);
+  const shown = culprits.slice(0, 5).filter((one, at) => at === 0 || one.share >= 0.01);
+  const rest = culprits.slice(shown.length);
   return [
-    h("div.culprits", culprits.slice(0, 5).map(row)),
+    h("div.culprits", shown.map(row)),
     rest.length > 0 && remark(`and ${rest.length} more, with ${percent(sum(rest.map((one) => one.share)))}`),
   ];
 }
@@ -83,7 +84,7 @@ function verdictCard({ verdict, evidence, harm, heap, span_ms: span, culprit_gro
     h(
       "div.also",
       h("p", "Also: ", tag(CAUSES[finding.cause], finding.summary)),
-      findingBody(finding, culprits[at + 1], adviceLabel),
+      findingBody(finding, culprits[at + 1], verdict.advice.length ? "Then" : adviceLabel),
     );
   const element = leadCard(
     "Verdict",
