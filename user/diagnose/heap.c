@@ -55,11 +55,13 @@ static bool tell_growth(const struct report_jvm *jvm, struct explanation *why)
 	AUTO_FREE char *text =
 		xasprintf("The live set grew by %s over %s.",
 			  pace(why, share_of(own->live_growth, own->live_growth_ns) * SECOND),
-			  duration(own->live_growth_ns).text);
+			  long_time(own->live_growth_ns).text);
 
-	if (own->until_full_ns != UNKNOWN)
-		text__append(&text, " At that rate the heap runs out in %s.",
-			     duration(own->until_full_ns).text);
+	if (own->until_full_ns >= 60 * SECOND)
+		text__append(&text, " At that rate the heap runs out in about %s.",
+			     long_time(own->until_full_ns).text);
+	else if (own->until_full_ns >= 0)
+		text__append(&text, " At that rate the heap runs out within a minute.");
 	EVIDENCE("%s", text);
 	return true;
 }
@@ -172,7 +174,7 @@ static void advise_larger_young(const struct report_jvm *jvm, struct explanation
 	double limit = (double)figures->limit_bytes, eden = (double)jvm->own.eden;
 	bool has_room = eden > 0 && eden < limit / 8 && (double)figures->live_bytes < limit / 3;
 
-	if (!has_room || has_finding(jvm, CAUSE_GC_WORK) || has_finding(jvm, CAUSE_HEAP_FULL))
+	if (!has_room || is_found(jvm, CAUSE_GC_WORK) || is_found(jvm, CAUSE_HEAP_FULL))
 		advise_larger_heap(jvm, why, "collections come less often");
 	else if (jvm->collector != COLLECTOR_G1)
 		ADVISE("Enlarge the young generation to -Xmn%s, so that collections come less "

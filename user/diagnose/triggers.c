@@ -15,6 +15,21 @@ static bool metaspace_is_at_limit(const struct report_jvm *jvm, int64_t limit)
 	return limit > 0 && share_of(use->last, limit) >= FULL_OLD_SHARE;
 }
 
+/* Where the limit is not known, a full space shows it. Classes have a limit of their own. */
+static void advise_larger_metaspace(const struct report_jvm *jvm, struct explanation *why,
+				    const char *flag, int64_t limit)
+{
+	const struct metaspace_use *use = &jvm->own.metaspace;
+	int64_t now = MAX(limit, use->last);
+
+	if (now > 0)
+		ADVISE("Raise -XX:Max%s=%s.", flag, flag_size(2 * (double)now).text);
+	else
+		ADVISE("Raise -XX:Max%s.", flag);
+	if (!use->is_permgen && (limit <= 0 || share_of(use->last, limit) < FULL_HEAP_SHARE))
+		ADVISE("If that is not the limit that it met, raise -XX:CompressedClassSpaceSize.");
+}
+
 void explain_metaspace(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct metaspace_use *use = &jvm->own.metaspace;
@@ -36,15 +51,14 @@ void explain_metaspace(const struct report_jvm *jvm, struct explanation *why)
 		EVIDENCE("It holds %s after a collection.", byte_size(use->last).text);
 	if (use->last - use->last / 10 > use->first && use->first >= 0 && use->first_uptime_ns >= 0)
 		EVIDENCE("It grew from %s in %s.", byte_size(use->first).text,
-			 duration(use->last_uptime_ns - use->first_uptime_ns).text);
+			 long_time(use->last_uptime_ns - use->first_uptime_ns).text);
 	if (full) {
 		EVIDENCE("Collections free too little of it: it is too small, or classes leak.");
-		ADVISE("Raise -XX:Max%s=%s, or whichever limit it has reached.", flag,
-		       flag_size(capped ? 2 * (double)limit : twice).text);
+		advise_larger_metaspace(jvm, why, flag, capped ? limit : UNKNOWN);
 	} else {
 		if (use->last_uptime_ns >= 0)
 			EVIDENCE("The last came %s after the start: %s.",
-				 duration(use->last_uptime_ns).text,
+				 long_time(use->last_uptime_ns).text,
 				 late ? "too late for warming up, so classes churn or leak"
 				      : "the JVM is probably still warming up");
 		ADVISE("Set -XX:%s=%s, so that it grows that far without a collection.", flag,
@@ -70,7 +84,7 @@ void explain_code_cache(const struct report_jvm *jvm, struct explanation *why)
 		EVIDENCE("It ran out of room, which stops the JIT compilers too.");
 	} else if (jvm->own.code_cache_uptime_ns >= 0) {
 		EVIDENCE("The last came %s after the start: %s.",
-			 duration(jvm->own.code_cache_uptime_ns).text,
+			 long_time(jvm->own.code_cache_uptime_ns).text,
 			 jvm->own.code_cache_uptime_ns > WARM_UP_NS
 				 ? "too late for warming up, so code keeps being compiled"
 				 : "the JVM is probably still warming up");

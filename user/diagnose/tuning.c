@@ -36,6 +36,18 @@ const char *jcmd(const struct report_jvm *jvm, struct explanation *why, const ch
 	return strings__format(why->strings, "jcmd PID %s", command);
 }
 
+struct figure long_time(int64_t ns)
+{
+	int64_t minutes = ns / (60 * SECOND);
+
+	if (minutes < 2)
+		return duration(ns);
+	if (minutes < 120)
+		return counted(minutes, "minute");
+	return minutes < 48LL * 60 ? counted(minutes / 60, "hour")
+				   : counted(minutes / 60 / 24, "day");
+}
+
 struct figure flag_size(double bytes)
 {
 	double megabytes = MIN(MAX(bytes / MEGABYTE, 1), 1e9);
@@ -46,14 +58,6 @@ struct figure flag_size(double bytes)
 	snprintf(figure.text, sizeof(figure.text), "%lld%c",
 		 rounded % 1024 ? rounded : rounded / 1024, rounded % 1024 ? 'm' : 'g');
 	return figure;
-}
-
-bool has_finding(const struct report_jvm *jvm, enum cause cause)
-{
-	arr_each (finding, jvm->verdict.findings)
-		if (finding->cause == cause)
-			return true;
-	return false;
 }
 
 void tell_collections_asked(const struct report_jvm *jvm, struct explanation *why, enum cause cause,

@@ -30,9 +30,10 @@ const char *logging_flag(const struct report_jvm *jvm, struct explanation *why, 
 			 const char *legacy);
 /* "jcmd 4711 COMMAND" */
 const char *jcmd(const struct report_jvm *jvm, struct explanation *why, const char *command);
+/* "40 minutes", "3 days"; under two minutes, as duration() has it. */
+struct figure long_time(int64_t ns);
 /* "512m" or "4g", rounded up to a figure that a person would choose. */
 struct figure flag_size(double bytes);
-bool has_finding(const struct report_jvm *jvm, enum cause cause);
 
 /* "It asked for 30 of 38 concurrent cycles and 2 of 2 full collections." */
 void tell_collections_asked(const struct report_jvm *jvm, struct explanation *why, enum cause cause,

@@ -47,13 +47,15 @@ void explain_reference_processing(const struct report_jvm *jvm, struct explanati
 	else if (own->reference_kind)
 		EVIDENCE("Most of that went to the kind %s.", own->reference_kind);
 	if (lacks_parallel_references(jvm))
-		ADVISE("Add -XX:+ParallelRefProcEnabled, so that all workers share that step.");
+		ADVISE("Add -XX:+ParallelRefProcEnabled, so that all workers share that step.%s",
+		       !jvm->jdk_major && jvm->collector == COLLECTOR_G1
+			       ? " From JDK 11 on that is G1's default."
+			       : "");
 	if (own->reference_kind)
 		ADVISE("%s", cure_for_references(own->reference_kind));
 	else if (is_hotspot(jvm))
 		ADVISE("%s shows which kind there are so many of: finalizers are the usual one.",
-		       logging_flag(jvm, why, "-Xlog:gc+phases+ref=debug",
-				    "-XX:+PrintReferenceGC"));
+		       logging_flag(jvm, why, "-Xlog:gc+ref*=debug", "-XX:+PrintReferenceGC"));
 	else
 		ADVISE("Create fewer objects with finalizers, and fewer weak or soft references.");
 }
@@ -117,7 +119,7 @@ static void advise_shorter_young(const struct report_jvm *jvm, struct explanatio
 	long long goal = flags__value(jvm->flags, "MaxGCPauseMillis");
 	int64_t eden = jvm->own.eden;
 
-	if (has_finding(jvm, CAUSE_ALLOCATION_RATE))
+	if (is_found(jvm, CAUSE_ALLOCATION_RATE))
 		return;
 	if (goal <= 0)
 		goal = DEFAULT_PAUSE_GOAL_MS;

@@ -68,6 +68,8 @@
 #define HUMONGOUS_SHARE 0.25
 /* PermGen asked for a collection that names no cause, if it was this full. */
 #define FULL_PERMGEN_SHARE 0.95
+/* A shorter pause does no harm by its length. */
+#define SHORT_PAUSE_NS (100 * MSEC)
 /* Pauses of a middling length come too often if the application runs for less between them. */
 #define OFTEN_NS (2 * SECOND)
 /* A pause this many times the usual is long, however often the others come. */

@@ -49,26 +49,26 @@ static enum collection_sort sort_of(const struct gclog_phase *logged)
 	return strcmp(logged->name, "Pause Remark") ? SORT_PART : SORT_REMARK;
 }
 
-static double start_on(const struct gclog_phase *logged, int clock)
+static double end_on(const struct gclog_phase *logged, int clock)
 {
 	const struct gclog_stamp *start = &logged->start, *end = &logged->end;
 	const int64_t starts[CLOCKS] = { start->uptime.ns, start->epoch.ns, start->monotonic.ns };
 	const int64_t ends[CLOCKS] = { end->uptime.ns, end->epoch.ns, end->monotonic.ns };
 
-	return known_or(real(starts[clock]), real(ends[clock]) - real(logged->wall_ns));
+	return known_or(real(starts[clock]) + real(logged->wall_ns), real(ends[clock]));
 }
 
-static double start_of(const struct gclog_phase *logged, struct ledger_clock *clock)
+static double end_of(const struct gclog_phase *logged, struct ledger_clock *clock)
 {
-	double start_ns = start_on(logged, clock->which);
+	double end_ns = end_on(logged, clock->which);
 
 	clock->changed = false;
-	for (int other = 0; isnan(start_ns) && other < CLOCKS; other++) {
-		start_ns = start_on(logged, other);
-		if (!isnan(start_ns))
+	for (int other = 0; isnan(end_ns) && other < CLOCKS; other++) {
+		end_ns = end_on(logged, other);
+		if (!isnan(end_ns))
 			*clock = (struct ledger_clock){ other, true };
 	}
-	return start_ns;
+	return end_ns;
 }
 
 struct collection collection__of(const struct gclog_phase *logged, struct ledger_clock *clock)
@@ -76,16 +76,19 @@ struct collection collection__of(const struct gclog_phase *logged, struct ledger
 	struct collection collection = {
 		.logged = logged,
 		.sort = sort_of(logged),
-		.start_ns = start_of(logged, clock),
+		.end_ns = end_of(logged, clock),
 		.wall_ns = real(logged->wall_ns),
 		.before = real(logged->heap_before),
 		.after = real(logged->heap_after),
 		.capacity = logged->heap_capacity > 0 ? real(logged->heap_capacity) : NAN,
 	};
 
-	collection.end_ns = collection.start_ns + collection.wall_ns;
+	collection.start_ns = collection.end_ns - collection.wall_ns;
 	/* A stall's trigger is the name of a thread. */
-	if (logged->trigger && collection.sort != SORT_STALL)
+	if (collection.sort == SORT_STALL)
+		collection.asked_by =
+			strcmp(logged->name, GCLOG_LOCKER_STALL) ? CAUSE_NONE : CAUSE_GC_LOCKER;
+	else if (logged->trigger)
 		read_trigger(&collection, logged->trigger);
 	if (!collection.asked_by && logged->traits & TRAIT_EXPLICIT)
 		collection.asked_by = CAUSE_EXPLICIT_GC;

@@ -57,3 +57,11 @@ static inline bool collection__stands_alone(const struct collection *collection)
 {
 	return collection->sort <= SORT_DEGENERATED;
 }
+
+/* The one phase that stands for a cycle. G1's is the pause that starts it, which any log has. */
+static inline bool collection__is_cycle(const struct collection *collection,
+					enum collector collector)
+{
+	return collector == COLLECTOR_G1 ? collection->starts_cycle
+					 : collection->logged->ends_cycle;
+}

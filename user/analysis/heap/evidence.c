@@ -64,7 +64,8 @@ static void learn_metaspace(struct metaspace_use *use, const struct gclog_phase 
 	use->capacity = space->capacity;
 }
 
-void gathered__learn(struct gathered *gathered, const struct collection *collection)
+void gathered__learn(struct gathered *gathered, const struct collection *collection,
+		     enum collector collector)
 {
 	const struct gclog_phase *logged = collection->logged;
 
@@ -76,7 +77,7 @@ void gathered__learn(struct gathered *gathered, const struct collection *collect
 	if (collection->asked_by == CAUSE_METASPACE)
 		learn_metaspace(&gathered->own.metaspace, logged);
 	if (collection->asked_by == CAUSE_EXPLICIT_GC &&
-	    (collection__stands_alone(collection) || logged->ends_cycle))
+	    (collection__stands_alone(collection) || collection__is_cycle(collection, collector)))
 		learn_request(gathered, collection);
 }
 
@@ -109,13 +110,11 @@ static bool keep_if_longest(struct longest_pause *longest, const struct collecti
 	return true;
 }
 
-/* G1's cycles are counted by the pause that starts them, which has their trigger. */
 static void count_collection(struct collection_counts *counts, const struct collection *collection,
 			     enum collector collector)
 {
 	struct asked_for *asked = &counts->by[collection->asked_by];
-	bool cycle = collector == COLLECTOR_G1 ? collection->starts_cycle
-					       : collection->logged->ends_cycle;
+	bool cycle = collection__is_cycle(collection, collector);
 	bool full = collection->sort == SORT_FULL;
 
 	if (!cycle && !collection__stands_alone(collection))

@@ -18,7 +18,8 @@ struct gathered {
 
 void gathered__init(struct gathered *gathered);
 /* From any collection, also one before a trace. */
-void gathered__learn(struct gathered *gathered, const struct collection *collection);
+void gathered__learn(struct gathered *gathered, const struct collection *collection,
+		     enum collector collector);
 /* The phase has its reason. */
 void gathered__count(struct gathered *gathered, const struct collection *collection,
 		     const struct report_phase *phase, enum collector collector,

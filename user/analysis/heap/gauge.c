@@ -201,9 +201,9 @@ double gauge__margin_ns(const struct gauge *gauge, const struct rates *rates)
 {
 	double spare = gauge->latest.capacity - gauge->latest.used;
 	double rate = collectors[gauge->collector].has_one_pool
-			      ? rate__per_ns(&rates->allocated, true)
-			      : fmax(rate__per_ns(&rates->grown, true),
-				     rate__per_ns(&rates->promoted, true));
+			      ? flow__per_ns(&rates->allocated.recent)
+			      : fmax(flow__per_ns(&rates->grown.recent),
+				     flow__per_ns(&rates->promoted.recent));
 
 	if (has_fixed_generations(gauge->collector) && gauge->limit > gauge->latest_capacity)
 		spare += (gauge->limit - gauge->latest_capacity) * LEAST_OLD_SHARE;

@@ -64,7 +64,8 @@ static void correct(struct heap_ledger *ledger, enum cause reason, enum cause ca
 {
 	struct hindsight *hindsight = &ledger->hindsight[reason];
 
-	hindsight->corrected_ns[cause] += hindsight->open_ns;
+	if (cause != reason)
+		hindsight->corrected_ns[cause] += hindsight->open_ns;
 	hindsight->open_ns = 0;
 }
 
@@ -130,7 +131,7 @@ static void count(struct heap_ledger *ledger, const struct collection *collectio
 					: whole(gauge__margin_ns(&ledger->gauge, &ledger->rates));
 	gathered__count(&ledger->gathered, collection, phase, ledger->gauge.collector,
 			ledger->names);
-	if (logged->kind == PHASE_CONCURRENT)
+	if (logged->kind == PHASE_CONCURRENT || isnan(collection->wall_ns))
 		return;
 	hindsight->total_ns += collection->wall_ns;
 	hindsight->open_ns += collection->wall_ns;
@@ -141,8 +142,10 @@ void heap_ledger__add(struct heap_ledger *ledger, const struct gclog_phase *logg
 {
 	struct gauge *gauge = &ledger->gauge;
 
-	if (logged->kind == PHASE_SAFEPOINT || logged->wall_ns < 0)
+	if (logged->kind == PHASE_SAFEPOINT)
 		return;
+	gauge->collector = logged->collector ?: gauge->collector;
+
 	struct collection collection = collection__of(logged, &ledger->clock);
 
 	if (ledger->clock.changed)
@@ -157,7 +160,7 @@ void heap_ledger__add(struct heap_ledger *ledger, const struct gclog_phase *logg
 
 	if (reason == CAUSE_HUMONGOUS && collection.sort == SORT_FULL)
 		correct(ledger, CAUSE_ALLOCATION_RATE, CAUSE_HUMONGOUS);
-	gathered__learn(&ledger->gathered, &collection);
+	gathered__learn(&ledger->gathered, &collection, gauge->collector);
 	if (phase) {
 		phase->reason = reason;
 		count(ledger, &collection, phase);
@@ -180,21 +183,37 @@ void heap_ledger__warn(struct heap_ledger *ledger, const struct gclog_warning *w
 		ledger->precedents.locker_gave_up = true;
 }
 
-void heap_ledger__report(const struct heap_ledger *ledger, struct report_jvm *jvm)
+/* In a capture that goes on, a rate says nothing once the collections have stopped. */
+static double rate_of(const struct heap_ledger *ledger, const struct rate *rate, int64_t idle_ns)
+{
+	if (!ledger->fading)
+		return flow__per_ns(&rate->counted);
+	double usual_ns = 1 / flow__per_ns(&ledger->rates.started.recent);
+
+	return real(idle_ns) > fmax(HINDSIGHT_NS, OUTLIER_RATIO * usual_ns)
+		       ? NAN
+		       : flow__per_ns(&rate->recent);
+}
+
+void heap_ledger__report(const struct heap_ledger *ledger, int64_t idle_ns, struct report_jvm *jvm)
 {
 	const struct rates *rates = &ledger->rates;
 	struct own_evidence *own = &jvm->own;
+	double allocated = rate_of(ledger, &rates->allocated, idle_ns);
+	double promoted = rate_of(ledger, &rates->promoted, idle_ns);
 
 	jvm->heap_figures = (struct heap_figures){
 		whole(ledger->gauge.live),
 		whole(gauge__limit(&ledger->gauge)),
-		whole(rate__per_ns(&rates->allocated, ledger->fading) * SECOND),
-		whole(rate__per_ns(&rates->promoted, ledger->fading) * SECOND),
+		whole(allocated * SECOND),
+		whole((promoted > allocated ? allocated : promoted) * SECOND),
 	};
 	jvm->out_of_memory = ledger->gathered.out_of_memory;
 	*own = ledger->gathered.own;
 	own->eden = whole(rates->eden);
-	own->between_collections_ns = whole(1 / rate__per_ns(&rates->started, ledger->fading));
+	own->between_collections_ns = rates->started.counted.amount >= NOTABLE_COUNT
+					      ? whole(1 / rate_of(ledger, &rates->started, idle_ns))
+					      : UNKNOWN;
 	gauge__report(&ledger->gauge, own);
 	for (enum cause reason = FIRST_OWN_CAUSE; reason < CAUSE_COUNT; reason++) {
 		const struct hindsight *hindsight = &ledger->hindsight[reason];

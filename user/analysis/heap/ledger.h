@@ -24,5 +24,5 @@ void heap_ledger__warn(struct heap_ledger *ledger, const struct gclog_warning *w
 /* The phases so far were of an earlier JVM. */
 void heap_ledger__forget_heap(struct heap_ledger *ledger);
 
-/* Overwrites the JVM's heap figures, `own` and `out_of_memory`. */
-void heap_ledger__report(const struct heap_ledger *ledger, struct report_jvm *jvm);
+/* Overwrites the JVM's heap figures, `own` and `out_of_memory`. It last collected `idle_ns` ago. */
+void heap_ledger__report(const struct heap_ledger *ledger, int64_t idle_ns, struct report_jvm *jvm);

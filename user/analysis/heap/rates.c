@@ -1,6 +1,7 @@
 #include "analysis/heap/rates.h"
 
 #define RECENT_NS (10.0 * SECOND)
+#define SHORTEST_FLOW_NS (100.0 * MSEC)
 #define CADENCE_WEIGHT 0.25
 
 void rates__forget_times(struct rates *rates)
@@ -31,11 +32,9 @@ static void rate__add(struct rate *rate, double amount, double ns, bool counted)
 			(struct flow){ rate->counted.amount + amount, rate->counted.ns + ns };
 }
 
-double rate__per_ns(const struct rate *rate, bool recent)
+double flow__per_ns(const struct flow *flow)
 {
-	const struct flow *flow = recent || rate->counted.ns <= 0 ? &rate->recent : &rate->counted;
-
-	return flow->ns > 0 ? MAX(flow->amount, 0) / flow->ns : NAN;
+	return flow->ns >= SHORTEST_FLOW_NS ? MAX(flow->amount, 0) / flow->ns : NAN;
 }
 
 static void blend(double *mean, double value)
@@ -44,13 +43,14 @@ static void blend(double *mean, double value)
 		*mean = known_or(*mean + CADENCE_WEIGHT * (value - *mean), value);
 }
 
-static void cadence__add(struct cadence *cadence, const struct collection *collection)
+static void cadence__add(struct cadence *cadence, const struct collection *collection, bool typical)
 {
 	double gap_ns = collection->start_ns - cadence->last_end_ns;
 
 	/* Stamps are rounded, so pauses that follow at once may seem to overlap. */
 	blend(&cadence->gap_ns, gap_ns < 0 && gap_ns > -10 * MSEC ? 0 : gap_ns);
-	blend(&cadence->wall_ns, collection->wall_ns);
+	if (typical)
+		blend(&cadence->wall_ns, collection->wall_ns);
 	cadence->last_end_ns = collection->end_ns;
 }
 
@@ -122,10 +122,10 @@ void rates__add(struct rates *rates, const struct collection *collection, enum c
 	if (collection->sort == SORT_YOUNG)
 		add_young(rates, collection, counted);
 	if (collection->sort == SORT_FULL)
-		cadence__add(&rates->fulls, collection);
+		cadence__add(&rates->fulls, collection, true);
 	if (alone || (collection->logged->ends_cycle && collectors[collector].has_one_pool)) {
 		rate__add(&rates->started, 1, collection->end_ns - rates->all.last_end_ns, counted);
-		cadence__add(&rates->all, collection);
+		cadence__add(&rates->all, collection, collection->sort <= SORT_MIXED);
 	}
 	if (alone) {
 		rates->young_end_ns = collection->end_ns;

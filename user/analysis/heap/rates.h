@@ -38,5 +38,5 @@ void rates__forget_times(struct rates *rates);
 void rates__add(struct rates *rates, const struct collection *collection, enum collector collector,
 		bool counted);
 
-/* A nanosecond's worth. Too short a counted stretch gives way to the recent one. */
-double rate__per_ns(const struct rate *rate, bool recent);
+/* NAN for a stretch too short to have a rate. */
+double flow__per_ns(const struct flow *flow);

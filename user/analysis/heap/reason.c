@@ -90,7 +90,7 @@ static bool comes_too_often(const struct cadence *cadence, double wall_ns)
 
 	if (!(share >= SERIOUS_HELD_SHARE / MINOR_DIVISOR))
 		return false;
-	if (wall_ns < SERIOUS_LONGEST_NS / MINOR_DIVISOR)
+	if (wall_ns < SHORT_PAUSE_NS)
 		return true;
 	return wall_ns < SERIOUS_LONGEST_NS && cadence->gap_ns < OFTEN_NS &&
 	       wall_ns < OUTLIER_RATIO * cadence->wall_ns;
@@ -105,41 +105,33 @@ static bool is_due_to_locker(const struct precedents *precedents,
 		rates->allocated_before < NEEDLESS_EDEN_SHARE * rates->eden);
 }
 
-/* A long pause of a cycle would be as long whatever had started that cycle. */
-static enum cause reason_of_part(const struct precedents *precedents,
-				 const struct collection *collection, const struct gauge *gauge)
+/*
+ * Humongous objects are not to blame where live data leaves them no room. A long pause of a cycle
+ * would be as long whatever had started that cycle.
+ */
+static bool is_due_to_trigger(const struct collection *collection, const struct gauge *gauge)
 {
-	bool is_long = collection->logged->kind == PHASE_PAUSE &&
-		       collection->wall_ns >= SERIOUS_LONGEST_NS / MINOR_DIVISOR;
-
-	if (precedents->cycle && precedents->cycle != CAUSE_HUMONGOUS)
-		return is_long && precedents->cycle != CAUSE_EXPLICIT_GC ? CAUSE_GC_WORK
-									 : precedents->cycle;
-	if (gauge->full)
-		return CAUSE_HEAP_FULL;
-	return is_long ? CAUSE_NONE : precedents->cycle;
+	if (collection->asked_by == CAUSE_HUMONGOUS && gauge->full)
+		return false;
+	if (collection->logged->kind != PHASE_PAUSE || collection__stands_alone(collection))
+		return true;
+	return collection->asked_by == CAUSE_EXPLICIT_GC || collection->wall_ns < SHORT_PAUSE_NS;
 }
 
 static enum cause decide(struct precedents *precedents, const struct collection *collection,
 			 const struct gauge *gauge, const struct rates *rates)
 {
-	enum cause reason = CAUSE_NONE;
-
 	if (reason__is_failure(collection, gauge->collector)) {
 		precedents->failure = reason_of_failure(precedents, collection, gauge);
 		precedents->failure_end_ns = collection->end_ns;
 		return precedents->failure;
 	}
-	if (collection->asked_by && (collection->asked_by != CAUSE_HUMONGOUS || !gauge->full))
+	if (collection->asked_by && is_due_to_trigger(collection, gauge))
 		return collection->asked_by;
-	if (!collection__stands_alone(collection))
-		reason = reason_of_part(precedents, collection, gauge);
-	else if (gauge->full)
-		reason = CAUSE_HEAP_FULL;
-	else if (is_due_to_locker(precedents, collection, rates))
-		reason = CAUSE_GC_LOCKER;
-	if (reason)
-		return reason;
+	if (gauge->full)
+		return CAUSE_HEAP_FULL;
+	if (is_due_to_locker(precedents, collection, rates))
+		return CAUSE_GC_LOCKER;
 	return comes_too_often(collection->sort == SORT_FULL ? &rates->fulls : &rates->all,
 			       collection->wall_ns)
 		       ? CAUSE_ALLOCATION_RATE
@@ -151,18 +143,11 @@ enum cause reason__of(struct precedents *precedents, const struct collection *co
 {
 	const struct gclog_space *humongous = &collection->logged->memory.humongous;
 
-	if (collection->starts_cycle) {
-		precedents->cycle = collection->asked_by;
+	if (collection->starts_cycle)
 		precedents->humongous_share +=
 			((collection->asked_by == CAUSE_HUMONGOUS) - precedents->humongous_share) /
 			3;
-	}
 	if (humongous->before >= 0)
 		precedents->humongous_bytes = real(humongous->before);
-
-	enum cause reason = decide(precedents, collection, gauge, rates);
-
-	if (collection->logged->ends_cycle)
-		precedents->cycle = CAUSE_NONE;
-	return reason;
+	return decide(precedents, collection, gauge, rates);
 }

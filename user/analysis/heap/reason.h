@@ -5,7 +5,6 @@
 
 /* What earlier phases leave for the judgement of later ones. */
 struct precedents {
-	enum cause cycle; /* what asked for the cycle under way, or CAUSE_NONE */
 	enum cause failure;
 	double failure_end_ns;
 	double humongous_share; /* of the last few cycles' triggers */

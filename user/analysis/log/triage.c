@@ -146,6 +146,12 @@ static int64_t later_by(int64_t time_ns, int64_t ns)
 	return time_ns == UNKNOWN ? UNKNOWN : known_sum(time_ns, ns);
 }
 
+static void forget_pauses(struct triage *triage)
+{
+	arr_truncate(triage->pauses, 0);
+	triage->paused_ns = 0;
+}
+
 static void add_safepoint(struct triage *triage, const struct report_phase *whole, int64_t reach_ns)
 {
 	struct safepoint safepoint = { .reached_ns = MIN(MAX(reach_ns, 0), whole->wall_ns),
@@ -164,20 +170,21 @@ static void add_safepoint(struct triage *triage, const struct report_phase *whol
 			piece->trigger = NULL;
 		add_phase(triage, piece);
 	}
-	arr_truncate(triage->pauses, 0);
-	triage->paused_ns = 0;
+	forget_pauses(triage);
 }
 
 void triage__add(struct triage *triage, const struct gclog_phase *logged)
 {
 	struct report_phase phase;
 
-	if (logged->wall_ns < 0)
-		return;
 	phase__convert(&phase, logged, triage->names, &triage->steps);
 	heap_ledger__add(triage->ledger, logged, &phase);
+	if (logged->wall_ns < 0)
+		return;
 	sign_finder__learn(&triage->finder, &phase, logged->uncommitted);
 	if (phase.kind == PHASE_SAFEPOINT) {
+		if (logged->holds_no_pause)
+			forget_pauses(triage);
 		add_safepoint(triage, &phase, logged->reach_ns);
 		return;
 	}
@@ -259,7 +266,7 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	jvm->signs = xcalloc(1, sizeof(*jvm->signs));
 	*jvm->signs = triage->finder.signs;
 	heap_ledger__know(triage->ledger, jvm->collector, jvm->flags);
-	heap_ledger__report(triage->ledger, jvm);
+	heap_ledger__report(triage->ledger, 0, jvm);
 	heap_ledger__free(triage->ledger);
 	list_kept(triage);
 	jvm->phases = triage->phases;

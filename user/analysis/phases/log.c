@@ -104,6 +104,15 @@ static bool place(const struct log_source *source, const struct gclog_phase *log
 	return start.start_ns + logged->wall_ns <= source->read_ns + FUTURE_SLACK_NS;
 }
 
+/* A line with no stamp was written no later than it was read. */
+static int64_t written_by(const struct log_source *source, const struct gclog_stamp *stamp)
+{
+	struct interval bounds;
+
+	return bounds_of(source, stamp, &bounds) ? MIN(bounds.end_ns, source->read_ns)
+						 : source->read_ns;
+}
+
 static void add_phase(void *context, const struct gclog_phase *logged)
 {
 	struct log_source *source = context;
@@ -111,8 +120,10 @@ static void add_phase(void *context, const struct gclog_phase *logged)
 
 	if (logged->kind == PHASE_PAUSE)
 		source->held_ns = source->read_ns;
-	if (logged->wall_ns >= 0 && logged->wall_ns < LONGEST_PHASE_NS &&
-	    place(source, logged, &start))
+	if (logged->wall_ns < 0)
+		phase_queue__add_untimed(source->context->queue, logged,
+					 written_by(source, &logged->end));
+	else if (logged->wall_ns < LONGEST_PHASE_NS && place(source, logged, &start))
 		phase_queue__add(source->context->queue, logged, start);
 	else if (source->read_ns < source->context->jvm->start_ns)
 		phase_queue__add_past(source->context->queue, logged);
@@ -120,15 +131,11 @@ static void add_phase(void *context, const struct gclog_phase *logged)
 		source->unplaced++;
 }
 
-/* Some warnings have no stamp. They were written no later than they were read. */
 static void add_warning(void *context, const struct gclog_warning *warning)
 {
 	struct log_source *source = context;
-	struct interval bounds;
 
-	if (!bounds_of(source, &warning->stamp, &bounds))
-		bounds.end_ns = NEVER;
-	phase_queue__warn(source->context->queue, warning, MIN(bounds.end_ns, source->read_ns));
+	phase_queue__warn(source->context->queue, warning, written_by(source, &warning->stamp));
 }
 
 static void add_compilation(void *context, const struct gclog_compilation *logged)

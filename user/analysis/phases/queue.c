@@ -24,6 +24,7 @@ struct phase_queue {
 	struct safepoints safepoints;
 	struct outlook outlook;
 	struct heap_ledger *ledger;
+	int64_t collected_ns; /* the start of the latest phase of a GC */
 	struct triage *past;
 };
 
@@ -110,6 +111,20 @@ void phase_queue__add_past(struct phase_queue *queue, const struct gclog_phase *
 		triage__add(queue->past, logged);
 }
 
+void phase_queue__add_untimed(struct phase_queue *queue, const struct gclog_phase *logged,
+			      int64_t time_ns)
+{
+	struct report_phase phase;
+
+	if (time_ns < queue->context.jvm->start_ns) {
+		phase_queue__add_past(queue, logged);
+		return;
+	}
+	phase__init(&phase, logged->kind, NULL, UNKNOWN);
+	heap_ledger__add(ledger_of(queue), logged, &phase);
+	queue->collected_ns = MAX(queue->collected_ns, time_ns);
+}
+
 void phase_queue__warn(struct phase_queue *queue, const struct gclog_warning *warning,
 		       int64_t time_ns)
 {
@@ -168,6 +183,7 @@ void phase_queue__add(struct phase_queue *queue, const struct gclog_phase *logge
 		arrfree(steps);
 		return;
 	}
+	queue->collected_ns = MAX(queue->collected_ns, start.start_ns);
 	start_after_predecessor(&queue->ends, &placed);
 	arrput(queue->phases, ((struct queued_phase){ .placed = placed }));
 	queue->has_new = true;
@@ -273,7 +289,8 @@ struct placed_phase *phase_queue__take(struct phase_queue *queue, struct progres
 	queue->outlook.undecided_from_ns =
 		safepoints__cut(&queue->safepoints, queue->phases, progress, &taken);
 	take_phases(queue, progress.wanted_ns, &taken);
-	heap_ledger__report(ledger_of(queue), queue->context.report);
+	heap_ledger__report(ledger_of(queue), progress.events_ns - queue->collected_ns,
+			    queue->context.report);
 	*outlook = queue->outlook;
 	return taken;
 }

@@ -46,7 +46,12 @@ void phase_queue__add(struct phase_queue *queue, const struct gclog_phase *logge
 		      struct interval start);
 /* A phase from before the trace. These make a report of their own, as a log alone would. */
 void phase_queue__add_past(struct phase_queue *queue, const struct gclog_phase *logged);
-/* `time_ns` is on the host's clock, and may be before the trace. */
+/*
+ * A cycle of unknown length, and a warning: only the ledger takes these. `time_ns` is on the host's
+ * clock, and may be before the trace.
+ */
+void phase_queue__add_untimed(struct phase_queue *queue, const struct gclog_phase *logged,
+			      int64_t time_ns);
 void phase_queue__warn(struct phase_queue *queue, const struct gclog_warning *warning,
 		       int64_t time_ns);
 /* Ends that report, and keeps it if `run` is the traced JVM's and not an earlier one's. */
