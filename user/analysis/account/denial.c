@@ -194,6 +194,18 @@ static enum demand demand_of(const struct thread *thread)
 	}
 }
 
+/* The freezer thaws a whole cgroup, but does not wake a thread that it caught falling asleep. */
+static void thaw(struct jvm_timeline *jvm)
+{
+	arr_each (thread, jvm->threads) {
+		if (thread->demand.demand == DEMAND_FROZEN && thread->demand.by_freezer) {
+			count(thread, -1);
+			thread->demand.demand = DEMAND_NONE;
+			count(thread, 1);
+		}
+	}
+}
+
 void denial__note(struct thread *thread, int64_t now_ns)
 {
 	struct jvm_timeline *jvm = thread->jvm;
@@ -211,6 +223,9 @@ void denial__note(struct thread *thread, int64_t now_ns)
 		charge_wait(thread);
 	if (before != DEMAND_WAITING && demand == DEMAND_WAITING)
 		start_wait(thread);
+	if (before == DEMAND_FROZEN && denial->threads[DEMAND_FROZEN] && thread->demand.by_freezer)
+		thaw(jvm);
+	thread->demand.by_freezer = thread->how == LEAVE_FROZEN;
 	if (demand == DEMAND_FROZEN)
 		denial->freezer = blamer__freezer(jvm->blamer, thread->how, now_ns);
 	if (!denial->is_listed && denial__is_wanting(denial)) {

@@ -31,7 +31,7 @@ struct denial_integrals {
 
 struct thread_demand {
 	uint8_t demand; /* enum demand */
-	bool began_throttled;
+	bool began_throttled, by_freezer;
 	uint16_t cpu;
 	int64_t since_ns, throttled_ns;
 	struct denial_integrals then;
