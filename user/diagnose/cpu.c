@@ -90,14 +90,16 @@ void explain_cpu_quota(const struct report_jvm *jvm, struct explanation *why)
 	}
 	int64_t millicpus = cpu_group__millicpus(group);
 	long long cpus = cpus_wanted(jvm, millicpus), period = MIN(group->period_us, INT32_MAX);
+	int64_t ran_out = group->throttled_periods - group->first_throttled_periods;
 	long long allowed = MAX(howmany(millicpus, 1000), 1);
 
-	EVIDENCE("%s%s allows %g CPUs (%s every %s), and ran out in %" PRId64 " periods.",
+	EVIDENCE("%s%s allows %g CPUs (%s every %s), and ran out in %" PRId64 " of %" PRId64
+		 " periods.",
 		 group->path,
 		 group->path == jvm->cgroup ? "" : ", an ancestor of the JVM's cgroup,",
 		 (double)millicpus / 1000, duration(MIN(group->quota_us, INT32_MAX) * USEC).text,
-		 duration(period * USEC).text,
-		 group->throttled_periods - group->first_throttled_periods);
+		 duration(period * USEC).text, ran_out,
+		 MAX(ran_out, howmany(jvm->span_ns, period * USEC)));
 	name_quota_users(jvm, why);
 	if (cpus * 1000 <= millicpus)
 		ADVISE("Raise the quota of %s, or move its other processes out of it.",

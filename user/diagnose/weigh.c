@@ -104,7 +104,8 @@ static void end_cycle(struct weigher *weigher, const struct report_phase *phase)
 	const struct weighed_cycle *cycle = cycle_of(weigher, phase->gc_id);
 	enum cause starver = cycle ? starver_of(cycle->parts) : CAUSE_NONE;
 
-	if (!starver)
+	/* A full heap leaves no margin, however fast the cycle. */
+	if (!starver || phase->reason == CAUSE_HEAP_FULL)
 		return;
 	struct tightest_cycle *tightest = &weigher->tightest[starver];
 	int64_t wall_ns = active_ns(cycle->parts);

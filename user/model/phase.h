@@ -14,6 +14,7 @@ struct report_span {
 	uint8_t state;	 /* enum state */
 	uint8_t cause;	 /* enum cause */
 	bool ends_in_sleep;
+	bool in_brief_run; /* shorter than a time slice */
 };
 
 struct report_step {

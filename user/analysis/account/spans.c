@@ -6,6 +6,8 @@
 /* Zeroing a huge page. It keeps system time with few faults, such as yielding, from counting. */
 #define LONGEST_FAULT_NS (250 * USEC)
 #define LONGEST_TICK_NS (10 * MSEC)
+/* Just under the scheduler's least time slice, which a worker that has work uses up. */
+#define BRIEF_RUN_NS (650 * USEC)
 #define RUN_PIECE_NS (5 * MSEC)
 #define MOST_RUN_PIECES 64
 
@@ -77,6 +79,7 @@ static void emit_counted_run(struct thread *thread, int64_t length_ns, bool ends
 	int64_t pieces = steal_ns || reclaim_ns || fault_ns ? length_ns / RUN_PIECE_NS + 1 : 1;
 	struct report_span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
 
+	span.in_brief_run = length_ns < BRIEF_RUN_NS;
 	for (pieces = MIN(pieces, MOST_RUN_PIECES); pieces; pieces--) {
 		for (size_t i = 0; i < COUNT_OF(shares); i++) {
 			int64_t ns = shares[i].ns / pieces;
@@ -100,6 +103,7 @@ void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 	struct report_span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
 
 	span.ends_in_sleep = ends_in_sleep;
+	span.in_brief_run = end_ns - thread->since_ns < BRIEF_RUN_NS;
 	if (thread->has_run)
 		emit_counted_run(thread, end_ns - thread->since_ns, ends_in_sleep);
 	else

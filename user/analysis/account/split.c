@@ -178,20 +178,44 @@ static double sweep(struct split *split)
 	return undisturbed_ns + (double)(split->to_ns - now_ns);
 }
 
+/*
+ * Workers that take turns on full CPUs lose nothing by waiting. Fewer would save only the time
+ * spent waking, looking for work and yielding, which shows as brief runs. This is its share of
+ * their CPU.
+ */
+static double share_wasted(const struct split *split)
+{
+	double brief_ns = 0, all_ns = 0;
+
+	if (!crew__is_too_large(split->window))
+		return 0;
+	arr_each (share, split->shares) {
+		const struct report_span *span = &share->span;
+
+		if (share->tier != TIER_CREW || !is_progress(span))
+			continue;
+		all_ns += (double)(span->end_ns - span->start_ns);
+		brief_ns += span->in_brief_run ? (double)(span->end_ns - span->start_ns) : 0;
+	}
+	return all_ns > 0 ? brief_ns / all_ns : 0;
+}
+
 /* Rounding the running total, not each share, keeps the sum exact. */
 static void charge(struct split *split, struct account *account)
 {
 	struct trace_evidence *evidence = split->around->evidence;
-	bool too_many = crew__is_too_large(split->window);
+	double wasted = share_wasted(split);
 	int64_t length_ns = split->to_ns - split->from_ns, charged_ns = 0;
 	double total_ns = 0;
 
 	arr_each (share, split->shares) {
 		enum cause cause = share->span.cause;
+		bool is_crew_work = cause == CAUSE_NONE || cause == CAUSE_TOO_MANY_GC_THREADS;
 
-		if (cause == CAUSE_NONE || (cause == CAUSE_TOO_MANY_GC_THREADS && !too_many))
+		if (is_crew_work && (wasted <= 0 || share->tier != TIER_CREW))
 			continue;
-		total_ns += MAX(share->ns, 0);
+		cause = is_crew_work ? CAUSE_TOO_MANY_GC_THREADS : cause;
+		total_ns += MAX(share->ns, 0) * (is_crew_work ? wasted : 1);
 		int64_t ns = MIN(llround(total_ns), length_ns) - charged_ns;
 		account__blame(account, cause, share->span.culprit, ns);
 		charged_ns += ns;
