@@ -91,6 +91,7 @@ void explain_cpu_quota(const struct report_jvm *jvm, struct explanation *why)
 	int64_t millicpus = cpu_group__millicpus(group);
 	long long cpus = cpus_wanted(jvm, millicpus), period = MIN(group->period_us, INT32_MAX);
 	int64_t ran_out = group->throttled_periods - group->first_throttled_periods;
+	int64_t periods = jvm->span_ns / (period * USEC);
 	long long allowed = MAX(howmany(millicpus, 1000), 1);
 
 	EVIDENCE("%s%s allows %g CPUs (%s every %s), and ran out in %" PRId64 " of %" PRId64
@@ -98,8 +99,7 @@ void explain_cpu_quota(const struct report_jvm *jvm, struct explanation *why)
 		 group->path,
 		 group->path == jvm->cgroup ? "" : ", an ancestor of the JVM's cgroup,",
 		 (double)millicpus / 1000, duration(MIN(group->quota_us, INT32_MAX) * USEC).text,
-		 duration(period * USEC).text, ran_out,
-		 MAX(ran_out, howmany(jvm->span_ns, period * USEC)));
+		 duration(period * USEC).text, ran_out, MAX(ran_out, periods));
 	name_quota_users(jvm, why);
 	if (cpus * 1000 <= millicpus)
 		ADVISE("Raise the quota of %s, or move its other processes out of it.",
@@ -258,7 +258,15 @@ void explain_steal(const struct report_jvm *jvm, struct explanation *why)
 
 void explain_frozen(const struct report_jvm *jvm, struct explanation *why)
 {
-	if (why->culprits.first && why->culprits.first->kind == CULPRIT_FREEZER)
+	bool by_freezer = why->culprits.first && why->culprits.first->kind == CULPRIT_FREEZER;
+
+	if (jvm->trace->still_frozen)
+		EVIDENCE("It was still %s when the trace ended.",
+			 by_freezer ? "frozen" : "stopped");
+	if (jvm->trace->still_frozen && !by_freezer)
+		ADVISE("Unless it is meant to be stopped, let it go on: kill -CONT %" PRId64,
+		       jvm->pid);
+	if (by_freezer)
 		ADVISE("Find what freezes the JVM's cgroup: docker pause, a checkpoint or a "
 		       "snapshot.");
 	else

@@ -77,11 +77,11 @@ void find_own_cause(struct report_jvm *jvm, struct explanation *why, const struc
 	why->finding->victim = VICTIM_APPLICATION;
 	explain(jvm, why, ranked->suspect);
 	if (!harm->stopped_ns && !harm->stalled_ns)
-		SUMMARISE("%s%s.", why->headline,
-			  cost->out_of_memory ? ": an allocation failed" : "");
+		SUMMARISE("%s.%s", why->headline,
+			  cost->out_of_memory ? " An allocation failed." : "");
 	else
-		SUMMARISE("%s: %s %s.", why->headline,
-			  cost->out_of_memory ? "an allocation failed, and collections" : "that",
+		SUMMARISE("%s. %s %s.", why->headline,
+			  cost->out_of_memory ? "An allocation failed, and collections" : "That",
 			  harmed);
 }
 

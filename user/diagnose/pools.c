@@ -1,7 +1,8 @@
 /* The application's threads, taken together by name. */
 #include "diagnose/diagnosis.h"
 
-#define MOST_POOLS 200
+/* A pool is listed if it had this part of the denied time. */
+#define LEAST_PART 200
 
 struct pool *pools_of(const struct report_jvm *jvm, struct strings *strings)
 {
@@ -38,12 +39,14 @@ DEFINE_ORDER(most_denied_first, struct pool,
 struct pool *pools_denied(const struct report_jvm *jvm, struct strings *strings, double share)
 {
 	struct pool *pools = pools_of(jvm, strings);
+	int64_t all_ns = 0;
 
-	arr_each (pool, pools)
+	arr_each (pool, pools) {
 		pool->denied_ns = (int64_t)((double)pool->denied_ns * share);
+		all_ns += pool->denied_ns;
+	}
 	arr_sort(pools, most_denied_first);
-	arr_truncate(pools,
-		     MIN(arr_count_leading(pool, pools, pool->denied_ns >= MSEC), MOST_POOLS));
+	arr_truncate(pools, arr_count_leading(pool, pools, pool->denied_ns > all_ns / LEAST_PART));
 	if (!arrlen(pools))
 		arrfree(pools);
 	return pools;

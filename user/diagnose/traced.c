@@ -222,6 +222,8 @@ static bool spared_the_application(const struct report *report, const struct rep
 	const struct trace_evidence *trace = jvm->trace;
 	int64_t ns = trace->denied.parts[cause] + trace->unseen_ns;
 
+	if (cause == CAUSE_APP_THREADS || cause == CAUSE_JIT_THREADS)
+		return !jvm->verdict.saturation;
 	if (!causes[cause].denial)
 		ns = causes[cause].held_in_kernel ? trace->app_blocked_ns[cause] : 0;
 	else if (report->sampled)

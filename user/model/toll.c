@@ -112,7 +112,10 @@ static void end_stop(struct scales *scales, int64_t wall_ns)
 
 	arr_each (charge, scales->charges)
 		toll__charge(&scales->toll, charge->suspect, severity,
-			     (struct harm){ .stopped_ns = charge->ns, .longest_ns = charge->ns });
+			     (struct harm){ .stopped_ns = charge->ns,
+					    .longest_ns = charge->ns >= wall_ns / 10 * 9
+								  ? wall_ns
+								  : charge->ns });
 	scales->toll.harm.longest_ns = MAX(scales->toll.harm.longest_ns, wall_ns);
 	if (scales->fell_back)
 		add_failure(scales, severity);

@@ -10,11 +10,14 @@
 #include <math.h>
 
 #include "analysis/account/thread.h"
+#include "model/thresholds.h"
 
 /* Whoever holds the CPUs is looked up once for each this much that is lost to them. */
 #define SAMPLE_NS (200 * USEC)
 /* No quota's period is longer, so a report may cut a wait that has lasted this long. */
 #define LONGEST_THROTTLING_NS SECOND
+/* The events end up to this long before the trace does. */
+#define END_MARGIN_NS (100 * MSEC)
 
 static enum holding holding_of(const struct jvm_timeline *jvm, uint32_t task)
 {
@@ -96,13 +99,17 @@ static void add_waiting(struct jvm_timeline *jvm, double length_ns)
 }
 
 /* A sleeper may be frozen unseen, so one frozen thread and none running is a frozen JVM. */
-static void add_frozen(struct jvm_timeline *jvm, int64_t length_ns, int64_t unheld_ns)
+static void add_frozen(struct jvm_timeline *jvm, struct interval stretch, int64_t unheld_ns)
 {
 	struct denial *denial = &jvm->denial;
 	double share = 1 - MIN((double)denial->threads[DEMAND_RUNNING] / usable_cpus(jvm), 1);
 
+	if (stretch.start_ns > denial->frozen_until_ns)
+		denial->freeze_ns = 0;
 	denial->frozen_ns += share * (double)unheld_ns;
-	denial->freeze_ns += share * (double)length_ns;
+	denial->freeze_ns += share * (double)(stretch.end_ns - stretch.start_ns);
+	denial->frozen_until_ns = stretch.end_ns;
+	intervals__add(&denial->held, stretch);
 	denial->longest_freeze_ns = MAX(denial->longest_freeze_ns, (int64_t)denial->freeze_ns);
 }
 
@@ -115,8 +122,6 @@ static void advance(struct jvm_timeline *jvm, int64_t now_ns)
 	if (length_ns <= 0)
 		return;
 	denial->now_ns = stretch.end_ns;
-	if (!denial->threads[DEMAND_FROZEN])
-		denial->freeze_ns = 0;
 	if (!denial__is_wanting(denial))
 		return;
 	if (stretch.end_ns > denial->next_held_ns) {
@@ -124,7 +129,7 @@ static void advance(struct jvm_timeline *jvm, int64_t now_ns)
 		denial->next_held_ns = intervals__next(&denial->held, stretch.end_ns);
 	}
 	if (denial->threads[DEMAND_FROZEN])
-		add_frozen(jvm, length_ns, unheld_ns);
+		add_frozen(jvm, stretch, unheld_ns);
 	else if (unheld_ns)
 		add_waiting(jvm, (double)unheld_ns);
 }
@@ -280,6 +285,26 @@ void denial__exclude(struct jvm_timeline *jvm, struct interval held)
 	jvm->denial.next_held_ns = MIN(jvm->denial.next_held_ns, held.start_ns);
 }
 
+/* Under cgroup v1 a JVM whose threads all sleep is frozen with no event. */
+void denial__add_polled_freezes(struct jvm_timeline *jvm, int64_t until_ns)
+{
+	struct denial *denial = &jvm->denial;
+	const struct interval *freezes = jvm->facts->freezes;
+	ptrdiff_t at = arr_count_leading(freeze, freezes, freeze->end_ns <= denial->polled_ns);
+
+	for (; at < arrlen(freezes) && freezes[at].start_ns < until_ns; at++) {
+		int64_t start_ns = MAX(freezes[at].start_ns, jvm->facts->start_ns);
+		int64_t end_ns = MIN(freezes[at].end_ns, MIN(until_ns, jvm->facts->end_ns));
+		struct interval rest = { MAX(start_ns, denial->polled_ns), end_ns };
+
+		advance(jvm, end_ns);
+		denial->frozen_ns += (double)intervals__add(&denial->held, rest);
+		denial->longest_freeze_ns = MAX(denial->longest_freeze_ns, end_ns - start_ns);
+		denial->freezer = blamer__freezer(jvm->blamer, LEAVE_FROZEN, end_ns);
+		denial->polled_ns = MAX(denial->polled_ns, end_ns);
+	}
+}
+
 /* The samples say how the time that went to other processes is shared among them. */
 static void blame_others(struct denial *denial, struct account *denied)
 {
@@ -304,6 +329,7 @@ void denial__report(struct jvm_timeline *jvm, int64_t now_ns)
 	struct account *denied = &evidence->denied;
 
 	advance(jvm, now_ns);
+	denial__add_polled_freezes(jvm, now_ns);
 	arr_each (thread, jvm->threads) {
 		bool is_due = now_ns >= jvm->facts->end_ns ||
 			      thread->demand.since_ns < now_ns - LONGEST_THROTTLING_NS;
@@ -325,6 +351,8 @@ void denial__report(struct jvm_timeline *jvm, int64_t now_ns)
 	account__blame(denied, CAUSE_FROZEN, denial->freezer, llround(denial->frozen_ns));
 	evidence->saturated_ns = llround(denial->saturated_ns);
 	evidence->longest_freeze_ns = denial->longest_freeze_ns;
+	evidence->still_frozen = denial->freeze_ns >= SERIOUS_LONGEST_NS &&
+				 denial->frozen_until_ns >= jvm->host->end_ns - END_MARGIN_NS;
 	memset(denial->ns, 0, sizeof(denial->ns));
 	denial->saturated_ns = denial->frozen_ns = 0;
 	denial->longest_freeze_ns = 0;

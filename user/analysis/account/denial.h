@@ -46,7 +46,7 @@ struct denial {
 	bool is_listed;		   /* in the host's `wanting` */
 	int64_t now_ns;
 	struct denial_integrals integrals;
-	struct intervals held; /* stops and stalls, which are harm of their own */
+	struct intervals held; /* stops, stalls and past freezes, which must not count again */
 	int64_t next_held_ns;
 
 	/* Since the last report. */
@@ -54,6 +54,8 @@ struct denial {
 	double *culprit_ns, unsampled_ns; /* by culprit */
 	int64_t longest_freeze_ns;
 
-	double freeze_ns; /* of the freeze under way */
-	int32_t freezer;  /* a culprit */
+	double freeze_ns; /* of the latest freeze */
+	int64_t frozen_until_ns;
+	int64_t polled_ns; /* the freezes that polling saw are counted up to here */
+	int32_t freezer;   /* a culprit */
 };
