@@ -9,26 +9,26 @@
 # shellcheck source=tools/lab/programs.bash
 source "$(dirname "${BASH_SOURCE[0]}")/programs.bash"
 
-# Name, cause, whom it suits, baseline, story. The baseline is measured before each round on the
-# "same" JVM, or on a "fresh" one each time if the fault cannot be lifted. Where the flags are the
-# fault, it is measured once on a "twin" without them.
+# Name, cause, whom it suits, baseline, story. The baseline is measured before "each" round, or
+# "once" if the fault cannot be lifted. Where the flags are the fault, it is that of a "twin"
+# without them.
 cases() {
 	cat <<'EOF'
-starting     none            any     -     From its launch until it is ready
-idle         none            servers -     No client
-loaded       none            servers -     Clients that think for 20 ms between requests
-saturated    none            lasting -     As much work as it can do
-quota        cpu_quota       lasting same  Its cgroup may use 0.4 CPUs
-hogs         other_process   lasting same  A backup service hogs its CPUs
-sigstop      frozen          lasting same  SIGSTOP, and SIGCONT 3 s later
-freezer      frozen          lasting same  Its cgroup is frozen for 2 s
-left-stopped frozen          lasting same  It is stopped before the trace, and stays so
-gc-run       explicit_gc     lasting same  A script repeats jcmd GC.run
-heap-dump    vm_operation    lasting same  A script repeats jmap -dump
-full-heap    heap_full       tomcat  fresh Clients drop their cookies, and sessions fill 40 MB
-leak         heap_full       tomcat  fresh The same in 128 MB, for a concurrent collector
-metaspace    metaspace       tomcat  fresh JSPs are compiled under a tight MaxMetaspaceSize
-small-heap   allocation_rate lasting twin  The young generation is far too small
+starting     none            any     -    From its launch until it is ready
+idle         none            servers -    No client
+loaded       none            servers -    Clients that think for 20 ms between requests
+saturated    none            lasting -    As much work as it can do
+quota        cpu_quota       lasting each Its cgroup may use 0.4 CPUs
+hogs         other_process   lasting each A backup service hogs its CPUs
+sigstop      frozen          lasting each SIGSTOP, and SIGCONT 3 s later
+freezer      frozen          lasting each Its cgroup is frozen for 2 s
+left-stopped frozen          lasting each It is stopped before the trace, and stays so
+gc-run       explicit_gc     lasting each A script repeats jcmd GC.run
+heap-dump    vm_operation    lasting each A script repeats jmap -dump
+full-heap    heap_full       tomcat  once Clients drop their cookies, and sessions fill 40 MB
+leak         heap_full       tomcat  once The same in 128 MB, for a concurrent collector
+metaspace    metaspace       tomcat  once Class loaders leak up to a tight MaxMetaspaceSize
+small-heap   allocation_rate lasting twin The young generation, or the heap, is far too small
 EOF
 }
 
@@ -146,17 +146,31 @@ flags_leak() {
 fault_leak() { fault_full_heap; }
 
 flags_metaspace() {
-	echo -XX:MaxMetaspaceSize=20m
+	echo -XX:MaxMetaspaceSize=40m
 }
 
-compile_jsp() {
-	http '/examples/jsp/jsp2/el/basic-arithmetic.jsp?[1-100]' >/dev/null || true
+# The status tells whether all the plugins were loaded.
+add_plugins() {
+	http '/plugins.jsp?[1-10]' >/dev/null
+}
+
+is_out_of_metaspace() {
+	! add_plugins
+}
+
+keep_adding_plugins() {
+	add_plugins || true
 }
 
 fault_metaspace() {
-	keep_doing compile_jsp
+	confirm "the JSP does not work" http /plugins.jsp >/dev/null
+	wait_until is_out_of_metaspace
+	keep_doing keep_adding_plugins
 }
 
 flags_small_heap() {
-	echo -Xmn1m
+	case $GC in
+	z* | shenandoah*) echo -Xmx48m ;;
+	*) echo -Xms128m -Xmx128m -Xmn512k ;;
+	esac
 }

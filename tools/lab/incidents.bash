@@ -32,6 +32,12 @@ heap-regrow       page_faults             shrinking  -     The heap shrinks afte
 starved-cycle     other_process           concurrent names Hogs starve concurrent GC until the heap runs out
 swap              swap                    pausing    vm    The heap is swapped out between collections
 memory-high       memory_reclaim          pausing    vm    Promotion pushes the cgroup over memory.high
+explicit-gc       explicit_gc             pausing    -     The application calls System.gc() in a loop
+humongous         humongous               g1         -     Large arrays fill G1's regions faster than it marks
+metaspace         metaspace               pausing    -     Throwaway classes fill a small metaspace
+finalizers        reference_processing    g1         -     Most of what survives is waiting for a finalizer
+code-cache        code_cache              sweeping   -     The JIT keeps filling a small code cache
+gc-locker         gc_locker               locking    -     A thread compresses in long JNI critical regions
 decoy-other-cpu   none                    any        -     A hog runs on a CPU that the JVM may not use
 decoy-quota       none                    any        -     There is a quota, but it is never reached
 decoy-hog-name    other_process           any        -     The hogs call themselves "GC Thread#0"
@@ -54,14 +60,22 @@ applies_to() {
 	concurrent:*) ;;
 	workers:parallel | workers:g1 | workers:cms) ;;
 	pausing:serial | pausing:parallel | pausing:cms | pausing:g1) ;;
+	g1:g1) ;;
+	sweeping:serial | sweeping:parallel) [[ $1 == 2? ]] ;;
+	locking:serial | locking:parallel) [[ $1 == 17 || $1 == 21 ]] ;;
 	shrinking:g1) ;;
 	shrinking:serial) [[ $1 != 8* ]] ;;
 	*) return 1 ;;
 	esac
 }
 
+# Little survives, so collections are brief. The heap is small enough for a few of them.
+healthy_jvm() {
+	jvm -Xms64m -Xmx64m live=1 alloc=$((60 / SLOWDOWN)) churn=0 gc=0 "$@"
+}
+
 stage_healthy() {
-	jvm
+	healthy_jvm
 }
 
 stage_neighbour() {
@@ -301,13 +315,40 @@ confirm_memory_high() {
 	confirm "memory.high was never passed" grep -q '^high [1-9]' "$CONTROL/memory.events"
 }
 
+stage_explicit_gc() {
+	jvm
+}
+
+stage_humongous() {
+	jvm live=40 alloc=0 gc=0 large=2
+}
+
+stage_metaspace() {
+	jvm -XX:MaxMetaspaceSize=24m alloc=0 gc=0 classes=10
+}
+
+stage_finalizers() {
+	local details=(-XX:+PrintReferenceGC)
+	[[ $JDK == 8* ]] || details=("-Xlog:gc+phases=debug,gc+ref=debug:file=$WORK/gc1.log")
+	jvm "${details[@]}" -Xms512m -Xmx512m -Xmn64m -XX:SurvivorRatio=1 live=0 alloc=300 churn=0 gc=0 finalize=4
+}
+
+stage_code_cache() {
+	jvm -XX:ReservedCodeCacheSize=8m -XX:SweeperThreshold=1 -XX:TieredStopAtLevel=1 -Xcomp alloc=0 gc=0 jit=1
+}
+
+stage_gc_locker() {
+	jvm "-Xlog:gc+jni=debug:file=$WORK/gc1.log" -Xmn16m -XX:+UnlockDiagnosticVMOptions \
+		-XX:GCLockerRetryAllocationCount=100 live=1 alloc=300 churn=0 gc=0 critical=8
+}
+
 stage_decoy_other_cpu() {
-	jvm --cpus "$ONE_CPU"
+	healthy_jvm --cpus "$ONE_CPU"
 	hogs "$OTHER_CPU"
 }
 
 stage_decoy_quota() {
-	jvm --cpus "$ONE_CPU"
+	healthy_jvm --cpus "$ONE_CPU"
 	limit "$SERVICE" 150000
 	MENTIONS=()
 }

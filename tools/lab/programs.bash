@@ -17,7 +17,7 @@ tomcat       wrk  4  17,11,21,25 Tomcat 10 serves its session example
 opensearch   wrk  10 21,25       OpenSearch 3 searches, aggregates and indexes
 spark        none 8  17,8,11,21  Spark repeats a query in local mode: version 4, or 3 before JDK 17
 javac        none 0  21,11,25    javac builds java.xml once, so it is always starting
-javac-daemon none 6  21,11,25    javac builds java.logging again and again in one JVM
+javac-daemon none 6  21,11,25    javac builds java.instrument again and again in one JVM
 EOF
 }
 
@@ -66,7 +66,8 @@ install_tomcat() {
 
 launch_tomcat() {
 	cp -r /usr/share/tomcat10/skel/{bin,conf} "$BASE"
-	mkdir -p "$BASE"/{conf/Catalina/localhost,logs,temp,webapps}
+	mkdir -p "$BASE"/{conf/Catalina/localhost,logs,temp,webapps/ROOT}
+	cp "$ROOT/tools/lab/load/plugins.jsp" "$BASE/webapps/ROOT"
 	echo '<Context docBase="/usr/share/tomcat10-examples/examples"/>' >"$BASE/conf/Catalina/localhost/examples.xml"
 	sed -i "s/<Connector port=\"8080\"/<Connector address=\"127.0.0.1\" port=\"$PORT\"/" "$BASE/conf/server.xml"
 	confirm "server.xml has another connector" grep -q "port=\"$PORT\"" "$BASE/conf/server.xml"
@@ -154,7 +155,7 @@ is_up_javac() {
 install_javac_daemon() { install_javac; }
 
 launch_javac_daemon() {
-	unpack_module java.logging
+	unpack_module java.instrument
 	launch "$JAVA" "${FLAGS[@]}" -cp "$CLASSES" Rebuilder "$BASE/progress" "${BUILD_MODULE[@]}"
 }
 

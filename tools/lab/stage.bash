@@ -16,6 +16,8 @@ TWO_CPUS=$OTHER_CPU,$ONE_CPU
 # Megabytes, for a full collection of some tens of milliseconds.
 LIVE=$((28 / SLOWDOWN ** 3))
 EXTRA=()
+# The exit status for a wrong verdict.
+WRONG=3
 PATH=$PATH:/usr/sbin
 
 die() {
@@ -217,7 +219,14 @@ trace_into() {
 # judge TRUTH <REPORT: prints one line of JSON, and fails if the verdict is wrong.
 judge() {
 	local result
-	result=$(jq -c --slurpfile truth "$1" -f "$ROOT/tools/lab/judge.jq") || return
+	result=$(jq -c --slurpfile truth "$1" -f "$ROOT/tools/lab/judge.jq") || die "the report cannot be judged"
 	echo "$result"
-	jq -es '.[0].faults == []' <<<"$result" >/dev/null
+	jq -es '.[0].faults == []' <<<"$result" >/dev/null || return $WRONG
+}
+
+# Prints the path with the first number after it that is not taken.
+unused_name() {
+	local number=1
+	while [[ -e $1-$number ]]; do number=$((number + 1)); done
+	echo "$1-$number"
 }

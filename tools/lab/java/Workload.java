@@ -22,6 +22,10 @@ import java.util.concurrent.locks.LockSupport;
  * loop=0      thread "counted-loop" runs int loops of about this many milliseconds
  * jit=0       1 keeps the compiler threads busy for good
  * balloon=0   fill this many megabytes, drop them, call System.gc(), and repeat
+ * large=0     allocate an array of this many megabytes every millisecond
+ * classes=0   define this many classes every millisecond, each in a loader that is dropped
+ * finalize=0  drop this many objects with finalizers every millisecond, each holding 16 KB
+ * critical=0  thread "deflater" compresses this many megabytes at a time, in JNI critical regions
  * print=0     write a line to stdout every so many milliseconds
  * </pre>
  */
@@ -60,7 +64,7 @@ public final class Workload {
     }
 
     private static void parse(String[] args) {
-        for (String name : "gc spin idle spawn loop jit balloon print".split(" ")) {
+        for (String name : "gc spin idle spawn loop jit balloon large classes finalize critical print".split(" ")) {
             OPTIONS.put(name, "0");
         }
         OPTIONS.put("seconds", "60");
@@ -82,7 +86,7 @@ public final class Workload {
         return Integer.parseInt(OPTIONS.get(name));
     }
 
-    private static void startThreads() {
+    private static void startThreads() throws IOException {
         for (int i = 0; i < option("idle"); i++) {
             repeat("idle-" + i, 0, LockSupport::park);
         }
@@ -103,6 +107,18 @@ public final class Workload {
         }
         if (option("balloon") > 0) {
             repeat("balloon", 0, () -> balloon(option("balloon")));
+        }
+        if (option("large") > 0) {
+            repeat("buffers", 1, Habits.largeArrays(option("large")));
+        }
+        if (option("classes") > 0) {
+            repeat("class-definer", 1, Habits.classes(option("classes")));
+        }
+        if (option("finalize") > 0) {
+            repeat("litterer", 1, Habits.finalizers(option("finalize")));
+        }
+        if (option("critical") > 0) {
+            repeat("deflater", 0, Habits.critical(option("critical")));
         }
         if (option("spawn") > 0) {
             int[] born = {0};
@@ -144,7 +160,7 @@ public final class Workload {
         }
     }
 
-    private static Node chain() {
+    static Node chain() {
         Node head = null;
         for (int i = 0; i < CHAIN_BYTES / NODE_BYTES; i++) {
             head = new Node(head);
