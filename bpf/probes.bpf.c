@@ -18,6 +18,7 @@ const volatile __u32 gc_tag, safepoint_tag;
 
 __u64 lost;
 bool armed;
+struct probe_counters counters;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -27,6 +28,11 @@ struct {
 struct tag_set {
 	__u64 next, count;
 	__u32 tags[LOG_MAX_TAGS];
+};
+
+/* The start of HotSpot's GCHeapSummary, the same since JDK 7. */
+struct heap_summary {
+	__u64 vtable, start, committed_end, reserved_end, used;
 };
 
 struct pending_line {
@@ -111,6 +117,53 @@ int on_name(struct pt_regs *registers)
 		return 0;
 	record->argument = PT_REGS_PARM2(registers);
 	copy_text(record, PROBE_NAME_BYTES, record->argument);
+	return submit(record);
+}
+
+static __always_inline struct probe_sizes *copy_counters(struct probe_record *record)
+{
+	struct probe_sizes *sizes = (void *)record->text;
+
+	*sizes = (struct probe_sizes){ .heap_used = -1, .heap_capacity = -1 };
+	for (int i = 0; i < PROBE_COUNTERS; i++)
+		if (!counters.at[i] ||
+		    bpf_probe_read_user(&sizes->counters[i], sizeof(__s64), (void *)counters.at[i]))
+			sizes->counters[i] = -1;
+	return sizes;
+}
+
+/* A function before which the JVM has brought its counters up to date. */
+SEC("uprobe")
+int on_counters(struct pt_regs *registers)
+{
+	struct probe_record *record = reserve(registers, sizeof(struct probe_sizes));
+
+	if (!record)
+		return 0;
+	copy_counters(record);
+	return submit(record);
+}
+
+/* GCTracer::report_gc_heap_summary(when, summary). */
+SEC("uprobe")
+int on_summary(struct pt_regs *registers)
+{
+	struct probe_record *record = reserve(registers, sizeof(struct probe_sizes));
+	struct heap_summary summary;
+
+	if (!record)
+		return 0;
+	struct probe_sizes *sizes = copy_counters(record);
+
+	bpf_probe_read_user(&record->vtable, sizeof(record->vtable), (void *)record->object);
+	record->argument = PT_REGS_PARM2(registers);
+	if (bpf_probe_read_user(&summary, sizeof(summary), (void *)PT_REGS_PARM3(registers)) == 0) {
+		sizes->heap_used = summary.used;
+		sizes->heap_capacity = summary.committed_end - summary.start;
+	}
+	if (counters.cause_at)
+		bpf_probe_read_user_str(sizes->cause, sizeof(sizes->cause),
+					(void *)counters.cause_at);
 	return submit(record);
 }
 

@@ -1,6 +1,6 @@
 /* What is told from names, options and cgroup files, with no JVM running. */
 #include "capture/targets/limits.h"
-#include "jvm/description.h"
+#include "jvm/java_names.h"
 #include "jvm/log_files.h"
 #include "model/owner.h"
 #include "support/scratch.h"
@@ -296,12 +296,28 @@ static void v2_limits_come_from_every_ancestor_and_outlive_the_cgroup(void **sta
 	limits_reader__free(&limits);
 }
 
+static void a_java_name_must_agree_with_the_kernels(void **state)
+{
+	(void)state;
+	assert_true(java_name__agrees("http-nio-8080-exec-7", "http-nio-8080-e"));
+	assert_true(java_name__agrees("main", "main"));
+	assert_true(java_name__agrees("http-nio-8080-exec-7", "http-ni..exec-7"));
+	assert_true(java_name__agrees("a\xf0\x9f\x98\x80-worker-12",
+				      "a\xed\xa0\xbd\xed\xb8\x80-worker-"));
+	assert_false(java_name__agrees("http-nio-8080-exec-7", "http-ni..exec-8"));
+	assert_false(java_name__agrees("http-nio-8080-exec-7", "http-nio"));
+	assert_false(java_name__agrees("http-nio", "http-nio-8080-e"));
+	assert_false(java_name__agrees("a password in the heap", "http-nio-8080-e"));
+	assert_false(java_name__agrees("anything", ""));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(roles_follow_short_and_long_names),
 		cmocka_unit_test(cgroups_are_named_as_people_know_them),
 		cmocka_unit_test(the_name_is_the_main_class_or_jar_and_no_argument),
+		cmocka_unit_test(a_java_name_must_agree_with_the_kernels),
 		cmocka_unit_test(versions_are_the_jdks),
 		cmocka_unit_test(only_gc_flags_are_taken_from_options),
 		cmocka_unit_test(the_log_that_tells_most_is_chosen),

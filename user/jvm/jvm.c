@@ -253,13 +253,26 @@ static uint8_t *copy_counters(const struct jvm *jvm)
 	return bytes;
 }
 
-uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
+static uint64_t address_in_counters(const struct jvm *jvm, size_t offset)
 {
 	uint64_t start = vmstructs__word(jvm->vm, "PerfMemory", "_start");
-	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
-	size_t offset = perfdata__offset(counters, arrlenu(counters), name);
 
 	return start && offset ? start + offset : 0;
+}
+
+uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
+{
+	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
+
+	return address_in_counters(jvm, perfdata__offset(counters, arrlenu(counters), name));
+}
+
+uint64_t jvm__text_counter_address(const struct jvm *jvm, const char *name, size_t size)
+{
+	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
+
+	return address_in_counters(jvm,
+				   perfdata__text_offset(counters, arrlenu(counters), name, size));
 }
 
 int64_t jvm__counter(const struct jvm *jvm, const char *name)

@@ -61,6 +61,8 @@ struct memory jvm__memory(const struct jvm *jvm);
  * jvm__read() of an int64_t; 0 if there is none. It works under -XX:+PerfDisableSharedMem too.
  */
 uint64_t jvm__counter_address(const struct jvm *jvm, const char *name);
+/* The same for a text counter, of which `size` bytes may then be read. */
+uint64_t jvm__text_counter_address(const struct jvm *jvm, const char *name, size_t size);
 /* A counter's value, or UNKNOWN; and an allocated copy of a text counter, or NULL. */
 int64_t jvm__counter(const struct jvm *jvm, const char *name);
 char *jvm__counter_text(const struct jvm *jvm, const char *name);

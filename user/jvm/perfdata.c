@@ -68,6 +68,13 @@ int64_t perfdata__number(const uint8_t *bytes, size_t size, const char *name)
 	return value;
 }
 
+size_t perfdata__text_offset(const uint8_t *bytes, size_t size, const char *name, size_t least_room)
+{
+	size_t room = 0, offset = find(bytes, size, name, 'B', &room);
+
+	return room >= least_room ? offset : 0;
+}
+
 char *perfdata__text(const uint8_t *bytes, size_t size, const char *name)
 {
 	size_t room = 0, offset = find(bytes, size, name, 'B', &room);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "jvm/jvm.h"
+#include "jvm/heap_counters.h"
 #include "model/terms.h"
 #include "recording/recorder.h"
 
@@ -29,3 +29,8 @@ struct probe_source {
 struct probe_source *log_probes__open(const struct probe_target *target, struct error *error);
 struct probe_source *phase_probes__open(const struct probe_target *target, struct error *error);
 struct probe_source *counters__open(const struct probe_target *target, struct error *error);
+
+/* The sizes of the old generation and of metaspace. `values` go by enum heap_counter. */
+Rec__Sizes sizes_of_counters(const int64_t *values);
+/* Sets a size unless it is negative, as one is that could not be read. */
+#define SET_SIZE(sizes, field, bytes) SET_KNOWN(sizes, field, (bytes) < 0 ? UNKNOWN : (bytes))

@@ -35,6 +35,8 @@ static struct bpf_program *program_of(const struct probes_bpf *object, enum prob
 		[SHAPE_CALL] = object->progs.on_call,
 		[SHAPE_METHOD] = object->progs.on_method,
 		[SHAPE_NAME] = object->progs.on_name,
+		[SHAPE_COUNTERS] = object->progs.on_counters,
+		[SHAPE_SUMMARY] = object->progs.on_summary,
 		[SHAPE_DECORATIONS] = object->progs.on_decorations,
 		[SHAPE_LINE] = object->progs.on_line,
 		[SHAPE_PIECE] = object->progs.on_piece,
@@ -196,6 +198,15 @@ int uprobes__start(struct uprobes *uprobes, struct error *error)
 	uprobes->object->bss->armed = true;
 	uprobes->source.interval_ns = INTERVAL_NS;
 	return 0;
+}
+
+void uprobes__copy_counters(struct uprobes *uprobes, const struct heap_counters *counters)
+{
+	struct probe_counters *places = &uprobes->object->bss->counters;
+
+	for (int i = 0; i < PROBE_COUNTERS; i++)
+		places->at[i] = counters->at[i];
+	places->cause_at = counters->cause_at;
 }
 
 void uprobes__drain(struct probe_source *source)

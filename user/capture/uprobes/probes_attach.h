@@ -14,6 +14,8 @@ enum probe_shape {
 	SHAPE_CALL,
 	SHAPE_METHOD,
 	SHAPE_NAME,
+	SHAPE_COUNTERS,
+	SHAPE_SUMMARY,
 	SHAPE_DECORATIONS,
 	SHAPE_LINE,
 	SHAPE_PIECE,
@@ -43,6 +45,8 @@ struct uprobes {
 void uprobes__add(struct uprobes *uprobes, enum probe_shape shape, const struct elf_symbol *symbol);
 /* Returns 0, or fails if the kernel refuses. */
 int uprobes__start(struct uprobes *uprobes, struct error *error);
+/* From then on the records of SHAPE_COUNTERS and SHAPE_SUMMARY have the counters' values. */
+void uprobes__copy_counters(struct uprobes *uprobes, const struct heap_counters *counters);
 /* Hands the waiting records to `take`. */
 void uprobes__drain(struct probe_source *source);
 void uprobes__release(struct uprobes *uprobes);

@@ -6,18 +6,30 @@
 #define MAX_COLLECTORS 4
 #define MAX_TEXT 63
 #define MAX_UPTIME_NS 1e18
+#define MAX_BYTES (1LL << 50)
 #define STARTUP_NS SECOND
+/* The JVM stamps a pause's exit before it updates the sizes. */
+#define EPILOGUE_NS (2 * MSEC)
+
+/* Times are in the counters' ticks. */
+struct pause {
+	struct collector_counters *collector;
+	int64_t count, entry, exit;
+	char cause[CAUSE_BYTES];
+};
 
 struct collector_counters {
 	char name[MAX_TEXT + 1];
 	uint64_t entry_at, exit_at, count_at; /* addresses */
 	int64_t exit, count;		      /* of the last pause read */
+	struct pause open;		      /* the last that was seen under way */
 };
 
 struct counters {
 	struct probe_source source;
 	const struct probe_target *target;
 	struct collector_counters *collectors;
+	struct heap_counters heap;
 	double ns_per_tick;
 };
 
@@ -45,36 +57,119 @@ static uint64_t address_of(const struct jvm *jvm, int collector, const char *fie
 	return jvm__counter_address(jvm, name);
 }
 
-static void poll_collector(const struct counters *counters, struct collector_counters *collector)
+Rec__Sizes sizes_of_counters(const int64_t *values)
 {
-	const struct jvm *jvm = counters->target->jvm;
-	int64_t exit = read_number(jvm, collector->exit_at);
+	Rec__Sizes sizes = { FACT(sizes) };
 
-	if (exit <= collector->exit || exit * counters->ns_per_tick > MAX_UPTIME_NS)
-		return;
-	/* A pause that begins meanwhile sets the entry first, and is then seen to be under way. */
-	int64_t count = read_number(jvm, collector->count_at);
-	int64_t entry = read_number(jvm, collector->entry_at);
-	if (entry < 0 || entry > exit || count <= collector->count)
-		return;
-	Rec__Mark mark = { FACT(mark), .time_ns = host_time_ns(), .pid = counters->target->pid,
-			   .kind = REC__MARK__KIND__COUNTED_PAUSE, .name = collector->name };
-	mark.detail = read_text(jvm, "sun.gc.lastCause");
-	SET_FIELD(&mark, value, count - collector->count - 1);
-	SET_FIELD(&mark, start_uptime_ns, (int64_t)(entry * counters->ns_per_tick));
-	SET_FIELD(&mark, end_uptime_ns, (int64_t)(exit * counters->ns_per_tick));
-	RECORD_FACT(counters->target->recorder, marks, &mark);
-	free(mark.detail);
-	collector->exit = exit;
-	collector->count = count;
+	SET_SIZE(&sizes, old_used, values[COUNTER_OLD_USED]);
+	SET_SIZE(&sizes, old_capacity, values[COUNTER_OLD_CAPACITY]);
+	SET_SIZE(&sizes, metaspace_used, values[COUNTER_METASPACE_USED]);
+	SET_SIZE(&sizes, metaspace_capacity, values[COUNTER_METASPACE_CAPACITY]);
+	return sizes;
 }
 
+/* ZGC has no eden, and its counters never show what a cycle left. */
+static bool read_sizes(const struct counters *counters, Rec__Sizes *sizes)
+{
+	int64_t values[HEAP_COUNTER_COUNT];
+
+	for (int i = 0; i < HEAP_COUNTER_COUNT; i++) {
+		values[i] = read_number(counters->target->jvm, counters->heap.at[i]);
+		if (values[i] > MAX_BYTES)
+			return false;
+	}
+	if (values[COUNTER_FROM_USED] < 0)
+		return false;
+	*sizes = sizes_of_counters(values);
+	for (int i = 0; i < HEAP_COUNTER_COUNT; i++)
+		values[i] = MAX(values[i], 0);
+	SET_FIELD(sizes, eden_used, values[COUNTER_EDEN_USED]);
+	SET_FIELD(sizes, heap_used,
+		  values[COUNTER_OLD_USED] + values[COUNTER_EDEN_USED] + values[COUNTER_FROM_USED] +
+			  values[COUNTER_TO_USED]);
+	/* One of the two survivor spaces is always empty. */
+	SET_FIELD(sizes, heap_capacity,
+		  values[COUNTER_OLD_CAPACITY] + values[COUNTER_EDEN_CAPACITY] +
+			  MAX(values[COUNTER_FROM_CAPACITY], values[COUNTER_TO_CAPACITY]));
+	if (values[COUNTER_TLAB_WORDS])
+		SET_FIELD(sizes, allocated, values[COUNTER_TLAB_WORDS] * (int64_t)sizeof(uint64_t));
+	return true;
+}
+
+static void read_cause(const struct counters *counters, uint64_t address, struct pause *pause)
+{
+	if (!address || !jvm__read(counters->target->jvm, address, pause->cause, CAUSE_BYTES - 1))
+		pause->cause[0] = '\0';
+}
+
+/*
+ * A pause sets its entry, then the count, and at its end the exit. In a spiral the next has begun
+ * before any poll sees one finished, so the entry of a pause under way is kept.
+ */
+static bool read_pause(const struct counters *counters, struct collector_counters *collector,
+		       struct pause *ended)
+{
+	const struct jvm *jvm = counters->target->jvm;
+	struct pause *open = &collector->open, now = { .collector = collector };
+
+	now.entry = read_number(jvm, collector->entry_at);
+	if (now.entry <= collector->exit)
+		return false;
+	now.count = read_number(jvm, collector->count_at);
+	now.exit = read_number(jvm, collector->exit_at);
+	if (now.count <= collector->count || read_number(jvm, collector->entry_at) != now.entry)
+		return false;
+	if (now.exit >= now.entry) {
+		read_cause(counters, counters->heap.last_cause_at, &now);
+		*ended = now;
+	} else {
+		read_cause(counters, counters->heap.cause_at, &now);
+		*ended = *open;
+		ended->exit = now.exit;
+		*open = now;
+		if (ended->count != now.count - 1)
+			return false;
+	}
+	return ended->collector && ended->count > collector->count && ended->exit >= ended->entry &&
+	       (double)ended->exit * counters->ns_per_tick <= MAX_UPTIME_NS;
+}
+
+static void record_pause(const struct counters *counters, struct pause *pause, Rec__Sizes *sizes)
+{
+	struct collector_counters *collector = pause->collector;
+	Rec__Mark mark = { FACT(mark), .time_ns = host_time_ns(), .pid = counters->target->pid,
+			   .kind = REC__MARK__KIND__COUNTED_PAUSE, .name = collector->name };
+
+	mark.detail = pause->cause[0] ? pause->cause : NULL;
+	mark.sizes = sizes;
+	SET_FIELD(&mark, value, pause->count - collector->count - 1);
+	SET_FIELD(&mark, start_uptime_ns, (int64_t)(pause->entry * counters->ns_per_tick));
+	SET_FIELD(&mark, end_uptime_ns, (int64_t)(pause->exit * counters->ns_per_tick));
+	RECORD_FACT(counters->target->recorder, marks, &mark);
+	collector->exit = pause->exit;
+	collector->count = pause->count;
+}
+
+/* The sizes are those that the latest pause left. */
 static void poll_counters(struct probe_source *source)
 {
 	struct counters *counters = (struct counters *)source;
+	struct pause ended[MAX_COLLECTORS];
+	size_t count = 0, latest = 0;
+	Rec__Sizes sizes;
 
 	arr_each (collector, counters->collectors)
-		poll_collector(counters, collector);
+		count += read_pause(counters, collector, &ended[count]);
+	if (!count)
+		return;
+	usleep(EPILOGUE_NS / USEC);
+	bool sized = read_sizes(counters, &sizes);
+
+	for (size_t i = 1; i < count; i++)
+		if (ended[i].exit > ended[latest].exit)
+			latest = i;
+	for (size_t i = 0; i < count; i++)
+		record_pause(counters, &ended[i], sized && i == latest ? &sizes : NULL);
 }
 
 static void free_counters(struct probe_source *source)
@@ -113,14 +208,14 @@ struct probe_source *counters__open(const struct probe_target *target, struct er
 	const struct jvm *jvm = target->jvm;
 	const struct process *process = jvm->process;
 
-	/* A JVM makes its collectors' counters in its first moments, and this one after them. */
-	while (!jvm__counter_address(jvm, "sun.rt.vmInitDoneTime") &&
-	       host_time_ns() < process->born_ns + STARTUP_NS && !process__has_exited(process))
+	while (!heap_counters__are_made(jvm) && host_time_ns() < process->born_ns + STARTUP_NS &&
+	       !process__has_exited(process))
 		usleep(INTERVAL_NS / USEC);
 	int64_t frequency = read_number(jvm, jvm__counter_address(jvm, "sun.os.hrt.frequency"));
 	counters->source = (struct probe_source){ REC__SOURCE__KIND__COUNTERS, poll_counters,
 						  free_counters, -1, INTERVAL_NS };
 	counters->target = target;
+	counters->heap = heap_counters__find(jvm);
 	counters->ns_per_tick = frequency > 0 ? (double)SECOND / frequency : 1;
 	for (int i = 0; i < MAX_COLLECTORS; i++)
 		find_collector(counters, i);

@@ -7,6 +7,8 @@
 
 #define RING_BYTES (256 << 10)
 #define MAX_NAMES 4096
+#define ARGUMENT_NAMES 8
+#define WHEN_AFTER_GC 1
 
 #define ANY (~0U)
 #define CMS (1U << COLLECTOR_CMS)
@@ -28,14 +30,16 @@ struct point {
 	enum probe_shape shape;
 	unsigned collectors, flags;
 	const char *name;
+	const char *const *by_argument; /* names for the values of an enum */
 };
 
 #define TIMER_START "_ZN17ConcurrentGCTimer28register_gc_concurrent_startE*"
 
 static const struct point points[] = {
-	{ "_ZN20SafepointSynchronize3endEv", MARK(SAFEPOINT_END), SHAPE_CALL, ANY, REQUIRED },
+	{ "_ZN20SafepointSynchronize3endEv", MARK(SAFEPOINT_END), SHAPE_COUNTERS, ANY, REQUIRED },
 	{ "_ZN8GCTracer13report_gc_endE*", MARK(COLLECTION_END), SHAPE_METHOD, ~(ZGC | SHENANDOAH),
 	  REQUIRED },
+	{ "_ZNK8GCTracer22report_gc_heap_summaryE*", MARK(HEAP_BEFORE), SHAPE_SUMMARY, ANY },
 	{ "_ZN8GCTracer15report_gc_startE*", MARK(COLLECTION_BEGIN), SHAPE_METHOD, ANY, REQUIRED },
 	{ "_ZN12VM_Operation8evaluateEv", MARK(OPERATION), SHAPE_METHOD, ANY, REQUIRED },
 	{ "_ZN14RuntimeService29record_safepoint_synchronizedE*", MARK(SAFEPOINT_REACHED),
@@ -64,6 +68,23 @@ static const struct point points[] = {
 	  NAMED_BY_OBJECT },
 	{ "_ZNK18XStatCriticalPhase14register_startE*", MARK(STALL_BEGIN), SHAPE_METHOD, ZGC,
 	  NAMED_BY_OBJECT },
+
+	{ "_ZN11G1NewTracer14report_yc_typeE*", MARK(YOUNG_KIND), SHAPE_METHOD, G1,
+	  .by_argument =
+		  (const char *[ARGUMENT_NAMES]){ [1] = "Concurrent Start", [3] = "Mixed" } },
+	{ "_ZN11G1NewTracer21report_young_gc_pauseE*", MARK(YOUNG_KIND), SHAPE_METHOD, G1,
+	  .by_argument = (const char *[ARGUMENT_NAMES]){ [1] = "Prepare Mixed",
+							 [2] = "Concurrent Start",
+							 [3] = "Concurrent Start",
+							 [6] = "Mixed" } },
+	{ "_ZN11G1NewTracer24report_evacuation_failedE*", MARK(EVACUATION_FAILURE), SHAPE_CALL,
+	  G1 },
+	{ "_ZN13YoungGCTracer23report_promotion_failedE*", MARK(EVACUATION_FAILURE), SHAPE_CALL,
+	  ~(G1 | ZGC | SHENANDOAH) },
+	{ "_ZNK13YoungGCTracer23report_promotion_failedE*", MARK(EVACUATION_FAILURE), SHAPE_CALL,
+	  ~(G1 | ZGC | SHENANDOAH) },
+	{ "_ZN11OldGCTracer30report_concurrent_mode_failureEv", MARK(CONCURRENT_MODE_FAILURE),
+	  SHAPE_CALL, CMS },
 
 	/* These pauses end with their safepoint. */
 	{ "_ZN16G1ConcurrentMark6remarkEv", MARK(PAUSE_BEGIN), SHAPE_CALL, G1, 0, "Pause Remark" },
@@ -111,6 +132,7 @@ struct phase_probes {
 	} * names;
 	struct elf_file *libjvm; /* for its strings: it holds no symbols */
 	uint64_t lost;
+	bool has_counters; /* or it never will */
 	struct {
 		uint32_t key;
 	} * busy_threads; /* those in a concurrent phase */
@@ -146,7 +168,9 @@ static const char *name_of(struct phase_probes *phases, const struct point *poin
 {
 	if (point->flags & NAMED_BY_OBJECT)
 		return hmget(phases->names, record->object);
-	if (point->shape == SHAPE_METHOD)
+	if (point->by_argument)
+		return point->by_argument[MIN((uint32_t)record->argument, ARGUMENT_NAMES - 1)];
+	if (point->shape == SHAPE_METHOD || point->shape == SHAPE_SUMMARY)
 		return hmget(phases->names, record->vtable);
 	if (point->shape != SHAPE_NAME)
 		return point->name;
@@ -162,6 +186,27 @@ static void record_mark(const struct phase_probes *phases, Rec__Mark *mark, Rec_
 	mark->pid = phases->uprobes.target->pid;
 	mark->kind = kind;
 	RECORD_FACT(phases->uprobes.target->recorder, marks, mark);
+}
+
+static void record_sizes(const struct phase_probes *phases, Rec__Mark mark,
+			 const struct point *point, const struct probe_record *record)
+{
+	Rec__Mark__Kind kind = point->kind;
+	int64_t values[PROBE_COUNTERS];
+	struct probe_sizes read;
+
+	memcpy(&read, record->text, sizeof(read));
+	memcpy(values, read.counters, sizeof(values));
+	Rec__Sizes sizes = sizes_of_counters(values);
+
+	SET_SIZE(&sizes, heap_used, read.heap_used);
+	SET_SIZE(&sizes, heap_capacity, read.heap_capacity);
+	mark.sizes = &sizes;
+	if (kind == MARK(HEAP_BEFORE) && (uint32_t)record->argument == WHEN_AFTER_GC)
+		kind = MARK(HEAP_AFTER);
+	if (kind == MARK(HEAP_BEFORE) && read.cause[0])
+		mark.detail = read.cause;
+	record_mark(phases, &mark, kind);
 }
 
 static void take_call(struct uprobes *uprobes, const struct probe_record *record)
@@ -197,9 +242,25 @@ static void take_call(struct uprobes *uprobes, const struct probe_record *record
 		SET_FIELD(&mark, value, (uint32_t)record->argument);
 	if (point->kind == MARK(STALL_BEGIN))
 		mark.detail = text;
+	if (point->shape == SHAPE_COUNTERS || point->shape == SHAPE_SUMMARY)
+		return record_sizes(phases, mark, point, record);
 	/* A linker may fold these near-empty functions with others: the object tells. */
-	if (mark.name || !(point->flags & NAMED_BY_OBJECT))
+	if (mark.name || !(point->flags & NAMED_BY_OBJECT || point->by_argument))
 		record_mark(phases, &mark, point->kind);
+}
+
+static void poll_phases(struct probe_source *source)
+{
+	struct phase_probes *phases = (struct phase_probes *)source;
+	const struct jvm *jvm = phases->uprobes.target->jvm;
+
+	if (!phases->has_counters && heap_counters__are_made(jvm)) {
+		struct heap_counters counters = heap_counters__find(jvm);
+
+		uprobes__copy_counters(&phases->uprobes, &counters);
+		phases->has_counters = true;
+	}
+	uprobes__drain(source);
 }
 
 static void free_phases(struct probe_source *source)
@@ -251,7 +312,7 @@ struct probe_source *phase_probes__open(const struct probe_target *target, struc
 	struct phase_probes *phases = xcalloc(1, sizeof(*phases));
 
 	phases->uprobes = (struct uprobes){
-		.source = { REC__SOURCE__KIND__SYMBOL_PROBES, uprobes__drain, free_phases },
+		.source = { REC__SOURCE__KIND__SYMBOL_PROBES, poll_phases, free_phases },
 		.target = target,
 		.ring_bytes = RING_BYTES,
 		.take = take_call,
