@@ -4,8 +4,8 @@
 load helpers
 load watch
 
-# A full collection of some tens of milliseconds, several times a second.
-COLLECTING=(live=24 alloc=0 gc=200)
+# A full collection of some tens of milliseconds, twice a second.
+COLLECTING=(live=16 alloc=0 gc=500)
 
 # Asks Prometheus for a query's result.
 query() {
@@ -34,8 +34,9 @@ start_prometheus() {
 	need_command prometheus promtool curl
 	local cgroup expr INSIDE
 	cgroup=$(new_cgroup cpu)
+	cgroup_weight "$cgroup" 10000
 	new_pid_namespace
-	start_watch --over 900 --json --listen 0
+	start_watch --over 2000 --json --listen 0
 	[[ $URL == http://127.0.0.1:* ]]
 	start_prometheus
 
@@ -48,10 +49,11 @@ start_prometheus() {
 
 	# watch takes slow pauses that end over 3 s apart for two incidents.
 	cgroup_quota "$cgroup" 1000
-	sleep 3
+	sleep 4
 	cgroup_quota "$cgroup" max
 	wait_until has_result 'ALERTS{alertname="GcPausesHeldUp", cause="cpu_quota", alertstate="firing"}'
 	has_result 'count(count by (pid) (ALERTS)) == 1'
+	has_result 'gcwhy_severity == 2 and on (pid) gcwhy_verdict{cause="cpu_quota", family="cpu"}'
 	wait_until test -s verdicts
 
 	curl -sf --noproxy '*' "$URL" | promtool check metrics
@@ -69,7 +71,7 @@ start_prometheus() {
 	assert_json report.json 'any(.jvms[]; .verdict.cause == "cpu_quota")'
 }
 
-@test "the alert rules fire for a starved JVM alone" {
+@test "the alert rules fire for the JVMs that are hurt, and for no others" {
 	need_command promtool
 	promtool check rules "$ROOT/tools/deploy/alerts.yml"
 	promtool test rules "$BATS_TEST_DIRNAME/alerts-test.yml"

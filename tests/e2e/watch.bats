@@ -8,31 +8,33 @@ logged_pauses() {
 	grep -ci 'real=' "$GC_LOG" || true
 }
 
-has_announced() {
-	jq -es "any(.[]; .pid == $1 and .severity == \"serious\" and .cause == \"$2\")" verdicts >/dev/null
+# Starts a JVM and a watch of its own, in a folder and a cgroup. The weight keeps other tests away.
+watch_one() {
+	mkdir "$WORK/$1" && cd "$WORK/$1" || return
+	shift
+	CGROUP=$(new_cgroup cpu)
+	cgroup_weight "$CGROUP" 10000
+	start_jvm --cgroup "$CGROUP" "$@"
+	start_watch -p "$JVM"
 }
 
-# One at a time, so that each gets its own line, and none takes another's CPU.
-@test "a spiral of short full GCs, a throttled application and a freeze each save a recording" {
+@test "a freeze, a throttled application and a spiral of short full GCs each save a recording" {
 	need_root
-	local cgroup frozen throttled
-	cgroup=$(new_cgroup cpu)
-	start_jvm alloc=0
-	frozen=$JVM
-	start_jvm --cgroup "$cgroup" alloc=0 spin=1
-	throttled=$JVM
-	start_jvm --gc serial -Xmx24m -Xmn4m live=21 alloc=50 churn=0
-	start_watch -p "$frozen,$throttled,$JVM" --json
-	wait_until has_announced "$JVM" heap_full
-	kill -KILL "$JVM"
+	need_cpus 2
+	local cause CGROUP
+	watch_one frozen alloc=0
+	kill -STOP "$JVM"
+	watch_one cpu_quota --cpus "${CPUS[0]}" alloc=0 spin=1
+	cgroup_quota "$CGROUP" 10000
+	watch_one heap_full --cpus "${CPUS[1]}" --gc serial -Xms24m -Xmx24m -Xmn4m live=20 alloc=50 churn=0
 
-	cgroup_quota "$cgroup" 10000
-	wait_until has_announced "$throttled" cpu_quota
-	kill -STOP "$frozen"
-	wait_until has_announced "$frozen" frozen
-	stop_watch
-	"$GCWHY" report "$(jq -rs "map(select(.pid == $frozen))[0].recording" verdicts)" -o report.json
-	assert_json report.json ".jvms[] | select(.pid == $frozen) | .verdict.cause == \"frozen\""
+	for cause in frozen cpu_quota heap_full; do
+		cd "$WORK/$cause"
+		wait_until test -s verdicts
+		assert_contains "$(<verdicts)" " Workload: [$cause] "
+		"$GCWHY" report recs/*.rec -o report.json
+		assert_json report.json ".jvms[0].verdict | .severity == \"serious\" and .cause == \"$cause\""
+	done
 }
 
 @test "each pause is counted once, even where the log has no GC ids" {

@@ -11,9 +11,9 @@
 
 static int64_t length_ns(const struct trigger *trigger)
 {
-	bool is_one_wait = trigger->kind == TRIGGER_PHASE || trigger->kind == TRIGGER_FREEZE;
-
-	return is_one_wait && trigger->badness.holds_application ? trigger->wall_ns : 0;
+	return trigger->badness.holds_application && !trigger__is_judgement(trigger)
+		       ? trigger->wall_ns
+		       : 0;
 }
 
 static bool is_news(const struct episode *episode, const struct trigger *trigger)

@@ -35,6 +35,11 @@ struct trigger {
 	} phase;
 };
 
+static inline bool trigger__is_judgement(const struct trigger *trigger)
+{
+	return trigger->kind >= TRIGGER_SERIOUS;
+}
+
 struct trigger trigger__of_phase(const struct report_jvm *jvm, const struct report_phase *phase);
 /* Any trigger is worse than a zeroed one. An exit is the worst, as nothing will repeat it. */
 bool trigger__is_worse(const struct trigger *trigger, const struct trigger *other);

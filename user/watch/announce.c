@@ -4,6 +4,8 @@
 #include "render/text/layout.h"
 #include "watch/saver.h"
 
+#define MOST_OTHERS_NAMED 3
+
 /* What a line is about. */
 struct headline {
 	const struct trigger *trigger; /* the incident's worst, or NULL on demand */
@@ -76,7 +78,13 @@ static int64_t epoch_ns(const struct headline *headline)
 
 	if (*trigger->phase.name && trigger->phase.epoch_ns != UNKNOWN)
 		return trigger->phase.epoch_ns;
-	return trigger->pid ? now_ns - (clock_ns(CLOCK_MONOTONIC) - trigger->start_ns) : now_ns;
+	if (!trigger->pid)
+		return now_ns;
+	/* A judgement is made at the end of the time that it covers. */
+	int64_t time_ns =
+		trigger->start_ns + (trigger__is_judgement(trigger) ? trigger->wall_ns : 0);
+
+	return now_ns - (clock_ns(CLOCK_MONOTONIC) - time_ns);
 }
 
 static struct figure timestamp(const struct headline *headline)
@@ -152,6 +160,26 @@ static void put_verdict(const struct report_jvm *jvm, enum cause said, FILE *out
 	fprintf(out, ", %s.", percent(verdict->culprits[0].share).text);
 }
 
+static bool is_also_serious(const struct headline *headline, const struct report_jvm *jvm)
+{
+	return jvm != headline->jvm && jvm->verdict.severity == SEVERITY_SERIOUS;
+}
+
+static void put_others(const struct headline *headline, const struct report *report, FILE *out)
+{
+	int count = 0;
+
+	arr_each (jvm, report->jvms)
+		if (is_also_serious(headline, jvm) && count++ < MOST_OTHERS_NAMED)
+			fprintf(out, "%s pid %" PRId64 " [%s]",
+				count > 1 ? "," : " Also serious:", jvm->pid,
+				causes[jvm->verdict.findings->cause].name);
+	if (count > MOST_OTHERS_NAMED)
+		fprintf(out, " and %d more", count - MOST_OTHERS_NAMED);
+	if (count)
+		fputc('.', out);
+}
+
 void announce__text(const struct save *save, const struct report *report, const char *path,
 		    FILE *out)
 {
@@ -171,6 +199,7 @@ void announce__text(const struct save *save, const struct report *report, const 
 	}
 	if (jvm)
 		put_verdict(jvm, judgement->cause, out);
+	put_others(&headline, report, out);
 	if (path)
 		fprintf(out, " Saved %s\n", path);
 	else
@@ -194,6 +223,22 @@ static void json_phase(struct json *json, const struct trigger *trigger)
 	json__string(json, "kind", phase_kind_names[trigger->phase.kind]);
 	json__ms(json, "wall_ms", trigger->wall_ns);
 	json__string(json, "cause", causes[trigger->phase.cause].name);
+	json__end(json);
+}
+
+static void json_others(struct json *json, const struct headline *headline,
+			const struct report *report)
+{
+	json__array(json, "also_serious");
+	arr_each (jvm, report->jvms) {
+		if (!is_also_serious(headline, jvm))
+			continue;
+		json__object(json, NULL);
+		json__integer(json, "pid", jvm->pid);
+		json__string(json, "name", jvm->name);
+		json__string(json, "cause", causes[jvm->verdict.findings->cause].name);
+		json__end(json);
+	}
 	json__end(json);
 }
 
@@ -224,6 +269,7 @@ void announce__json(const struct save *save, const struct report *report, const 
 		json_phase(json, &headline.phase);
 	if (headline.jvm)
 		json__verdict(json, headline.jvm);
+	json_others(json, &headline, report);
 	json__end(json);
 	fputc('\n', out);
 }
