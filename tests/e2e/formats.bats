@@ -29,6 +29,11 @@ need_recording() {
 	cleanup
 }
 
+# The first words of the verdict of $REC, as in "SERIOUS: Other pro". Its severity depends on the host.
+headline() {
+	"$GCWHY" report "$REC" -f json | jq -r '.jvms[0].verdict | "\(.severity | ascii_upcase): \(.summary[:9])"'
+}
+
 # browse FILE CHECK [VALUE]: opens a copy, with viewer.js added, and runs one of its checks.
 browse() {
 	local copy=copy.${1##*.} flags=()
@@ -129,7 +134,7 @@ browse() {
 	done
 	run -0 go tool pprof -top gc.pprof
 	assert_contains "$output" G1
-	assert_contains "$output" "SERIOUS: "
+	assert_contains "$output" "$(headline)"
 }
 
 @test "the Perfetto trace is protobuf with phases, states and CPUs, and every slice ends" {
@@ -139,7 +144,7 @@ browse() {
 	for name in "GC pauses" runqueue "CPU ${CPUS[0]}" "Heap used"; do
 		grep -qF "2: \"$name\"" trace.txt
 	done
-	grep -q '2: "GC of .*SERIOUS: ' trace.txt
+	grep -q "2: \"GC of .*$(headline)" trace.txt
 	[[ $(grep -cx '    9: 1' trace.txt) == "$(grep -cx '    9: 2' trace.txt)" ]]
 }
 

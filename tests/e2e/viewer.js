@@ -41,7 +41,8 @@ const CHECKS = {
     const gc = $("#Detail h2").textContent.match(/^GC\(\d+\)/)?.[0] ?? "";
     expect(gc === worstGc, "the stop that the text opens on");
     expect($("#Verdict").textContent.includes("<b>;"), "the culprit's name as text");
-    expect($("#Verdict .severity").textContent === "SERIOUS", "the severity");
+    const { severity } = DATA.report.jvms[0].verdict;
+    expect($("#Verdict .severity").textContent === severity.toUpperCase(), "the severity");
     expect(shows($("#Timeline canvas"), "other_process"), "pauses stacked by cause");
     expect(shows($("#Detail canvas"), "other_process"), "lanes for the worst pause");
     const worst = $("#Detail h2").textContent;
