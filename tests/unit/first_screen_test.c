@@ -136,6 +136,38 @@ TEST(culprits_under_one_heading_name_their_cause)
 	report__free(report);
 }
 
+static void dump_heap(struct report_phase *phase)
+{
+	phase->reason = CAUSE_VM_OPERATION;
+}
+
+TEST(the_time_of_a_vm_operation_is_not_called_gc_work)
+{
+	struct report *report = unjudged(SEVERITY_SERIOUS, dump_heap);
+
+	add_finding_of(report, CAUSE_VM_OPERATION, VICTIM_APPLICATION, "A dump.", NULL);
+	expect_text(report, "\n  the operation ", "\n  GC work");
+	report__free(report);
+}
+
+TEST(only_what_a_log_hints_at_is_called_an_inference)
+{
+	struct report *report = unjudged(SEVERITY_SERIOUS, NULL);
+	struct report_jvm *jvm = report->jvms;
+	struct trace_evidence *trace = jvm->trace;
+	struct finding *verdict = add_finding_of(report, CAUSE_SWAP, VICTIM_GC, "Slow.", NULL);
+
+	jvm->trace = NULL;
+	jvm->verdict.inferred = true;
+	expect_text(report, "an inference from the log alone.\n", NULL);
+	verdict->cause = CAUSE_HEAP_FULL;
+	expect_text(report, "Slow.", "inference");
+	arrput(jvm->verdict.alternatives, CAUSE_CPU_QUOTA);
+	expect_text(report, "log alone. It could also be: quota.", NULL);
+	jvm->trace = trace;
+	report__free(report);
+}
+
 TEST(advice_follows_the_findings_in_their_order_and_once)
 {
 	struct report *report = unjudged(SEVERITY_MINOR, NULL);
@@ -403,6 +435,8 @@ int main(void)
 		cmocka_unit_test(a_long_pause_is_dissected_even_if_the_application_suffered_more),
 		cmocka_unit_test(a_freeze_is_not_followed_by_the_anatomy_of_a_pause),
 		cmocka_unit_test(culprits_under_one_heading_name_their_cause),
+		cmocka_unit_test(the_time_of_a_vm_operation_is_not_called_gc_work),
+		cmocka_unit_test(only_what_a_log_hints_at_is_called_an_inference),
 		cmocka_unit_test(advice_follows_the_findings_in_their_order_and_once),
 		cmocka_unit_test(a_healthy_report_is_short_unless_more_is_asked_for),
 		cmocka_unit_test(trouble_before_a_healthy_trace_is_not_hidden),

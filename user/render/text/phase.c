@@ -24,12 +24,15 @@ static void put_bar(const struct layout *layout, struct bar bar, int64_t whole_n
 			layout__bar(bar.ns, whole_ns).text, bar.remark ?: "");
 }
 
-static void put_parts(const struct layout *layout, const struct account *account, int64_t whole_ns)
+static void put_parts(const struct layout *layout, const struct account *account, enum cause reason,
+		      int64_t whole_ns)
 {
 	struct bar bars[PART_COUNT];
 
 	for (enum cause part = 0; part < PART_COUNT; part++)
 		bars[part] = (struct bar){ causes[part].title, account->parts[part] };
+	if (reason == CAUSE_VM_OPERATION)
+		bars[CAUSE_NONE].title = "the operation";
 	if (account->undisturbed_ns != UNKNOWN &&
 	    account->undisturbed_ns < bars[CAUSE_NONE].ns / 3 * 2)
 		bars[CAUSE_NONE].remark = "on fewer CPUs than workers";
@@ -98,7 +101,7 @@ void text__worst_stop(const struct layout *layout, const struct report_jvm *jvm)
 			  duration(wall_ns).text, if_undisturbed(wall_ns, undisturbed_ns).text);
 	if (reaching)
 		put_bar(layout, (struct bar){ "reaching safepoint", reaching->wall_ns }, wall_ns);
-	put_parts(layout, &after, wall_ns);
+	put_parts(layout, &after, named->reason, wall_ns);
 	if (reaching && reaching != named && reaching->wall_ns > wall_ns / 10)
 		put_reading(layout, jvm, reaching);
 	put_reading(layout, jvm, named);
@@ -198,7 +201,7 @@ void text__phase(const struct layout *layout, const struct report_jvm *jvm,
 	layout__paragraph(layout, "PHASE", "%s   took %s%s", layout__phase_title(jvm, phase).text,
 			  duration(phase->wall_ns).text,
 			  if_undisturbed(phase->wall_ns, account->undisturbed_ns).text);
-	put_parts(layout, account, phase->wall_ns);
+	put_parts(layout, account, phase->reason, phase->wall_ns);
 	put_reading(layout, jvm, phase);
 	put_race(layout, phase);
 	for (enum role role = 0; role < ROLE_COUNT; role++)

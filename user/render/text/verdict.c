@@ -19,13 +19,17 @@ static void put_causes(const struct layout *layout, const char *label, const cha
 		layout__paragraph(layout, label, "%s%s", text, after);
 }
 
+/* A log states the JVM's own causes outright, and only hints at the others. */
 static void put_inference(const struct layout *layout, const struct verdict *verdict)
 {
-	if (!arrlen(verdict->alternatives))
+	enum cause cause = verdict->findings->cause;
+
+	if (!arrlen(verdict->alternatives) && cause != CAUSE_NONE &&
+	    causes[cause].family != FAMILY_JVM)
 		layout__paragraph(layout, "", INFERENCE);
 	put_causes(layout, "",
-		   verdict->findings->cause == CAUSE_UNKNOWN ? INFERENCE " It could be: "
-							     : INFERENCE " It could also be: ",
+		   cause == CAUSE_UNKNOWN ? INFERENCE " It could be: "
+					  : INFERENCE " It could also be: ",
 		   verdict->alternatives, ".");
 }
 
