@@ -16,7 +16,7 @@ const struct severity_style *palette__severity(enum severity severity)
 {
 	static const struct severity_style styles[SEVERITY_COUNT] = {
 		[SEVERITY_HEALTHY] = { "HEALTHY", "COULD HELP", { 0x1a7f4b, 28 } },
-		[SEVERITY_UNKNOWN] = { "UNKNOWN", "TO TELL", { 0x666c78, 242 } },
+		[SEVERITY_UNKNOWN] = { "UNKNOWN", "COULD HELP", { 0x666c78, 242 } },
 		[SEVERITY_MINOR] = { "MINOR", "COULD HELP", { 0xf2c037, 220 } },
 		[SEVERITY_SERIOUS] = { "SERIOUS", "DO NOW", { 0xc62828, 160 } },
 	};
