@@ -86,6 +86,8 @@ static void list_phase(void *context, const struct gclog_phase *phase)
 	struct log_listing *listing = context;
 	char **text = &listing->text;
 
+	if (!(listing->details & DETAIL_CAUSES) && strcmp(phase->name, GCLOG_LOCKER_STALL) == 0)
+		return;
 	put(text, "%s", phase_kind_names[phase->kind]);
 	put_number(text, " ", phase->gc_id, 1);
 	put(text, " %s", phase->name);

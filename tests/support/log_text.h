@@ -8,7 +8,7 @@ enum detail {
 	DETAIL_STEPS = 1 << 1,
 	DETAIL_FAULTS = 1 << 2,	 /* unread, overlong and dropped lines */
 	DETAIL_THREADS = 1 << 3, /* of stalls */
-	DETAIL_CAUSES = 1 << 4,	 /* parts of memory, references, ends of cycles, and warnings */
+	DETAIL_CAUSES = 1 << 4, /* parts of memory, references, cycles, warnings and the GCLocker */
 	DETAIL_RECORDED = DETAIL_STAMPS | DETAIL_STEPS | DETAIL_CAUSES,
 	DETAIL_ALL = 31,
 };

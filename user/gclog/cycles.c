@@ -72,7 +72,12 @@ static void adopt_cms(struct run *run, struct draft *draft)
 		if (draft->phase.kind == PHASE_CONCURRENT)
 			cycle->state = strcmp(title->name, "Concurrent Sweep") ? CYCLE_RUNNING
 									       : CYCLE_IDLE;
-		if (!title->ends_cycle)
+		else if (starts_with(title->name, "Pause Initial Mark"))
+			cycle->state = CYCLE_BEGUN;
+		/* Without details, the remark is the last that the log shows. */
+		else if (cycle->state == CYCLE_BEGUN)
+			draft->phase.ends_cycle = true;
+		if (!draft->phase.ends_cycle)
 			return;
 	}
 	cycle->state = CYCLE_IDLE;

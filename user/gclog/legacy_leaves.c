@@ -208,9 +208,13 @@ bool leaf__statistics(struct scan *scan)
 /* "  region size 1024K, 1 young (1024K), 0 survivors (0K)", in a printout of G1's heap. */
 static bool take_region_size(struct layout *layout, struct view *text)
 {
-	if (!view__take(text, "  region size "))
+	struct view rest = *text;
+	int64_t size = view__take(&rest, "  region size ") ? view__take_size(&rest) : UNKNOWN;
+
+	if (size <= 0 || !view__take(&rest, ","))
 		return false;
-	layout->region = view__take_size(text);
+	layout->region = size;
+	*text = rest;
 	return true;
 }
 

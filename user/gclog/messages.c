@@ -98,9 +98,10 @@ static const struct {
 /* "Trigger: Free (4447K) is below...", "Trigger (Global): GC request (System.gc())" */
 bool message__take_trigger(struct gclog *log, struct view *line)
 {
+	enum collector collector = log->run.facts.collector;
 	struct view text = *line;
 
-	if (!view__take(&text, "Trigger"))
+	if (!view__take(&text, "Trigger") || (collector && collector != COLLECTOR_SHENANDOAH))
 		return false;
 	if (view__take(&text, " ("))
 		while (is_letter(view__peek(text, 0)) || view__starts(text, ")"))
@@ -232,18 +233,18 @@ static bool read_counts(struct gclog_run *facts, struct view text)
 	return true;
 }
 
-/* Shenandoah before JDK 15: "Initialize Shenandoah heap: 248M initial, 7168K min, 3953M max". */
-static bool read_shenandoah_limit(struct run *run, struct view text)
+/* Shenandoah before JDK 15: "Regions: 3953 x 1024K". */
+static bool read_shenandoah_regions(struct run *run, struct view text)
 {
-	if (!view__take(&text, "Initialize Shenandoah heap: ") || !view__seek(&text, " min, "))
-		return false;
+	int64_t count = view__take(&text, "Regions: ") ? view__take_integer(&text) : UNKNOWN;
+	int64_t size = view__take(&text, " x ") ? view__take_size(&text) : UNKNOWN, limit;
 
-	int64_t limit = view__take_size(&text);
-
-	if (!view__is(text, " max"))
+	if (count <= 0 || size <= 0 || view__size(text) ||
+	    __builtin_mul_overflow(count, size, &limit))
 		return false;
 	run__header(run);
 	run->layout.limit = limit;
+	run->layout.region = size;
 	return true;
 }
 
@@ -269,8 +270,9 @@ static bool read_layout(struct run *run, struct view text)
 
 	if (is_first || view__take(&text, "Heap Region Size: "))
 		size = &run->layout.region;
-	else if (!view__take(&text, "Heap Max Capacity: ") && !view__take(&text, "Max Capacity: "))
-		return read_shenandoah_limit(run, text);
+	else if (!view__take(&text, "Heap Max Capacity: ") &&
+		 !(run->fresh_header && view__take(&text, "Max Capacity: ")))
+		return read_shenandoah_regions(run, text);
 
 	int64_t bytes = view__take_size(&text);
 
@@ -358,6 +360,8 @@ static void add_flag(struct run *run, struct view flag)
 
 static void read_flags(struct gclog *log, struct view text)
 {
+	struct layout *layout = &log->run.layout;
+
 	scanner__keep(log, view__of("CommandLine flags:"));
 	for (view__skip_spaces(&text); view__size(text); view__skip_spaces(&text)) {
 		struct view flag = view__take_word(&text);
@@ -368,8 +372,10 @@ static void read_flags(struct gclog *log, struct view text)
 		scanner__keep(log, view__of(" "));
 		scanner__keep(log, flag);
 	}
-	if (log->run.facts.collector == COLLECTOR_G1 && starts_with(log->run.jdk, "1.8"))
-		layout__infer_legacy_region(&log->run.layout);
+	/* JDK 7 went by the smallest heap, which comes to the same where the size is fixed. */
+	if (log->run.facts.collector == COLLECTOR_G1 &&
+	    (starts_with(log->run.jdk, "1.8") || layout->initial == layout->limit))
+		layout__infer_legacy_region(layout);
 }
 
 /* Vendors put their own name and version first. */
@@ -417,7 +423,7 @@ bool message__legacy_header(struct gclog *log, struct view text)
 		read_flags(log, text);
 		return true;
 	}
-	if (read_thread_counts(&log->run.facts, text) || read_shenandoah_limit(&log->run, text)) {
+	if (read_thread_counts(&log->run.facts, text) || read_shenandoah_regions(&log->run, text)) {
 		scanner__keep(log, text);
 		return true;
 	}

@@ -19,7 +19,7 @@ static void begin(struct run *run)
 	run->last = nowhere;
 	run->phases = run->next_id = 0;
 	run->uncommitted = UNKNOWN;
-	run->replay.by_time = false;
+	run->replay.by_time = run->shows_times = false;
 	run->clocks.lone_nanos = NANOS_UNSEEN;
 	for (size_t i = 0; i < PHASE_KIND_COUNT; i++)
 		run->latest_ns[i] = UNKNOWN;
@@ -381,6 +381,7 @@ void run__add_times(struct run *run, int64_t gc_id, int64_t user, int64_t sys, i
 		if (!draft->held || (gc_id != UNKNOWN && draft->phase.gc_id != gc_id))
 			continue;
 		if (MAX(user, MAX(sys, real)) / 1000 < MAX_WALL_NS) {
+			run->shows_times = true;
 			draft->phase.user_ns = user;
 			draft->phase.sys_ns = sys;
 			draft->phase.real_ns = real;

@@ -29,6 +29,7 @@ static inline bool position__has_time(const struct position *position)
 struct cycle {
 	enum {
 		CYCLE_IDLE,
+		CYCLE_BEGUN, /* with no concurrent phase in the log yet */
 		CYCLE_RUNNING,
 		CYCLE_INTERRUPTED, /* by a full collection: its next phase is its last */
 		CYCLE_ABANDONED,
@@ -81,6 +82,7 @@ struct run {
 	/* The pause being read, and the last of each kind, which wait for their CPU times. */
 	struct draft *pause, *last_pause, *last_concurrent;
 	bool concurrent_is_later;
+	bool shows_times;
 	struct draft drafts[3];
 	/* By generation: a phase that awaits its cycle's sizes, or word that it was the last. */
 	struct draft closing[3];

@@ -21,6 +21,9 @@ static const struct failure {
 
 static void deliver(struct run *run, const struct gclog_warning *warning)
 {
+	/* In a log with CPU times, the rest of the last pause may yet come on the other stream. */
+	if (!run->shows_times && !run__opening(run, SHAPE_PAUSE))
+		run__release(run, run->last_pause);
 	run->alarms.last = warning->kind;
 	run->alarms.last_after = run__phase_count(run) + 1;
 	if (run->sink.warning && !run__is_replaying(run))
@@ -127,18 +130,23 @@ static bool take_locker_wait(struct run *run, struct view *text, const struct gc
 static bool take_locker(struct run *run, struct view *text, const struct gclog_stamp *stamp)
 {
 	struct alarms *alarms = &run->alarms;
-	bool stalls = view__search(*text, "stalled by JNI critical section");
+	bool stalls = view__starts(*text, "Allocation failed. Thread ") &&
+		      view__search(*text, " stalled by JNI critical section");
+	bool ends = view__starts(*text, "Performing GC after exiting critical section. ") ||
+		    (view__starts(*text, "Thread \"") &&
+		     view__search(*text, "\" is performing GC after exiting critical section"));
 
 	if (view__take(text, "Thread blocked to "))
 		return take_locker_wait(run, text, stamp);
-	if ((!stalls && !view__search(*text, "erforming GC after exiting critical section")) ||
+	/* With none locked, the thread only waits for a collection that has begun. */
+	if ((!ends && (!stalls || view__ends(*text, " 0 locked."))) ||
 	    !view__seek(text, "Thread \""))
 		return false;
 
 	struct view thread = take_quoted(text);
 
 	text->at = text->end;
-	if (!stalls) {
+	if (ends) {
 		if (alarms->stalled[0])
 			add_locker_stall(run, stamp,
 					 stamps__between(&alarms->stalled_since, stamp));
