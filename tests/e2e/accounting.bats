@@ -104,7 +104,7 @@ places_pauses() {
 	start_jvm gc=50
 	"$GCWHY" trace -p "$JVM" -d 1 --save trace.rec >live.txt
 	"$GCWHY" report trace.rec -f json >root.json
-	assert_contains "$(<live.txt)" VERDICT
+	grep -qE '^(SERIOUS|MINOR|HEALTHY) ' live.txt
 
 	# Somewhere that nobody can reach, wherever the checkout is.
 	public=$(mktemp -d -p /tmp)

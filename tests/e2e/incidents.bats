@@ -97,6 +97,30 @@ incident() {
 	incident starved-cycle 17 zgc
 }
 
+@test "incident: explicit-gc" {
+	incident explicit-gc 8 cms
+}
+
+@test "incident: humongous" {
+	incident humongous 17 g1
+}
+
+@test "incident: metaspace" {
+	incident metaspace 17 parallel
+}
+
+@test "incident: finalizers" {
+	incident finalizers 17 g1
+}
+
+@test "incident: code-cache" {
+	incident code-cache 21 serial
+}
+
+@test "incident: gc-locker" {
+	incident gc-locker 17 parallel
+}
+
 @test "incident: decoy-other-cpu" {
 	incident decoy-other-cpu 17 parallel
 }

@@ -47,8 +47,14 @@ suits_program() {
 	esac
 }
 
+# Asking often would take CPU time from a JVM that can use all of it.
+is_up_by_now() {
+	sleep 0.1
+	for_program is_up
+}
+
 load_starting() {
-	await for_program is_up
+	await is_up_by_now
 	echo null
 }
 

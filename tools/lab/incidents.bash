@@ -330,7 +330,7 @@ stage_metaspace() {
 stage_finalizers() {
 	local details=(-XX:+PrintReferenceGC)
 	[[ $JDK == 8* ]] || details=("-Xlog:gc+phases=debug,gc+ref=debug:file=$WORK/gc1.log")
-	jvm "${details[@]}" -Xms512m -Xmx512m -Xmn64m -XX:SurvivorRatio=1 live=0 alloc=300 churn=0 gc=0 finalize=4
+	jvm "${details[@]}" -Xms512m -Xmx512m -Xmn192m -XX:SurvivorRatio=1 live=0 alloc=200 churn=0 gc=0 finalize=12
 }
 
 stage_code_cache() {
