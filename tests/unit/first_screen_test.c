@@ -197,6 +197,7 @@ TEST(a_healthy_report_is_short_unless_more_is_asked_for)
 	}
 	report->gc_id = 1;
 	expect_text(report, "\nPHASE ", NULL);
+	expect_text(report, "\nin GC(1) alone:   stopped 30 ms (", "0.3%");
 	report__free(report);
 }
 

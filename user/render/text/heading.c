@@ -64,7 +64,9 @@ static void put_span(struct line *line, const struct report *report, const struc
 {
 	const char *verb = !jvm->trace ? "log of" : report->sampled ? "sampled" : "traced";
 
-	if (jvm->span_ns != UNKNOWN)
+	if (report->gc_id != UNKNOWN)
+		line__item(line, "in GC(%" PRId64 ") alone:", report->gc_id);
+	else if (jvm->span_ns != UNKNOWN)
 		line__item(line, "%s %s", verb, layout__span(jvm->span_ns).text);
 }
 
@@ -131,7 +133,9 @@ void text__heading(const struct layout *layout, const struct report *report,
 	put_identity(&line, jvm);
 	line__end(&line);
 	put_span(&line, report, jvm);
-	text__harm(&line, &jvm->harm, jvm->span_ns, &jvm->pauses);
+	/* One GC's harm, as a share of the whole run, would pass for the run's. */
+	text__harm(&line, &jvm->harm, report->gc_id == UNKNOWN ? jvm->span_ns : UNKNOWN,
+		   &jvm->pauses);
 	if (report->lost_events > 0)
 		line__item(&line, "%s lost", counted(report->lost_events, "event").text);
 	line__end(&line);

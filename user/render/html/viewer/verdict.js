@@ -90,7 +90,7 @@ function verdictCard({ verdict, evidence, harm, heap, span_ms: span, culprit_gro
     "Verdict",
     h("h3", verdict.inferred ? `Verdict, inferred from ${basis}` : "Verdict"),
     h("p.summary", severityBadge(verdict), " ", verdict.summary),
-    h("div.tiles.harm", harmTiles(harm, span), heapTiles(heap)),
+    h("div.tiles.harm", harmTiles(harm, known(DATA.report.gc_id) ? null : span), heapTiles(heap)),
     findingBody(verdict, culprits[0], adviceLabel),
     verdict.damage.length > 0 && [h("h3", "What followed"), bullets(verdict.damage)],
     verdict.other_findings.map(other),
