@@ -33,6 +33,9 @@ agrees_with_log() {
 		| map(.[-$count:]) as [$seen, $true]
 		| $count >= 3
 		  and ($seen | map(stem) | sort) == ($true | map(stem) | sort)
+		  and ([$seen, $true] | map(map(select(stem == "Pause Young")) | last)
+		      | .[1].heap_after_bytes == null or (.[0].name == .[1].name and .[0].trigger == .[1].trigger
+			and (.[0].heap_after_bytes - .[1].heap_after_bytes | fabs) <= 1048576))
 		  and ([$seen, $true] | map(map(.wall_ms) | median) | .[0] - .[1] | fabs) < 2
 		  and ($logged[0] | kind("concurrent") | map(stem)) - ($traced | kind("concurrent") | map(stem))
 		      == []'
@@ -192,6 +195,33 @@ strip_libjvm() {
 	mv libjvm.debug jdk/lib/server/
 	trace_jvm 1
 	assert_source symbols
+}
+
+has_full_collections() {
+	"$GCWHY" report trace.rec -f json 2>/dev/null |
+		jq -e '[.jvms[0].phases[] | select(.name == "Pause Full")] | length >= 5' >/dev/null
+}
+
+# The live data overflows the old generation, so each full collection is followed by the next.
+spirals() {
+	start_jvm --gc serial --log none -Xms40m -Xmx40m "$@" live=31 alloc=1000
+	start_trace
+	wait_until has_full_collections
+	stop_trace
+	assert_json report.json '.jvms[0] | .heap.live_bytes > 31 * 1048576 and
+		([.phases[] | select(.name == "Pause Full")][-3:]
+		| all(.trigger == "Allocation Failure" and .reason == "heap_full"))'
+}
+
+@test "a full heap is evident with no log, from probes and from the counters" {
+	need_root
+	need_jdk 21
+	spirals
+	assert_source symbols
+	kill "$JVM"
+	strip_libjvm
+	spirals "$STRIPPED"
+	assert_source counters
 }
 
 @test "with neither symbols nor counters, phases are inferred and say so" {

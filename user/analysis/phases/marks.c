@@ -179,14 +179,24 @@ static struct marked_phase *last_of_cycle(struct marks *marks, uint32_t thread)
 	return NULL;
 }
 
+/* A whole cycle of Shenandoah ends by tidying up. */
+static bool was_cancelled(const struct marked_phase *last)
+{
+	return last->kind == PHASE_CONCURRENT && !strcasestr(last->name, "cleanup") &&
+	       !strcasestr(last->name, "reset");
+}
+
 static void end_cycle(struct marks *marks, const Rec__Mark *mark, struct marked_phase *cycle)
 {
 	struct marked_phase *last = last_of_cycle(marks, mark->thread);
+	enum collector collector = marks->context->jvm->collector;
 
 	if (last)
 		last->ends_cycle = true;
+	if (last && collector == COLLECTOR_SHENANDOAH && was_cancelled(last))
+		last->traits |= TRAIT_ABORTED;
 	/* Under the others, young collections come between the two ends of a cycle. */
-	if (last && collectors[marks->context->jvm->collector].has_one_pool) {
+	if (last && collectors[collector].has_one_pool) {
 		last->before = cycle->before;
 		last->after = marked_sizes__of(mark->sizes);
 	}

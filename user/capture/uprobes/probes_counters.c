@@ -8,8 +8,6 @@
 #define MAX_UPTIME_NS 1e18
 #define MAX_BYTES (1LL << 50)
 #define STARTUP_NS SECOND
-/* The JVM stamps a pause's exit before it updates the sizes. */
-#define EPILOGUE_NS (2 * MSEC)
 
 /* Times are in the counters' ticks. */
 struct pause {
@@ -30,6 +28,7 @@ struct counters {
 	const struct probe_target *target;
 	struct collector_counters *collectors;
 	struct heap_counters heap;
+	int64_t eden_peak, eden_capacity; /* since the last pause */
 	double ns_per_tick;
 };
 
@@ -68,8 +67,24 @@ Rec__Sizes sizes_of_counters(const int64_t *values)
 	return sizes;
 }
 
-/* ZGC has no eden, and its counters never show what a cycle left. */
-static bool read_sizes(const struct counters *counters, Rec__Sizes *sizes)
+/* ZGC has no survivor spaces, and its counters never show what a cycle left. */
+static bool has_generations(const struct counters *counters)
+{
+	return counters->heap.at[COUNTER_FROM_USED];
+}
+
+/* Each of these can fall short: not all is allocated in TLABs, and some JDKs never sample eden. */
+static int64_t allocated_before(const struct counters *counters, const struct pause *pause,
+				int64_t tlab_words)
+{
+	bool filled_eden = counters->target->collector != COLLECTOR_G1 &&
+			   strcmp(pause->cause, "Allocation Failure") == 0;
+
+	return MAX(filled_eden ? counters->eden_capacity : counters->eden_peak,
+		   tlab_words * (int64_t)sizeof(uint64_t));
+}
+
+static bool read_sizes(struct counters *counters, const struct pause *pause, Rec__Sizes *sizes)
 {
 	int64_t values[HEAP_COUNTER_COUNT];
 
@@ -78,7 +93,7 @@ static bool read_sizes(const struct counters *counters, Rec__Sizes *sizes)
 		if (values[i] > MAX_BYTES)
 			return false;
 	}
-	if (values[COUNTER_FROM_USED] < 0)
+	if (values[COUNTER_OLD_USED] < 0)
 		return false;
 	*sizes = sizes_of_counters(values);
 	for (int i = 0; i < HEAP_COUNTER_COUNT; i++)
@@ -91,9 +106,15 @@ static bool read_sizes(const struct counters *counters, Rec__Sizes *sizes)
 	SET_FIELD(sizes, heap_capacity,
 		  values[COUNTER_OLD_CAPACITY] + values[COUNTER_EDEN_CAPACITY] +
 			  MAX(values[COUNTER_FROM_CAPACITY], values[COUNTER_TO_CAPACITY]));
-	if (values[COUNTER_TLAB_WORDS])
-		SET_FIELD(sizes, allocated, values[COUNTER_TLAB_WORDS] * (int64_t)sizeof(uint64_t));
+	SET_FIELD(sizes, allocated, allocated_before(counters, pause, values[COUNTER_TLAB_WORDS]));
+	counters->eden_peak = 0;
+	counters->eden_capacity = values[COUNTER_EDEN_CAPACITY];
 	return true;
+}
+
+static bool is_cause(const char *text)
+{
+	return text[0] && strcmp(text, "No GC") != 0;
 }
 
 static void read_cause(const struct counters *counters, uint64_t address, struct pause *pause)
@@ -119,15 +140,19 @@ static bool read_pause(const struct counters *counters, struct collector_counter
 	now.exit = read_number(jvm, collector->exit_at);
 	if (now.count <= collector->count || read_number(jvm, collector->entry_at) != now.entry)
 		return false;
-	if (now.exit >= now.entry) {
-		read_cause(counters, counters->heap.last_cause_at, &now);
+	read_cause(counters, counters->heap.cause_at, &now);
+	bool collecting = is_cause(now.cause);
+
+	/* The sizes change after the exit, and the cause is cleared after them. */
+	if (now.exit >= now.entry && !(collecting && has_generations(counters))) {
+		if (!collecting)
+			read_cause(counters, counters->heap.last_cause_at, &now);
 		*ended = now;
 	} else {
-		read_cause(counters, counters->heap.cause_at, &now);
 		*ended = *open;
 		ended->exit = now.exit;
 		*open = now;
-		if (ended->count != now.count - 1)
+		if (ended->count != now.count - 1 || now.exit >= now.entry)
 			return false;
 	}
 	return ended->collector && ended->count > collector->count && ended->exit >= ended->entry &&
@@ -160,14 +185,18 @@ static void poll_counters(struct probe_source *source)
 
 	arr_each (collector, counters->collectors)
 		count += read_pause(counters, collector, &ended[count]);
-	if (!count)
-		return;
-	usleep(EPILOGUE_NS / USEC);
-	bool sized = read_sizes(counters, &sizes);
+	if (!count) {
+		int64_t eden =
+			read_number(counters->target->jvm, counters->heap.at[COUNTER_EDEN_USED]);
 
+		counters->eden_peak = MAX(counters->eden_peak, eden);
+		return;
+	}
 	for (size_t i = 1; i < count; i++)
 		if (ended[i].exit > ended[latest].exit)
 			latest = i;
+	bool sized = has_generations(counters) && read_sizes(counters, &ended[latest], &sizes);
+
 	for (size_t i = 0; i < count; i++)
 		record_pause(counters, &ended[i], sized && i == latest ? &sizes : NULL);
 }
