@@ -196,6 +196,9 @@ void leaf__detail(struct scan *scan)
 
 bool leaf__statistics(struct scan *scan)
 {
+	/* Most lines are told from a row by their first or last word. */
+	if (view__ends(scan->rest, "s]") || view__starts(scan->rest, "    "))
+		return false;
 	scan->token = scan->rest.at;
 
 	enum row_reading reading = message__take_statistics(scan->log, &scan->rest);
