@@ -131,13 +131,17 @@ void regions__read(struct gclog_space *counts, struct view text)
 /* Regions in use are seldom under half full, and never overfull: the estimate can only rise. */
 static void infer_region(const struct regions *regions, struct layout *layout, int64_t used)
 {
-	int64_t count = regions->eden.before + regions->survivor.before + regions->old.before +
-			regions->humongous.before + MAX(regions->archive.before, 0);
+	const int64_t counts[] = { regions->eden.before, regions->survivor.before,
+				   regions->old.before, regions->humongous.before };
+	int64_t count = MAX(regions->archive.before, 0);
 	int64_t size = MAX(layout->inferred_region, SMALLEST_REGION);
 
-	if (used == UNKNOWN || count <= 0 || regions->eden.before == UNKNOWN ||
-	    regions->survivor.before == UNKNOWN || regions->old.before == UNKNOWN ||
-	    regions->humongous.before == UNKNOWN)
+	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+		if (counts[i] == UNKNOWN)
+			return;
+		count += counts[i];
+	}
+	if (used == UNKNOWN || !count)
 		return;
 	/* A region that is being filled may be missing from the count. */
 	while (size < LARGEST_REGION && size * (count + count / 8) < used)
@@ -193,7 +197,7 @@ void layout__infer_legacy_region(struct layout *layout)
 	if (layout->initial == UNKNOWN || layout->limit == UNKNOWN)
 		return;
 
-	int64_t wanted = (layout->initial + layout->limit) / 2 / LEGACY_REGION_COUNT;
+	int64_t wanted = (layout->initial / 2 + layout->limit / 2) / LEGACY_REGION_COUNT;
 
 	layout->inferred_region = SMALLEST_REGION;
 	while (layout->inferred_region * 2 <= MIN(wanted, LARGEST_LEGACY_REGION))
