@@ -28,6 +28,9 @@ bool own_cause__is_notable(const struct report_jvm *jvm, enum cause cause)
 
 	if (cause == CAUSE_CODE_CACHE && counts->code_cache_exhausted)
 		return true;
+	if (cause == CAUSE_GC_LOCKER)
+		return counts->locker_initiated >= NOTABLE_COUNT &&
+		       counts->locker_initiated > counts->collections / 2;
 	if (cause != CAUSE_HUMONGOUS && cause != CAUSE_METASPACE && cause != CAUSE_CODE_CACHE)
 		return false;
 	return (asked->cycles >= NOTABLE_COUNT && asked->cycles > counts->cycles / 2) ||
@@ -80,8 +83,8 @@ static void tell_occupancy(const struct report_jvm *jvm, struct explanation *why
 				percent(share_of(fullest->used, fullest->capacity)).text);
 
 	if (jvm->own.old_is_inferred)
-		EVIDENCE("Full collections left %s of the heap in use. That fills the old "
-			 "generation, which is only a part of it.",
+		EVIDENCE("Full collections left the heap at %s. The rest is about the size of "
+			 "eden, so the old generation is full.",
 			 amount);
 	else if (fulls)
 		EVIDENCE("%s left the %s nearly full, most lately at %s.",
@@ -103,12 +106,12 @@ void explain_heap_full(const struct report_jvm *jvm, struct explanation *why)
 	if (jvm->out_of_memory.count && jvm->out_of_memory.cause == CAUSE_HEAP_FULL)
 		EVIDENCE("The JVM ran out of memory %s.",
 			 counted(jvm->out_of_memory.count, "time").text);
-	advise_larger_heap(jvm, why, grows ? "it lasts longer" : "the live data has room");
-	if (fullest->of_old &&
+	if (fullest->of_old && jvm->heap_figures.limit_bytes > 0 &&
 	    share_of(fullest->capacity, jvm->heap_figures.limit_bytes) < LEAST_OLD_SHARE)
 		ADVISE("The old generation has only %s of the heap. Without -Xmn and -XX:NewRatio "
 		       "it gets two thirds.",
 		       percent(share_of(fullest->capacity, jvm->heap_figures.limit_bytes)).text);
+	advise_larger_heap(jvm, why, grows ? "it lasts longer" : "the live data has room");
 	ADVISE("%s `%s` lists what fills the heap, and stops the JVM while it does.",
 	       grows ? "Look for a leak or an unbounded cache:"
 		     : "If it fills again, it is a leak:",
@@ -121,11 +124,14 @@ static void tell_rates(const struct report_jvm *jvm, struct explanation *why)
 	const struct own_evidence *own = &jvm->own;
 
 	if (figures->allocated_bytes_per_s > 0 && figures->promoted_bytes_per_s > 0)
-		EVIDENCE("It allocates %s, and %s of that is promoted.",
+		EVIDENCE("It allocates %s, and promotes %s.",
 			 pace(why, (double)figures->allocated_bytes_per_s),
 			 pace(why, (double)figures->promoted_bytes_per_s));
 	else if (figures->allocated_bytes_per_s > 0)
 		EVIDENCE("It allocates %s.", pace(why, (double)figures->allocated_bytes_per_s));
+	if (own->allocated_per_s_at_outrun / 2 > MAX(figures->allocated_bytes_per_s, 0))
+		EVIDENCE("When the collector fell behind, it allocated up to %s.",
+			 pace(why, (double)own->allocated_per_s_at_outrun));
 	if (own->between_collections_ns > 0 && own->eden > 0)
 		EVIDENCE("A collection comes every %s, with an eden of about %s.",
 			 duration(own->between_collections_ns).text, byte_size(own->eden).text);
@@ -203,7 +209,9 @@ void explain_allocation_rate(const struct report_jvm *jvm, struct explanation *w
 	else
 		HEADLINE("The application allocates so fast that collections come too often");
 	tell_rates(jvm, why);
-	tell_growth(jvm, why);
+	if (jvm->own.live_is_measured &&
+	    share_of(jvm->heap_figures.live_bytes, jvm->heap_figures.limit_bytes) > 0.5)
+		tell_growth(jvm, why);
 	if (outran) {
 		advise_larger_heap(jvm, why, "a cycle has time to finish");
 		advise_earlier_cycles(jvm, why);

@@ -10,7 +10,11 @@ static bool metaspace_is_at_limit(const struct report_jvm *jvm, int64_t limit)
 {
 	const struct metaspace_use *use = &jvm->own.metaspace;
 
-	if (jvm->own.counts.metaspace_exhausted)
+	if (jvm->own.counts.metaspace_exhausted || use->stuck)
+		return true;
+	/* Until then, a concurrent collector answers it with a cycle. */
+	if (!use->is_permgen && collectors[jvm->collector].avoids_full_gc &&
+	    jvm->own.counts.by[CAUSE_METASPACE].fulls)
 		return true;
 	return limit > 0 && share_of(use->last, limit) >= FULL_OLD_SHARE;
 }
@@ -59,10 +63,16 @@ void explain_metaspace(const struct report_jvm *jvm, struct explanation *why)
 		if (use->last_uptime_ns >= 0)
 			EVIDENCE("The last came %s after the start: %s.",
 				 long_time(use->last_uptime_ns).text,
-				 late ? "too late for warming up, so classes churn or leak"
+				 late ? "too late for warming up, so classes probably churn or leak"
 				      : "the JVM is probably still warming up");
-		ADVISE("Set -XX:%s=%s, so that it grows that far without a collection.", flag,
-		       flag_size(capped ? MIN(twice, 0.8 * (double)limit) : twice).text);
+		if (late && use->last < 0)
+			ADVISE("Set -XX:%s above what it holds, so that it grows that far without "
+			       "a collection.",
+			       flag);
+		else
+			ADVISE("Set -XX:%s=%s, so that it grows that far without a collection.",
+			       flag,
+			       flag_size(capped ? MIN(twice, 0.8 * (double)limit) : twice).text);
 	}
 	if (use->is_permgen && jvm->collector == COLLECTOR_CMS &&
 	    !is_on(jvm, "CMSClassUnloadingEnabled"))

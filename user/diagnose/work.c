@@ -153,7 +153,7 @@ static void advise_other_collector(const struct report_jvm *jvm, struct explanat
 {
 	const struct collector_row *collector = &collectors[jvm->collector];
 
-	if (!is_hotspot(jvm) || collector->has_one_pool)
+	if (!jvm->collector || !is_hotspot(jvm) || collector->has_one_pool)
 		return;
 	if (!collector->avoids_full_gc && (full || collector->vm_thread_works) &&
 	    usable_cpus(jvm) != 1)
@@ -166,28 +166,46 @@ static void advise_other_collector(const struct report_jvm *jvm, struct explanat
 		ADVISE("For pauses of a millisecond change to ZGC (-XX:+UseZGC%s in place of the "
 		       "present collector's flag), which needs more CPU and heap.",
 		       jvm->jdk_major == 21 || jvm->jdk_major == 22 ? " -XX:+ZGenerational" : "");
+	else
+		ADVISE("From JDK 17 on, ZGC pauses for a millisecond, and needs more CPU and "
+		       "heap.");
 }
 
-void explain_gc_work(const struct report_jvm *jvm, struct explanation *why)
+static void explain_sort(const struct report_jvm *jvm, struct explanation *why, enum work_sort sort)
 {
-	const struct longest_pause *pause = &jvm->own.longest_work;
+	const struct longest_pause *pause = &jvm->own.longest_work[sort];
 	const struct report_group *group = group_of(jvm, pause->name);
-	const char *name = group ? group->name : "";
-	bool remark = strcmp(name, "Pause Remark") == 0, full = starts_with(name, "Pause Full");
 
 	if (group && group->times.total_ns > 0)
 		tell_group(jvm, why, group);
-	if (pause->name)
-		tell_longest(pause, why);
-	if (group && starts_with(name, "Pause Young"))
-		advise_shorter_young(jvm, why, group->times.max_ns);
-	if (remark && jvm->collector == COLLECTOR_CMS && !is_on(jvm, "CMSScavengeBeforeRemark"))
+	if (!pause->name)
+		return;
+	tell_longest(pause, why);
+	if (sort == WORK_YOUNG)
+		advise_shorter_young(jvm, why, pause->wall_ns);
+	if (sort == WORK_REMARK && jvm->collector == COLLECTOR_CMS &&
+	    !is_on(jvm, "CMSScavengeBeforeRemark"))
 		ADVISE("Add -XX:+CMSScavengeBeforeRemark, so that the remark need not scan eden.");
-	if (jvm->collector != COLLECTOR_SERIAL && !full && is_hotspot(jvm))
+}
+
+/* The pauses that take most time need not be the longest, and then both are told. */
+void explain_gc_work(const struct report_jvm *jvm, struct explanation *why)
+{
+	const struct longest_pause *pauses = jvm->own.longest_work;
+	enum work_sort longest = 0, costliest = 0;
+
+	for (enum work_sort sort = 0; sort < WORK_SORTS; sort++) {
+		longest = pauses[sort].wall_ns > pauses[longest].wall_ns ? sort : longest;
+		costliest = pauses[sort].total_ns > pauses[costliest].total_ns ? sort : costliest;
+	}
+	explain_sort(jvm, why, longest);
+	if (costliest != longest && pauses[costliest].wall_ns >= SHORT_PAUSE_NS)
+		explain_sort(jvm, why, costliest);
+	if (jvm->collector != COLLECTOR_SERIAL && longest != WORK_FULL && is_hotspot(jvm))
 		advise_more_workers(jvm, why);
-	advise_other_collector(jvm, why, full);
+	if (!why->finding->advice && longest != WORK_REMARK)
+		ADVISE("A pause grows with the data that survives it: keep less alive.");
+	advise_other_collector(jvm, why, longest == WORK_FULL);
 	if (!why->finding->advice)
-		ADVISE("A pause grows with the data that survives it: keep less alive. `gcwhy "
-		       "trace "
-		       "--stacks` shows where its time goes.");
+		ADVISE("`gcwhy trace --stacks` shows where the time of such a pause goes.");
 }

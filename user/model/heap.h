@@ -18,8 +18,9 @@ struct heap_history {
 void heap_history__add(struct heap_history *heap, int64_t capacity, int64_t uncommitted);
 
 /*
- * The live set is a bound from above, unless a full collection or a marking measured it. Where the
- * limit is not given, it is the largest that the heap has been.
+ * The live set is a bound from above, unless a full collection or a marking measured it. It is the
+ * latest, or that of the last time that the heap was full. Where the limit is not given, it is the
+ * largest that the heap has been.
  */
 struct heap_figures {
 	int64_t live_bytes, limit_bytes;
@@ -61,6 +62,16 @@ struct longest_pause {
 	int64_t wall_ns, reference_ns;
 	int64_t workers, cpu_ns;
 	int64_t survived_bytes;
+	int64_t total_ns; /* of all of its sort */
+};
+
+/* Long pauses of each sort have their own cures. */
+enum work_sort {
+	WORK_YOUNG,
+	WORK_FULL,
+	WORK_REMARK,
+	WORK_OTHER,
+	WORK_SORTS,
 };
 
 /* The evidence for the JVM's own causes. It owns no memory. Sizes are in bytes. */
@@ -80,6 +91,7 @@ struct own_evidence {
 		int64_t first, last, capacity; /* after the collections that it asked for */
 		int64_t first_uptime_ns, last_uptime_ns;
 		bool is_permgen;
+		bool stuck; /* PermGen stayed nearly full, and did not grow */
 	} metaspace;
 	int64_t code_cache_uptime_ns; /* of the last collection that it asked for */
 	int64_t explicit_period_ns;
@@ -89,7 +101,8 @@ struct own_evidence {
 	int64_t locker_bytes;
 	const char *reference_kind;
 	int64_t reference_count;
-	struct longest_pause longest_work, longest_explicit, longest_references;
+	int64_t allocated_per_s_at_outrun; /* the most, in the seconds before one */
+	struct longest_pause longest_work[WORK_SORTS], longest_explicit, longest_references;
 };
 
 /* The names of a safepoint's pieces. One that has an operation of its own is named for that. */

@@ -50,6 +50,8 @@
 #define FULL_MARKED_SHARE 0.70
 /* What is used after a cycle or a young collection includes garbage, so more is asked of it. */
 #define FULL_FLOOR_SHARE 0.85
+/* One cycle may end in a burst of allocation. This many in a row do not. */
+#define FEWEST_FULL_CYCLES 4
 /* Where only the whole heap's size is logged: the old generation is seldom less than this. */
 #define LEAST_OLD_SHARE 0.5
 /* A heap that has committed less of its limit can still grow. Parallel hides a survivor space. */
@@ -86,7 +88,7 @@
 /* A trigger is named beside the verdict if it asked for most cycles or full GCs, and this many. */
 #define NOTABLE_COUNT 3
 /* Classes are loaded for this long after a start. Later growth of metaspace suggests a leak. */
-#define WARM_UP_NS (600 * SECOND)
+#define WARM_UP_NS (1800 * SECOND)
 /* Advice keeps at least this many of G1's regions, and does not shrink an eden smaller than this.
  */
 #define FEWEST_REGIONS 32

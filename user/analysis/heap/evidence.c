@@ -11,6 +11,7 @@ void gathered__init(struct gathered *gathered)
 			 .metaspace = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
 			 .code_cache_uptime_ns = UNKNOWN,
 			 .explicit_period_ns = UNKNOWN,
+			 .allocated_per_s_at_outrun = UNKNOWN,
 			 .locker_bytes = UNKNOWN,
 			 .reference_count = UNKNOWN },
 		.requests = { NAN, NAN, NAN, NAN },
@@ -60,6 +61,8 @@ static void learn_metaspace(struct metaspace_use *use, const struct gclog_phase 
 		use->first = space->after;
 		use->first_uptime_ns = use->last_uptime_ns;
 	}
+	use->stuck = use->is_permgen && space->capacity == use->capacity &&
+		     real(space->after) >= FULL_OLD_SHARE * real(space->capacity);
 	use->last = space->after;
 	use->capacity = space->capacity;
 }
@@ -96,7 +99,10 @@ static int64_t survived(const struct collection *collection)
 static bool keep_if_longest(struct longest_pause *longest, const struct collection *collection,
 			    const struct report_phase *phase, struct phase_names *names)
 {
-	if (phase->kind != PHASE_PAUSE || (longest->name && phase->wall_ns <= longest->wall_ns))
+	if (phase->kind != PHASE_PAUSE)
+		return false;
+	longest->total_ns = known_sum(longest->total_ns, phase->wall_ns);
+	if (longest->name && phase->wall_ns <= longest->wall_ns)
 		return false;
 	*longest = (struct longest_pause){
 		.name = phase->name,
@@ -106,6 +112,7 @@ static bool keep_if_longest(struct longest_pause *longest, const struct collecti
 		.cpu_ns = whole(real(phase->user_ns) + real(phase->sys_ns)),
 		.survived_bytes = survived(collection),
 		.reference_ns = phase->reference_ns,
+		.total_ns = longest->total_ns,
 	};
 	return true;
 }
@@ -114,8 +121,8 @@ static void count_collection(struct collection_counts *counts, const struct coll
 			     enum collector collector)
 {
 	struct asked_for *asked = &counts->by[collection->asked_by];
-	bool cycle = collection__is_cycle(collection, collector);
 	bool full = collection->sort == SORT_FULL;
+	bool cycle = !full && collection__is_cycle(collection, collector);
 
 	if (!cycle && !collection__stands_alone(collection))
 		return;
@@ -132,6 +139,15 @@ static void count_collection(struct collection_counts *counts, const struct coll
 		collection->last_resort && collection->asked_by == CAUSE_METASPACE;
 	counts->code_cache_exhausted +=
 		collection->last_resort && collection->asked_by == CAUSE_CODE_CACHE;
+}
+
+static enum work_sort work_sort_of(const struct collection *collection)
+{
+	if (collection->sort <= SORT_MIXED)
+		return WORK_YOUNG;
+	if (collection->sort == SORT_FULL)
+		return WORK_FULL;
+	return collection->sort == SORT_REMARK ? WORK_REMARK : WORK_OTHER;
 }
 
 static struct occupancy before_failure(const struct gclog_phase *logged)
@@ -166,7 +182,8 @@ void gathered__count(struct gathered *gathered, const struct collection *collect
 	if (phase->reason == CAUSE_EXPLICIT_GC && collection->asked_by)
 		keep_if_longest(&own->longest_explicit, collection, phase, names);
 	if (phase->reason == CAUSE_GC_WORK && !phase->reference_ns)
-		keep_if_longest(&own->longest_work, collection, phase, names);
+		keep_if_longest(&own->longest_work[work_sort_of(collection)], collection, phase,
+				names);
 	if (!phase->reference_ns)
 		return;
 	counts->reference_pauses++;

@@ -69,6 +69,7 @@ static enum gauge_news take_live(struct gauge *gauge, const struct collection *c
 	follow_growth(gauge, (struct sample){ live, collection->end_ns });
 	if (!full)
 		return fill.used < fill.capacity / 2 ? GAUGE_ROOMY : GAUGE_NO_NEWS;
+	gauge->live_when_full = live;
 	/* The size of the old generation was an estimate, which the report does not show. */
 	gauge->fullest = fill;
 	if (!fill.of_old && has_fixed_generations(gauge->collector))
@@ -94,9 +95,15 @@ static enum gauge_news add_full(struct gauge *gauge, const struct collection *co
 	gauge->follows_forced_full = forced;
 	gauge->measured = true;
 	gauge->marked = false;
-	gauge->cycles = 0;
+	gauge->cycles = gauge->full_cycles = 0;
 	return take_live(gauge, collection, collection->after, fill,
 			 spirals || fills(gauge, fill, fixed ? FULL_OLD_SHARE : FULL_HEAP_SHARE));
+}
+
+static bool is_young_cycle(const struct collection *collection)
+{
+	return collection->logged->generation == GENERATION_YOUNG ||
+	       starts_with(collection->logged->name, "Minor");
 }
 
 /* What is used after a concurrent cycle includes all that was allocated during it. */
@@ -106,19 +113,27 @@ static enum gauge_news add_cycle(struct gauge *gauge, const struct collection *c
 	struct fill fill = { marked, gauge__limit(gauge) };
 
 	if (!isnan(marked)) {
-		gauge->measured = true;
+		gauge->measured = gauge->reports_marked = true;
 		return take_live(gauge, collection, marked, fill,
 				 fills(gauge, fill, FULL_MARKED_SHARE));
 	}
-	if (isnan(gauge->latest.used) || (gauge->measured && gauge->live_age < GAUGE_CYCLES))
+	gauge->floor_bytes = fmin(gauge->floor_bytes, gauge->latest.used);
+	if (gauge->reports_marked || is_young_cycle(collection) || isnan(gauge->floor_bytes) ||
+	    (gauge->measured && gauge->live_age < FEWEST_FULL_CYCLES))
 		return GAUGE_NO_NEWS;
-	gauge->afters[gauge->cycles++ % GAUGE_CYCLES] = gauge->latest.used;
+	gauge->afters[gauge->cycles++ % GAUGE_CYCLES] = gauge->floor_bytes;
+	gauge->floor_bytes = NAN;
 	for (int i = 0; i < MIN(gauge->cycles, GAUGE_CYCLES); i++)
 		least = fmin(least, gauge->afters[i]);
 	fill.used = least;
 	gauge->measured = false;
-	return take_live(gauge, collection, least, fill,
-			 gauge->cycles >= GAUGE_CYCLES && fills(gauge, fill, FULL_FLOOR_SHARE));
+
+	bool full = gauge->cycles >= FEWEST_FULL_CYCLES && fills(gauge, fill, FULL_FLOOR_SHARE);
+	bool refuted = !full && gauge->full_cycles && gauge->full_cycles < GAUGE_CYCLES;
+	enum gauge_news news = take_live(gauge, collection, least, fill, full);
+
+	gauge->full_cycles = full ? gauge->full_cycles + 1 : 0;
+	return refuted ? GAUGE_REFUTED : news;
 }
 
 /* By the next remark, all that the last marking found dead has been freed. */

@@ -8,7 +8,7 @@
 #include "analysis/heap/rates.h"
 #include "model/heap.h"
 
-#define GAUGE_CYCLES 4
+#define GAUGE_CYCLES 12
 
 struct fill {
 	double used, capacity;
@@ -28,20 +28,22 @@ struct gauge {
 	int64_t age, live_age; /* collections in all, and since `live` was last taken */
 
 	bool full;
-	struct fill fullest;	  /* the latest that was full */
+	struct fill fullest; /* the latest that was full */
+	double live_when_full;
 	double committed_then;	  /* the heap's capacity, or the old generation's */
 	struct fill latest;	  /* after the latest collection */
 	double latest_capacity;	  /* of the whole heap */
 	bool follows_forced_full; /* the latest collection was a full one for lack of room */
 
-	/* G1 and CMS: the collection that left least since the last remark. */
+	/* The collection that left least since the last remark, or the last such cycle. */
 	struct fill floor;
 	double floor_bytes;
 	int floor_collections;
 	bool marked;
-	/* ZGC and Shenandoah: what the last cycles left. */
+	/* ZGC and Shenandoah: the floors of the last cycles that took in the old generation. */
+	bool reports_marked;
 	double afters[GAUGE_CYCLES];
-	int64_t cycles;
+	int64_t cycles, full_cycles; /* the second: in a row, whose floors were all high */
 
 	/* The live set's latest rise. */
 	struct sample low, high;
@@ -54,6 +56,7 @@ enum gauge_news {
 	GAUGE_FULL,
 	GAUGE_ROOMY,	/* live data takes less than half */
 	GAUGE_OUTGROWN, /* it seemed full, but then it grew */
+	GAUGE_REFUTED,	/* a few cycles freed nothing, but the next did */
 };
 
 void gauge__init(struct gauge *gauge);

@@ -23,7 +23,8 @@ struct heap_ledger {
 	struct gathered gathered;
 	struct hindsight hindsight[CAUSE_COUNT];
 	double aged_ns;
-	bool stalled; /* since the last cycle ended */
+	bool was_full; /* in the time that counts */
+	bool stalled;  /* since the last cycle ended */
 };
 
 void heap_ledger__forget_heap(struct heap_ledger *ledger)
@@ -74,9 +75,13 @@ static void take_news(struct heap_ledger *ledger, enum gauge_news news)
 	static const enum cause symptoms[] = { CAUSE_ALLOCATION_RATE, CAUSE_HUMONGOUS,
 					       CAUSE_GC_WORK };
 
-	if (news == GAUGE_OUTGROWN) {
+	if (news == GAUGE_REFUTED && ledger->gathered.out_of_memory.count)
+		return;
+	if (news == GAUGE_OUTGROWN || news == GAUGE_REFUTED) {
 		/* What was put down to that heap being full goes back. */
-		correct(ledger, CAUSE_HEAP_FULL, CAUSE_GC_WORK);
+		ledger->was_full = false;
+		correct(ledger, CAUSE_HEAP_FULL,
+			news == GAUGE_OUTGROWN ? CAUSE_GC_WORK : CAUSE_ALLOCATION_RATE);
 		for (size_t i = 0; i < COUNT_OF(symptoms); i++)
 			ledger->hindsight[symptoms[i]].corrected_ns[CAUSE_HEAP_FULL] = 0;
 	} else if (news != GAUGE_NO_NEWS) {
@@ -123,7 +128,9 @@ static void count(struct heap_ledger *ledger, const struct collection *collectio
 {
 	const struct gclog_phase *logged = collection->logged;
 	struct hindsight *hindsight = &ledger->hindsight[phase->reason];
+	int64_t *at_outrun = &ledger->gathered.own.allocated_per_s_at_outrun;
 
+	ledger->was_full |= phase->reason == CAUSE_HEAP_FULL;
 	phase->reference_ns = reference_ns(logged, phase->reason);
 	if (logged->ends_cycle && !(logged->traits & TRAIT_ABORTED))
 		phase->margin_ns =
@@ -131,6 +138,10 @@ static void count(struct heap_ledger *ledger, const struct collection *collectio
 					: whole(gauge__margin_ns(&ledger->gauge, &ledger->rates));
 	gathered__count(&ledger->gathered, collection, phase, ledger->gauge.collector,
 			ledger->names);
+	if (phase->reason == CAUSE_ALLOCATION_RATE &&
+	    reason__is_failure(collection, ledger->gauge.collector))
+		*at_outrun = MAX(*at_outrun,
+				 whole(flow__per_ns(&ledger->rates.allocated.recent) * SECOND));
 	if (logged->kind == PHASE_CONCURRENT || isnan(collection->wall_ns))
 		return;
 	hindsight->total_ns += collection->wall_ns;
@@ -199,11 +210,13 @@ void heap_ledger__report(const struct heap_ledger *ledger, int64_t idle_ns, stru
 {
 	const struct rates *rates = &ledger->rates;
 	struct own_evidence *own = &jvm->own;
+	/* An OutOfMemoryError often frees the data that caused it. */
+	bool shows_trouble = ledger->was_full && !ledger->fading && !ledger->gauge.full;
 	double allocated = rate_of(ledger, &rates->allocated, idle_ns);
 	double promoted = rate_of(ledger, &rates->promoted, idle_ns);
 
 	jvm->heap_figures = (struct heap_figures){
-		whole(ledger->gauge.live),
+		whole(shows_trouble ? ledger->gauge.live_when_full : ledger->gauge.live),
 		whole(gauge__limit(&ledger->gauge)),
 		whole(allocated * SECOND),
 		whole((promoted > allocated ? allocated : promoted) * SECOND),

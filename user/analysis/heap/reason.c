@@ -38,8 +38,8 @@ bool reason__is_failure(const struct collection *collection, enum collector coll
 
 	if (collection->asked_by && collection->asked_by != CAUSE_HUMONGOUS)
 		return false;
-	return collection->sort == SORT_STALL || traits & TRAITS_OF_FAILURE & ~TRAIT_FULL ||
-	       (traits & TRAIT_FULL && collectors[collector].avoids_full_gc);
+	return collection->sort == SORT_STALL ||
+	       (traits & TRAITS_OF_FAILURE && collectors[collector].avoids_full_gc);
 }
 
 /* Where their size is not logged, what has been starting the cycles has to tell. */
