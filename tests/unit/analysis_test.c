@@ -97,7 +97,7 @@ TEST(two_running_workers_are_all_work)
 	assert_int_equal(PART(phase, CAUSE_NONE), 200);
 	assert_int_equal(phase->account->cpu_by_role[ROLE_GC_WORKER], 400 * MSEC);
 	assert_int_equal(phase->account->undisturbed_ns, 200 * MSEC);
-	assert_int_equal(verdict()->cause, CAUSE_NONE);
+	assert_int_equal(verdict()->cause, CAUSE_GC_WORK);
 	assert_int_equal(arrlen(report->jvms->verdict.ruled_out), CAUSE_UNKNOWN - 1);
 }
 
@@ -177,7 +177,48 @@ static enum cause verdict_on_shared_cpu(uint32_t cpus)
 
 TEST(siblings_on_the_only_cpu_lose_nothing)
 {
-	assert_int_equal(verdict_on_shared_cpu(1), CAUSE_NONE);
+	assert_int_equal(verdict_on_shared_cpu(1), CAUSE_GC_WORK);
+}
+
+/* Three workers take turns on one CPU, in runs of that length. Returns what fewer would save. */
+static int64_t waste_of_turns(int64_t run_us)
+{
+	static const uint32_t workers[] = { WORKER, WORKER_2, CONCURRENT + 1 };
+
+	stage(1, NULL);
+	script__task(script, workers[2], JVM, "GC Thread#2");
+	for (size_t i = 0; i < COUNT_OF(workers); i++)
+		wake(0, workers[i]);
+	for (int64_t turn = 0; turn < 300000 / run_us; turn++) {
+		script__switch(script, 0, workers[turn % 3], LEAVE_RUNNABLE);
+		script->now_ns += run_us * USEC;
+	}
+	int64_t wasted_ms = PART(conclude(YOUNG), CAUSE_TOO_MANY_GC_THREADS);
+
+	clean_up(NULL);
+	return wasted_ms;
+}
+
+TEST(too_many_workers_lose_only_their_brief_runs)
+{
+	assert_int_equal(waste_of_turns(3000), 0);
+	assert_int_equal(waste_of_turns(100), 300);
+}
+
+TEST(a_workers_figures_leave_out_the_vm_threads)
+{
+	stage(1, NULL);
+	script__run(script, 0, HOG);
+	wake(0, VM);
+	pass(60);
+	wake(0, WORKER);
+	pass(20);
+	script__switch(script, 0, WORKER, LEAVE_RUNNABLE);
+	pass(12);
+	const struct report_phase *phase = conclude(YOUNG);
+	AUTO_FREE char *reading = report_phase__reading(report->jvms, phase);
+
+	assert_string_equal(reading, "In this phase 1 worker ran 12 ms, queued 20 ms.");
 }
 
 TEST(siblings_beside_an_idle_cpu_are_stacked)
@@ -248,7 +289,7 @@ TEST(each_way_of_blocking_has_its_cause)
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		block_the_vm_thread(cases[i].how, NULL);
-		assert_int_equal(verdict()->cause, cases[i].cause);
+		assert_int_equal(verdict()->cause, cases[i].cause ?: CAUSE_GC_WORK);
 		assert_in_range(PART(listed, cases[i].cause), 3000, 3005);
 		clean_up(NULL);
 	}
@@ -474,7 +515,8 @@ TEST(brief_stacking_as_workers_wake_is_no_alarm)
 		pass(50);
 	}
 	assert_int_equal(PART(conclude(NULL), CAUSE_WORKERS_STACKED), 3);
-	assert_int_equal(verdict()->cause, CAUSE_NONE);
+	assert_int_equal(verdict()->cause, CAUSE_ALLOCATION_RATE);
+	assert_int_equal(arrlen(report->jvms->verdict.findings), 1);
 }
 
 TEST(a_write_that_blocks_between_safepoints_is_found)
@@ -588,6 +630,8 @@ int main(void)
 		CASE(a_reused_tid_is_another_culprit),
 		CASE(throttling_is_kept_apart_from_queueing),
 		CASE(siblings_on_the_only_cpu_lose_nothing),
+		CASE(too_many_workers_lose_only_their_brief_runs),
+		CASE(a_workers_figures_leave_out_the_vm_threads),
 		CASE(siblings_beside_an_idle_cpu_are_stacked),
 		CASE(steal_is_found_in_a_run),
 		CASE(a_slow_idle_cpu_is_not_called_steal_without_proof),

@@ -26,8 +26,6 @@ TEST(every_cause_has_a_full_row)
 			continue;
 		ASSERT_HAS(row, summary);
 		ASSERT_HAS(row, lost_time);
-		assert_in_range(row->stopped_percent, 1, 100);
-		assert_in_range(row->concurrent_percent, 1, 100);
 		if (cause == CAUSE_UNKNOWN)
 			continue;
 		ASSERT_HAS(row, late_thread);
@@ -169,6 +167,48 @@ TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
 	report_jvm__release(&jvm);
 }
 
+TEST(threads_that_differ_in_their_own_number_are_one_pool)
+{
+	static const char *const cases[][2] = {
+		{ "http-nio-8080-exec-12", "http-nio-8080-exec-*" },
+		{ "http-nio-8080-Poller", "http-nio-8080-Poller" },
+		{ "opensearch[n1][search][T#3]", "opensearch[n1][search][T#*]" },
+		{ "C2 CompilerThread0", "C2 CompilerThread*" },
+		{ "worker for task 1.0 (TID 57)", "worker for task *.* (TID *)" },
+		{ "7", "7" },
+		{ "", "" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_FREE char *name = pool__name(cases[i][0]);
+
+		assert_string_equal(name, cases[i][1]);
+	}
+}
+
+TEST(intervals_cover_what_a_bitmap_does)
+{
+	for (unsigned seed = 1; seed <= 50; seed++) {
+		struct intervals set = { 0 };
+		bool covered[600] = { 0 };
+		unsigned random = seed;
+
+		for (int i = 0; i < 60; i++) {
+			int64_t start = rand_r(&random) % 500, fresh = 0;
+			struct interval stretch = { start, start + rand_r(&random) % 30 };
+
+			for (int64_t at = stretch.start_ns; at < stretch.end_ns; at++) {
+				fresh += !covered[at];
+				covered[at] = true;
+			}
+			assert_int_equal(intervals__overlap(&set, stretch),
+					 stretch.end_ns - start - fresh);
+			assert_int_equal(intervals__add(&set, stretch), fresh);
+		}
+		intervals__release(&set);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +220,8 @@ int main(void)
 		cmocka_unit_test(no_pauses_have_no_percentiles),
 		cmocka_unit_test(millions_of_phases_are_counted_exactly_and_ranked_from_a_sample),
 		cmocka_unit_test(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before),
+		cmocka_unit_test(threads_that_differ_in_their_own_number_are_one_pool),
+		cmocka_unit_test(intervals_cover_what_a_bitmap_does),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

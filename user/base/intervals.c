@@ -1,6 +1,6 @@
 #include "base/intervals.h"
 
-#define MOST_INTERVALS 32768
+#define MOST_INTERVALS 4096
 
 static ptrdiff_t first_ending_after(const struct intervals *set, int64_t time_ns)
 {
@@ -52,6 +52,13 @@ int64_t intervals__next(const struct intervals *set, int64_t time_ns)
 	ptrdiff_t at = first_ending_after(set, time_ns);
 
 	return at < arrlen(set->list) ? MAX(set->list[at].start_ns, time_ns) : NEVER;
+}
+
+void intervals__forget(struct intervals *set, int64_t before_ns)
+{
+	ptrdiff_t past = first_ending_after(set, before_ns);
+
+	arr_drop_first(set->list, past);
 }
 
 void intervals__release(struct intervals *set)

@@ -24,7 +24,10 @@ static void diagnose_jvm(struct report *report, struct report_jvm *jvm)
 		find_from_signs(jvm, &why);
 	if (jvm->verdict.severity == SEVERITY_MINOR)
 		jvm->verdict.findings->summary = strings__format(
-			why.strings, "Little harm was done. %s", jvm->verdict.findings->summary);
+			why.strings, "%s. %s",
+			report->gc_id == UNKNOWN ? "Little harm was done"
+						 : "By itself, this GC did little harm",
+			jvm->verdict.findings->summary);
 	find_worst(jvm);
 }
 

@@ -286,7 +286,7 @@ void denial__exclude(struct jvm_timeline *jvm, struct interval held)
 }
 
 /* Under cgroup v1 a JVM whose threads all sleep is frozen with no event. */
-void denial__add_polled_freezes(struct jvm_timeline *jvm, int64_t until_ns)
+static void add_polled_freezes(struct jvm_timeline *jvm, int64_t until_ns)
 {
 	struct denial *denial = &jvm->denial;
 	const struct interval *freezes = jvm->facts->freezes;
@@ -303,6 +303,13 @@ void denial__add_polled_freezes(struct jvm_timeline *jvm, int64_t until_ns)
 		denial->freezer = blamer__freezer(jvm->blamer, LEAVE_FROZEN, end_ns);
 		denial->polled_ns = MAX(denial->polled_ns, end_ns);
 	}
+}
+
+void denial__settle(struct jvm_timeline *jvm, int64_t horizon_ns)
+{
+	advance(jvm, horizon_ns);
+	add_polled_freezes(jvm, horizon_ns);
+	intervals__forget(&jvm->denial.held, horizon_ns);
 }
 
 /* The samples say how the time that went to other processes is shared among them. */
@@ -329,7 +336,7 @@ void denial__report(struct jvm_timeline *jvm, int64_t now_ns)
 	struct account *denied = &evidence->denied;
 
 	advance(jvm, now_ns);
-	denial__add_polled_freezes(jvm, now_ns);
+	add_polled_freezes(jvm, now_ns);
 	arr_each (thread, jvm->threads) {
 		bool is_due = now_ns >= jvm->facts->end_ns ||
 			      thread->demand.since_ns < now_ns - LONGEST_THROTTLING_NS;

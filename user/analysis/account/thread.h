@@ -118,7 +118,8 @@ void denial__hand_over(struct machine *machine, uint16_t cpu, uint32_t holder, i
 /* Must follow any change of the facts, which may say that a holder is the JVM's own. */
 void denial__take_facts(struct jvm_timeline *jvm);
 void denial__add_steal(struct thread *thread, int64_t steal_ns);
-void denial__add_polled_freezes(struct jvm_timeline *jvm, int64_t until_ns);
+/* All stops and freezes from before that time are known. */
+void denial__settle(struct jvm_timeline *jvm, int64_t horizon_ns);
 /* Takes a stop or a stall out of the time that can be denied. */
 void denial__exclude(struct jvm_timeline *jvm, struct interval held);
 /* Gives the JVM's evidence what was denied since the last call. */

@@ -361,7 +361,7 @@ static void settle_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 	bool awaits_phases = !timeline->all_known || jvm_facts__needs_events(jvm->facts);
 
 	unlogged__settle(jvm, timeline->done->now_ns, horizon_ns);
-	denial__add_polled_freezes(jvm, horizon_ns);
+	denial__settle(jvm, horizon_ns);
 	jvm->reach = join__open(jvm->join, horizon_ns);
 
 	bool wanted = jvm->reach.any_open || awaits_phases || timeline->cpu_slices ||
