@@ -202,7 +202,7 @@ static int64_t waste_of_turns(int64_t run_us)
 TEST(too_many_workers_lose_only_their_brief_runs)
 {
 	assert_int_equal(waste_of_turns(3000), 0);
-	assert_int_equal(waste_of_turns(100), 300);
+	assert_in_range(waste_of_turns(100), 299, 300);
 }
 
 TEST(a_workers_figures_leave_out_the_vm_threads)

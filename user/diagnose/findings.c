@@ -54,7 +54,7 @@ static char *describe_harm(const struct report_jvm *jvm, const struct cost *cost
 	if (stopped && stalled)
 		text__append(&text, " and stalled it for %s", duration(harm->stalled_ns).text);
 	if (jvm->span_ns / 5 * 4 > MAX(harm->stopped_ns, harm->stalled_ns) ||
-	    jvm->span_ns >= LEAST_TRACE_SPAN_NS)
+	    jvm->span_ns >= LEAST_SPAN_NS)
 		text__append(&text, " of %s", duration(jvm->span_ns).text);
 	if (harm->stopped_ns < all->stopped_ns / 10 * 9 ||
 	    harm->stalled_ns < all->stalled_ns / 10 * 9)

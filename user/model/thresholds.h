@@ -8,10 +8,11 @@
 #define SERIOUS_DENIED_SHARE 0.25
 #define SERIOUS_LONGEST_NS (500 * MSEC)
 #define MINOR_DIVISOR 5 /* of each of those */
-/* A shorter trace counts as this long, or a JVM's first pause would be serious. */
-#define LEAST_TRACE_SPAN_NS (2 * SECOND)
-/* A log is cut from a longer life, so one stop alone must not be serious by its share. */
+/* A shorter trace or log counts as this long, or a JVM's first pause would be serious. */
+#define LEAST_SPAN_NS SECOND
+/* A few pauses cut from a longer life show no rate, so they count as spread over this long. */
 #define LEAST_OPEN_SPAN_NS (5 * SECOND)
+#define FEW_PAUSES 8
 /* With more of its events lost, or of its time in paging, a JVM cannot be called healthy. */
 #define MOST_UNSEEN_SHARE 0.10
 #define SATURATED_SHARE 0.5
