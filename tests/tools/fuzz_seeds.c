@@ -71,7 +71,15 @@ static void add_sample(struct script *script, uint32_t tid)
 static void add_mark(struct script *script, Rec__Mark__Kind kind, char *name)
 {
 	Rec__Mark mark = REC__MARK__INIT;
+	Rec__Sizes sizes = REC__SIZES__INIT;
 
+	SET_FIELD(&sizes, heap_used, 90 << 20);
+	SET_FIELD(&sizes, heap_capacity, 99 << 20);
+	SET_FIELD(&sizes, old_used, 80 << 20);
+	SET_FIELD(&sizes, old_capacity, 85 << 20);
+	SET_FIELD(&sizes, eden_used, 1 << 20);
+	SET_FIELD(&sizes, allocated, 9 << 20);
+	mark.sizes = &sizes;
 	mark.time_ns = SCRIPT_START + script->now_ns;
 	mark.pid = JVM;
 	mark.kind = kind;
@@ -91,8 +99,10 @@ static void add_pause(struct script *script, Rec__Source__Kind source, int gc_id
 	pass(script, 30);
 	script__switch(script, 1, 0, LEAVE_SLEEPING);
 	script__run(script, 1, VM);
-	if (probed)
-		add_mark(script, REC__MARK__KIND__PAUSE_BEGIN, "Pause Young");
+	if (probed) {
+		add_mark(script, REC__MARK__KIND__COLLECTION_BEGIN, "G1NewTracer");
+		add_mark(script, REC__MARK__KIND__HEAP_BEFORE, "G1NewTracer");
+	}
 	script__safepoint(script, JVM, 2, 0);
 	script__run(script, 0, WORKER);
 	pass(script, 50);
@@ -103,13 +113,15 @@ static void add_pause(struct script *script, Rec__Source__Kind source, int gc_id
 	pass(script, 250);
 	script__run(script, 0, WORKER);
 	script__switch(script, 0, CONCURRENT, LEAVE_SLEEPING);
+	if (probed)
+		add_mark(script, REC__MARK__KIND__HEAP_AFTER, "G1NewTracer");
 	if (source == REC__SOURCE__KIND__LOG_FILE)
 		script__phase(script, JVM, gc_id, "Pause Full (G1 Compaction Pause) 90M->20M(99M)",
 			      script->now_ns - 300 * MSEC);
 	else if (probed || source == REC__SOURCE__KIND__COUNTERS)
 		add_mark(script,
-			 probed ? REC__MARK__KIND__PAUSE_END : REC__MARK__KIND__COUNTED_PAUSE,
-			 "G1");
+			 probed ? REC__MARK__KIND__SAFEPOINT_END : REC__MARK__KIND__COUNTED_PAUSE,
+			 "G1 young");
 	script__safepoint(script, JVM, 0, 0);
 	script__switch(script, 1, APP, LEAVE_SLEEPING);
 }

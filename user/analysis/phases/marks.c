@@ -8,6 +8,7 @@
 #define CAUSE_SYSTEM_GC 0 /* the first GCCause in every release */
 /* A finished phase waits this long: the generations' sizes, and a cycle's end, come after it. */
 #define HOLD_NS (100 * MSEC)
+#define MOST_HELD 4096
 
 struct thread_marks {
 	uint32_t key;
@@ -34,23 +35,25 @@ struct marks {
 	struct counted_pauses counted;
 };
 
+static void release(struct marks *marks, int64_t until_ns)
+{
+	ptrdiff_t due = 0;
+
+	while (due < arrlen(marks->held) && marks->held[due].end_ns + HOLD_NS <= until_ns)
+		marked_phase__deliver(&marks->held[due++], marks->context);
+	arr_drop_first(marks->held, due);
+}
+
 static void end(struct marks *marks, struct marked_phase *phase, enum phase_kind kind,
 		int64_t time_ns)
 {
+	if (arrlen(marks->held) == MOST_HELD)
+		release(marks, NEVER);
 	phase->kind = kind;
 	phase->end_ns = time_ns;
 	if (phase->open && time_ns >= phase->start_ns)
 		arrput(marks->held, *phase);
 	phase->open = false;
-}
-
-static void release(struct marks *marks, int64_t until_ns)
-{
-	ptrdiff_t done = 0;
-
-	for (; done < arrlen(marks->held) && marks->held[done].end_ns + HOLD_NS <= until_ns; done++)
-		marked_phase__deliver(&marks->held[done], marks->context);
-	arr_drop_first(marks->held, done);
 }
 
 /* A cycle that was under way when tracing began gets its number here. */
