@@ -466,7 +466,7 @@ static bool read_plain(struct gclog *log, struct view line)
 		return true;
 	}
 
-	if (indent <= 2 && !view__ends(line, "]") && leaf__message(log, line))
+	if (indent <= 2 && !view__ends(line, "secs]") && leaf__message(log, line))
 		return true;
 
 	struct view after = text;
