@@ -16,7 +16,7 @@ cases() {
 	cat <<'EOF'
 starting     none            any     -    From its launch until it is ready
 idle         none            servers -    No client
-loaded       none            servers -    Clients that think for 20 ms between requests
+loaded       none            servers -    Clients that think between requests
 saturated    none            lasting -    As much work as it can do
 quota        cpu_quota       lasting each Its cgroup may use 0.4 CPUs
 hogs         other_process   lasting each A backup service hogs its CPUs
@@ -64,7 +64,7 @@ load_idle() {
 }
 
 load_loaded() {
-	CONNECTIONS=8 THINK_MS=20 measure "$DURATION"
+	PACE=thinking measure "$DURATION"
 }
 
 fault_quota() {

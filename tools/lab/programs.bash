@@ -10,6 +10,9 @@
 # shellcheck source=tools/lab/stage.bash
 source "$(dirname "${BASH_SOURCE[0]}")/stage.bash"
 
+# For the programs that look up the name of the host. JDK 8 ignores it.
+NO_DNS=-Djdk.net.hosts.file=/etc/hosts
+
 # Name, the client, seconds to warm up, JDKs with the default first, story.
 programs() {
 	cat <<'EOF'
@@ -89,14 +92,14 @@ install_opensearch() {
 	from_conda opensearch=3.5.0
 }
 
-# It writes under its home, and refuses to run as root. The hosts file keeps it from asking DNS.
+# It writes under its home, and refuses to run as root.
 launch_opensearch() {
 	cp -r "$INSTALLED"/libexec/opensearch/* "$BASE"
 	mkdir -p "$BASE"/{plugins,tmp}
 	[[ $GC == shipped ]] || sed -i /UseG1GC/d "$BASE/config/jvm.options"
 	sed -i /-Xlog:/d "$BASE/config/jvm.options"
 	chown -R nobody "$BASE"
-	launch "OPENSEARCH_JAVA_OPTS=-Djdk.net.hosts.file=/etc/hosts ${FLAGS[*]}" "OPENSEARCH_TMPDIR=$BASE/tmp" \
+	launch "OPENSEARCH_JAVA_OPTS=$NO_DNS ${FLAGS[*]}" "OPENSEARCH_TMPDIR=$BASE/tmp" \
 		setpriv --reuid nobody --regid nogroup --clear-groups bin/opensearch -Ediscovery.type=single-node \
 		-Enetwork.host=127.0.0.1 "-Ehttp.port=$PORT" -Etransport.port=0 \
 		-Ecluster.routing.allocation.disk.threshold_enabled=false
@@ -127,7 +130,8 @@ launch_spark() {
 	home=$(find "$INSTALLED" -maxdepth 5 -path '*/pyspark/jars' -printf %h)
 	launch "SPARK_HOME=$home" "SPARK_LOCAL_DIRS=$BASE" SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=localhost \
 		PYTHONDONTWRITEBYTECODE=1 "$home/bin/spark-submit" --master 'local[*]' --conf "spark.ui.port=$PORT" \
-		--driver-java-options "-Djava.io.tmpdir=$BASE ${FLAGS[*]}" "$ROOT/tools/lab/load/job.py" "$BASE/progress"
+		--driver-java-options "-Djava.io.tmpdir=$BASE $NO_DNS ${FLAGS[*]}" \
+		"$ROOT/tools/lab/load/job.py" "$BASE/progress"
 }
 
 is_up_spark() { has_progressed; }
@@ -198,10 +202,10 @@ start_program() {
 	await is_jvm
 }
 
-# Prints, as JSON, what the client got in $1 seconds. Its $CONNECTIONS think for $THINK_MS.
+# Prints, as JSON, what the client got in $1 seconds. $CONNECTIONS and $PACE lighten the load.
 measure_wrk() {
 	wrk --threads 1 --connections "${CONNECTIONS:-16}" --duration "$1" --timeout 60 "${HEADERS[@]}" \
-		--script "$ROOT/tools/lab/load/client.lua" "http://127.0.0.1:$PORT" -- "$PROGRAM" "${THINK_MS:-0}" |
+		--script "$ROOT/tools/lab/load/client.lua" "http://127.0.0.1:$PORT" -- "$PROGRAM" "${PACE:-eager}" |
 		tail -n 1
 }
 
@@ -222,4 +226,11 @@ warm_up() {
 	await for_program is_up
 	! is_function "prepare_$PROGRAM" || for_program prepare
 	CONNECTIONS=2 measure "$WARM_UP" >/dev/null
+}
+
+# The compilers are done sooner with a CPU of their own.
+finish_compiling() {
+	pin_threads "$OTHER_CPU" '^C2 Compiler'
+	CONNECTIONS=2 measure $((2 * WARM_UP)) >/dev/null
+	pin_threads "$JVM_CPUS" '^C2 Compiler'
 }

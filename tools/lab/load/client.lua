@@ -1,6 +1,8 @@
--- wrk's script: wrk ... URL -- tomcat|opensearch THINK_MS. It ends with one line of JSON.
+-- wrk's script: wrk ... URL -- tomcat|opensearch eager|thinking. It ends with one line of JSON.
 
 local programs = {}
+-- Long enough to keep a server that is not yet warm below saturation.
+local think_ms = { tomcat = 10, opensearch = 200 }
 
 -- Stores a form in the session, which is a new one each time unless wrk is given a cookie.
 function programs.tomcat()
@@ -26,9 +28,8 @@ end
 
 function init(args)
   request = programs[args[1]]()
-  local think_ms = tonumber(args[2])
-  if think_ms > 0 then
-    delay = function() return think_ms end
+  if args[2] == "thinking" then
+    delay = function() return math.random(2 * think_ms[args[1]]) end
   end
 end
 
