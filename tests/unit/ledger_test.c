@@ -147,6 +147,33 @@ TEST(a_margin_is_the_free_heap_over_the_rate)
 	assert_in_range(cycle(0, -1, -1, -1, -1).margin_ns, 49 * SECOND, 51 * SECOND);
 }
 
+TEST(the_gaps_between_cycles_give_a_rate_only_if_they_are_much_of_the_time)
+{
+	for (int gap_ms = 50; gap_ms <= 1000; gap_ms += 950) {
+		begin(COLLECTOR_ZGC, false);
+		for (int i = 0; i < 10; i++)
+			cycle(gap_ms, 500, 400, -1, -1);
+		if (gap_ms == 50)
+			assert_int_equal(bench.jvm.heap_figures.allocated_bytes_per_s, UNKNOWN);
+		else
+			assert_in_range(bench.jvm.heap_figures.allocated_bytes_per_s, 99 * MB,
+					101 * MB);
+	}
+}
+
+TEST(a_few_cycles_that_free_nothing_are_refuted_by_the_next)
+{
+	begin(COLLECTOR_ZGC, false);
+	for (int i = 0; i < 6; i++) {
+		cycle(0, 1000, 1000, -1, -1);
+		stall();
+	}
+	assert_int_equal(stall().reason, CAUSE_HEAP_FULL);
+	cycle(0, 1000, 500, -1, -1);
+	assert_int_equal(bench.jvm.own.hindsight[CAUSE_HEAP_FULL], CAUSE_ALLOCATION_RATE);
+	assert_int_equal(bench.jvm.own.hindsight[CAUSE_ALLOCATION_RATE], CAUSE_NONE);
+}
+
 TEST(g1_is_full_if_whole_cycles_free_nothing)
 {
 	for (int mixed = 500; mixed <= 900; mixed += 400) {
@@ -197,6 +224,9 @@ int main(void)
 		cmocka_unit_test(a_heap_that_empties_is_no_longer_full),
 		cmocka_unit_test(what_was_allocated_during_a_cycle_is_not_live),
 		cmocka_unit_test(a_margin_is_the_free_heap_over_the_rate),
+		cmocka_unit_test(
+			the_gaps_between_cycles_give_a_rate_only_if_they_are_much_of_the_time),
+		cmocka_unit_test(a_few_cycles_that_free_nothing_are_refuted_by_the_next),
 		cmocka_unit_test(g1_is_full_if_whole_cycles_free_nothing),
 		cmocka_unit_test(a_long_capture_goes_by_its_last_minutes),
 		cmocka_unit_test(without_sizes_nothing_is_made_up),

@@ -345,6 +345,12 @@ TEST(metaspace_warms_up_or_leaks_or_is_full)
 	says("Metaspace is full");
 	says("-XX:MaxMetaspaceSize");
 	omits("-Xmx");
+
+	begin("The Z Garbage Collector", NULL);
+	story.uptime = 9;
+	UNIFIED("gc", "GC(0) Major Collection (Metadata GC Clear Soft References) "
+		      "20M(2%%)->20M(2%%) 0.020s");
+	expect(CAUSE_METASPACE);
 }
 
 TEST(permgen_is_told_from_its_sizes)

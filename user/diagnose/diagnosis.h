@@ -31,7 +31,7 @@ struct explanation {
 
 /* What a phase's reason comes to, now that all the JVM's collections are known. */
 enum cause own_cause(const struct report_jvm *jvm, enum cause reason);
-/* Whether it asked for most cycles or full collections, and so is named whatever it cost. */
+/* Whether it drives most collections, or its space is full: it is then named whatever it cost. */
 bool own_cause__is_notable(const struct report_jvm *jvm, enum cause cause);
 
 void explain(const struct report_jvm *jvm, struct explanation *why, enum cause cause);

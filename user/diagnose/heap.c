@@ -28,6 +28,9 @@ bool own_cause__is_notable(const struct report_jvm *jvm, enum cause cause)
 
 	if (cause == CAUSE_CODE_CACHE && counts->code_cache_exhausted)
 		return true;
+	if (cause == CAUSE_HEAP_FULL)
+		return !jvm->own.hindsight[cause] &&
+		       MAX(counts->fulls_left_full, counts->failures_in_full) >= NOTABLE_COUNT;
 	if (cause == CAUSE_GC_LOCKER)
 		return counts->locker_initiated >= NOTABLE_COUNT &&
 		       counts->locker_initiated > counts->collections / 2;

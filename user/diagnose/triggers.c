@@ -138,7 +138,8 @@ static void advise_on_system_gc(const struct report_jvm *jvm, struct explanation
 		       "%s, in milliseconds.",
 		       RMI_INTERVAL);
 	else
-		ADVISE("Find who calls System.gc(), and remove the call.");
+		ADVISE("Find who calls System.gc()%s, and stop it.",
+		       jdk_may_be(jvm, 1, 8) ? " or runs jcmd GC.run" : "");
 	if (!can_be_concurrent && !is_on(jvm, "DisableExplicitGC"))
 		ADVISE("%s ignores the calls, but direct buffers rely on them when their memory "
 		       "runs "
@@ -234,7 +235,8 @@ static void explain_unnamed_operation(const struct report_jvm *jvm, struct expla
 		return;
 	}
 	EVIDENCE("The JVM was at a safepoint with no collection in it, and did not say what for.");
-	ADVISE("%s names each operation. Thread dumps and heap dumps are the usual ones.",
+	ADVISE("%s names each operation. Long ones are usually thread or heap dumps, and many "
+	       "short ones bias revocation or deoptimisation.",
 	       logging_flag(jvm, why, "-Xlog:safepoint",
 			    "-XX:+PrintSafepointStatistics -XX:PrintSafepointStatisticsCount=1"));
 }

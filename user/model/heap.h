@@ -47,7 +47,7 @@ struct collection_counts {
 	struct asked_for {
 		int64_t collections, cycles, fulls;
 	} by[CAUSE_COUNT];
-	int64_t fulls_left_full;
+	int64_t fulls_left_full, failures_in_full;
 	int64_t outruns; /* stalls and failed collections that nothing but allocation explains */
 	int64_t heap_dump_ns; /* in the collections before dumps */
 	int64_t failed_promotions_with_room;

@@ -141,6 +141,12 @@ static void count_collection(struct collection_counts *counts, const struct coll
 		collection->last_resort && collection->asked_by == CAUSE_CODE_CACHE;
 }
 
+static void run_out(struct gathered *gathered, enum cause cause)
+{
+	gathered->out_of_memory.count++;
+	gathered->out_of_memory.cause = cause;
+}
+
 static enum work_sort work_sort_of(const struct collection *collection)
 {
 	if (collection->sort <= SORT_MIXED)
@@ -168,13 +174,19 @@ void gathered__count(struct gathered *gathered, const struct collection *collect
 	struct collection_counts *counts = &own->counts;
 
 	count_collection(counts, collection, collector);
+	/* ZGC logs no stall for the thread whose class could not be loaded even after a cycle. */
+	if (collection->last_resort && phase->reason == CAUSE_METASPACE && logged->ends_cycle &&
+	    collector == COLLECTOR_ZGC)
+		run_out(gathered, CAUSE_METASPACE);
 	if (phase->reason == CAUSE_ALLOCATION_RATE)
 		counts->outruns += reason__is_failure(collection, collector);
 	if (phase->reason == CAUSE_VM_OPERATION)
 		counts->heap_dump_ns = known_sum(counts->heap_dump_ns, phase->wall_ns);
 	own->humongous_peak = MAX(own->humongous_peak, logged->memory.humongous.before);
-	if (phase->reason == CAUSE_HEAP_FULL)
+	if (phase->reason == CAUSE_HEAP_FULL) {
 		counts->fulls_left_full += collection->sort == SORT_FULL;
+		counts->failures_in_full += reason__is_failure(collection, collector);
+	}
 	if (phase->reason == CAUSE_FRAGMENTATION) {
 		counts->failed_promotions_with_room++;
 		own->at_failed_promotion = before_failure(logged);
@@ -192,12 +204,6 @@ void gathered__count(struct gathered *gathered, const struct collection *collect
 		own->reference_kind = phase_names__name(names, logged->references.kind);
 		own->reference_count = logged->references.count;
 	}
-}
-
-static void run_out(struct gathered *gathered, enum cause cause)
-{
-	gathered->out_of_memory.count++;
-	gathered->out_of_memory.cause = cause;
 }
 
 void gathered__warn(struct gathered *gathered, const struct gclog_warning *warning,

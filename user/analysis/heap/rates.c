@@ -19,22 +19,33 @@ void rates__init(struct rates *rates)
 	rates__forget_times(rates);
 }
 
+static void flow__add(struct flow *flow, double kept, struct flow more)
+{
+	*flow = (struct flow){ flow->amount * kept + more.amount, flow->ns * kept + more.ns,
+			       flow->blind_ns * kept + more.blind_ns };
+}
+
+static void rate__add_flow(struct rate *rate, struct flow more, bool counted)
+{
+	double ns = more.ns + more.blind_ns;
+
+	if (isnan(more.amount) || !(ns > 0))
+		return;
+	flow__add(&rate->recent, RECENT_NS / (RECENT_NS + ns), more);
+	if (counted)
+		flow__add(&rate->counted, 1, more);
+}
+
 static void rate__add(struct rate *rate, double amount, double ns, bool counted)
 {
-	if (isnan(amount) || !(ns > 0))
-		return;
-	double kept = RECENT_NS / (RECENT_NS + ns);
-
-	rate->recent =
-		(struct flow){ rate->recent.amount * kept + amount, rate->recent.ns * kept + ns };
-	if (counted)
-		rate->counted =
-			(struct flow){ rate->counted.amount + amount, rate->counted.ns + ns };
+	rate__add_flow(rate, (struct flow){ amount, ns }, counted);
 }
 
 double flow__per_ns(const struct flow *flow)
 {
-	return flow->ns >= SHORTEST_FLOW_NS ? MAX(flow->amount, 0) / flow->ns : NAN;
+	if (flow->ns < SHORTEST_FLOW_NS || flow->ns < flow->blind_ns / 2)
+		return NAN;
+	return MAX(flow->amount, 0) / flow->ns;
 }
 
 static void blend(double *mean, double value)
@@ -85,6 +96,11 @@ static void add_allocation(struct rates *rates, const struct collection *collect
 			  isnan(during) ? ns : collection->end_ns - rates->last_end_ns, counted);
 	else if (logged->kind != PHASE_PAUSE && !(ns < 0))
 		rate__add(&rates->allocated, during, collection->end_ns - start_ns, counted);
+	if (isnan(during))
+		rate__add_flow(&rates->allocated,
+			       (struct flow){ .blind_ns = collection->end_ns -
+							  fmax(start_ns, rates->last_end_ns) },
+			       counted);
 	rates->last_after = collection->after;
 	rates->last_end_ns = collection->end_ns;
 }
@@ -100,7 +116,8 @@ static void add_young(struct rates *rates, const struct collection *collection, 
 	if (collection->logged->traits & TRAIT_EVACUATION_FAILURE)
 		return;
 	rate__add(&rates->grown, grown, ns, counted);
-	rate__add(&rates->promoted, known_or(promoted, grown), ns, counted);
+	if (!isnan(promoted) || collection->asked_by != CAUSE_HUMONGOUS)
+		rate__add(&rates->promoted, known_or(promoted, grown), ns, counted);
 	/* Any other trigger comes before eden is full. */
 	if (!collection->asked_by && !collection->by_locker) {
 		double eden = known_or(real(memory->young.before) - real(memory->young.after),

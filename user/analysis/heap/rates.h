@@ -5,6 +5,7 @@
 
 struct flow {
 	double amount, ns;
+	double blind_ns; /* beside `ns`, in which the amount could not be seen */
 };
 
 /* `counted` leaves out the time before a trace. In `recent`, older seconds weigh less. */
@@ -38,5 +39,5 @@ void rates__forget_times(struct rates *rates);
 void rates__add(struct rates *rates, const struct collection *collection, enum collector collector,
 		bool counted);
 
-/* NAN for a stretch too short to have a rate. */
+/* NAN for a stretch too short to have a rate, or seen too little of. */
 double flow__per_ns(const struct flow *flow);
