@@ -120,6 +120,7 @@ places_pauses() {
 @test "a JVM that does not collect is said to be so, and its threads are in the JSON" {
 	need_root
 	# Other work on the host would be a cause.
+	# shellcheck disable=SC2034
 	JVM_PREFIX=(nice -n -20)
 	start_jvm live=1 alloc=0 spin=1
 	trace_jvm 0.5
