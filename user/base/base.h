@@ -17,6 +17,7 @@
 #define USEC 1000LL
 #define MSEC 1000000LL
 #define SECOND 1000000000LL
+#define HOUR (3600 * SECOND)
 
 /* The value of any int64_t that was not measured. It is shown as unknown, never as zero. */
 #define UNKNOWN INT64_MIN

@@ -169,6 +169,8 @@ struct figure duration(int64_t ns)
 {
 	if (ns == UNKNOWN)
 		return (struct figure){ "unknown" };
+	if (ns >= 2 * HOUR)
+		return figure((double)ns / HOUR, 1, " h");
 	if (ns >= 2 * SECOND)
 		return figure((double)ns / SECOND, ns < 100 * SECOND, " s");
 	if (ns >= 10 * MSEC || ns == 0)

@@ -5,7 +5,7 @@
 /* Until then a judgement may rest on what the last recording shows, or still be taking it in. */
 #define SETTLING_NS (JUDGED_WINDOW_NS * 3 / 2)
 #define SHORTEST_WAIT_NS (60 * SECOND)
-#define LONGEST_WAIT_NS (3600 * SECOND)
+#define LONGEST_WAIT_NS HOUR
 /* What is this many times the worst so far is news. */
 #define WORSE 1.5
 

@@ -1,6 +1,5 @@
 /* The findings that read the same from a log and from a trace. */
 #include "diagnose/diagnosis.h"
-#include "model/thresholds.h"
 
 struct finding finding_of(const struct report_jvm *jvm, enum cause cause, const struct harm *harm)
 {
@@ -41,26 +40,26 @@ void settle_own_causes(const struct report *report, const struct report_jvm *jvm
 			jvm->out_of_memory.count - known;
 }
 
-/* "stopped the application for 9.3 s of 10 s, at most 80 ms at a time" */
+/* " That stopped the application for 9.3 s of 10 s, up to 80 ms at a time." */
 static char *describe_harm(const struct report_jvm *jvm, const struct cost *cost,
 			   const struct harm *harm)
 {
 	const struct harm *all = &cost->from[SEVERITY_HEALTHY];
 	bool stopped = harm->stopped_ns > harm->stalled_ns / 20;
 	bool stalled = harm->stalled_ns > harm->stopped_ns / 20;
-	char *text = xasprintf("%s the application for %s", stopped ? "stopped" : "stalled",
+	char *text = xasprintf(" That %s the application for %s", stopped ? "stopped" : "stalled",
 			       duration(stopped ? harm->stopped_ns : harm->stalled_ns).text);
 
 	if (stopped && stalled)
 		text__append(&text, " and stalled it for %s", duration(harm->stalled_ns).text);
-	if (jvm->span_ns / 5 * 4 > MAX(harm->stopped_ns, harm->stalled_ns) ||
-	    jvm->span_ns >= LEAST_SPAN_NS)
+	if (report_jvm__span_for_shares(jvm) != UNKNOWN)
 		text__append(&text, " of %s", duration(jvm->span_ns).text);
 	if (harm->stopped_ns < all->stopped_ns / 10 * 9 ||
 	    harm->stalled_ns < all->stalled_ns / 10 * 9)
 		text__append(&text, " in its long %s alone", stopped ? "stops" : "stalls");
 	if (harm->longest_ns && harm->longest_ns < MAX(harm->stopped_ns, harm->stalled_ns) / 10 * 9)
 		text__append(&text, ", up to %s at a time", duration(harm->longest_ns).text);
+	text__append(&text, ".");
 	return text;
 }
 
@@ -71,18 +70,14 @@ void find_own_cause(struct report_jvm *jvm, struct explanation *why, const struc
 	const struct harm *harm = ranked->harm.stopped_ns || ranked->harm.stalled_ns
 					  ? &ranked->harm
 					  : &cost->from[SEVERITY_HEALTHY];
-	AUTO_FREE char *harmed = describe_harm(jvm, cost, harm);
+	AUTO_FREE char *harmed =
+		harm->stopped_ns || harm->stalled_ns ? describe_harm(jvm, cost, harm) : NULL;
 
 	add_finding(jvm, why, finding_of(jvm, ranked->suspect, harm));
 	why->finding->victim = VICTIM_APPLICATION;
 	explain(jvm, why, ranked->suspect);
-	if (!harm->stopped_ns && !harm->stalled_ns)
-		SUMMARISE("%s.%s", why->headline,
-			  cost->out_of_memory ? " An allocation failed." : "");
-	else
-		SUMMARISE("%s. %s %s.", why->headline,
-			  cost->out_of_memory ? "An allocation failed, and collections" : "That",
-			  harmed);
+	SUMMARISE("%s.%s%s", why->headline, harmed ?: "",
+		  cost->out_of_memory ? " The JVM threw OutOfMemoryError." : "");
 }
 
 void find_notable(struct report_jvm *jvm, struct explanation *why, const struct toll *toll)

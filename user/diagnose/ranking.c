@@ -15,7 +15,7 @@ struct measures {
 /* What a suspect is ranked by. */
 struct standing {
 	struct ranked ranked;
-	enum severity severity; /* that it would have brought about alone */
+	enum severity severity; /* of its harm alone; a brief fallback is only minor here */
 	double size;		/* all its harm that counts */
 	double weight, grave;	/* of that, and of what counts at the JVM's severity */
 	bool is_eligible;
@@ -71,7 +71,9 @@ static struct harm counted_at(const struct measures *by, const struct cost *cost
 	const struct harm *all = &cost->from[SEVERITY_HEALTHY];
 	struct harm harm = cost->from[severity];
 
-	if (is_often_held(by, &by->toll->harm, severity) || by->toll->span_ns == UNKNOWN) {
+	/* With no span, harm cannot be shown to be seldom, nor to be often enough to be serious. */
+	if (by->toll->span_ns == UNKNOWN ? severity == SEVERITY_MINOR
+					 : is_often_held(by, &by->toll->harm, severity)) {
 		harm.stopped_ns = all->stopped_ns;
 		harm.stalled_ns = all->stalled_ns;
 	}
@@ -119,7 +121,7 @@ static struct standing stand(const struct measures *by, int suspect, enum severi
 	if (severity == SEVERITY_MINOR || (of_starving == severity && of_harm < severity))
 		standing.grave += starving;
 	if (cost->fallbacks)
-		standing.severity = SEVERITY_SERIOUS;
+		standing.severity = MAX(standing.severity, SEVERITY_MINOR);
 	if (cost->out_of_memory) {
 		standing.severity = SEVERITY_SERIOUS;
 		standing.grave = MAX(standing.grave, SERIOUS_LONGEST_NS);

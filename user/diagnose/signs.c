@@ -179,8 +179,7 @@ void find_from_signs(struct report_jvm *jvm, struct explanation *why)
 	toll.span_ns = jvm->span_ns;
 	settle_own_causes(why->report, jvm, &toll, 0);
 
-	struct ranking ranking =
-		rank(&toll, jvm->pauses.count < FEW_PAUSES ? LEAST_OPEN_SPAN_NS : LEAST_SPAN_NS);
+	struct ranking ranking = rank(&toll, report_jvm__least_span(jvm));
 
 	jvm->harm = toll.harm;
 	jvm->harm.denied_ns = UNKNOWN;

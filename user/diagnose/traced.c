@@ -259,7 +259,7 @@ void find_from_trace(struct report_jvm *jvm, struct explanation *why)
 	traced->toll = weigh(&traced->weigher, why->report, jvm);
 	add_up(jvm, traced);
 
-	struct ranking ranking = rank(&traced->toll, LEAST_SPAN_NS);
+	struct ranking ranking = rank(&traced->toll, report_jvm__least_span(jvm));
 
 	jvm->harm = traced->toll.harm;
 	hide_unmeasured(why->report, jvm, &jvm->harm);

@@ -1,5 +1,7 @@
 #include "model/report.h"
 
+#include "model/thresholds.h"
+
 struct report *report__new(void)
 {
 	struct report *report = xcalloc(1, sizeof(*report));
@@ -97,6 +99,16 @@ void report__free(struct report *report)
 	arrfree(report->notes);
 	strings__free(&report->strings);
 	free(report);
+}
+
+int64_t report_jvm__least_span(const struct report_jvm *jvm)
+{
+	return !jvm->trace && jvm->pauses.count < FEW_PAUSES ? LEAST_OPEN_SPAN_NS : LEAST_SPAN_NS;
+}
+
+int64_t report_jvm__span_for_shares(const struct report_jvm *jvm)
+{
+	return jvm->span_ns >= report_jvm__least_span(jvm) ? jvm->span_ns : UNKNOWN;
 }
 
 bool report_jvm__can_measure(const struct report_jvm *jvm, enum cause cause)

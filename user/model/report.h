@@ -172,6 +172,10 @@ void report__free(struct report *report);
 /* Appends a sentence to a list of the report's. */
 #define SAY(strings, list, ...) arrput(list, strings__format(strings, __VA_ARGS__))
 
+/* Its harm is judged as a share of this, where its span is shorter. */
+int64_t report_jvm__least_span(const struct report_jvm *jvm);
+/* Its span, or UNKNOWN if that is too short for shares of it to mean anything. */
+int64_t report_jvm__span_for_shares(const struct report_jvm *jvm);
 bool report_jvm__can_measure(const struct report_jvm *jvm, enum cause cause);
 /* The phase that every format opens on, or NULL. */
 const struct report_phase *report_jvm__worst_phase(const struct report_jvm *jvm);

@@ -17,7 +17,7 @@ static void put_runs(const struct layout *layout, const struct diff *diff,
 		xasprintf("%s: %s", diff->reports[side]->input, run->trace ? "trace" : "log");
 
 	if (jvm->span_ns[side] != UNKNOWN)
-		text__append(&line, " of %s", layout__span(jvm->span_ns[side]).text);
+		text__append(&line, " of %s", duration(jvm->span_ns[side]).text);
 	if (count > 1)
 		text__append(&line, ", %td runs pooled", count);
 	else if (run->pid != UNKNOWN)

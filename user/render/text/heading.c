@@ -67,7 +67,7 @@ static void put_span(struct line *line, const struct report *report, const struc
 	if (report->gc_id != UNKNOWN)
 		line__item(line, "in GC(%" PRId64 ") alone:", report->gc_id);
 	else if (jvm->span_ns != UNKNOWN)
-		line__item(line, "%s %s", verb, layout__span(jvm->span_ns).text);
+		line__item(line, "%s %s", verb, duration(jvm->span_ns).text);
 }
 
 /* ": unknown", " 12%", or with no span to compare it with " 340 ms". */
@@ -134,7 +134,8 @@ void text__heading(const struct layout *layout, const struct report *report,
 	line__end(&line);
 	put_span(&line, report, jvm);
 	/* One GC's harm, as a share of the whole run, would pass for the run's. */
-	text__harm(&line, &jvm->harm, report->gc_id == UNKNOWN ? jvm->span_ns : UNKNOWN,
+	text__harm(&line, &jvm->harm,
+		   report->gc_id == UNKNOWN ? report_jvm__span_for_shares(jvm) : UNKNOWN,
 		   &jvm->pauses);
 	if (report->lost_events > 0)
 		line__item(&line, "%s lost", counted(report->lost_events, "event").text);

@@ -136,15 +136,6 @@ void line__end(struct line *line)
 	line->column = 0;
 }
 
-struct figure layout__span(int64_t ns)
-{
-	struct figure span = duration(ns);
-
-	if (ns >= 7200 * SECOND)
-		snprintf(span.text, sizeof(span.text), "%.1f h", (double)ns / (3600 * SECOND));
-	return span;
-}
-
 struct figure layout__bar(int64_t part, int64_t whole)
 {
 	struct figure bar = { "" };

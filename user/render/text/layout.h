@@ -48,8 +48,6 @@ void line__item(struct line *line, const char *format, ...) PRINTF_LIKE(2);
 /* Does nothing if the line is empty. */
 void line__end(struct line *line);
 
-/* A duration that may run to hours. */
-struct figure layout__span(int64_t ns);
 /* Up to BAR_COLUMNS of '#'; at least one for any part above zero. */
 struct figure layout__bar(int64_t part, int64_t whole);
 

@@ -60,8 +60,7 @@ static void put_race(const struct layout *layout, const struct report_phase *pha
 		layout__detail(layout, "It waited for %s.", layout__phase_name(&awaited).text);
 	if (phase->margin_ns != UNKNOWN)
 		layout__detail(layout, "Its cycle ended with %s to spare before the heap ran out.",
-			       phase->margin_ns > 0 ? layout__span(phase->margin_ns).text
-						    : "no time");
+			       phase->margin_ns > 0 ? duration(phase->margin_ns).text : "no time");
 }
 
 /* ", about 20 ms if undisturbed", where that is much less. */
