@@ -102,6 +102,8 @@ void find_healthy(struct report_jvm *jvm, struct explanation *why)
 	if (why->report->gc_id != UNKNOWN)
 		SUMMARISE("By itself, GC(%" PRId64 ") did not hurt the application.",
 			  why->report->gc_id);
+	else if (jvm->harm.stopped_ns == UNKNOWN)
+		SUMMARISE("The log shows no harm, but leaves the pauses out: -Xlog:gc* has them.");
 	else if (jvm->harm.denied_ns == UNKNOWN)
 		SUMMARISE("The GC did not hurt the application. Whether it was denied a CPU "
 			  "only a trace %scan show.",

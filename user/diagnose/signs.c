@@ -183,6 +183,11 @@ void find_from_signs(struct report_jvm *jvm, struct explanation *why)
 
 	jvm->harm = toll.harm;
 	jvm->harm.denied_ns = UNKNOWN;
+	/* Every collector pauses, so a log with no stop is one that leaves them out. */
+	if (!jvm->signs->stops.count && why->report->gc_id == UNKNOWN) {
+		jvm->harm.stopped_ns = UNKNOWN;
+		jvm->harm.longest_ns = jvm->harm.longest_ns ?: UNKNOWN;
+	}
 	verdict->severity = ranking.severity;
 	verdict->inferred = true;
 	for (enum sign sign = 0; sign < SIGN_COUNT; sign++)

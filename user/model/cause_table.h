@@ -29,13 +29,13 @@ CAUSE(APP_THREADS, app_threads, .family = FAMILY_CPU,
       .title = "behind app threads", .label = "app threads", .colour = { 0xe69f00, 214 },
       .summary = "The application's own threads starved the GC", .lost_time = "waiting for a CPU",
       .late_thread = "was queued for a CPU", .culprit_heading = "WHO HAD THE CPU",
-      .needs = MEASURE_EVENTS)
+      .needs = MEASURE_EVENTS, .routine = true)
 
 CAUSE(JIT_THREADS, jit_threads, .family = FAMILY_CPU,
       .title = "behind JIT compilers", .label = "JIT", .colour = { 0xf0e442, 185 },
       .summary = "The JIT compilers starved the GC", .lost_time = "waiting for a CPU",
       .late_thread = "was queued for a CPU", .culprit_heading = "WHO HAD THE CPU",
-      .needs = MEASURE_EVENTS)
+      .needs = MEASURE_EVENTS, .routine = true)
 
 CAUSE(TOO_MANY_GC_THREADS, too_many_gc_threads, .family = FAMILY_CPU,
       .title = "behind other workers", .label = "worker count", .colour = { 0xcc6677, 168 },

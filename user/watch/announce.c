@@ -138,8 +138,7 @@ static void put_trigger(const struct headline *headline, int64_t count, FILE *ou
 	if (count > 1)
 		fprintf(out, " (worst of %" PRId64 ")", count);
 	if (trigger->lasting_ns > JUDGED_WINDOW_NS)
-		fprintf(out, ", %s after its first trigger",
-			layout__span(trigger->lasting_ns).text);
+		fprintf(out, ", %s after its first trigger", duration(trigger->lasting_ns).text);
 	fputc('.', out);
 }
 
