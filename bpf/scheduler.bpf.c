@@ -478,11 +478,12 @@ int BPF_PROG(on_migration, struct task_struct *task, int cpu)
 SEC("tp_btf/task_rename")
 int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 {
-	struct task_record *record = reserve_detail(sizeof(*record));
 	__u32 tid = task_id(task);
 
 	if (is_followed(process_id(task)))
 		renames[tid % RENAME_SLOTS]++;
+
+	struct task_record *record = reserve_detail(sizeof(*record));
 	if (!record)
 		return 0;
 	fill_task(record, bpf_ktime_get_ns(), task, tid);
