@@ -23,7 +23,7 @@ load helpers
 	EOF
 	"$GCWHY" report gc.log >text
 	[[ $(wc -L <text) -le 100 ]]
-	assert_contains "$(<text)" "VERDICT  The GC was kept waiting"
+	assert_contains "$(<text)" "SERIOUS  The GC was kept waiting"
 	assert_contains "$(<text)" "inference"
 	assert_contains "$(<text)" "be: quota"
 	assert_contains "$(<text)" "gcwhy trace -p"

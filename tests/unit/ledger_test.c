@@ -140,6 +140,13 @@ TEST(a_margin_is_the_free_heap_over_the_rate)
 	assert_int_equal(cycle(0, 1000, 400, 100, 100).margin_ns, 0);
 	assert_true(cycle(1000, 500, 400, 100, 100).margin_ns > 0);
 
+	struct gclog_phase degenerated =
+		phase_of(PHASE_PAUSE, "Pause Degenerated GC", 100, 50, 990, 300);
+
+	degenerated.traits = TRAIT_DEGENERATED;
+	degenerated.ends_cycle = true;
+	assert_int_equal(add(degenerated).margin_ns, 0);
+
 	/* G1's young collections go on meanwhile, so only what they leave uses the heap up. */
 	begin(COLLECTOR_G1, false);
 	for (int i = 0; i <= 10; i++)

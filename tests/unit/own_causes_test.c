@@ -316,7 +316,7 @@ TEST(a_failed_promotion_is_fragmentation_only_with_room_to_spare)
 {
 	failed_promotion(600, 300);
 	expect(CAUSE_FRAGMENTATION);
-	says("400 MB of the old generation free (40%)");
+	says("400 MB of the old generation was free (40%)");
 	failed_promotion(990, 300);
 	expect(CAUSE_ALLOCATION_RATE);
 	says("-XX:CMSInitiatingOccupancyFraction=50 -XX:+UseCMSInitiatingOccupancyOnly");
@@ -444,7 +444,7 @@ TEST(the_gc_locker_is_a_cause_only_if_it_did_harm)
 	     "allocating "
 	     "262144 words");
 	assert_int_equal(expect(CAUSE_GC_LOCKER)->out_of_memory.count, 1);
-	says("2.0 MB in pack-1");
+	says("2.0 MB, in pack-1");
 	says("-XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=100");
 }
 

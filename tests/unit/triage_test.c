@@ -15,6 +15,7 @@ struct bench {
 	struct triage *triage;
 	struct gclog_run run;
 	int64_t uptime_ns, gc_id;
+	int64_t step_ns; /* between the starts of phases */
 };
 
 static struct phase_names names;
@@ -23,6 +24,7 @@ static struct bench begin_with(struct report_options options)
 {
 	struct bench bench = {
 		.report = report__new(),
+		.step_ns = SECOND,
 		.run = { COLLECTOR_G1, NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
 			 .utc_offset_s = UNKNOWN },
 	};
@@ -68,7 +70,8 @@ static struct gclog_phase safepoint(const char *operation, int64_t reach_ms, int
 static void add(struct bench *bench, struct gclog_phase phase, int times)
 {
 	while (times--) {
-		phase.start.uptime.ns = bench->uptime_ns += SECOND;
+		phase.start.uptime.ns = bench->uptime_ns += bench->step_ns;
+		phase.collector = bench->run.collector;
 		phase.gc_id = phase.kind == PHASE_PAUSE ? bench->gc_id++ : UNKNOWN;
 		triage__add(bench->triage, &phase);
 	}
@@ -101,21 +104,23 @@ TEST(ticks_prove_nothing_about_short_pauses)
 	add(&bench, young(9, 0, 0), 500);
 	add(&bench, young(25, 10, 0), 2);
 	add(&bench, young(4, 0, 10), 100);
-	expect(&bench, CAUSE_NONE, "Nothing");
+	expect(&bench, CAUSE_NONE, "did not hurt");
 }
 
-TEST(a_serial_pause_is_healthy)
+TEST(a_serial_pause_is_work)
 {
 	struct bench bench = begin();
 
+	bench.step_ns = 60 * SECOND;
 	add(&bench, young(400, 380, 0), 20);
-	expect(&bench, CAUSE_NONE, "CPUs busy");
+	expect(&bench, CAUSE_GC_WORK, "simply long");
 }
 
 TEST(waiting_is_shown_but_no_cause_is_guessed)
 {
 	struct bench bench = begin();
 
+	bench.step_ns = 10 * SECOND;
 	add(&bench, young(20, 40, 0), 1000);
 	add(&bench, young(3000, 40, 0), 1);
 	const struct report_jvm *jvm = finish(&bench);
@@ -179,6 +184,7 @@ TEST(regrowth_shows_in_the_sum_of_tiny_pauses)
 {
 	struct bench bench = begin();
 
+	bench.step_ns = 10 * MSEC;
 	for (int i = 0; i < 1000; i++) {
 		struct gclog_phase pause = young(2, i % 10 == 0 ? 10 : 0, i % 10 == 1 ? 10 : 0);
 
@@ -232,8 +238,8 @@ TEST(a_full_collection_is_damage_only_for_a_concurrent_collector)
 
 		bench.run.collector = concurrent ? COLLECTOR_G1 : COLLECTOR_PARALLEL;
 		add(&bench, full, 2);
-		expect(&bench, concurrent ? CAUSE_UNKNOWN : CAUSE_NONE,
-		       concurrent ? "fell behind" : "Nothing");
+		expect(&bench, concurrent ? CAUSE_ALLOCATION_RATE : CAUSE_GC_WORK,
+		       concurrent ? "faster than G1 could collect" : "simply long");
 	}
 }
 
@@ -403,7 +409,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ticks_prove_nothing_about_short_pauses),
-		cmocka_unit_test(a_serial_pause_is_healthy),
+		cmocka_unit_test(a_serial_pause_is_work),
 		cmocka_unit_test(waiting_is_shown_but_no_cause_is_guessed),
 		cmocka_unit_test(many_brief_pauses_show_what_one_cannot),
 		cmocka_unit_test(time_outside_the_timed_work_suggests_the_log),

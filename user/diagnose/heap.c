@@ -46,7 +46,7 @@ static const char *pace(struct explanation *why, double bytes_per_s)
 	double seconds = bytes_per_s >= MEGABYTE ? 1 : bytes_per_s * 60 >= MEGABYTE ? 60 : 3600;
 
 	return strings__format(why->strings, "%s %s",
-			       byte_size((int64_t)(bytes_per_s * seconds)).text,
+			       byte_size((int64_t)MIN(bytes_per_s * seconds, 0x1p62)).text,
 			       seconds == 1    ? "a second"
 			       : seconds == 60 ? "a minute"
 					       : "an hour");
@@ -90,7 +90,7 @@ static void tell_occupancy(const struct report_jvm *jvm, struct explanation *why
 			 "eden, so the old generation is full.",
 			 amount);
 	else if (fulls)
-		EVIDENCE("%s left the %s nearly full, most lately at %s.",
+		EVIDENCE("%s left the %s nearly full. The last left %s.",
 			 counted(fulls, "full collection").text, space, amount);
 	else
 		EVIDENCE("Collections could not bring the %s below %s.", space, amount);
@@ -107,8 +107,7 @@ void explain_heap_full(const struct report_jvm *jvm, struct explanation *why)
 	bool grows = tell_growth(jvm, why);
 
 	if (jvm->out_of_memory.count && jvm->out_of_memory.cause == CAUSE_HEAP_FULL)
-		EVIDENCE("The JVM ran out of memory %s.",
-			 counted(jvm->out_of_memory.count, "time").text);
+		EVIDENCE("The JVM ran out of memory %s.", how_often(jvm->out_of_memory.count).text);
 	if (fullest->of_old && jvm->heap_figures.limit_bytes > 0 &&
 	    share_of(fullest->capacity, jvm->heap_figures.limit_bytes) < LEAST_OLD_SHARE)
 		ADVISE("The old generation has only %s of the heap. Without -Xmn and -XX:NewRatio "
@@ -192,7 +191,8 @@ static void advise_larger_young(const struct report_jvm *jvm, struct explanation
 	else if (has_fixed_young(jvm))
 		ADVISE("Remove -Xmn, -XX:NewSize and -XX:MaxNewSize, so that G1 can enlarge eden.");
 	else if (goal > 0 && goal < DEFAULT_PAUSE_GOAL_MS)
-		ADVISE("Raise -XX:MaxGCPauseMillis=%lld (now %lld), so that G1 can enlarge eden.",
+		ADVISE("Raise the pause goal to -XX:MaxGCPauseMillis=%lld (now %lld), so that G1 "
+		       "can enlarge eden.",
 		       2 * goal, goal);
 	else if (jvm->heap.capacity < figures->limit_bytes / 2)
 		ADVISE("Set -Xms%" PRId64 "m, the same as -Xmx, so that G1 can enlarge eden.",
@@ -204,13 +204,18 @@ static void advise_larger_young(const struct report_jvm *jvm, struct explanation
 void explain_allocation_rate(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct collector_row *collector = &collectors[jvm->collector];
-	bool outran = collector->avoids_full_gc && jvm->own.counts.outruns;
+	bool outran = collector->has_one_pool || jvm->own.counts.outruns;
 
 	if (outran)
 		HEADLINE("The application allocated faster than %s could collect",
 			 collector->title);
 	else
 		HEADLINE("The application allocates so fast that collections come too often");
+	if (jvm->own.counts.failed_evacuations)
+		EVIDENCE("%s found no room for the objects that survived (%s).",
+			 counted(jvm->own.counts.failed_evacuations, "pause").text,
+			 jvm->collector == COLLECTOR_G1 ? "to-space exhausted"
+							: "promotion failed");
 	tell_rates(jvm, why);
 	if (jvm->own.live_is_measured &&
 	    share_of(jvm->heap_figures.live_bytes, jvm->heap_figures.limit_bytes) > 0.5)
@@ -272,13 +277,12 @@ void explain_fragmentation(const struct report_jvm *jvm, struct explanation *why
 
 	if (!cms)
 		HEADLINE("The heap is fragmented");
-	if (count && then->used >= 0)
-		EVIDENCE(
-			"%s failed %s with room to spare, most lately with %s of the %s free (%s).",
-			cms ? "Promotion" : "Allocation", counted(count, "time").text,
-			byte_size(then->capacity - then->used).text,
-			then->of_old ? "old generation" : "heap",
-			percent(1 - share_of(then->used, then->capacity)).text);
+	if (count && then->used >= 0 && then->capacity > then->used)
+		EVIDENCE("%s failed %s with room to spare: %s of the %s was free (%s).",
+			 cms ? "Promotion" : "Allocation", how_often(count).text,
+			 byte_size(then->capacity - then->used).text,
+			 then->of_old ? "old generation" : "heap",
+			 percent(1 - share_of(then->used, then->capacity)).text);
 	if (!cms) {
 		ADVISE("Allocate smaller arrays: a large one needs its free space in one piece.");
 		return;

@@ -6,15 +6,21 @@
 #define DEFAULT_CODE_CACHE (240 * MEGABYTE)
 #define LOCKER_RETRIES 100
 
+static bool has_grown(const struct metaspace_use *use)
+{
+	return use->first >= 0 && use->last - use->last / 10 > use->first;
+}
+
 static bool metaspace_is_at_limit(const struct report_jvm *jvm, int64_t limit)
 {
 	const struct metaspace_use *use = &jvm->own.metaspace;
 
 	if (jvm->own.counts.metaspace_exhausted || use->stuck)
 		return true;
-	/* Until then, a concurrent collector answers it with a cycle. */
+	/* Below the limit a concurrent collector answers with a cycle, but for G1 before 8u40. */
 	if (!use->is_permgen && collectors[jvm->collector].avoids_full_gc &&
-	    jvm->own.counts.by[CAUSE_METASPACE].fulls)
+	    jvm->own.counts.by[CAUSE_METASPACE].fulls && use->last_uptime_ns > WARM_UP_NS &&
+	    !has_grown(use))
 		return true;
 	return limit > 0 && share_of(use->last, limit) >= FULL_OLD_SHARE;
 }
@@ -27,7 +33,7 @@ static void advise_larger_metaspace(const struct report_jvm *jvm, struct explana
 	int64_t now = MAX(limit, use->last);
 
 	if (now > 0)
-		ADVISE("Raise -XX:Max%s=%s.", flag, flag_size(2 * (double)now).text);
+		ADVISE("Raise its limit to -XX:Max%s=%s.", flag, flag_size(2 * (double)now).text);
 	else
 		ADVISE("Raise -XX:Max%s.", flag);
 	if (!use->is_permgen && (limit <= 0 || share_of(use->last, limit) < FULL_HEAP_SHARE))
@@ -53,7 +59,8 @@ void explain_metaspace(const struct report_jvm *jvm, struct explanation *why)
 			 byte_size(limit).text);
 	else if (use->last >= 0)
 		EVIDENCE("It holds %s after a collection.", byte_size(use->last).text);
-	if (use->last - use->last / 10 > use->first && use->first >= 0 && use->first_uptime_ns >= 0)
+	if (has_grown(use) && use->first_uptime_ns >= 0 &&
+	    use->last_uptime_ns > use->first_uptime_ns)
 		EVIDENCE("It grew from %s in %s.", byte_size(use->first).text,
 			 long_time(use->last_uptime_ns - use->first_uptime_ns).text);
 	if (full) {
@@ -103,7 +110,7 @@ void explain_code_cache(const struct report_jvm *jvm, struct explanation *why)
 		EVIDENCE("Its limit is %s.", byte_size(limit).text);
 	/* The JVM refuses more than 2 GB. */
 	if (twice <= 1536 * MEGABYTE)
-		ADVISE("Raise -XX:ReservedCodeCacheSize=%s%s.", flag_size(twice).text,
+		ADVISE("Raise its limit to -XX:ReservedCodeCacheSize=%s%s.", flag_size(twice).text,
 		       limit > 0 ? "" : " (the default is 240 MB)");
 	if (jvm->own.counts.by[CAUSE_CODE_CACHE].fulls &&
 	    !collectors[jvm->collector].avoids_full_gc)
@@ -256,8 +263,8 @@ void explain_vm_operation(const struct report_jvm *jvm, struct explanation *why)
 
 	HEADLINE("%s (%s), and not the GC, stopped the JVM",
 		 operation ? operation->title : "A VM operation", name);
-	EVIDENCE("%s stopped it %s, for %s at the longest.", name,
-		 counted(group->times.count, "time").text, duration(group->times.max_ns).text);
+	EVIDENCE("%s ran %s, for up to %s.", name, how_often(group->times.count).text,
+		 duration(group->times.max_ns).text);
 	if (operation == operations && is_on(jvm, "HeapDumpOnOutOfMemoryError") &&
 	    !jvm->own.counts.by[CAUSE_VM_OPERATION].collections)
 		EVIDENCE("It may follow an OutOfMemoryError: -XX:+HeapDumpOnOutOfMemoryError is "
@@ -276,11 +283,10 @@ void explain_gc_locker(const struct report_jvm *jvm, struct explanation *why)
 	bool retries = jdk_may_be(jvm, 1, jvm->collector == COLLECTOR_G1 ? 21 : 24);
 
 	if (counts->locker_gave_up) {
-		HEADLINE("JNI critical regions held collections off until an allocation failed");
-		EVIDENCE("%s gave up on the GCLocker, most lately %s in %s. That is an "
-			 "OutOfMemoryError.",
+		EVIDENCE("%s gave up waiting for the GCLocker. The last was of %s, in %s.",
 			 counted(counts->locker_gave_up, "allocation").text,
-			 own->locker_bytes > 0 ? byte_size(own->locker_bytes).text : "one",
+			 own->locker_bytes > 0 ? byte_size(own->locker_bytes).text
+					       : "an unknown size",
 			 own->locker_victim ?: "an unnamed thread");
 	}
 	if (counts->locker_initiated)

@@ -36,6 +36,11 @@ const char *jcmd(const struct report_jvm *jvm, struct explanation *why, const ch
 	return strings__format(why->strings, "jcmd PID %s", command);
 }
 
+struct figure how_often(int64_t count)
+{
+	return count == 1 ? (struct figure){ "once" } : counted(count, "time");
+}
+
 struct figure long_time(int64_t ns)
 {
 	int64_t minutes = ns / (60 * SECOND);

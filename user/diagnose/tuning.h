@@ -30,6 +30,8 @@ const char *logging_flag(const struct report_jvm *jvm, struct explanation *why, 
 			 const char *legacy);
 /* "jcmd 4711 COMMAND" */
 const char *jcmd(const struct report_jvm *jvm, struct explanation *why, const char *command);
+/* "once", "3 times" */
+struct figure how_often(int64_t count);
 /* "40 minutes", "3 days"; under two minutes, as duration() has it. */
 struct figure long_time(int64_t ns);
 /* "512m" or "4g", rounded up to a figure that a person would choose. */

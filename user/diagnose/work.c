@@ -78,12 +78,13 @@ static void tell_group(const struct report_jvm *jvm, struct explanation *why,
 		       const struct report_group *group)
 {
 	const struct report_step *longest = NULL;
-	AUTO_FREE char *text = xasprintf("%s (%" PRId64 " of them) took %s", group->name,
-					 group->times.count, duration(group->times.total_ns).text);
+	AUTO_FREE char *text =
+		xasprintf("%s ran %s, for %s", group->name, how_often(group->times.count).text,
+			  duration(group->times.total_ns).text);
 
 	if (jvm->trace && group->account)
 		text__append(
-			&text, " and kept %.1f CPUs busy",
+			&text, ", and kept %.1f CPUs busy",
 			share_of(group->account->crew_ns[STATE_ON_CPU], group->times.total_ns));
 	if (jvm->trace && jvm->trace->most_workers)
 		text__append(&text, ", with up to %s",
@@ -107,10 +108,10 @@ static void tell_longest(const struct longest_pause *pause, struct explanation *
 		text__append(&text, "%s%s ran", text ? ", " : "",
 			     counted(pause->workers, "worker").text);
 	if (pause->cpu_ns >= 0 && pause->wall_ns >= JUDGED_NS)
-		text__append(&text, "%s%.1f CPUs were busy", text ? ", " : "",
+		text__append(&text, "%sit kept %.1f CPUs busy", text ? ", " : "",
 			     share_of(pause->cpu_ns, pause->wall_ns));
 	if (text)
-		EVIDENCE("In the longest, of %s: %s.", duration(pause->wall_ns).text, text);
+		EVIDENCE("The longest took %s: %s.", duration(pause->wall_ns).text, text);
 }
 
 static void advise_shorter_young(const struct report_jvm *jvm, struct explanation *why,
@@ -198,9 +199,9 @@ void explain_gc_work(const struct report_jvm *jvm, struct explanation *why)
 		longest = pauses[sort].wall_ns > pauses[longest].wall_ns ? sort : longest;
 		costliest = pauses[sort].total_ns > pauses[costliest].total_ns ? sort : costliest;
 	}
-	explain_sort(jvm, why, longest);
 	if (costliest != longest && pauses[costliest].wall_ns >= SHORT_PAUSE_NS)
 		explain_sort(jvm, why, costliest);
+	explain_sort(jvm, why, longest);
 	if (jvm->collector != COLLECTOR_SERIAL && longest != WORK_FULL && is_hotspot(jvm))
 		advise_more_workers(jvm, why);
 	if (!why->finding->advice && longest != WORK_REMARK)

@@ -49,7 +49,8 @@ struct collection_counts {
 	} by[CAUSE_COUNT];
 	int64_t fulls_left_full, failures_in_full;
 	int64_t outruns; /* stalls and failed collections that nothing but allocation explains */
-	int64_t heap_dump_ns; /* in the collections before dumps */
+	int64_t failed_evacuations; /* of those */
+	int64_t heap_dump_ns;	    /* in the collections before dumps */
 	int64_t failed_promotions_with_room;
 	int64_t locker_initiated, locker_gave_up;
 	int64_t metaspace_exhausted, code_cache_exhausted;

@@ -178,8 +178,10 @@ void gathered__count(struct gathered *gathered, const struct collection *collect
 	if (collection->last_resort && phase->reason == CAUSE_METASPACE && logged->ends_cycle &&
 	    collector == COLLECTOR_ZGC)
 		run_out(gathered, CAUSE_METASPACE);
-	if (phase->reason == CAUSE_ALLOCATION_RATE)
-		counts->outruns += reason__is_failure(collection, collector);
+	if (phase->reason == CAUSE_ALLOCATION_RATE && reason__is_failure(collection, collector)) {
+		counts->outruns++;
+		counts->failed_evacuations += (logged->traits & TRAIT_EVACUATION_FAILURE) != 0;
+	}
 	if (phase->reason == CAUSE_VM_OPERATION)
 		counts->heap_dump_ns = known_sum(counts->heap_dump_ns, phase->wall_ns);
 	own->humongous_peak = MAX(own->humongous_peak, logged->memory.humongous.before);

@@ -24,7 +24,7 @@ struct heap_ledger {
 	struct hindsight hindsight[CAUSE_COUNT];
 	double aged_ns;
 	bool was_full; /* in the time that counts */
-	bool stalled;  /* since the last cycle ended */
+	bool ran_out;  /* since the last cycle ended */
 };
 
 void heap_ledger__forget_heap(struct heap_ledger *ledger)
@@ -132,9 +132,9 @@ static void count(struct heap_ledger *ledger, const struct collection *collectio
 
 	ledger->was_full |= phase->reason == CAUSE_HEAP_FULL;
 	phase->reference_ns = reference_ns(logged, phase->reason);
-	if (logged->ends_cycle && !(logged->traits & TRAIT_ABORTED))
+	if (logged->ends_cycle && (ledger->ran_out || !(logged->traits & TRAIT_ABORTED)))
 		phase->margin_ns =
-			ledger->stalled ? 0
+			ledger->ran_out ? 0
 					: whole(gauge__margin_ns(&ledger->gauge, &ledger->rates));
 	gathered__count(&ledger->gathered, collection, phase, ledger->gauge.collector,
 			ledger->names);
@@ -146,6 +146,14 @@ static void count(struct heap_ledger *ledger, const struct collection *collectio
 		return;
 	hindsight->total_ns += collection->wall_ns;
 	hindsight->open_ns += collection->wall_ns;
+}
+
+/* Pacing, and waiting for an object to be moved, come while there is still room. */
+static bool ran_out(const struct collection *collection, enum collector collector)
+{
+	return reason__is_failure(collection, collector) &&
+	       (collection->sort != SORT_STALL ||
+		strcmp(collection->logged->name, "Allocation Stall") == 0);
 }
 
 void heap_ledger__add(struct heap_ledger *ledger, const struct gclog_phase *logged,
@@ -172,14 +180,12 @@ void heap_ledger__add(struct heap_ledger *ledger, const struct gclog_phase *logg
 	if (reason == CAUSE_HUMONGOUS && collection.sort == SORT_FULL)
 		correct(ledger, CAUSE_ALLOCATION_RATE, CAUSE_HUMONGOUS);
 	gathered__learn(&ledger->gathered, &collection, gauge->collector);
+	ledger->ran_out |= ran_out(&collection, gauge->collector);
 	if (phase) {
 		phase->reason = reason;
 		count(ledger, &collection, phase);
 	}
-	if (logged->ends_cycle || collection.sort == SORT_FULL)
-		ledger->stalled = false;
-	else if (damage__of(logged->kind, logged->traits) == DAMAGE_STALL)
-		ledger->stalled |= starts_with(logged->name, "Allocation");
+	ledger->ran_out &= !logged->ends_cycle && collection.sort != SORT_FULL;
 }
 
 void heap_ledger__warn(struct heap_ledger *ledger, const struct gclog_warning *warning,
