@@ -290,6 +290,22 @@ TEST(a_jvm_with_no_source_of_phases_is_not_called_healthy)
 	assert_int_equal(jvm->harm.stopped_ns, UNKNOWN);
 }
 
+TEST(an_idle_jvm_that_ran_out_of_memory_is_serious_while_its_heap_is_full)
+{
+	for (int64_t live = 30; live <= 90; live += 60) {
+		jvm->past = xcalloc(1, sizeof(*jvm->past));
+		report_jvm__init(jvm->past);
+		jvm->past->signs = xcalloc(1, sizeof(*jvm->past->signs));
+		jvm->past->out_of_memory = (struct out_of_memory){ 1, CAUSE_HEAP_FULL };
+		jvm->heap_figures.live_bytes = live << 20;
+		jvm->heap_figures.limit_bytes = 100 << 20;
+		assert_int_equal(conclude()->cause, live > 50 ? CAUSE_HEAP_FULL : CAUSE_NONE);
+		assert_int_equal(jvm->verdict.severity,
+				 live > 50 ? SEVERITY_SERIOUS : SEVERITY_HEALTHY);
+		start_again();
+	}
+}
+
 TEST(an_application_that_swaps_is_not_called_healthy)
 {
 	jvm->trace->app_blocked_ns[CAUSE_SWAP] = 4 * SECOND;
@@ -381,6 +397,7 @@ int main(void)
 		CASE(a_full_collection_after_a_starved_cycle_is_the_starvers_unless_the_heap_is_full),
 		CASE(stalled_time_leaves_out_overlaps_and_stops),
 		CASE(a_jvm_with_no_source_of_phases_is_not_called_healthy),
+		CASE(an_idle_jvm_that_ran_out_of_memory_is_serious_while_its_heap_is_full),
 		CASE(an_application_that_swaps_is_not_called_healthy),
 		CASE(every_cause_can_be_the_verdict_and_has_advice),
 		CASE(advice_follows_the_kind_of_a_culprit_and_not_its_name),

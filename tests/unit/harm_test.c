@@ -290,6 +290,27 @@ TEST(a_stop_ends_when_the_released_threads_run)
 	assert_ms(stop_with_preemption(FIRST_APP, 5000), 55);
 }
 
+TEST(a_sleeper_that_wakes_as_the_late_thread_arrives_is_not_blamed)
+{
+	stage(2, "g1");
+	script__run(script, 0, FIRST_APP);
+	pass(100);
+	script__switch(script, 0, 0, LEAVE_SLEEPING);
+	script__run(script, 1, FIRST_APP + 1);
+	script->now_ns += 20 * USEC;
+	script__switch(script, 1, 0, LEAVE_SLEEPING);
+	script__log(script, JVM,
+		    "[%" PRId64
+		    "ns][info][safepoint] Safepoint \"Cleanup\", Time since last: 1 ns, "
+		    "Reaching safepoint: 100020000 ns, At safepoint: 0 ns, Total: 100020000 ns\n",
+		    (int64_t)SCRIPT_START + script->now_ns);
+	pass(100);
+	const struct report_jvm *jvm = conclude();
+
+	assert_string_equal(jvm->threads[listed->late_thread].name, "acceptor");
+	assert_int_equal(jvm->verdict.findings->cause, CAUSE_SAFEPOINT_DELAY);
+}
+
 static void log_stall(int64_t ms)
 {
 	script__log(script, JVM,
@@ -402,6 +423,7 @@ int main(void)
 		CASE(a_pause_is_stopped_time_and_not_denied_too),
 		CASE(missing_events_forbid_a_clean_bill),
 		CASE(a_stop_ends_when_the_released_threads_run),
+		CASE(a_sleeper_that_wakes_as_the_late_thread_arrives_is_not_blamed),
 		CASE(a_stall_waits_for_the_phase_that_begins_in_it_and_stalls_overlap),
 		CASE(denied_time_is_the_formula_on_random_schedules),
 	};

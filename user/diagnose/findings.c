@@ -76,8 +76,10 @@ void find_own_cause(struct report_jvm *jvm, struct explanation *why, const struc
 	add_finding(jvm, why, finding_of(jvm, ranked->suspect, harm));
 	why->finding->victim = VICTIM_APPLICATION;
 	explain(jvm, why, ranked->suspect);
-	SUMMARISE("%s.%s%s", why->headline, harmed ?: "",
-		  cost->out_of_memory ? " The JVM threw OutOfMemoryError." : "");
+	SUMMARISE("%s.%s", why->headline, harmed ?: "");
+	if (cost->out_of_memory)
+		SUMMARISE("%s The JVM threw OutOfMemoryError%s.", why->finding->summary,
+			  jvm->out_of_memory.count ? "" : " before the trace");
 }
 
 void find_notable(struct report_jvm *jvm, struct explanation *why, const struct toll *toll)

@@ -251,12 +251,25 @@ static void rule_out(const struct report *report, struct report_jvm *jvm,
 		verdict->alternatives = arr_copy(verdict->not_measurable);
 }
 
+/* A JVM that ran out of memory may be idle only because its threads died of it. */
+static void add_earlier_failure(const struct report *report, const struct report_jvm *jvm,
+				struct toll *toll)
+{
+	const struct heap_figures *heap = &jvm->heap_figures;
+	bool still_full = heap->limit_bytes > 0 &&
+			  (double)heap->live_bytes >= (double)heap->limit_bytes * FULL_MARKED_SHARE;
+
+	if (jvm->past && jvm->past->out_of_memory.count && still_full && report->gc_id == UNKNOWN)
+		toll->costs[CAUSE_HEAP_FULL].out_of_memory += jvm->past->out_of_memory.count;
+}
+
 void find_from_trace(struct report_jvm *jvm, struct explanation *why)
 {
 	AUTO_FREE struct traced *traced = xcalloc(1, sizeof(*traced));
 	double saturated = (double)jvm->trace->saturated_ns / (double)MAX(jvm->span_ns, 1);
 
 	traced->toll = weigh(&traced->weigher, why->report, jvm);
+	add_earlier_failure(why->report, jvm, &traced->toll);
 	add_up(jvm, traced);
 
 	struct ranking ranking = rank(&traced->toll, report_jvm__least_span(jvm));

@@ -48,6 +48,26 @@ static int64_t vm_sleep_after(const struct window *window, int64_t from_ns, int6
 	return asleep_ns;
 }
 
+/* Each thread's time awake in the stretch. */
+static struct account time_awake(const struct window *window, struct interval stretch)
+{
+	struct account awake = { 0 };
+
+	arr_each (span, window->spans)
+		account__thread(&awake, span->thread)->ns[STATE_ON_CPU] +=
+			overlap(span->start_ns, span->end_ns, stretch.start_ns, stretch.end_ns);
+	return awake;
+}
+
+/* A sleeper has arrived already, even if the late thread's locks wake it for a moment. */
+static bool slept_until(struct account *awake, const struct report_span *span, int64_t from_ns)
+{
+	int64_t before_ns = span->start_ns - from_ns;
+
+	return before_ns > SAFEPOINT_POLL_NS &&
+	       account__thread(awake, span->thread)->ns[STATE_ON_CPU] < before_ns / 2;
+}
+
 /* At a switch several spans end together, and the thread that ran is the one that held it up. */
 static bool ends_later(const struct report_span *span, const struct report_span *than)
 {
@@ -65,13 +85,17 @@ int32_t crew__late_thread(const struct window *window, int64_t *arrival_ns)
 {
 	const struct report_phase *phase = &window->placed.phase;
 	int64_t start_ns = phase->start_ns, end_ns = start_ns + phase->wall_ns;
+	struct interval unsplit = { MAX(start_ns, window->split_until_ns), end_ns };
+	struct account awake = phase->wall_ns > SAFEPOINT_POLL_NS ? time_awake(window, unsplit)
+								  : (struct account){ 0 };
 	const struct report_span *asleep = NULL, *any = NULL;
 
 	arr_each (span, window->spans) {
 		const struct thread_facts *thread = window__thread(window, span);
 
 		if (!can_be_late(thread) || span->state == STATE_UNKNOWN ||
-		    span->end_ns <= start_ns || span->start_ns >= end_ns)
+		    span->end_ns <= start_ns || span->start_ns >= end_ns ||
+		    slept_until(&awake, span, unsplit.start_ns))
 			continue;
 		if (ends_later(span, any))
 			any = span;
@@ -79,6 +103,7 @@ int32_t crew__late_thread(const struct window *window, int64_t *arrival_ns)
 		    ends_later(span, asleep))
 			asleep = span;
 	}
+	account__release(&awake);
 	if (asleep && vm_sleep_after(window, asleep->end_ns, end_ns) <= SAFEPOINT_POLL_NS)
 		any = asleep;
 	if (!any)
