@@ -6,14 +6,14 @@ tests:
   - interval: 15s
     input_series:
       - { series: 'gcwhy_severity{instance="h",jvm="throttled"}', values: 0+0x20 2+0x20 0+0x20 }
-      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="throttled",cause="cpu_quota",family="cpu"}', values: 0+0x20 10+10x20 210+0x20 }
-      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="throttled",cause="gc_work",family="jvm"}', values: 0+0.1x62 }
+      - { series: 'gcwhy_verdict{instance="h",jvm="throttled",cause="cpu_quota",family="cpu",victim="application"}', values: _x21 1+0x9 _ 1+0x9 }
+      - { series: 'gcwhy_verdict{instance="h",jvm="throttled",cause="gc_work",family="jvm",victim="application"}', values: _x31 1 }
       - { series: 'gcwhy_severity{instance="h",jvm="once"}', values: 0+0x30 2 0+0x30 }
-      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="once",cause="gc_work",family="jvm"}', values: 0+0x30 1+0x31 }
+      - { series: 'gcwhy_verdict{instance="h",jvm="once",cause="gc_work",family="jvm",victim="application"}', values: _x31 1 }
       - { series: 'gcwhy_severity{instance="h",jvm="starting"}', values: _x31 2 2 0+0x20 }
-      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="starting",cause="cpu_quota",family="cpu"}', values: _x31 5 10+0x21 }
+      - { series: 'gcwhy_verdict{instance="h",jvm="starting",cause="cpu_quota",family="cpu",victim="application"}', values: _x31 1 1 }
       - { series: 'gcwhy_severity{instance="h",jvm="healthy"}', values: 0+0x62 }
-      - { series: 'gcwhy_harm_seconds_total{instance="h",jvm="healthy",cause="gc_work",family="jvm"}', values: 0+0.1x62 }
+      - { series: 'gcwhy_verdict{instance="h",jvm="healthy",cause="none"}', values: 1+0x62 }
       - { series: 'gcwhy_heap_live_bytes{instance="h",jvm="healthy"}', values: 40+0x62 }
       - { series: 'gcwhy_heap_limit_bytes{instance="h",jvm="healthy"}', values: 100+0x62 }
       - { series: 'gcwhy_heap_live_bytes{instance="h",jvm="once"}', values: 95+0x62 }

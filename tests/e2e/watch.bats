@@ -65,8 +65,8 @@ watch_one() {
 	cgroup_quota "$cgroup" 1000 200000
 	sleep 10
 	cgroup_quota "$cgroup" max
-	wait_until test -s verdicts
-	assert_json verdicts '.verdict.cause == "cpu_quota" and .phase.wall_ms > 3000'
+	wait_until grep -q '"trigger":"phase"' verdicts
+	assert_json verdicts -s 'any(.trigger == "phase" and .verdict.cause == "cpu_quota" and .phase.wall_ms > 3000)'
 	stop_watch
 }
 
@@ -82,7 +82,7 @@ watch_one() {
 	kill -KILL "$JVM"
 	cgroup_quota "$cgroup" max
 	wait "$WATCH"
-	assert_json verdicts '.verdict.cause == "cpu_quota"'
+	assert_json verdicts -s '.[-1].verdict.cause == "cpu_quota"'
 }
 
 @test "SIGUSR1 saves on demand, stuck scrapers cost nothing, and it ends with its JVM" {

@@ -2,16 +2,16 @@ groups:
   - name: gcwhy
     rules:
       - alert: JvmSeriouslyHurt
-        # Serious at half the scrapes of two minutes. The cause is the one that cost most in them.
+        # Serious at half the scrapes of two minutes. The cause is their most frequent.
         expr: |
-          topk by (job, instance, pid, jvm) (1, rate(gcwhy_harm_seconds_total[2m]))
-          and ignoring (cause, family)
+          topk by (job, instance, pid, jvm) (1, count_over_time(gcwhy_verdict{cause!="none"}[2m]))
+          and ignoring (cause, family, victim)
           (quantile_over_time(0.5, gcwhy_severity[2m]) == 2 and gcwhy_severity offset 1m)
         labels:
           severity: critical
         annotations:
           summary: "{{ $labels.jvm }} on {{ $labels.instance }} is seriously hurt by {{ $labels.cause }}"
-          description: "That takes {{ $value | humanizePercentage }} of its time. Run gcwhy report on the newest recording of that host."
+          description: "Run gcwhy report on the newest recording of that host."
 
       - alert: JvmHeapNearlyFull
         expr: gcwhy_heap_live_bytes / gcwhy_heap_limit_bytes > 0.9
