@@ -3,6 +3,7 @@
 #include "diagnose/diagnose.h"
 #include "diagnose/diagnosis.h"
 #include "support/scratch.h"
+#include "support/script.h"
 #include "support/unit.h"
 
 #define MB (1LL << 20)
@@ -259,6 +260,38 @@ TEST(long_pauses_that_come_seldom_are_gc_work)
 	omits("ZGenerational");
 }
 
+TEST(a_trace_finds_in_the_heap_what_its_log_does)
+{
+	struct script *script = script__new(-1, 1);
+
+	begin("G1", NULL);
+	for (int i = 0; i < 4; i++) {
+		collect(100, "Full (G1 Compaction Pause)", 998, 940, 1000, 600);
+		safepoint("G1CollectForAllocation", 600);
+	}
+	LINE("Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space");
+	script__jvm(script, 100, "g1", NULL);
+	script__task(script, 101, 100, "VM Thread");
+	script__run(script, 0, 101);
+	script->now_ns = 2900 * MSEC;
+	script__log(script, 100, "%s", story.text);
+	script->now_ns = 3 * SECOND;
+
+	struct report *report = script__report(script, NULL);
+	const struct report_jvm *logged = expect(CAUSE_HEAP_FULL), *traced = report->jvms;
+
+	assert_int_equal(traced->verdict.findings->cause, CAUSE_HEAP_FULL);
+	assert_memory_equal(&traced->heap_figures, &logged->heap_figures,
+			    sizeof(logged->heap_figures));
+	assert_int_equal(logged->out_of_memory.count, 1);
+	assert_int_equal(traced->out_of_memory.count, 1);
+	assert_string_equal(traced->verdict.findings->advice[0],
+			    logged->verdict.findings->advice[0]);
+	phases_each (phase, traced)
+		assert_int_equal(phase->reason, CAUSE_HEAP_FULL);
+	report__free(report);
+}
+
 static void humongous_full(int humongous_regions, int after)
 {
 	begin("G1", NULL);
@@ -448,6 +481,20 @@ TEST(the_gc_locker_is_a_cause_only_if_it_did_harm)
 	says("-XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=100");
 }
 
+TEST(the_late_thread_is_named_if_the_log_names_it)
+{
+	begin("G1", NULL);
+	LINE("[9.000s][warning][safepoint] # SafepointSynchronize::begin: Threads which did not "
+	     "reach the safepoint:");
+	LINE("[9.000s][warning][safepoint] # \"cruncher-2\" #14 prio=5 os_prio=0 tid=0x1 nid=0x2 "
+	     "runnable");
+	LINE("[9.900s][info][safepoint] Safepoint \"Cleanup\", Time since last: 5 ns, Reaching "
+	     "safepoint: 900000000 ns, At safepoint: 1000 ns, Total: 900001000 ns");
+	expect(CAUSE_SAFEPOINT_DELAY);
+	says("Look in cruncher-2");
+	omits("SafepointTimeout");
+}
+
 static void references(const char *flags, int reference_ms)
 {
 	begin_jdk8(flags);
@@ -482,6 +529,7 @@ int main(void)
 		SCRATCH_TEST(failures_before_the_full_collection_belong_to_the_full_heap),
 		SCRATCH_TEST(the_same_failures_with_little_live_are_the_allocation_rate),
 		SCRATCH_TEST(use_after_a_concurrent_cycle_is_live_only_if_it_never_falls),
+		SCRATCH_TEST(a_trace_finds_in_the_heap_what_its_log_does),
 		SCRATCH_TEST(short_pauses_that_come_often_are_the_allocation_rate),
 		SCRATCH_TEST(long_pauses_that_come_seldom_are_gc_work),
 		SCRATCH_TEST(
@@ -495,6 +543,7 @@ int main(void)
 		SCRATCH_TEST(a_heap_dump_and_its_collection_are_a_vm_operation),
 		SCRATCH_TEST(a_collectors_own_safepoint_is_no_vm_operation),
 		SCRATCH_TEST(the_gc_locker_is_a_cause_only_if_it_did_harm),
+		SCRATCH_TEST(the_late_thread_is_named_if_the_log_names_it),
 		SCRATCH_TEST(reference_processing_must_dominate),
 	};
 	int failed = cmocka_run_group_tests(tests, NULL, NULL);

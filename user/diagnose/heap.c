@@ -175,6 +175,7 @@ static void advise_concurrent_workers(const struct report_jvm *jvm, struct expla
 		       now + MIN(now, most - now), now);
 }
 
+/* It advises nothing unless the heap has room to spare for a larger eden. */
 static void advise_larger_young(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct heap_figures *figures = &jvm->heap_figures;
@@ -183,8 +184,8 @@ static void advise_larger_young(const struct report_jvm *jvm, struct explanation
 	bool has_room = eden > 0 && eden < limit / 8 && (double)figures->live_bytes < limit / 3;
 
 	if (!has_room || is_found(jvm, CAUSE_GC_WORK) || is_found(jvm, CAUSE_HEAP_FULL))
-		advise_larger_heap(jvm, why, "collections come less often");
-	else if (jvm->collector != COLLECTOR_G1)
+		return;
+	if (jvm->collector != COLLECTOR_G1)
 		ADVISE("Enlarge the young generation to -Xmn%s, so that collections come less "
 		       "often.",
 		       flag_size(limit / 3).text);
@@ -197,8 +198,6 @@ static void advise_larger_young(const struct report_jvm *jvm, struct explanation
 	else if (jvm->heap.capacity < figures->limit_bytes / 2)
 		ADVISE("Set -Xms%" PRId64 "m, the same as -Xmx, so that G1 can enlarge eden.",
 		       figures->limit_bytes >> 20);
-	else
-		advise_larger_heap(jvm, why, "collections come less often");
 }
 
 void explain_allocation_rate(const struct report_jvm *jvm, struct explanation *why)
@@ -226,6 +225,8 @@ void explain_allocation_rate(const struct report_jvm *jvm, struct explanation *w
 		advise_concurrent_workers(jvm, why);
 	} else {
 		advise_larger_young(jvm, why);
+		if (!why->finding->advice)
+			advise_larger_heap(jvm, why, "collections come less often");
 	}
 	ADVISE("Or allocate less: an allocation profile shows where.");
 }

@@ -96,6 +96,10 @@ static void tell_group(const struct report_jvm *jvm, struct explanation *why,
 		text__append(&text, "; its longest step is %s (%s)", longest->name,
 			     duration(longest->wall_ns).text);
 	EVIDENCE("%s.", text);
+	if (longest && starts_with(longest->name, "Post Evacuate") &&
+	    !jvm->own.counts.reference_pauses)
+		ADVISE("That step includes reference processing: -Xlog:gc+ref*=debug shows its "
+		       "share.");
 }
 
 static void tell_longest(const struct longest_pause *pause, struct explanation *why)

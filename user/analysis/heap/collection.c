@@ -8,6 +8,9 @@ static const struct trigger {
 	enum cause cause;
 	bool last_resort;
 } triggers[] = {
+	/* The commonest come first, to end the search. */
+	{ "G1 Evacuation", CAUSE_NONE },
+	{ "Allocation", CAUSE_NONE },
 	{ "G1 Humongous", CAUSE_HUMONGOUS },
 	{ "GCLocker", CAUSE_GC_LOCKER },
 	{ "Metadata GC Clear", CAUSE_METASPACE, true },
