@@ -274,7 +274,8 @@ TEST(a_trace_finds_in_the_heap_what_its_log_does)
 	script__task(script, 101, 100, "VM Thread");
 	script__run(script, 0, 101);
 	script->now_ns = 2900 * MSEC;
-	script__log(script, 100, "%s", story.text);
+	for (const char *line = story.text; *line; line = strchr(line, '\n') + 1)
+		script__log(script, 100, "%.*s\n", (int)strcspn(line, "\n"), line);
 	script->now_ns = 3 * SECOND;
 
 	struct report *report = script__report(script, NULL);
