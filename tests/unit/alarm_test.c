@@ -27,7 +27,7 @@ static void state_identities(void)
 {
 	static const char *const names[] = { "java", "VM Thread", "http-exec-1" };
 
-	script__jvm(script, JVM, "parallel", NULL);
+	script__jvm(script, JVM, "serial", NULL);
 	for (uint32_t tid = JVM; tid <= APP; tid++) {
 		Rec__Task task = REC__TASK__INIT;
 
@@ -113,7 +113,7 @@ static void spiral(int64_t ns)
 {
 	for (; ns > 0; ns -= 100 * MSEC) {
 		pass(10 * MSEC);
-		pause_for("Pause Full (Ergonomics) 39M->39M(40M)", 90 * MSEC);
+		pause_for("Pause Full (Allocation Failure) 39M->39M(40M)", 90 * MSEC);
 	}
 }
 
@@ -342,6 +342,17 @@ TEST(a_freeze_is_saved_while_it_goes_on)
 	assert_int_equal(triggers, 1);
 }
 
+TEST(so_is_a_pause)
+{
+	pause_once(30 * SECOND);
+	be_healthy(20 * SECOND);
+	watch(500, 2);
+	assert_string_equal(field(0, "/trigger"), "serious");
+	assert_string_equal(field(0, "/verdict/severity"), "serious");
+	assert_in_range(number(0, "/harm/longest_ms"), 3000, 10000);
+	assert_int_equal(number(1, "/phase/wall_ms"), 30000);
+}
+
 TEST(a_high_over_passes_over_less_harm)
 {
 	pause_once(3 * SECOND);
@@ -365,6 +376,8 @@ TEST(an_over_beyond_the_judged_window_catches_only_so_long_a_wait)
 {
 	spiral(30 * SECOND);
 	freeze(20 * SECOND);
+	thaw();
+	be_healthy(5 * SECOND);
 	watch(15000, 1);
 	assert_string_equal(field(0, "/trigger"), "freeze");
 }
@@ -439,6 +452,7 @@ int main(void)
 		CASE(a_long_pause_is_one_trigger_though_the_jvm_then_exits),
 		CASE(over_catches_a_freeze_that_is_not_serious),
 		CASE(a_freeze_is_saved_while_it_goes_on),
+		CASE(so_is_a_pause),
 		CASE(a_high_over_passes_over_less_harm),
 		CASE(a_high_over_still_catches_as_much_harm_in_small_pieces),
 		CASE(an_over_beyond_the_judged_window_catches_only_so_long_a_wait),

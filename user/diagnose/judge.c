@@ -4,7 +4,11 @@
 #include "diagnose/weigh.h"
 #include "model/thresholds.h"
 
+/* A phase is reported this soon after its end. */
+#define REPORTING_NS (2 * SECOND)
+
 struct judge {
+	int64_t open_stop_ns, open_at_ns; /* the latest that was under way, and when */
 	struct weigher weigher;
 	struct toll *recent; /* one for each report, the oldest first */
 };
@@ -35,6 +39,24 @@ static struct toll sum_window(struct judge *judge)
 	return sum;
 }
 
+/* A stop has its cause only once it has ended, but the JVM is not healthy meanwhile. */
+static void add_open_stop(struct judge *judge, int64_t open_ns, int64_t now_ns, struct toll *window)
+{
+	if (open_ns) {
+		judge->open_stop_ns = open_ns;
+		judge->open_at_ns = now_ns;
+	} else if (now_ns > judge->open_at_ns + REPORTING_NS ||
+		   window->harm.longest_ns >= judge->open_stop_ns) {
+		judge->open_stop_ns = 0;
+	}
+	const struct harm *harm = &window->harm;
+	int64_t room_ns = window->span_ns - harm->stopped_ns - harm->stalled_ns - harm->denied_ns;
+
+	toll__charge(window, CAUSE_UNKNOWN, severity_of_length(judge->open_stop_ns),
+		     (struct harm){ .stopped_ns = MIN(judge->open_stop_ns, MAX(room_ns, 0)),
+				    .longest_ns = judge->open_stop_ns });
+}
+
 struct judged judge__add(struct judge *judge, const struct report *report,
 			 const struct report_jvm *jvm)
 {
@@ -53,6 +75,8 @@ struct judged judge__add(struct judge *judge, const struct report *report,
 		arrput(judge->recent, latest);
 
 	struct toll window = sum_window(judge);
+
+	add_open_stop(judge, jvm->trace->open_stop_ns, report->end_ns, &window);
 	struct ranking ranking = rank(&window, LEAST_OPEN_SPAN_NS);
 	struct judgement *recent = &judged.recent;
 

@@ -103,6 +103,7 @@ struct trace_evidence {
 	/* Of the application. In a feed these are of one report. */
 	struct account denied;
 	int64_t longest_freeze_ns;
+	int64_t open_stop_ns; /* in a feed: the length so far of a stop that no phase shows yet */
 	bool still_frozen;    /* for long, and to the end */
 	int64_t saturated_ns; /* its threads queued behind the JVM's own, with no CPU idle */
 	int64_t unseen_ns;    /* events were lost */

@@ -25,8 +25,9 @@ struct thread {
 	uint16_t cpu;
 	bool has_counters, has_run;
 	bool always_wanted; /* its spans are kept whether or not a phase is known to want them */
-	bool shows_phases;  /* unlogged.c follows its activity */
-	int32_t index;	    /* in its JVM's facts and report */
+	bool holds_stop;
+	bool shows_phases;	 /* unlogged.c follows its activity */
+	int32_t index;		 /* in its JVM's facts and report */
 	int64_t ns[STATE_COUNT]; /* all but blocked time, which is what remains of its life */
 	int64_t asleep_ns;	 /* in the current sleep, as far as it has been accounted for */
 	int64_t busy_since_ns;	 /* its last long sleep ended then */
@@ -70,6 +71,12 @@ struct unlogged {
 		int awake; /* threads */
 		int64_t busy_since_ns, slept_ns;
 	} tracks[TRACK_COUNT];
+	/* Throughout a stop the VM thread or a pause worker is awake. */
+	struct {
+		int awake;
+		int64_t since_ns;
+		bool has_workers;
+	} stop;
 	struct interval *writes; /* in which the VM thread blocked; the last may end NEVER */
 	int64_t horizon_ns;
 	int64_t phase_from_ns; /* such a phase may have begun by then; or NEVER */
@@ -134,6 +141,7 @@ void unlogged__note(struct thread *thread, int64_t time_ns);
 void unlogged__settle(struct jvm_timeline *jvm, int64_t now_ns, int64_t horizon_ns);
 void unlogged__expect(struct jvm_timeline *jvm, const struct outlook *outlook);
 /* Once the JVM's time is all accounted for: adds the phases that it ended in. */
+int64_t unlogged__open_stop_ns(const struct jvm_timeline *jvm, int64_t now_ns);
 void unlogged__finish(struct jvm_timeline *jvm);
 
 /* sampled.c, for a recording without events. */

@@ -511,6 +511,7 @@ void timeline__report_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 	count_unseen(timeline, jvm, timeline->done->now_ns);
 	denial__report(jvm, timeline->done->now_ns);
 	threads__report(jvm, timeline->done->now_ns);
+	jvm->report->trace->open_stop_ns = unlogged__open_stop_ns(jvm, timeline->done->now_ns);
 	jvm->report->phases = join__take_phases(jvm->join);
 	/* These phases may blame any culprit that was in use at the last report. */
 	blamer__forget(jvm->blamer, jvm->reported_oldest_ns);
@@ -523,6 +524,7 @@ void timeline__finish_jvm(struct timeline *timeline, struct jvm_timeline *jvm)
 		account_all(timeline, jvm, jvm->facts->end_ns);
 		unlogged__finish(jvm);
 	}
+	jvm->report->trace->open_stop_ns = 0;
 	join__settle(jvm->join, NEVER);
 	join__finish(jvm->join);
 	count_unseen(timeline, jvm, jvm->facts->end_ns);

@@ -95,14 +95,44 @@ static void count_awake(struct unlogged *unlogged, enum track track, int change,
 		update_hold(unlogged);
 }
 
+static void note_stop(struct thread *thread, bool holds, int64_t time_ns)
+{
+	typeof(thread->jvm->unlogged.stop) *stop = &thread->jvm->unlogged.stop;
+
+	if (holds && !stop->awake)
+		*stop = (typeof(*stop)){ .since_ns = time_ns };
+	stop->awake += holds - thread->holds_stop;
+	stop->has_workers |= holds && thread->facts->role != ROLE_VM;
+	thread->holds_stop = holds;
+}
+
+/* A VM thread that merely waits for a CPU may have woken for nothing. */
+int64_t unlogged__open_stop_ns(const struct jvm_timeline *jvm, int64_t now_ns)
+{
+	const typeof(jvm->unlogged.stop) *stop = &jvm->unlogged.stop;
+	int64_t ns = now_ns - MAX(stop->since_ns, join__last_end(jvm->join, PHASE_PAUSE));
+
+	if (!stop->awake || ns < SHORTEST_UNFINISHED_NS || now_ns >= jvm->facts->end_ns)
+		return 0;
+	arr_each (thread, jvm->threads)
+		if (thread->holds_stop &&
+		    (stop->has_workers || thread->activity != ACTIVITY_WAITING))
+			return ns;
+	return 0;
+}
+
 void unlogged__note(struct thread *thread, int64_t time_ns)
 {
 	struct unlogged *unlogged = &thread->jvm->unlogged;
 	bool blocked = thread->activity == ACTIVITY_BLOCKED;
 	bool idle = thread->activity == ACTIVITY_UNDETERMINED ||
 		    (blocked && (thread->how == LEAVE_SLEEPING || thread->how == LEAVE_DEAD));
+	bool frozen = blocked && (thread->how == LEAVE_STOPPED || thread->how == LEAVE_FROZEN);
 	enum track track = idle ? NO_TRACK : track_of(thread);
 
+	note_stop(thread,
+		  !idle && !frozen && (track == TRACK_STOPS || thread->facts->role == ROLE_VM),
+		  time_ns);
 	if (thread->facts->role == ROLE_VM)
 		note_write(unlogged, blocked && thread->how & LEAVE_IN_WRITE, time_ns);
 	if (track == thread->awake_on)
