@@ -303,7 +303,7 @@ static __always_inline void check_safepoint(struct burst *burst, __u32 tid, __u3
 
 /* A timer's interrupt, while a VM thread runs: it may go through a whole safepoint in one run. */
 SEC("perf_event")
-int on_vm_thread_tick(void *context)
+int on_vm_thread_tick(void)
 {
 	__u32 tid = current_task_id();
 	struct safepoint_watch *watch = bpf_map_lookup_elem(&safepoint_watches, &tid);

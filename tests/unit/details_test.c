@@ -78,6 +78,37 @@ TEST(a_java_thread_has_its_full_name_and_no_role_in_the_gc)
 	report__free(report);
 }
 
+TEST(a_probed_stall_has_its_threads_full_name)
+{
+	struct script *script = stage();
+	struct report_phase *phases = NULL;
+	Rec__Thread thread = { FACT(thread), .time_ns = SCRIPT_START, .tid = APP,
+			       .java_name = "http-nio-8080-exec-7" };
+	Rec__Mark mark = { FACT(mark),
+			   .time_ns = SCRIPT_START + SECOND,
+			   .pid = JVM,
+			   .kind = REC__MARK__KIND__STALL_BEGIN,
+			   .name = "ZCriticalPhaseAllocationStall",
+			   .detail = "http-nio-8080-e" };
+
+	script__source(script, JVM, REC__SOURCE__KIND__SYMBOL_PROBES);
+	script__task(script, APP, JVM, mark.detail);
+	RECORD_FACT(script->recorder, threads, &thread);
+	SET_FIELD(&mark, thread, APP);
+	RECORD_FACT(script->recorder, marks, &mark);
+	mark.kind = REC__MARK__KIND__STALL_END;
+	mark.time_ns += 50 * MSEC;
+	RECORD_FACT(script->recorder, marks, &mark);
+	script->now_ns = 2 * SECOND;
+	struct report *report = script__report(script, NULL);
+
+	phases__append(&phases, report->jvms);
+	assert_int_equal(arrlen(phases), 1);
+	assert_string_equal(phases[0].trigger, thread.java_name);
+	report_phases__free(phases);
+	report__free(report);
+}
+
 TEST(a_freeze_that_is_sent_as_it_grows_is_one)
 {
 	const struct interval sent[] = { { 10, 20 }, { 10, 30 }, { 50, 40 }, { 70, 90 } };
@@ -106,6 +137,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(operations_that_follow_each_other_unlogged_are_stops_of_their_own),
 		cmocka_unit_test(a_java_thread_has_its_full_name_and_no_role_in_the_gc),
+		cmocka_unit_test(a_probed_stall_has_its_threads_full_name),
 		cmocka_unit_test(a_freeze_that_is_sent_as_it_grows_is_one),
 	};
 
