@@ -140,8 +140,9 @@ void unlogged__note(struct thread *thread, int64_t time_ns);
 /* Adds the phases that are certain by `horizon_ns`, before the join closes those it knows. */
 void unlogged__settle(struct jvm_timeline *jvm, int64_t now_ns, int64_t horizon_ns);
 void unlogged__expect(struct jvm_timeline *jvm, const struct outlook *outlook);
-/* Once the JVM's time is all accounted for: adds the phases that it ended in. */
+/* The length so far of a long stop that no phase shows yet, or 0. */
 int64_t unlogged__open_stop_ns(const struct jvm_timeline *jvm, int64_t now_ns);
+/* Once the JVM's time is all accounted for: adds the phases that it ended in. */
 void unlogged__finish(struct jvm_timeline *jvm);
 
 /* sampled.c, for a recording without events. */

@@ -112,6 +112,7 @@ static void judge_safepoint(struct sign_finder *finder, struct report_phase *pha
 {
 	bool reaching = phase->traits & TRAIT_TIME_TO_SAFEPOINT;
 
+	finder->has_safepoints = true;
 	finder->has_reaching |= reaching;
 	if (!reaching && phase->gc_id == UNKNOWN &&
 	    (finder->has_reaching || strcmp(phase->name, "Safepoint") != 0))
@@ -135,12 +136,16 @@ void sign_finder__learn(struct sign_finder *finder, const struct report_phase *p
 }
 
 /* Workers idle in a failed evacuation for that reason, so the failure keeps all its time. */
+static bool is_side_effect(const struct report_phase *phase)
+{
+	return phase->sign == SIGN_IDLE_WORKERS && phase->traits & TRAIT_EVACUATION_FAILURE;
+}
+
 static void weigh_stop(struct sign_finder *finder, const struct report_phase *phase,
 		       int64_t start_ns)
 {
-	bool is_aside =
-		phase->sign == SIGN_IDLE_WORKERS && phase->traits & TRAIT_EVACUATION_FAILURE;
-	int64_t suspect_ns = is_aside ? 0 : MIN(MAX(phase->suspect_ns, 0), phase->wall_ns);
+	bool is_apart = is_side_effect(phase) || phase->sign == SIGN_UNTIMED;
+	int64_t suspect_ns = is_apart ? 0 : MIN(MAX(phase->suspect_ns, 0), phase->wall_ns);
 	int64_t reference_ns = MIN(phase->reference_ns, phase->wall_ns - suspect_ns);
 	struct charge charges[3] = { { phase->reason,
 				       phase->wall_ns - suspect_ns - reference_ns } };
@@ -151,12 +156,29 @@ static void weigh_stop(struct sign_finder *finder, const struct report_phase *ph
 	if (suspect_ns)
 		charges[count++] = (struct charge){ SUSPECT_OF_SIGN(phase->sign), suspect_ns };
 	scales__add(&finder->scales, phase, start_ns, charges, count);
-	if (is_aside || phase->suspect_ns > suspect_ns) {
-		int64_t more_ns = phase->suspect_ns - suspect_ns;
+	if (!is_apart)
+		return;
+	int64_t whole_ns = phase->sign == SIGN_UNTIMED ? phase->real_ns : phase->suspect_ns;
 
-		cost__add_harm(&finder->signs.toll.costs[SUSPECT_OF_SIGN(phase->sign)],
-			       severity_of_length(phase->suspect_ns),
-			       &(struct harm){ .stopped_ns = more_ns, .longest_ns = more_ns });
+	cost__add_harm(&finder->signs.toll.costs[SUSPECT_OF_SIGN(phase->sign)],
+		       severity_of_length(whole_ns),
+		       &(struct harm){ .stopped_ns = phase->suspect_ns, .longest_ns = whole_ns });
+}
+
+/* The time by which `real` outlasts a pause is stopped time. Safepoint lines have it already. */
+static void settle_untimed(struct sign_finder *finder)
+{
+	struct toll *toll = &finder->signs.toll;
+	const struct harm *untimed = toll->costs[SUSPECT_OF_SIGN(SIGN_UNTIMED)].from;
+	struct harm *other = toll->costs[SUSPECT_OF_SIGN(SIGN_OTHER_STOP)].from;
+
+	if (!finder->has_safepoints) {
+		toll->harm.stopped_ns = known_sum(toll->harm.stopped_ns, untimed->stopped_ns);
+		toll->harm.longest_ns = MAX(toll->harm.longest_ns, untimed->longest_ns);
+	}
+	for (enum severity each = 0; each < SEVERITY_COUNT; each++) {
+		other[each].stopped_ns = MAX(other[each].stopped_ns - untimed[each].stopped_ns, 0);
+		other[each].longest_ns = MIN(other[each].longest_ns, other[each].stopped_ns);
 	}
 }
 
@@ -258,6 +280,7 @@ void sign_finder__finish(struct sign_finder *finder, enum collector collector)
 	struct toll weighed = scales__take(&finder->scales, collector);
 
 	toll__add(&finder->signs.toll, &weighed);
+	settle_untimed(finder);
 	scales__release(&finder->scales);
 	arrfree(finder->concurrent);
 	judge_brief_pauses(finder);

@@ -10,7 +10,7 @@ struct sign_finder {
 	struct cpu_times brief; /* pauses too short to judge one by one, whose ticks average out */
 	struct cpu_times young; /* young and mixed pauses, which set what is usual */
 	int64_t workers;	/* from a thread dump or the latest pause; 0 if unknown */
-	bool has_reaching;	/* the log gives times to safepoint */
+	bool has_safepoints, has_reaching; /* the log gives them, and the times to reach them */
 	struct scales scales;
 	struct timed_phase *concurrent; /* the latest, for stalls to wait for */
 };
