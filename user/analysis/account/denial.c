@@ -26,17 +26,25 @@ static enum holding holding_of(const struct jvm_timeline *jvm, uint32_t task)
 	return jvm->host->tasks[task].jvm == jvm->facts ? HELD_BY_JVM : HELD_BY_OTHER;
 }
 
-static int allowed_cpus(const struct jvm_timeline *jvm)
+static inline int allowed_cpus(const struct jvm_timeline *jvm)
 {
 	return (int)(arrlen(jvm->idle->cpus) ?: arrlen(jvm->machine->cpus));
 }
 
-static int usable_cpus(const struct jvm_timeline *jvm)
+static inline int usable_cpus(const struct jvm_timeline *jvm)
 {
 	const int *threads = jvm->denial.threads;
 	int wanted = threads[DEMAND_RUNNING] + threads[DEMAND_WAITING] + threads[DEMAND_FROZEN];
 
 	return MAX(MIN(wanted, allowed_cpus(jvm)), 1);
+}
+
+/* Those that the JVM may use, and does not. */
+static inline int free_cpus(const struct jvm_timeline *jvm)
+{
+	const int *threads = jvm->denial.threads;
+
+	return allowed_cpus(jvm) - threads[DEMAND_RUNNING] - threads[DEMAND_SERVING];
 }
 
 /* Those that waiters are queued behind are to blame; with none, all that hold the JVM's CPUs. */
@@ -51,7 +59,7 @@ static bool is_in_the_way(const struct jvm_timeline *jvm, ptrdiff_t cpu)
 	return jvm->idle->allowed[cpu];
 }
 
-static void sample_culprits(struct jvm_timeline *jvm)
+static __attribute__((noinline)) void sample_culprits(struct jvm_timeline *jvm)
 {
 	struct denial *denial = &jvm->denial;
 	const struct cpu *cpus = jvm->machine->cpus;
@@ -76,8 +84,7 @@ static void add_waiting(struct jvm_timeline *jvm, double length_ns)
 {
 	struct denial *denial = &jvm->denial;
 	int waiting = denial->threads[DEMAND_WAITING], idle = jvm->idle->idle_cpus;
-	int free = allowed_cpus(jvm) - denial->threads[DEMAND_RUNNING] -
-		   denial->threads[DEMAND_SERVING];
+	int free = free_cpus(jvm);
 	/* While a CPU idles, waiting behind the JVM's own threads is no other process's doing. */
 	int crowded = idle || !jvm->idle->cpus ? 0 : denial->behind[HELD_BY_JVM];
 	int lost = MIN(denial->behind[HELD_BY_OTHER] + crowded, free - idle);
@@ -99,7 +106,8 @@ static void add_waiting(struct jvm_timeline *jvm, double length_ns)
 }
 
 /* A sleeper may be frozen unseen, so one frozen thread and none running is a frozen JVM. */
-static void add_frozen(struct jvm_timeline *jvm, struct interval stretch, int64_t unheld_ns)
+static __attribute__((noinline)) void add_frozen(struct jvm_timeline *jvm, struct interval stretch,
+						 int64_t unheld_ns)
 {
 	struct denial *denial = &jvm->denial;
 	double share = 1 - MIN((double)denial->threads[DEMAND_RUNNING] / usable_cpus(jvm), 1);
@@ -113,17 +121,11 @@ static void add_frozen(struct jvm_timeline *jvm, struct interval stretch, int64_
 	denial->longest_freeze_ns = MAX(denial->longest_freeze_ns, (int64_t)denial->freeze_ns);
 }
 
-static void advance(struct jvm_timeline *jvm, int64_t now_ns)
+static void add_wanting(struct jvm_timeline *jvm, struct interval stretch)
 {
 	struct denial *denial = &jvm->denial;
-	struct interval stretch = { denial->now_ns, MIN(now_ns, jvm->facts->end_ns) };
-	int64_t length_ns = stretch.end_ns - stretch.start_ns, unheld_ns = length_ns;
+	int64_t unheld_ns = stretch.end_ns - stretch.start_ns;
 
-	if (length_ns <= 0)
-		return;
-	denial->now_ns = stretch.end_ns;
-	if (!denial__is_wanting(denial))
-		return;
 	if (stretch.end_ns > denial->next_held_ns) {
 		unheld_ns -= intervals__overlap(&denial->held, stretch);
 		denial->next_held_ns = intervals__next(&denial->held, stretch.end_ns);
@@ -132,6 +134,18 @@ static void advance(struct jvm_timeline *jvm, int64_t now_ns)
 		add_frozen(jvm, stretch, unheld_ns);
 	else if (unheld_ns)
 		add_waiting(jvm, (double)unheld_ns);
+}
+
+static inline void advance(struct jvm_timeline *jvm, int64_t now_ns)
+{
+	struct denial *denial = &jvm->denial;
+	struct interval stretch = { denial->now_ns, MIN(now_ns, jvm->facts->end_ns) };
+
+	if (stretch.end_ns <= stretch.start_ns)
+		return;
+	denial->now_ns = stretch.end_ns;
+	if (denial__is_wanting(denial))
+		add_wanting(jvm, stretch);
 }
 
 static void start_wait(struct thread *thread)
@@ -145,7 +159,7 @@ static void start_wait(struct thread *thread)
 }
 
 /* A throttled JVM leaves CPUs free, so the throttling lies within that part of the wait. */
-static void charge_wait(struct thread *thread)
+static inline void charge_wait(struct thread *thread)
 {
 	struct denial *denial = &thread->jvm->denial;
 	struct thread_demand *wait = &thread->demand;
@@ -165,7 +179,7 @@ static void charge_wait(struct thread *thread)
 	wait->denied_ns += quota_ns + others_ns;
 }
 
-static void count(struct thread *thread, int change)
+static inline void count(struct thread *thread, int change)
 {
 	struct jvm_timeline *jvm = thread->jvm;
 	struct denial *denial = &jvm->denial;
@@ -174,7 +188,7 @@ static void count(struct thread *thread, int change)
 	denial->threads[thread->demand.demand] += change;
 	if (thread->demand.demand != DEMAND_WAITING)
 		return;
-	while (arrlen(denial->queued) <= cpu)
+	while (change > 0 && arrlen(denial->queued) <= cpu)
 		arrput(denial->queued, 0);
 	denial->queued[cpu] += change;
 	denial->behind[holding_of(jvm, jvm->machine->cpus[cpu].holder)] += change;
@@ -200,7 +214,7 @@ static enum demand demand_of(const struct thread *thread)
 }
 
 /* The freezer thaws a whole cgroup, but does not wake a thread that it caught falling asleep. */
-static void thaw(struct jvm_timeline *jvm)
+static __attribute__((noinline)) void thaw(struct jvm_timeline *jvm)
 {
 	arr_each (thread, jvm->threads) {
 		if (thread->demand.demand == DEMAND_FROZEN && thread->demand.by_freezer) {
@@ -239,22 +253,44 @@ void denial__note(struct thread *thread, int64_t now_ns)
 	}
 }
 
+/* Time is lost no faster than it passes, so until then no sample can be due. */
+static inline bool may_sample(const struct denial *denial, int64_t now_ns)
+{
+	return (double)(now_ns - denial->now_ns) + denial->unsampled_ns >= SAMPLE_NS;
+}
+
+/* Whether add_waiting() could tell one idle CPU more or fewer. */
+static inline bool minds_idling(const struct jvm_timeline *jvm, uint16_t cpu)
+{
+	int idle = jvm->idle->idle_cpus;
+
+	return jvm->idle->allowed[cpu] &&
+	       (idle <= 1 || jvm->denial.behind[HELD_BY_OTHER] >= free_cpus(jvm) - idle);
+}
+
+/* On a host with many JVMs, most switches change nothing for most of them. */
 void denial__hand_over(struct machine *machine, uint16_t cpu, uint32_t holder, int64_t now_ns)
 {
+	uint32_t former = machine->cpus[cpu].holder;
+	bool changes_idling = (holder == TASK_IDLE) != (former == TASK_IDLE);
+
 	for (ptrdiff_t i = arrlen(machine->wanting) - 1; i >= 0; i--) {
 		struct jvm_timeline *jvm = machine->wanting[i];
 		struct denial *denial = &jvm->denial;
 
-		denial->is_listed = denial__is_wanting(denial);
-		if (!denial->is_listed) {
+		if (!denial__is_wanting(denial)) {
+			denial->is_listed = false;
 			arrdelswap(machine->wanting, i);
 			continue;
 		}
-		advance(jvm, now_ns);
-		if (cpu < arrlen(denial->queued) && denial->queued[cpu]) {
-			denial->behind[holding_of(jvm, machine->cpus[cpu].holder)] -=
-				denial->queued[cpu];
-			denial->behind[holding_of(jvm, holder)] += denial->queued[cpu];
+		int queued = cpu < arrlen(denial->queued) ? denial->queued[cpu] : 0;
+
+		if (queued || (changes_idling && minds_idling(jvm, cpu)) ||
+		    may_sample(denial, now_ns))
+			advance(jvm, now_ns);
+		if (queued) {
+			denial->behind[holding_of(jvm, former)] -= queued;
+			denial->behind[holding_of(jvm, holder)] += queued;
 		}
 	}
 }
