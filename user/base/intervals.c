@@ -9,12 +9,8 @@ static ptrdiff_t first_ending_after(const struct intervals *set, int64_t time_ns
 	return arr_count_leading(known, set->list, known->end_ns <= time_ns);
 }
 
-int64_t intervals__add(struct intervals *set, struct interval stretch)
+static int64_t merge(struct intervals *set, struct interval stretch)
 {
-	if (stretch.end_ns <= stretch.start_ns)
-		return 0;
-	if (arrlen(set->list) >= MOST_INTERVALS)
-		arr_drop_first(set->list, MOST_INTERVALS / 4);
 	ptrdiff_t first = first_ending_after(set, stretch.start_ns), end = first;
 	int64_t fresh_ns = stretch.end_ns - stretch.start_ns;
 	struct interval whole = stretch;
@@ -27,13 +23,24 @@ int64_t intervals__add(struct intervals *set, struct interval stretch)
 		whole.start_ns = MIN(whole.start_ns, known->start_ns);
 		whole.end_ns = MAX(whole.end_ns, known->end_ns);
 	}
-	if (end > first)
-		arrdeln(set->list, first, end - first);
-	if (first == arrlen(set->list))
-		arrput(set->list, whole);
-	else
-		arrins(set->list, first, whole);
+	if (end == first)
+		arrinsn(set->list, first, 1);
+	else if (end > first + 1)
+		arrdeln(set->list, first + 1, end - first - 1);
+	set->list[first] = whole;
 	return fresh_ns;
+}
+
+int64_t intervals__add(struct intervals *set, struct interval stretch)
+{
+	if (stretch.end_ns <= stretch.start_ns)
+		return 0;
+	if (arrlen(set->list) >= MOST_INTERVALS)
+		arr_drop_first(set->list, MOST_INTERVALS / 4);
+	if (arrlen(set->list) && arrlast(set->list).end_ns > stretch.start_ns)
+		return merge(set, stretch);
+	arrput(set->list, stretch);
+	return stretch.end_ns - stretch.start_ns;
 }
 
 int64_t intervals__overlap(const struct intervals *set, struct interval stretch)

@@ -25,15 +25,17 @@ static void adopt_g1(struct run *run, struct draft *draft)
 {
 	struct cycle *cycle = &run->cycle;
 	struct gclog_phase *phase = &draft->phase;
-	const char *name = draft->title.name;
+	const struct title *title = &draft->title;
 
 	if (traits_of(draft) & TRAIT_FULL) {
 		if (cycle->state == CYCLE_RUNNING)
 			cycle->state = CYCLE_INTERRUPTED;
-	} else if (starts_with(name, "Pause Young") || starts_with(name, "Pause Initial Mark")) {
-		if (!starts_with(name, "Pause Initial") && !strstr(name, "(Concurrent Start)"))
+	} else if (title__starts(title->name, "Pause Young") ||
+		   title__starts(title->name, "Pause Initial Mark")) {
+		if (!title__starts(title->name, "Pause Initial") &&
+		    !strstr(title->name, "(Concurrent Start)"))
 			return;
-		cycle__announce(run, view__of(draft->title.trigger));
+		cycle__announce(run, view__of(title->trigger));
 		cycle->state = CYCLE_RUNNING;
 	} else {
 		inherit(draft, cycle->trigger, cycle->traits);
@@ -63,7 +65,7 @@ static void adopt_cms(struct run *run, struct draft *draft)
 		if (takes_over && title->trigger[0] && !(traits & TRAIT_EXPLICIT))
 			draft->phase.traits |= TRAIT_CONCURRENT_MODE_FAILURE;
 		draft->phase.ends_cycle |= takes_over || traits & TRAIT_CONCURRENT_MODE_FAILURE;
-	} else if (starts_with(title->name, "Pause Young")) {
+	} else if (title__starts(title->name, "Pause Young")) {
 		if (traits & TRAIT_EXPLICIT)
 			cycle__announce(run, view__of(title->trigger));
 		return;
@@ -72,7 +74,7 @@ static void adopt_cms(struct run *run, struct draft *draft)
 		if (draft->phase.kind == PHASE_CONCURRENT)
 			cycle->state = strcmp(title->name, "Concurrent Sweep") ? CYCLE_RUNNING
 									       : CYCLE_IDLE;
-		else if (starts_with(title->name, "Pause Initial Mark"))
+		else if (title__starts(title->name, "Pause Initial Mark"))
 			cycle->state = CYCLE_BEGUN;
 		/* Without details, the remark is the last that the log shows. */
 		else if (cycle->state == CYCLE_BEGUN)
@@ -86,9 +88,9 @@ static void adopt_cms(struct run *run, struct draft *draft)
 
 static bool starts_shenandoah_cycle(const struct title *title)
 {
-	return starts_with(title->name, "Pause Init Mark") ||
-	       (starts_with(title->name, "Concurrent reset") &&
-		!starts_with(title->name, "Concurrent reset after")) ||
+	return title__starts(title->name, "Pause Init Mark") ||
+	       (title__starts(title->name, "Concurrent reset") &&
+		!title__starts(title->name, "Concurrent reset after")) ||
 	       strcmp(title->trigger, "Outside of Cycle") == 0;
 }
 
@@ -103,7 +105,7 @@ static void adopt_shenandoah(struct run *run, struct draft *draft)
 	struct title *title = &draft->title;
 	bool starts = starts_shenandoah_cycle(title);
 
-	if (starts_with(title->name, "Concurrent uncommit"))
+	if (title__starts(title->name, "Concurrent uncommit"))
 		return;
 	for (size_t i = 0; i < COUNT_OF(run->closing); i++) {
 		if (run->closing[i].held) {
@@ -119,7 +121,7 @@ static void adopt_shenandoah(struct run *run, struct draft *draft)
 		cycle->state = CYCLE_RUNNING;
 		cycle->updated_references = false;
 		cycle->heap = (struct gclog_space)NO_SPACE;
-	} else if (starts_with(title->name, "Pause Final Update Refs")) {
+	} else if (title__starts(title->name, "Pause Final Update Refs")) {
 		cycle->updated_references = true;
 	} else if (title->awaits_sequel) {
 		cycle->heap.after = phase->heap_after;

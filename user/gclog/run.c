@@ -266,7 +266,8 @@ struct opening *run__open(struct run *run, const struct title *title, int64_t gc
 /* A full collection that finishes a failed one, or a scavenge that prepares a remark. */
 static bool can_be_inner(const struct draft *draft)
 {
-	return (draft->title.traits & TRAIT_FULL) || starts_with(draft->title.trigger, "CMS Final");
+	return (draft->title.traits & TRAIT_FULL) ||
+	       title__starts(draft->title.trigger, "CMS Final");
 }
 
 static bool encloses(const struct draft *outer, const struct draft *inner)

@@ -139,6 +139,10 @@ static bool is_level(struct view level)
 
 struct decorators decorators__classify(struct view brackets)
 {
+	/* This is every line of -Xlog:gc. */
+	if (view__ends(brackets, "[info][gc]"))
+		return (struct decorators){ true, true, { brackets.end - 3, brackets.end - 1 } };
+
 	struct view last = take_last(&brackets), none = { last.at, last.at };
 
 	if (is_level(last) || !is_letter(view__peek(last, 0)))
@@ -180,7 +184,7 @@ void decorators__read(struct clocks *clocks, struct view brackets, struct gclog_
 		struct view start = brackets;
 		int64_t number = UNKNOWN;
 
-		if (stamp->epoch.ns != UNKNOWN ||
+		if (stamp->epoch.ns != UNKNOWN || !starts_with_date(brackets) ||
 		    !clocks__take_date(clocks, &brackets, &stamp->epoch))
 			number = view__take_integer(&brackets);
 
@@ -279,7 +283,8 @@ int64_t legacy_stamps__read(struct clocks *clocks, struct view text, struct gclo
 			gc_id = view__take_integer(&text);
 		} else if (!is_digit(*text.at)) {
 			text.at++;
-		} else if (!clocks__take_date(clocks, &text, &stamp->epoch)) {
+		} else if (!starts_with_date(text) ||
+			   !clocks__take_date(clocks, &text, &stamp->epoch)) {
 			int64_t seconds = view__take_integer(&text);
 
 			if (seconds == UNKNOWN || seconds > SECOND)

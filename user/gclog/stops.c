@@ -102,7 +102,7 @@ void stops__note_pause(struct run *run, const struct draft *pause)
 {
 	stops__release_row(run);
 	run->stops.pauses_are_logged = true;
-	if (starts_with(pause->title.trigger, "Heap "))
+	if (title__starts(pause->title.trigger, "Heap "))
 		run->stops.inspection_ns = pause->phase.wall_ns;
 }
 

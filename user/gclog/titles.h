@@ -27,6 +27,13 @@ struct title {
 	bool awaits_sequel; /* later lines give its sizes, or show that it ended its cycle */
 };
 
+/* As starts_with(), for a title's name or trigger. Their known room lets it be done in place. */
+#define title__starts(field, word)                                                                 \
+	({                                                                                         \
+		_Static_assert(sizeof(word) <= sizeof(field), "the word must fit");                \
+		memcmp(field, word, sizeof(word) - 1) == 0;                                        \
+	})
+
 #define MAX_TITLE 160
 
 /* Recent titles, since a log repeats a few dozen for ever. Starts zeroed. */

@@ -50,7 +50,7 @@ static void open_phase(struct gclog *log, const struct record *record, const str
 
 		run__release(run, run->last_pause);
 		/* Unless this one can be part of it, that pause's end was lost. */
-		if (outer && !(title->traits & TRAIT_FULL) && !starts_with(title->trigger, "CMS"))
+		if (outer && !(title->traits & TRAIT_FULL) && !title__starts(title->trigger, "CMS"))
 			outer->open = false;
 		run->pause->phase.step_count = 0;
 	}
@@ -70,7 +70,7 @@ static void close_phase(struct gclog *log, const struct record *record, const st
 
 	/* With no uptime and no header, only the ids show a restart. */
 	if (!record->gc_id && run->last.gc_id > 1 && run->last.uptime_ns == UNKNOWN &&
-	    starts_with(title->name, "Pause Young"))
+	    title__starts(title->name, "Pause Young"))
 		run__header(run);
 	read_stamp(log, record, &ending->end);
 	ending->gc_id = record->gc_id;
@@ -255,6 +255,9 @@ static void read_numbered(struct gclog *log, const struct record *record)
 
 	if (view__take(&text, "User=")) {
 		read_times(log, record, text);
+	} else if (view__starts(text, "Pause ") || view__starts(text, "Concurrent ")) {
+		/* The commonest lines are spared the search for details. */
+		read_phase(log, record);
 	} else if (detail__memory(&log->run, record->gc_id, text) ||
 		   detail__references(log->run.pause, text)) {
 		return;

@@ -8,6 +8,8 @@
 /* Percentiles are exact up to this many phases of one JVM, and come from a sample beyond. */
 #define MAX_SAMPLES (3 << 20)
 
+/* Fewer are sorted sooner than the tables of a radix sort are cleared. */
+#define FEW_SAMPLES 128
 #define RADIX_BITS 11
 #define RADIX (1 << RADIX_BITS)
 
@@ -101,6 +103,8 @@ static uint32_t bits_of(float value)
 	return bits;
 }
 
+DEFINE_ORDER(by_bits, float, COMPARE(bits_of(*a), bits_of(*b)))
+
 /* qsort takes longer over two million pauses than reading their log does. */
 static void radix_sort(float *values, size_t count)
 {
@@ -183,7 +187,10 @@ void grouping__finish(struct grouping *grouping, struct report_jvm *jvm)
 	*grouping = (struct grouping){ 0 };
 	arr_sort(jvm->groups, by_total);
 	arr_each (group, jvm->groups) {
-		radix_sort(group->wall_ms, arrlenu(group->wall_ms));
+		if (arrlen(group->wall_ms) < FEW_SAMPLES)
+			arr_sort(group->wall_ms, by_bits);
+		else
+			radix_sort(group->wall_ms, arrlenu(group->wall_ms));
 		group->times = groups__durations((const struct report_group *[]){ group }, 1);
 		if (group->kind == PHASE_PAUSE)
 			arrput(pauses, group);

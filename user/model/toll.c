@@ -6,7 +6,7 @@
 /* A log's figures are brought within this, so that differences of them fit. */
 #define LARGEST_NS (1LL << 60)
 
-static void add_harm(struct harm *sum, const struct harm *more)
+static inline void add_harm(struct harm *sum, const struct harm *more)
 {
 	sum->stopped_ns = known_sum(sum->stopped_ns, more->stopped_ns);
 	sum->stalled_ns = known_sum(sum->stalled_ns, more->stalled_ns);
@@ -130,19 +130,26 @@ static void add_stop(struct scales *scales, const struct report_phase *phase, in
 
 	if (!stop__extend(&scales->stop, phase, start_ns))
 		end_stop(scales, earlier_ns);
-	arr_append(scales->charges, charges, count);
+	for (size_t i = 0; i < count; i++)
+		arrput(scales->charges, charges[i]);
 	scales->fell_back |= report_phase__is_fallback(phase);
 	if (start_ns == UNKNOWN)
 		return;
+	struct interval time = time_of(phase, start_ns);
+	int64_t fresh_ns = intervals__add(&scales->stops, time);
+
+	scales->stops_ns += fresh_ns;
 	/* A stall that was counted may turn out to hold this stop. */
-	scales->stops_ns += intervals__add(&scales->stops, time_of(phase, start_ns));
-	scales->held_ns += intervals__add(&scales->held, time_of(phase, start_ns));
+	scales->held_ns += scales->held.list ? intervals__add(&scales->held, time) : fresh_ns;
 }
 
 /* Many threads stall at once, so a stall is charged only with the time that is new. */
 static void add_stall(struct scales *scales, const struct report_phase *phase, int64_t start_ns,
 		      const struct charge *charges, size_t count)
 {
+	if (!scales->held.list)
+		scales->held.list = arr_copy(scales->stops.list);
+
 	int64_t fresh_ns = start_ns == UNKNOWN
 				   ? MIN(phase->wall_ns, LARGEST_NS)
 				   : intervals__add(&scales->held, time_of(phase, start_ns));

@@ -60,7 +60,8 @@ struct charge {
 /* Adds stops and stalls to a toll, so that no instant counts twice. Starts zeroed. */
 struct scales {
 	struct toll toll;
-	struct intervals stops, held;
+	struct intervals stops;
+	struct intervals held;	   /* stops and stalls; empty until the first stall */
 	int64_t stops_ns, held_ns; /* what those have covered */
 	struct stop stop;
 	struct charge *charges; /* of that stop */
