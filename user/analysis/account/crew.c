@@ -48,24 +48,23 @@ static int64_t vm_sleep_after(const struct window *window, int64_t from_ns, int6
 	return asleep_ns;
 }
 
-/* Each thread's time awake in the stretch. */
-static struct account time_awake(const struct window *window, struct interval stretch)
+/* Each thread's time awake in the stretch. The caller frees it. */
+static int64_t *time_awake(const struct window *window, struct interval stretch)
 {
-	struct account awake = { 0 };
+	int64_t *awake_ns = xcalloc(arrlenu(window->jvm->threads) + 1, sizeof(*awake_ns));
 
 	arr_each (span, window->spans)
-		account__thread(&awake, span->thread)->ns[STATE_ON_CPU] +=
+		awake_ns[span->thread] +=
 			overlap(span->start_ns, span->end_ns, stretch.start_ns, stretch.end_ns);
-	return awake;
+	return awake_ns;
 }
 
 /* A sleeper has arrived already, even if the late thread's locks wake it for a moment. */
-static bool slept_until(struct account *awake, const struct report_span *span, int64_t from_ns)
+static bool slept_until(const int64_t *awake_ns, const struct report_span *span, int64_t from_ns)
 {
 	int64_t before_ns = span->start_ns - from_ns;
 
-	return before_ns > SAFEPOINT_POLL_NS &&
-	       account__thread(awake, span->thread)->ns[STATE_ON_CPU] < before_ns / 2;
+	return before_ns > SAFEPOINT_POLL_NS && awake_ns[span->thread] < before_ns / 2;
 }
 
 /* At a switch several spans end together, and the thread that ran is the one that held it up. */
@@ -86,8 +85,8 @@ int32_t crew__late_thread(const struct window *window, int64_t *arrival_ns)
 	const struct report_phase *phase = &window->placed.phase;
 	int64_t start_ns = phase->start_ns, end_ns = start_ns + phase->wall_ns;
 	struct interval unsplit = { MAX(start_ns, window->split_until_ns), end_ns };
-	struct account awake = phase->wall_ns > SAFEPOINT_POLL_NS ? time_awake(window, unsplit)
-								  : (struct account){ 0 };
+	AUTO_FREE int64_t *awake_ns =
+		phase->wall_ns > SAFEPOINT_POLL_NS ? time_awake(window, unsplit) : NULL;
 	const struct report_span *asleep = NULL, *any = NULL;
 
 	arr_each (span, window->spans) {
@@ -95,7 +94,7 @@ int32_t crew__late_thread(const struct window *window, int64_t *arrival_ns)
 
 		if (!can_be_late(thread) || span->state == STATE_UNKNOWN ||
 		    span->end_ns <= start_ns || span->start_ns >= end_ns ||
-		    slept_until(&awake, span, unsplit.start_ns))
+		    (awake_ns && slept_until(awake_ns, span, unsplit.start_ns)))
 			continue;
 		if (ends_later(span, any))
 			any = span;
@@ -103,7 +102,6 @@ int32_t crew__late_thread(const struct window *window, int64_t *arrival_ns)
 		    ends_later(span, asleep))
 			asleep = span;
 	}
-	account__release(&awake);
 	if (asleep && vm_sleep_after(window, asleep->end_ns, end_ns) <= SAFEPOINT_POLL_NS)
 		any = asleep;
 	if (!any)

@@ -36,12 +36,14 @@ static int64_t tail_start(const struct window *window, struct interval stop)
 	return MAX(from_ns, stop.start_ns - MSEC);
 }
 
-static bool was_awake_before(const struct window *window, int32_t thread, int64_t time_ns)
+/* By thread. The caller frees it. */
+static bool *awake_before(const struct window *window, int64_t time_ns)
 {
+	bool *awake = xcalloc(arrlenu(window->jvm->threads) + 1, sizeof(*awake));
+
 	arr_each (span, window->spans)
-		if (span->thread == thread && span->start_ns < time_ns && span->end_ns >= time_ns)
-			return true;
-	return false;
+		awake[span->thread] |= span->start_ns < time_ns && span->end_ns >= time_ns;
+	return awake;
 }
 
 int64_t release__time(const struct window *window)
@@ -52,9 +54,11 @@ int64_t release__time(const struct window *window)
 
 	if (stop.end_ns - from_ns < LAST_WORK_NS + LEAST_RUNNING_NS)
 		return stop.end_ns;
+	AUTO_FREE bool *was_awake = awake_before(window, from_ns);
+
 	arr_each (span, window->spans) {
 		if (window__thread(window, span)->role != ROLE_APP || span->state != STATE_ON_CPU ||
-		    span->start_ns < from_ns || was_awake_before(window, span->thread, from_ns))
+		    span->start_ns < from_ns || was_awake[span->thread])
 			continue;
 		first_ns = MIN(first_ns, span->start_ns);
 		running_ns += overlap(span->start_ns, span->end_ns, from_ns, stop.end_ns);
