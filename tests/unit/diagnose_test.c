@@ -368,12 +368,15 @@ TEST(what_was_not_measured_is_not_ruled_out)
 
 TEST(the_log_from_before_a_trace_has_a_verdict_too)
 {
+	struct toll toll = { 0 };
+
 	jvm->past = xcalloc(1, sizeof(*jvm->past));
 	report_jvm__init(jvm->past);
 	jvm->past->signs = xcalloc(1, sizeof(*jvm->past->signs));
 	total__add(&jvm->past->signs->stopped[SIGN_UNTIMED], 2 * SECOND);
-	toll__charge(&jvm->past->signs->toll, SUSPECT_OF_SIGN(SIGN_UNTIMED), SEVERITY_SERIOUS,
+	toll__charge(&toll, SUSPECT_OF_SIGN(SIGN_UNTIMED), SEVERITY_SERIOUS,
 		     (struct harm){ .stopped_ns = 2 * SECOND, .longest_ns = 2 * SECOND });
+	jvm->past->signs->toll = toll__pack(&toll);
 	assert_int_equal(conclude()->cause, CAUSE_NONE);
 	assert_int_equal(jvm->past->verdict.findings->cause, CAUSE_LOG_WRITE);
 }

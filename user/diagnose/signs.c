@@ -174,7 +174,7 @@ static void complete_verdict(const struct report_jvm *jvm, struct explanation *w
 void find_from_signs(struct report_jvm *jvm, struct explanation *why)
 {
 	struct verdict *verdict = &jvm->verdict;
-	struct toll toll = jvm->signs->toll;
+	struct toll toll = toll__unpack(&jvm->signs->toll);
 
 	toll.span_ns = jvm->span_ns;
 	settle_own_causes(why->report, jvm, &toll, 0);

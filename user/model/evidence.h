@@ -72,7 +72,7 @@ struct signs {
 	struct total stops, concurrent;
 	struct cpu_times timed;		/* all pauses with CPU times */
 	struct awaited longest_awaited; /* by the longest stall */
-	struct toll toll;
+	struct packed_toll toll;
 };
 
 /* Where in the kernel a thread blocked for longest. */

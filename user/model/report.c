@@ -62,6 +62,8 @@ void report_jvm__release(struct report_jvm *jvm)
 	report_phases__free(jvm->worst.stop);
 	if (jvm->trace)
 		free_evidence(jvm->trace);
+	if (jvm->signs)
+		arrfree(jvm->signs->toll.costs);
 	free(jvm->signs);
 	arr_each (group, jvm->groups) {
 		arrfree(group->wall_ms);

@@ -37,6 +37,27 @@ void toll__add(struct toll *sum, const struct toll *more)
 		add_cost(&sum->costs[suspect], &more->costs[suspect]);
 }
 
+struct packed_toll toll__pack(const struct toll *toll)
+{
+	static const struct cost none;
+	struct packed_toll packed = { .harm = toll->harm };
+
+	for (int suspect = 0; suspect < SUSPECT_COUNT; suspect++)
+		if (memcmp(&toll->costs[suspect], &none, sizeof(none)) != 0)
+			arrput(packed.costs,
+			       ((struct suspect_cost){ suspect, toll->costs[suspect] }));
+	return packed;
+}
+
+struct toll toll__unpack(const struct packed_toll *packed)
+{
+	struct toll toll = { .harm = packed->harm };
+
+	arr_each (each, packed->costs)
+		toll.costs[each->suspect] = each->cost;
+	return toll;
+}
+
 void cost__add_harm(struct cost *cost, enum severity severity, const struct harm *harm)
 {
 	for (enum severity each = 0; each <= severity; each++)

@@ -32,6 +32,19 @@ struct toll {
 	struct cost costs[SUSPECT_COUNT];
 };
 
+/* A log's toll without its blameless suspects. One log may hold thousands of runs, each with one.
+ */
+struct packed_toll {
+	struct harm harm;
+	struct suspect_cost {
+		int suspect;
+		struct cost cost;
+	} * costs; /* an stb_ds array */
+};
+
+struct packed_toll toll__pack(const struct toll *toll);
+struct toll toll__unpack(const struct packed_toll *packed);
+
 /* `severity` is what the event is by itself. */
 void cost__add_harm(struct cost *cost, enum severity severity, const struct harm *harm);
 void toll__add(struct toll *sum, const struct toll *more);

@@ -87,9 +87,10 @@ static void judge_pause(struct sign_finder *finder, struct report_phase *phase)
 }
 
 /* CMS's abortable preclean sleeps by design. Without `active_ns`, yielding looks like waiting. */
-static void judge_concurrent(struct signs *signs, struct report_phase *phase)
+static void judge_concurrent(struct sign_finder *finder, struct report_phase *phase)
 {
-	struct cost *cost = &signs->toll.costs[SUSPECT_OF_SIGN(SIGN_OFF_CPU)];
+	struct signs *signs = &finder->signs;
+	struct cost *cost = &finder->toll.costs[SUSPECT_OF_SIGN(SIGN_OFF_CPU)];
 	int64_t active_ns = phase->active_ns;
 
 	total__add(&signs->concurrent, phase->wall_ns);
@@ -160,7 +161,7 @@ static void weigh_stop(struct sign_finder *finder, const struct report_phase *ph
 		return;
 	int64_t whole_ns = phase->sign == SIGN_UNTIMED ? phase->real_ns : phase->suspect_ns;
 
-	cost__add_harm(&finder->signs.toll.costs[SUSPECT_OF_SIGN(phase->sign)],
+	cost__add_harm(&finder->toll.costs[SUSPECT_OF_SIGN(phase->sign)],
 		       severity_of_length(whole_ns),
 		       &(struct harm){ .stopped_ns = phase->suspect_ns, .longest_ns = whole_ns });
 }
@@ -168,7 +169,7 @@ static void weigh_stop(struct sign_finder *finder, const struct report_phase *ph
 /* The time by which `real` outlasts a pause is stopped time. Safepoint lines have it already. */
 static void settle_untimed(struct sign_finder *finder)
 {
-	struct toll *toll = &finder->signs.toll;
+	struct toll *toll = &finder->toll;
 	const struct harm *untimed = toll->costs[SUSPECT_OF_SIGN(SIGN_UNTIMED)].from;
 	struct harm *other = toll->costs[SUSPECT_OF_SIGN(SIGN_OTHER_STOP)].from;
 
@@ -209,7 +210,7 @@ void sign_finder__judge(struct sign_finder *finder, struct report_phase *phase, 
 	struct signs *signs = &finder->signs;
 
 	if (phase->kind == PHASE_CONCURRENT) {
-		judge_concurrent(signs, phase);
+		judge_concurrent(finder, phase);
 		keep_concurrent(finder, phase, start_ns);
 	} else if (phase->kind == PHASE_STALL) {
 		weigh_stall(finder, phase, start_ns);
@@ -227,9 +228,10 @@ void sign_finder__judge(struct sign_finder *finder, struct report_phase *phase, 
 }
 
 /* A sign that only a sum of short pauses shows takes its time from their routine work. */
-static void add_to_sign(struct signs *signs, enum sign sign, int64_t ns)
+static void add_to_sign(struct sign_finder *finder, enum sign sign, int64_t ns)
 {
-	struct cost *costs = signs->toll.costs;
+	struct signs *signs = &finder->signs;
+	struct cost *costs = finder->toll.costs;
 
 	signs->stopped[sign].ns = known_sum(signs->stopped[sign].ns, ns);
 	cost__add_harm(&costs[SUSPECT_OF_SIGN(sign)], SEVERITY_HEALTHY,
@@ -257,7 +259,7 @@ static void judge_brief_pauses(struct sign_finder *finder)
 	if (brief->count < 5 || (!waited && (sys <= cpu / 2 || finder->heap.regrowths >= 2)))
 		return;
 	finder->signs.stopped[sign].count += brief->count;
-	add_to_sign(&finder->signs, sign, (int64_t)(waited ? wall - cpu : wall * sys / cpu));
+	add_to_sign(finder, sign, (int64_t)(waited ? wall - cpu : wall * sys / cpu));
 }
 
 /* Even the shortest pauses count here. The ticks of `sys` are a count of chance hits. */
@@ -271,7 +273,7 @@ static void judge_regrowth(struct sign_finder *finder)
 	if (finder->heap.regrowths < 2 || sys <= 0.3 * cpu)
 		return;
 	total->count = timed->count;
-	add_to_sign(&finder->signs, SIGN_REGROWTH,
+	add_to_sign(finder, SIGN_REGROWTH,
 		    MAX((int64_t)(sys * MIN((double)timed->wall_ns / cpu, 1)) - total->ns, 0));
 }
 
@@ -279,10 +281,11 @@ void sign_finder__finish(struct sign_finder *finder, enum collector collector)
 {
 	struct toll weighed = scales__take(&finder->scales, collector);
 
-	toll__add(&finder->signs.toll, &weighed);
+	toll__add(&finder->toll, &weighed);
 	settle_untimed(finder);
 	scales__release(&finder->scales);
 	arrfree(finder->concurrent);
 	judge_brief_pauses(finder);
 	judge_regrowth(finder);
+	finder->signs.toll = toll__pack(&finder->toll);
 }

@@ -12,6 +12,7 @@ struct sign_finder {
 	int64_t workers;	/* from a thread dump or the latest pause; 0 if unknown */
 	bool has_safepoints, has_reaching; /* the log gives them, and the times to reach them */
 	struct scales scales;
+	struct toll toll; /* what the scales do not weigh, until they are added at the end */
 	struct timed_phase *concurrent; /* the latest, for stalls to wait for */
 };
 
