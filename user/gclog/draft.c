@@ -28,7 +28,7 @@ const struct gclog_phase gclog_blank_phase = {
 
 void draft__clear(struct draft *draft)
 {
-	draft->phase = gclog_blank_phase;
+	phase__blank(&draft->phase);
 	draft->held = false;
 	draft->has_heap_row = draft->has_references = false;
 }

@@ -37,6 +37,16 @@ struct draft {
 	char step_names[MAX_STEPS][48];
 };
 
+/* In two parts, since the instruction that gcc picks to copy more at once is slow to start. */
+static inline void phase__blank(struct gclog_phase *phase)
+{
+	const size_t head = offsetof(struct gclog_phase, memory);
+
+	memcpy(phase, &gclog_blank_phase, head);
+	memcpy((char *)phase + head, (const char *)&gclog_blank_phase + head,
+	       sizeof(*phase) - head);
+}
+
 void draft__clear(struct draft *draft);
 void draft__add_step(struct draft *draft, struct view name, int64_t wall_ns);
 /* Makes a part of the step `whole` a step of its own. */

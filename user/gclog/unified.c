@@ -164,8 +164,9 @@ static bool read_phase(struct gclog *log, const struct record *record)
 	if (!is_phase_tag(decorators.tags))
 		return false;
 
-	struct gclog_phase ending = gclog_blank_phase;
+	struct gclog_phase ending;
 
+	phase__blank(&ending);
 	ending.wall_ns = take_duration_back(&text);
 	if (view__take_back(&text, " Aborted"))
 		ending.traits = TRAIT_ABORTED;
