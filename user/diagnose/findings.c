@@ -52,10 +52,11 @@ static char *describe_harm(const struct report_jvm *jvm, const struct cost *cost
 
 	if (stopped && stalled)
 		text__append(&text, " and stalled it for %s", duration(harm->stalled_ns).text);
-	if (report_jvm__span_for_shares(jvm) != UNKNOWN)
+	if (report_jvm__span_for_shares(jvm) != UNKNOWN &&
+	    harm->stopped_ns < jvm->span_ns / 100 * 99)
 		text__append(&text, " of %s", duration(jvm->span_ns).text);
-	if (harm->stopped_ns < all->stopped_ns / 10 * 9 ||
-	    harm->stalled_ns < all->stalled_ns / 10 * 9)
+	if (severity_of_length(harm->longest_ns) && (harm->stopped_ns < all->stopped_ns / 10 * 9 ||
+						     harm->stalled_ns < all->stalled_ns / 10 * 9))
 		text__append(&text, " in its long %s alone", stopped ? "stops" : "stalls");
 	if (harm->longest_ns && harm->longest_ns < MAX(harm->stopped_ns, harm->stalled_ns) / 10 * 9)
 		text__append(&text, ", up to %s at a time", duration(harm->longest_ns).text);
@@ -94,7 +95,13 @@ void find_notable(struct report_jvm *jvm, struct explanation *why, const struct 
 		}
 		/* A healthy JVM needs no advice, but may outgrow this. */
 		why->finding = jvm->verdict.findings;
-		EVIDENCE("%s, at little cost so far.", causes[cause].summary);
+		if (cause == CAUSE_CODE_CACHE && jvm->own.counts.code_cache_exhausted)
+			EVIDENCE("The code cache ran out of room, which stops the JIT compilers.");
+		else if (cause == CAUSE_GC_LOCKER)
+			EVIDENCE("%s. By default the log leaves out how long threads waited.",
+				 causes[cause].summary);
+		else
+			EVIDENCE("%s, at little cost so far.", causes[cause].summary);
 	}
 }
 

@@ -89,6 +89,8 @@ static void tell_occupancy(const struct report_jvm *jvm, struct explanation *why
 		EVIDENCE("Full collections left the heap at %s. The rest is about the size of "
 			 "eden, so the old generation is full.",
 			 amount);
+	else if (fulls == 1)
+		EVIDENCE("A full collection left the %s at %s.", space, amount);
 	else if (fulls)
 		EVIDENCE("%s left the %s nearly full. The last left %s.",
 			 counted(fulls, "full collection").text, space, amount);
@@ -203,7 +205,12 @@ static void advise_larger_young(const struct report_jvm *jvm, struct explanation
 void explain_allocation_rate(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct collector_row *collector = &collectors[jvm->collector];
-	bool outran = collector->has_one_pool || jvm->own.counts.outruns;
+	bool outran = collector->has_one_pool ||
+		      (jvm->own.counts.outruns &&
+		       jvm->own.counts.outrun_ns >= why->finding->stopped_ns / ELIGIBLE_DIVISOR);
+	/* CMS starts its cycles late by default, and an earlier start costs no memory. */
+	bool starts_late = jvm->collector == COLLECTOR_CMS && jvm->heap_figures.live_bytes > 0 &&
+			   jvm->heap_figures.live_bytes < jvm->heap_figures.limit_bytes / 3;
 
 	if (outran)
 		HEADLINE("The application allocated faster than %s could collect",
@@ -220,8 +227,11 @@ void explain_allocation_rate(const struct report_jvm *jvm, struct explanation *w
 	    share_of(jvm->heap_figures.live_bytes, jvm->heap_figures.limit_bytes) > 0.5)
 		tell_growth(jvm, why);
 	if (outran) {
+		if (starts_late)
+			advise_earlier_cycles(jvm, why);
 		advise_larger_heap(jvm, why, "a cycle has time to finish");
-		advise_earlier_cycles(jvm, why);
+		if (!starts_late)
+			advise_earlier_cycles(jvm, why);
 		advise_concurrent_workers(jvm, why);
 	} else {
 		advise_larger_young(jvm, why);
@@ -252,7 +262,8 @@ void explain_humongous(const struct report_jvm *jvm, struct explanation *why)
 			 byte_size(region).text, byte_size(region / 2).text);
 	if (!why->finding->evidence)
 		EVIDENCE("A full collection came with much of the heap free, as it does when no "
-			 "run of free regions fits a large object.");
+			 "run of free regions fits a large object. Where the log names no trigger, "
+			 "System.gc() looks the same.");
 	/* G1 works badly with few regions. */
 	while (larger > MEGABYTE && ((limit > 0 && larger > limit / FEWEST_REGIONS) ||
 				     (region > 0 && larger / 4 > region)))

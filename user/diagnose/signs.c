@@ -1,5 +1,5 @@
 /* The findings of a log: what its signs suggest, what else would explain them, and the proof. */
-#include "diagnose/diagnosis.h"
+#include "diagnose/tuning.h"
 #include "model/thresholds.h"
 
 #define BIT(cause) (1U << (cause))
@@ -36,9 +36,7 @@ static const struct meaning {
 		CAUSE_SAFEPOINT_DELAY, NO_CPU | BLOCKED | BIT(CAUSE_SAFEPOINT_DELAY) },
 	[SIGN_OTHER_STOP] = { "Safepoints stopped the application outside any logged GC pause",
 		CAUSE_UNKNOWN, BIT(CAUSE_VM_OPERATION) | BIT(CAUSE_SAFEPOINT_DELAY) | BIT(CAUSE_LOG_WRITE) |
-			NO_CPU | BLOCKED,
-		"-Xlog:safepoint or, on JDK 8, -XX:+PrintSafepointStatistics names each operation "
-		"and splits its time." },
+			NO_CPU | BLOCKED },
 };
 /* clang-format on */
 
@@ -88,6 +86,31 @@ static const char *describe(struct strings *strings, const struct signs *signs, 
 			       counted(total->count, of_safepoints ? "safepoint" : "pause").text);
 }
 
+/* The listed phase in which the sign put most time in question. With none, suspect_ns is 0. */
+static struct report_phase worst_with(const struct report_jvm *jvm, enum sign sign)
+{
+	struct report_phase worst = { 0 };
+
+	phases_each (phase, jvm)
+		if (phase->sign == sign && phase->suspect_ns > worst.suspect_ns)
+			worst = *phase;
+	return worst;
+}
+
+static void tell_worst(const struct report_jvm *jvm, struct explanation *why, enum sign sign)
+{
+	struct report_phase worst = worst_with(jvm, sign);
+	double cpus =
+		((double)worst.user_ns + (double)worst.sys_ns) / (double)MAX(worst.wall_ns, 1);
+
+	if (sign == SIGN_SLOW_SAFEPOINT && worst.trigger && *worst.trigger)
+		EVIDENCE("The slowest was for %s, and took %s to reach.", worst.trigger,
+			 duration(worst.wall_ns).text);
+	if (sign == SIGN_IDLE_WORKERS && worst.workers > 0)
+		EVIDENCE("In a pause of %s, %s kept %.1f CPUs busy.", duration(worst.wall_ns).text,
+			 counted(worst.workers, "worker").text, cpus);
+}
+
 static void find_sign(struct report_jvm *jvm, struct explanation *why, const struct ranked *ranked)
 {
 	enum sign sign = ranked->suspect - SUSPECT_OF_SIGN(0);
@@ -104,7 +127,10 @@ static void find_sign(struct report_jvm *jvm, struct explanation *why, const str
 	if (sign == SIGN_OFF_CPU && jvm->signs->stopped[sign].ns >= JUDGED_NS && concurrent->count)
 		EVIDENCE("Concurrent phases waited too, for at least %s.",
 			 duration(concurrent->ns).text);
-	if (cause == CAUSE_UNKNOWN && meaning->advice)
+	tell_worst(jvm, why, sign);
+	if (sign == SIGN_OTHER_STOP)
+		ADVISE("%s names each operation and splits its time.", safepoint_flags(jvm, why));
+	else if (cause == CAUSE_UNKNOWN && meaning->advice)
 		ADVISE("%s", meaning->advice);
 	else
 		explain(jvm, why, meaning->suggests);
@@ -139,12 +165,21 @@ static void doubt_own_cause(struct report_jvm *jvm, struct explanation *why)
 	SUMMARISE("The log has no CPU times for %s (%s), so it cannot tell GC work from waiting.",
 		  counted(untimed->count, "long pause").text, duration(untimed->ns).text);
 	offer_alternatives(jvm, why, BIT(CAUSE_GC_WORK) | NO_CPU | BLOCKED);
-	if (collectors[jvm->collector].logs_pause_times)
-		ADVISE("For CPU times add -Xlog:gc* or, on JDK 8, -XX:+PrintGCDetails.");
+	/* A log that shows PermGen has the details, from a JDK too old to print CPU times. */
+	if (collectors[jvm->collector].logs_pause_times && !jvm->own.metaspace.is_permgen)
+		ADVISE("For CPU times add %s.",
+		       logging_flag(jvm, why, "-Xlog:gc*", "-XX:+PrintGCDetails"));
 }
 
-static void find_no_harm(struct report_jvm *jvm, struct explanation *why)
+static void find_no_harm(struct report_jvm *jvm, struct explanation *why, const struct toll *toll)
 {
+	/* Code that is not compiled runs many times slower, and no log shows that. */
+	if (jvm->own.counts.code_cache_exhausted && why->report->gc_id == UNKNOWN) {
+		jvm->verdict.severity = SEVERITY_UNKNOWN;
+		find_own_cause(jvm, why, toll, &(struct ranked){ CAUSE_CODE_CACHE });
+		EVIDENCE("A log cannot show how much slower the application runs for that.");
+		return;
+	}
 	if (jvm->pauses.count || jvm->signs->concurrent.longest_ns < SECOND) {
 		find_healthy(jvm, why);
 		return;
@@ -162,7 +197,8 @@ static void complete_verdict(const struct report_jvm *jvm, struct explanation *w
 	why->finding = jvm->verdict.findings;
 	if (jvm->verdict.severity && jvm->span_ns == UNKNOWN) {
 		EVIDENCE("The log has no time stamps, so the share of the time is unknown.");
-		ADVISE("For stamps add the uptime decorator or, on JDK 8, -XX:+PrintGCTimeStamps.");
+		ADVISE("For stamps add %s.",
+		       logging_flag(jvm, why, "the uptime decorator", "-XX:+PrintGCTimeStamps"));
 	}
 	if (!jvm->verdict.alternatives)
 		return;
@@ -203,7 +239,7 @@ void find_from_signs(struct report_jvm *jvm, struct explanation *why)
 		}
 	}
 	if (!ranking.count)
-		find_no_harm(jvm, why);
+		find_no_harm(jvm, why, &toll);
 	find_notable(jvm, why, &toll);
 	complete_verdict(jvm, why);
 	find_logged_damage(jvm, why->strings);

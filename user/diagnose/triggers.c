@@ -17,6 +17,10 @@ static bool metaspace_is_at_limit(const struct report_jvm *jvm, int64_t limit)
 
 	if (jvm->own.counts.metaspace_exhausted || use->stuck)
 		return true;
+	/* Below the limit, each collection lets it grow. */
+	if (jvm->own.counts.by[CAUSE_METASPACE].fulls >= NOTABLE_COUNT && use->first >= 0 &&
+	    !has_grown(use))
+		return true;
 	/* Below the limit a concurrent collector answers with a cycle, but for G1 before 8u40. */
 	if (!use->is_permgen && collectors[jvm->collector].avoids_full_gc &&
 	    jvm->own.counts.by[CAUSE_METASPACE].fulls && use->last_uptime_ns > WARM_UP_NS &&
@@ -64,7 +68,7 @@ void explain_metaspace(const struct report_jvm *jvm, struct explanation *why)
 		EVIDENCE("It grew from %s in %s.", byte_size(use->first).text,
 			 long_time(use->last_uptime_ns - use->first_uptime_ns).text);
 	if (full) {
-		EVIDENCE("Collections free too little of it: it is too small, or classes leak.");
+		EVIDENCE("It has reached a limit: that is too low, or classes leak.");
 		advise_larger_metaspace(jvm, why, flag, capped ? limit : UNKNOWN);
 	} else {
 		if (use->last_uptime_ns >= 0)
@@ -72,7 +76,11 @@ void explain_metaspace(const struct report_jvm *jvm, struct explanation *why)
 				 long_time(use->last_uptime_ns).text,
 				 late ? "too late for warming up, so classes probably churn or leak"
 				      : "the JVM is probably still warming up");
-		if (late && use->last < 0)
+		if (use->is_permgen && !capped)
+			ADVISE("Set -XX:PermSize=%s -XX:MaxPermSize=%s, so that it grows that far "
+			       "without a collection.",
+			       flag_size(twice).text, flag_size(twice).text);
+		else if (late && use->last < 0)
 			ADVISE("Set -XX:%s above what it holds, so that it grows that far without "
 			       "a collection.",
 			       flag);
@@ -168,6 +176,8 @@ void explain_explicit_gc(const struct report_jvm *jvm, struct explanation *why)
 
 	HEADLINE("%s asks for collections", who);
 	tell_collections_asked(jvm, why, CAUSE_EXPLICIT_GC, "Explicit requests");
+	if (jvm->own.counts.inferred_requests)
+		EVIDENCE("That is inferred: the log names no trigger, but the heap had room.");
 	if (jvm->own.explicit_period_ns > 0)
 		EVIDENCE("They come every %s, as from a timer.",
 			 duration(jvm->own.explicit_period_ns).text);
@@ -244,8 +254,7 @@ static void explain_unnamed_operation(const struct report_jvm *jvm, struct expla
 	EVIDENCE("The JVM was at a safepoint with no collection in it, and did not say what for.");
 	ADVISE("%s names each operation. Long ones are usually thread or heap dumps, and many "
 	       "short ones bias revocation or deoptimisation.",
-	       logging_flag(jvm, why, "-Xlog:safepoint",
-			    "-XX:+PrintSafepointStatistics -XX:PrintSafepointStatisticsCount=1"));
+	       safepoint_flags(jvm, why));
 }
 
 void explain_vm_operation(const struct report_jvm *jvm, struct explanation *why)
@@ -263,8 +272,8 @@ void explain_vm_operation(const struct report_jvm *jvm, struct explanation *why)
 
 	HEADLINE("%s (%s), and not the GC, stopped the JVM",
 		 operation ? operation->title : "A VM operation", name);
-	EVIDENCE("%s ran %s, for up to %s.", name, how_often(group->times.count).text,
-		 duration(group->times.max_ns).text);
+	EVIDENCE("%s ran %s, for %s%s.", name, how_often(group->times.count).text,
+		 group->times.count > 1 ? "up to " : "", duration(group->times.max_ns).text);
 	if (operation == operations && is_on(jvm, "HeapDumpOnOutOfMemoryError") &&
 	    !jvm->own.counts.by[CAUSE_VM_OPERATION].collections)
 		EVIDENCE("It may follow an OutOfMemoryError: -XX:+HeapDumpOnOutOfMemoryError is "
@@ -283,15 +292,19 @@ void explain_gc_locker(const struct report_jvm *jvm, struct explanation *why)
 	bool retries = jdk_may_be(jvm, 1, jvm->collector == COLLECTOR_G1 ? 21 : 24);
 
 	if (counts->locker_gave_up) {
-		EVIDENCE("%s gave up waiting for the GCLocker. The last was of %s, in %s.",
+		EVIDENCE("%s gave up waiting for the GCLocker. %s was of %s, in %s.",
 			 counted(counts->locker_gave_up, "allocation").text,
+			 counts->locker_gave_up > 1 ? "The last" : "It",
 			 own->locker_bytes > 0 ? byte_size(own->locker_bytes).text
 					       : "an unknown size",
 			 own->locker_victim ?: "an unnamed thread");
 	}
 	if (counts->locker_initiated)
-		EVIDENCE("%" PRId64 " of %s had to wait for a critical region to end.",
-			 counts->locker_initiated, counted(counts->collections, "collection").text);
+		EVIDENCE("A critical region held off %s.",
+			 some_of(why, counts->locker_initiated, counts->collections, "collection"));
+	if (counts->locker_needless && !counts->locker_gave_up)
+		EVIDENCE("%s ran with eden nearly empty, for nothing.",
+			 counted(counts->locker_needless, "collection").text);
 	if (own->locker_thread)
 		EVIDENCE("The thread %s was in one.", own->locker_thread);
 	if (counts->locker_gave_up && retries &&

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define LATEST_JDK 1000
+/* Past this, references take twice the room. */
+#define LARGEST_COMPRESSED_HEAP (31 * 1024.0 * MEGABYTE)
 
 bool jdk_may_be(const struct report_jvm *jvm, int first, int last)
 {
@@ -29,6 +31,12 @@ const char *logging_flag(const struct report_jvm *jvm, struct explanation *why, 
 	return strings__format(why->strings, "%s (on JDK 8, %s)", unified, legacy);
 }
 
+const char *safepoint_flags(const struct report_jvm *jvm, struct explanation *why)
+{
+	return logging_flag(jvm, why, "-Xlog:safepoint",
+			    "-XX:+PrintSafepointStatistics -XX:PrintSafepointStatisticsCount=1");
+}
+
 const char *jcmd(const struct report_jvm *jvm, struct explanation *why, const char *command)
 {
 	if (jvm->pid > 0)
@@ -39,6 +47,18 @@ const char *jcmd(const struct report_jvm *jvm, struct explanation *why, const ch
 struct figure how_often(int64_t count)
 {
 	return count == 1 ? (struct figure){ "once" } : counted(count, "time");
+}
+
+const char *some_of(struct explanation *why, int64_t part, int64_t all, const char *noun)
+{
+	if (part != all)
+		return strings__format(why->strings, "%" PRId64 " of %s", part,
+				       counted(all, noun).text);
+	if (all == 1)
+		return strings__format(why->strings, "the only %s", noun);
+	if (all == 2)
+		return strings__format(why->strings, "both %ss", noun);
+	return strings__format(why->strings, "all %s", counted(all, noun).text);
 }
 
 struct figure long_time(int64_t ns)
@@ -73,14 +93,14 @@ void tell_collections_asked(const struct report_jvm *jvm, struct explanation *wh
 	AUTO_FREE char *text = NULL;
 
 	if (asked->cycles)
-		text__append(&text, "%" PRId64 " of %s", asked->cycles,
-			     counted(all->cycles, "concurrent cycle").text);
+		text__append(&text, "%s",
+			     some_of(why, asked->cycles, all->cycles, "concurrent cycle"));
 	if (asked->fulls)
-		text__append(&text, "%s%" PRId64 " of %s", text ? " and " : "", asked->fulls,
-			     counted(all->fulls, "full collection").text);
+		text__append(&text, "%s%s", text ? " and " : "",
+			     some_of(why, asked->fulls, all->fulls, "full collection"));
 	if (!text && asked->collections)
-		text__append(&text, "%" PRId64 " of %s", asked->collections,
-			     counted(all->collections, "collection").text);
+		text__append(&text, "%s",
+			     some_of(why, asked->collections, all->collections, "collection"));
 	if (text)
 		EVIDENCE("%s asked for %s.", who, text);
 }
@@ -94,14 +114,19 @@ void advise_larger_heap(const struct report_jvm *jvm, struct explanation *why, c
 		ADVISE("Raise -Xmx, so that %s.", so_that);
 		return;
 	}
+	bool stays_compressed = 2.3 * (double)limit > LARGEST_COMPRESSED_HEAP &&
+				1.25 * (double)limit < LARGEST_COMPRESSED_HEAP;
 	AUTO_FREE char *text = xasprintf(
-		"Raise the heap to -Xmx%s (%s %s), so that %s.", flag_size(2 * (double)limit).text,
+		"Raise the heap to -Xmx%s (%s %s), so that %s.",
+		stays_compressed ? "31g" : flag_size(2 * (double)limit).text,
 		jvm->own.limit_is_known ? "now" : "it reached", byte_size(limit).text, so_that);
 
 	/* A JVM needs memory beyond its heap, and the kernel kills one that passes the limit. */
 	if (allowed > 0 && 3 * (double)limit > (double)allowed)
 		text__append(&text, " Its cgroup allows %s in all: raise that first.",
 			     byte_size(allowed).text);
+	else if (allowed <= 0 && limit >= 1024 * MEGABYTE)
+		text__append(&text, " First check that the host has that memory to spare.");
 	ADVISE("%s", text);
 }
 

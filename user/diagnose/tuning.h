@@ -28,10 +28,14 @@ bool jdk_may_be(const struct report_jvm *jvm, int first, int last);
 /* The one of two logging flags that this JDK takes, or both. */
 const char *logging_flag(const struct report_jvm *jvm, struct explanation *why, const char *unified,
 			 const char *legacy);
+/* The flags that log each safepoint with its operation. */
+const char *safepoint_flags(const struct report_jvm *jvm, struct explanation *why);
 /* "jcmd 4711 COMMAND" */
 const char *jcmd(const struct report_jvm *jvm, struct explanation *why, const char *command);
 /* "once", "3 times" */
 struct figure how_often(int64_t count);
+/* "3 of 40 full collections", "all 3 full collections" or "the only full collection" */
+const char *some_of(struct explanation *why, int64_t part, int64_t all, const char *noun);
 /* "40 minutes", "3 days"; under two minutes, as duration() has it. */
 struct figure long_time(int64_t ns);
 /* "512m" or "4g", rounded up to a figure that a person would choose. */

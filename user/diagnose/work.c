@@ -37,18 +37,21 @@ void explain_reference_processing(const struct report_jvm *jvm, struct explanati
 	const struct own_evidence *own = &jvm->own;
 	const struct longest_pause *longest = &own->longest_references;
 
-	if (longest->name)
+	if (longest->name && own->counts.reference_pauses == 1)
+		EVIDENCE("It took %s of a %s of %s.", duration(longest->reference_ns).text,
+			 longest->name, duration(longest->wall_ns).text);
+	else if (longest->name)
 		EVIDENCE("It took most of %s. In the longest, a %s, it took %s of %s.",
 			 counted(own->counts.reference_pauses, "pause").text, longest->name,
 			 duration(longest->reference_ns).text, duration(longest->wall_ns).text);
 	if (own->reference_kind && own->reference_count > 0)
-		EVIDENCE("Most of that went to %" PRId64 " of the kind %s.", own->reference_count,
-			 own->reference_kind);
+		EVIDENCE("Most of that went to one kind: %s (%" PRId64 " of them).",
+			 own->reference_kind, own->reference_count);
 	else if (own->reference_kind)
-		EVIDENCE("Most of that went to the kind %s.", own->reference_kind);
+		EVIDENCE("Most of that went to one kind: %s.", own->reference_kind);
 	if (lacks_parallel_references(jvm))
 		ADVISE("Add -XX:+ParallelRefProcEnabled, so that all workers share that step.%s",
-		       !jvm->jdk_major && jvm->collector == COLLECTOR_G1
+		       jdk_may_be(jvm, 11, 0) && !jvm->jdk_major && jvm->collector == COLLECTOR_G1
 			       ? " From JDK 11 on that is G1's default."
 			       : "");
 	if (own->reference_kind)
@@ -74,10 +77,21 @@ static const struct report_group *group_of(const struct report_jvm *jvm, const c
 	return largest;
 }
 
+/* NULL if no step took a third of the group's time. */
+static const struct report_step *main_step(const struct report_group *group)
+{
+	const struct report_step *longest = NULL;
+
+	arr_each (step, group->steps)
+		if (!longest || step->wall_ns > longest->wall_ns)
+			longest = step;
+	return longest && longest->wall_ns >= group->times.total_ns / 3 ? longest : NULL;
+}
+
 static void tell_group(const struct report_jvm *jvm, struct explanation *why,
 		       const struct report_group *group)
 {
-	const struct report_step *longest = NULL;
+	const struct report_step *longest = main_step(group);
 	AUTO_FREE char *text =
 		xasprintf("%s ran %s, for %s", group->name, how_often(group->times.count).text,
 			  duration(group->times.total_ns).text);
@@ -89,9 +103,6 @@ static void tell_group(const struct report_jvm *jvm, struct explanation *why,
 	if (jvm->trace && jvm->trace->most_workers)
 		text__append(&text, ", with up to %s",
 			     counted(jvm->trace->most_workers, "worker").text);
-	arr_each (step, group->steps)
-		if (!longest || step->wall_ns > longest->wall_ns)
-			longest = step;
 	if (longest)
 		text__append(&text, "; its longest step is %s (%s)", longest->name,
 			     duration(longest->wall_ns).text);
@@ -102,7 +113,7 @@ static void tell_group(const struct report_jvm *jvm, struct explanation *why,
 		       "share.");
 }
 
-static void tell_longest(const struct longest_pause *pause, struct explanation *why)
+static void tell_longest(const struct longest_pause *pause, struct explanation *why, bool is_only)
 {
 	AUTO_FREE char *text = NULL;
 
@@ -114,13 +125,22 @@ static void tell_longest(const struct longest_pause *pause, struct explanation *
 	if (pause->cpu_ns >= 0 && pause->wall_ns >= JUDGED_NS)
 		text__append(&text, "%sit kept %.1f CPUs busy", text ? ", " : "",
 			     share_of(pause->cpu_ns, pause->wall_ns));
-	if (text)
+	if (text && is_only)
+		EVIDENCE("In that pause %s.", text);
+	else if (text)
 		EVIDENCE("The longest took %s: %s.", duration(pause->wall_ns).text, text);
 }
 
-static void advise_shorter_young(const struct report_jvm *jvm, struct explanation *why,
-				 int64_t wall_ns)
+static bool little_survived(const struct report_jvm *jvm, const struct longest_pause *pause)
 {
+	return pause->survived_bytes >= 0 &&
+	       (double)pause->survived_bytes < SURVIVING_SHARE * (double)jvm->own.eden;
+}
+
+static void advise_shorter_young(const struct report_jvm *jvm, struct explanation *why,
+				 const struct longest_pause *pause)
+{
+	int64_t wall_ns = pause->wall_ns;
 	long long goal = flags__value(jvm->flags, "MaxGCPauseMillis");
 	int64_t eden = jvm->own.eden;
 
@@ -129,7 +149,9 @@ static void advise_shorter_young(const struct report_jvm *jvm, struct explanatio
 	if (goal <= 0)
 		goal = DEFAULT_PAUSE_GOAL_MS;
 	if (jvm->collector != COLLECTOR_G1) {
-		if (eden >= LEAST_EDEN_TO_SHRINK)
+		/* A smaller one promotes more, which a collector that falls behind cannot bear. */
+		if (eden >= LEAST_EDEN_TO_SHRINK && !jvm->own.counts.outruns &&
+		    !little_survived(jvm, pause))
 			ADVISE("If much survives each collection, a smaller young generation makes "
 			       "them shorter and more frequent: -Xmn%s.",
 			       flag_size((double)eden / 2).text);
@@ -158,13 +180,17 @@ static void advise_other_collector(const struct report_jvm *jvm, struct explanat
 {
 	const struct collector_row *collector = &collectors[jvm->collector];
 
+	if (!jvm->collector && full)
+		ADVISE("The log does not name the collector. On Serial or Parallel a full "
+		       "collection is routine: change to G1 (-XX:+UseG1GC). On the others it is a "
+		       "failure: raise -Xmx.");
 	if (!jvm->collector || !is_hotspot(jvm) || collector->has_one_pool)
 		return;
 	if (!collector->avoids_full_gc && (full || collector->vm_thread_works) &&
 	    usable_cpus(jvm) != 1)
-		ADVISE("Change to G1 (-XX:+UseG1GC in place of the present collector's flag), "
-		       "which "
-		       "%s.",
+		ADVISE("Change to G1 (-XX:+UseG1GC in place of the present collector's flag%s), "
+		       "which %s.",
+		       jdk_may_be(jvm, 8, 0) ? "" : ", from JDK 7u4 on",
 		       full ? "collects the old generation in short steps"
 			    : "shares a pause among several workers");
 	else if (jvm->jdk_major >= 15)
@@ -176,41 +202,74 @@ static void advise_other_collector(const struct report_jvm *jvm, struct explanat
 		       "heap.");
 }
 
+static void advise_shorter_remark(const struct report_jvm *jvm, struct explanation *why,
+				  const struct report_step *step)
+{
+	const char *name = step ? step->name : "";
+
+	if (strcasestr(name, "string table"))
+		ADVISE("Intern fewer strings: look for String.intern(), often in a parser.");
+	else if (strcasestr(name, "unloading") || strcasestr(name, "symbol table"))
+		ADVISE("Look for what keeps generating classes or class loaders.");
+	else if (jvm->collector == COLLECTOR_CMS && !is_on(jvm, "CMSScavengeBeforeRemark"))
+		ADVISE("Add -XX:+CMSScavengeBeforeRemark, so that the remark need not scan eden.");
+}
+
 static void explain_sort(const struct report_jvm *jvm, struct explanation *why, enum work_sort sort)
 {
 	const struct longest_pause *pause = &jvm->own.longest_work[sort];
 	const struct report_group *group = group_of(jvm, pause->name);
+	int64_t between_ns = jvm->own.between_collections_ns;
 
 	if (group && group->times.total_ns > 0)
 		tell_group(jvm, why, group);
 	if (!pause->name)
 		return;
-	tell_longest(pause, why);
+	tell_longest(pause, why, group && group->times.count == 1);
 	if (sort == WORK_YOUNG)
-		advise_shorter_young(jvm, why, pause->wall_ns);
-	if (sort == WORK_REMARK && jvm->collector == COLLECTOR_CMS &&
-	    !is_on(jvm, "CMSScavengeBeforeRemark"))
-		ADVISE("Add -XX:+CMSScavengeBeforeRemark, so that the remark need not scan eden.");
+		advise_shorter_young(jvm, why, pause);
+	if (sort == WORK_REMARK)
+		advise_shorter_remark(jvm, why, group ? main_step(group) : NULL);
+	if (sort == WORK_OTHER && jvm->collector == COLLECTOR_CMS && between_ns > 2 * SECOND)
+		ADVISE("Add -XX:CMSWaitDuration=%lld"
+		       ", so that the initial mark waits for a young collection to empty eden.",
+		       MIN(between_ns / SECOND * 2, 60) * 1000);
 }
 
-/* The pauses that take most time need not be the longest, and then both are told. */
+/* Many short pauses do not outweigh those that are serious by their length. */
+static bool did_more_harm(const struct longest_pause *pause, const struct longest_pause *other)
+{
+	return pause->serious_ns != other->serious_ns ? pause->serious_ns > other->serious_ns
+						      : pause->total_ns > other->total_ns;
+}
+
+/* The sort of pause that did most harm leads. The others are told if they did much, or were longer.
+ */
 void explain_gc_work(const struct report_jvm *jvm, struct explanation *why)
 {
 	const struct longest_pause *pauses = jvm->own.longest_work;
-	enum work_sort longest = 0, costliest = 0;
+	enum work_sort longest = 0, worst = 0;
 
 	for (enum work_sort sort = 0; sort < WORK_SORTS; sort++) {
 		longest = pauses[sort].wall_ns > pauses[longest].wall_ns ? sort : longest;
-		costliest = pauses[sort].total_ns > pauses[costliest].total_ns ? sort : costliest;
+		worst = did_more_harm(&pauses[sort], &pauses[worst]) ? sort : worst;
 	}
-	if (costliest != longest && pauses[costliest].wall_ns >= SHORT_PAUSE_NS)
-		explain_sort(jvm, why, costliest);
-	explain_sort(jvm, why, longest);
-	if (jvm->collector != COLLECTOR_SERIAL && longest != WORK_FULL && is_hotspot(jvm))
+	if (pauses[worst].wall_ns < SHORT_PAUSE_NS)
+		worst = longest;
+	explain_sort(jvm, why, worst);
+	for (enum work_sort sort = 0; sort < WORK_SORTS; sort++)
+		if (sort != worst &&
+		    (sort == longest || pauses[sort].serious_ns > pauses[worst].serious_ns / 2))
+			explain_sort(jvm, why, sort);
+	if (jvm->collector != COLLECTOR_SERIAL && worst != WORK_FULL && is_hotspot(jvm))
 		advise_more_workers(jvm, why);
-	if (!why->finding->advice && longest != WORK_REMARK)
-		ADVISE("A pause grows with the data that survives it: keep less alive.");
-	advise_other_collector(jvm, why, longest == WORK_FULL);
-	if (!why->finding->advice)
+
+	bool has_cure = why->finding->advice;
+
+	advise_other_collector(jvm, why, worst == WORK_FULL || longest == WORK_FULL);
+	if (!has_cure && worst <= WORK_FULL && !little_survived(jvm, &pauses[worst]))
+		ADVISE("%s less alive: a pause grows with the data that survives it.",
+		       why->finding->advice ? "Or keep" : "Keep");
+	else if (!has_cure)
 		ADVISE("`gcwhy trace --stacks` shows where the time of such a pause goes.");
 }

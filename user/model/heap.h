@@ -49,10 +49,11 @@ struct collection_counts {
 	} by[CAUSE_COUNT];
 	int64_t fulls_left_full, failures_in_full;
 	int64_t outruns; /* stalls and failed collections that nothing but allocation explains */
-	int64_t failed_evacuations; /* of those */
-	int64_t heap_dump_ns;	    /* in the collections before dumps */
+	int64_t outrun_ns, failed_evacuations; /* of those */
+	int64_t inferred_requests; /* explicit collections that the log does not call so */
+	int64_t heap_dump_ns;	   /* in the collections before dumps */
 	int64_t failed_promotions_with_room;
-	int64_t locker_initiated, locker_gave_up;
+	int64_t locker_initiated, locker_needless, locker_gave_up;
 	int64_t metaspace_exhausted, code_cache_exhausted;
 	int64_t reference_pauses, reference_ns;
 };
@@ -63,7 +64,7 @@ struct longest_pause {
 	int64_t wall_ns, reference_ns;
 	int64_t workers, cpu_ns;
 	int64_t survived_bytes;
-	int64_t total_ns; /* of all of its sort */
+	int64_t total_ns, serious_ns; /* of all of its sort, and of those serious by their length */
 };
 
 /* Long pauses of each sort have their own cures. */
@@ -92,7 +93,7 @@ struct own_evidence {
 		int64_t first, last, capacity; /* after the collections that it asked for */
 		int64_t first_uptime_ns, last_uptime_ns;
 		bool is_permgen;
-		bool stuck; /* PermGen stayed nearly full, and did not grow */
+		bool stuck; /* PermGen stayed nearly full, and did not grow or had long warmed up */
 	} metaspace;
 	int64_t code_cache_uptime_ns; /* of the last collection that it asked for */
 	int64_t explicit_period_ns;

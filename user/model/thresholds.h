@@ -53,6 +53,8 @@
 #define FULL_FLOOR_SHARE 0.85
 /* One cycle may end in a burst of allocation. This many in a row do not. */
 #define FEWEST_FULL_CYCLES 4
+/* Two are enough where they leave this much in use. */
+#define BRIMMING_SHARE 0.95
 /* Where only the whole heap's size is logged: the old generation is seldom less than this. */
 #define LEAST_OLD_SHARE 0.5
 /* A heap that has committed less of its limit can still grow. Parallel hides a survivor space. */
@@ -77,6 +79,8 @@
 #define OFTEN_NS (2 * SECOND)
 /* A pause this many times the usual is long, however often the others come. */
 #define OUTLIER_RATIO 4
+/* If less of eden survives a long pause, copying it is not what takes the time. */
+#define SURVIVING_SHARE 0.02
 /* A collection that the GCLocker starts with less of eden used was needless. */
 #define NEEDLESS_EDEN_SHARE 0.25
 /* Reference processing dominates at this share of a pause. In a shorter one it is a fixed cost. */

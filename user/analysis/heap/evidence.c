@@ -33,7 +33,8 @@ static void learn_request(struct gathered *gathered, const struct collection *co
 		requests->last_end_ns = collection->end_ns;
 		return;
 	}
-	if (fabs(gap_ns - requests->gap_ns) <= PERIOD_TOLERANCE * gap_ns) {
+	if (fabs(gap_ns - requests->gap_ns) <= PERIOD_TOLERANCE * gap_ns ||
+	    (gap_ns > 120 * SECOND && is_rmi_period(gap_ns))) {
 		requests->regular_gaps++;
 		requests->period_ns = gap_ns;
 	}
@@ -61,7 +62,9 @@ static void learn_metaspace(struct metaspace_use *use, const struct gclog_phase 
 		use->first = space->after;
 		use->first_uptime_ns = use->last_uptime_ns;
 	}
-	use->stuck = use->is_permgen && space->capacity == use->capacity &&
+	use->stuck = use->is_permgen &&
+		     (space->capacity == use->capacity ||
+		      (use->capacity == UNKNOWN && use->last_uptime_ns > WARM_UP_NS)) &&
 		     real(space->after) >= FULL_OLD_SHARE * real(space->capacity);
 	use->last = space->after;
 	use->capacity = space->capacity;
@@ -102,6 +105,8 @@ static bool keep_if_longest(struct longest_pause *longest, const struct collecti
 	if (phase->kind != PHASE_PAUSE)
 		return false;
 	longest->total_ns = known_sum(longest->total_ns, phase->wall_ns);
+	if (phase->wall_ns >= SERIOUS_LONGEST_NS)
+		longest->serious_ns = known_sum(longest->serious_ns, phase->wall_ns);
 	if (longest->name && phase->wall_ns <= longest->wall_ns)
 		return false;
 	*longest = (struct longest_pause){
@@ -113,6 +118,7 @@ static bool keep_if_longest(struct longest_pause *longest, const struct collecti
 		.survived_bytes = survived(collection),
 		.reference_ns = phase->reference_ns,
 		.total_ns = longest->total_ns,
+		.serious_ns = longest->serious_ns,
 	};
 	return true;
 }
@@ -135,6 +141,9 @@ static void count_collection(struct collection_counts *counts, const struct coll
 	asked->cycles += cycle;
 	asked->fulls += full;
 	counts->locker_initiated += collection->by_locker;
+	counts->inferred_requests += collection->asked_by == CAUSE_EXPLICIT_GC &&
+				     !collection->logged->trigger &&
+				     !(collection->logged->traits & TRAIT_EXPLICIT);
 	counts->metaspace_exhausted +=
 		collection->last_resort && collection->asked_by == CAUSE_METASPACE;
 	counts->code_cache_exhausted +=
@@ -180,8 +189,10 @@ void gathered__count(struct gathered *gathered, const struct collection *collect
 		run_out(gathered, CAUSE_METASPACE);
 	if (phase->reason == CAUSE_ALLOCATION_RATE && reason__is_failure(collection, collector)) {
 		counts->outruns++;
+		counts->outrun_ns = known_sum(counts->outrun_ns, phase->wall_ns);
 		counts->failed_evacuations += (logged->traits & TRAIT_EVACUATION_FAILURE) != 0;
 	}
+	counts->locker_needless += phase->reason == CAUSE_GC_LOCKER && collection->by_locker;
 	if (phase->reason == CAUSE_VM_OPERATION)
 		counts->heap_dump_ns = known_sum(counts->heap_dump_ns, phase->wall_ns);
 	own->humongous_peak = MAX(own->humongous_peak, logged->memory.humongous.before);

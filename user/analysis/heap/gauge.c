@@ -128,7 +128,9 @@ static enum gauge_news add_cycle(struct gauge *gauge, const struct collection *c
 	fill.used = least;
 	gauge->measured = false;
 
-	bool full = gauge->cycles >= FEWEST_FULL_CYCLES && fills(gauge, fill, FULL_FLOOR_SHARE);
+	bool full = gauge->cycles >= FEWEST_FULL_CYCLES
+			    ? fills(gauge, fill, FULL_FLOOR_SHARE)
+			    : gauge->cycles >= 2 && fills(gauge, fill, BRIMMING_SHARE);
 	bool refuted = !full && gauge->full_cycles && gauge->full_cycles < GAUGE_CYCLES;
 	enum gauge_news news = take_live(gauge, collection, least, fill, full);
 

@@ -14,7 +14,7 @@ void rates__forget_times(struct rates *rates)
 
 void rates__init(struct rates *rates)
 {
-	*rates = (struct rates){ .all = { NAN, NAN, NAN }, .fulls = { NAN, NAN, NAN } };
+	*rates = (struct rates){ .all = { NAN, NAN, NAN, NAN }, .fulls = { NAN, NAN, NAN, NAN } };
 	rates->last_after = rates->young_after = rates->allocated_before = rates->eden = NAN;
 	rates__forget_times(rates);
 }
@@ -60,6 +60,7 @@ static void cadence__add(struct cadence *cadence, const struct collection *colle
 
 	/* Stamps are rounded, so pauses that follow at once may seem to overlap. */
 	blend(&cadence->gap_ns, gap_ns < 0 && gap_ns > -10 * MSEC ? 0 : gap_ns);
+	cadence->usual_ns = cadence->wall_ns;
 	if (typical)
 		blend(&cadence->wall_ns, collection->wall_ns);
 	cadence->last_end_ns = collection->end_ns;

@@ -16,6 +16,7 @@ struct rate {
 /* Means in which the last few collections weigh most. */
 struct cadence {
 	double last_end_ns, gap_ns, wall_ns;
+	double usual_ns; /* wall_ns as it was before the latest */
 };
 
 struct rates {

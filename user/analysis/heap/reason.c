@@ -9,27 +9,50 @@ void precedents__init(struct precedents *precedents)
 {
 	*precedents = (struct precedents){ .failure_end_ns = NAN,
 					   .humongous_bytes = NAN,
+					   .humongous_end_ns = NAN,
 					   .unnamed_full_end_ns = NAN };
 }
 
-/* JDK 7 and earlier name no cause. Parallel commits little more PermGen than it uses. */
+/* Parallel commits little more PermGen than it uses, so more is asked of its old generation. */
+static bool permgen_ran_out(const struct gclog_phase *logged)
+{
+	const struct gclog_space *perm = &logged->memory.metaspace, *old = &logged->memory.old;
+	double spare = logged->collector == COLLECTOR_PARALLEL ? SPARE_HEAP_SHARE : SPARE_OLD_SHARE;
+
+	return logged->memory.has_permgen &&
+	       real(old->before) < (1 - spare) * real(old->capacity) &&
+	       real(perm->before) >= FULL_PERMGEN_SHARE * real(perm->capacity);
+}
+
+/* Eden and PermGen had room, and the old generation could have taken all of the young one. */
+static bool nothing_ran_out(const struct collection *collection)
+{
+	const struct gclog_memory *memory = &collection->logged->memory;
+	double old = real(memory->old.before), old_capacity = real(memory->old.capacity);
+	double young_capacity = collection->capacity - old_capacity;
+
+	return !(collection->logged->traits & TRAIT_CONCURRENT_MODE_FAILURE) &&
+	       memory->has_permgen && collection->before - old < GROWN_SHARE * young_capacity &&
+	       old < (1 - SPARE_HEAP_SHARE) * old_capacity && old + young_capacity < old_capacity;
+}
+
+/* JDK 7 and earlier name no cause. */
 void reason__infer_trigger(struct precedents *precedents, struct collection *collection)
 {
 	const struct gclog_phase *logged = collection->logged;
-	const struct gclog_space *perm = &logged->memory.metaspace, *old = &logged->memory.old;
 
 	if (collection->sort != SORT_FULL || collection->asked_by || logged->trigger ||
 	    logged->traits & TRAIT_EVACUATION_FAILURE)
 		return;
 	double gap_ns = collection->start_ns - precedents->unnamed_full_end_ns;
-	bool had_room = real(old->before) < (1 - SPARE_HEAP_SHARE) * real(old->capacity);
 
 	precedents->unnamed_full_end_ns = collection->end_ns;
 	if (is_rmi_period(gap_ns) && !(collection->before > GROWN_SHARE * collection->capacity))
 		collection->asked_by = CAUSE_EXPLICIT_GC;
-	else if (logged->memory.has_permgen && had_room &&
-		 real(perm->before) >= FULL_PERMGEN_SHARE * real(perm->capacity))
+	else if (permgen_ran_out(logged))
 		collection->asked_by = CAUSE_METASPACE;
+	else if (nothing_ran_out(collection))
+		collection->asked_by = CAUSE_EXPLICIT_GC;
 }
 
 bool reason__is_failure(const struct collection *collection, enum collector collector)
@@ -74,6 +97,10 @@ static enum cause reason_of_failure(const struct precedents *precedents,
 		return CAUSE_HEAP_FULL;
 	if (collection->asked_by == CAUSE_HUMONGOUS || humongous_took_the_room(precedents, gauge))
 		return CAUSE_HUMONGOUS;
+	/* Older JDKs call the full collection of that same allocation "Allocation Failure". */
+	if (collection->sort == SORT_FULL &&
+	    fabs(collection->start_ns - precedents->humongous_end_ns) < 2 * AT_ONCE_NS)
+		return CAUSE_HUMONGOUS;
 	if (collection->sort == SORT_FULL && precedents->failure != CAUSE_HEAP_FULL &&
 	    fabs(collection->start_ns - precedents->failure_end_ns) < AT_ONCE_NS)
 		return precedents->failure;
@@ -93,7 +120,7 @@ static bool comes_too_often(const struct cadence *cadence, double wall_ns)
 	if (wall_ns < SHORT_PAUSE_NS)
 		return true;
 	return wall_ns < SERIOUS_LONGEST_NS && cadence->gap_ns < OFTEN_NS &&
-	       wall_ns < OUTLIER_RATIO * cadence->wall_ns;
+	       wall_ns < OUTLIER_RATIO * cadence->usual_ns;
 }
 
 /* A collection that the GCLocker put off was due anyway, unless another has just run. */
@@ -147,6 +174,8 @@ enum cause reason__of(struct precedents *precedents, const struct collection *co
 		precedents->humongous_share +=
 			((collection->asked_by == CAUSE_HUMONGOUS) - precedents->humongous_share) /
 			3;
+	if (collection->asked_by == CAUSE_HUMONGOUS && collection->sort == SORT_YOUNG)
+		precedents->humongous_end_ns = collection->end_ns;
 	if (humongous->before >= 0)
 		precedents->humongous_bytes = real(humongous->before);
 	return decide(precedents, collection, gauge, rates);

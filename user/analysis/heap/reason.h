@@ -11,6 +11,7 @@ struct precedents {
 	double humongous_bytes;
 	double unnamed_full_end_ns;
 	bool locker_gave_up;
+	double humongous_end_ns; /* of the last pause that such an allocation asked for */
 };
 
 void precedents__init(struct precedents *precedents);
