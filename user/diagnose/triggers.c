@@ -22,9 +22,11 @@ static bool metaspace_is_at_limit(const struct report_jvm *jvm, int64_t limit)
 	    !has_grown(use))
 		return true;
 	/* Below the limit a concurrent collector answers with a cycle, but for G1 before 8u40. */
+	bool warms_up =
+		has_grown(use) || (use->last_uptime_ns >= 0 && use->last_uptime_ns <= WARM_UP_NS);
+
 	if (!use->is_permgen && collectors[jvm->collector].avoids_full_gc &&
-	    jvm->own.counts.by[CAUSE_METASPACE].fulls && use->last_uptime_ns > WARM_UP_NS &&
-	    !has_grown(use))
+	    jvm->own.counts.by[CAUSE_METASPACE].fulls && (!warms_up || !jdk_may_be(jvm, 1, 8)))
 		return true;
 	return limit > 0 && share_of(use->last, limit) >= FULL_OLD_SHARE;
 }

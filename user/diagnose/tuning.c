@@ -14,10 +14,14 @@ bool jdk_may_be(const struct report_jvm *jvm, int first, int last)
 		oldest = newest = jvm->jdk_major;
 	else if (jvm->own.metaspace.is_permgen)
 		newest = 7;
+	else if (jvm->own.log_is_legacy)
+		newest = 8;
 	else if (jvm->collector == COLLECTOR_ZGC)
 		oldest = 11;
 	else if (jvm->collector == COLLECTOR_CMS)
 		newest = 13;
+	if (jvm->own.log_is_unified)
+		oldest = MAX(oldest, 9);
 	return oldest <= (last ?: LATEST_JDK) && newest >= first;
 }
 

@@ -123,7 +123,7 @@ static void tell_longest(const struct longest_pause *pause, struct explanation *
 		text__append(&text, "%s%s ran", text ? ", " : "",
 			     counted(pause->workers, "worker").text);
 	if (pause->cpu_ns >= 0 && pause->wall_ns >= JUDGED_NS)
-		text__append(&text, "%sit kept %.1f CPUs busy", text ? ", " : "",
+		text__append(&text, "%sthe JVM kept %.1f CPUs busy", text ? " and " : "",
 			     share_of(pause->cpu_ns, pause->wall_ns));
 	if (text && is_only)
 		EVIDENCE("In that pause %s.", text);
@@ -198,8 +198,8 @@ static void advise_other_collector(const struct report_jvm *jvm, struct explanat
 		       "present collector's flag), which needs more CPU and heap.",
 		       jvm->jdk_major == 21 || jvm->jdk_major == 22 ? " -XX:+ZGenerational" : "");
 	else
-		ADVISE("From JDK 17 on, ZGC pauses for a millisecond, and needs more CPU and "
-		       "heap.");
+		ADVISE("On JDK 17 or later, ZGC (-XX:+UseZGC) pauses for about a millisecond, but "
+		       "needs more CPU and heap.");
 }
 
 static void advise_shorter_remark(const struct report_jvm *jvm, struct explanation *why,
@@ -264,12 +264,17 @@ void explain_gc_work(const struct report_jvm *jvm, struct explanation *why)
 	if (jvm->collector != COLLECTOR_SERIAL && worst != WORK_FULL && is_hotspot(jvm))
 		advise_more_workers(jvm, why);
 
-	bool has_cure = why->finding->advice;
+	/* Where a collector cannot share or split such a pause, another one is the first cure. */
+	bool full = worst == WORK_FULL || longest == WORK_FULL, has_cure = why->finding->advice;
+	bool change_first = full || jvm->collector == COLLECTOR_SERIAL;
 
-	advise_other_collector(jvm, why, worst == WORK_FULL || longest == WORK_FULL);
+	if (change_first)
+		advise_other_collector(jvm, why, full);
 	if (!has_cure && worst <= WORK_FULL && !little_survived(jvm, &pauses[worst]))
 		ADVISE("%s less alive: a pause grows with the data that survives it.",
 		       why->finding->advice ? "Or keep" : "Keep");
 	else if (!has_cure)
 		ADVISE("`gcwhy trace --stacks` shows where the time of such a pause goes.");
+	if (!change_first)
+		advise_other_collector(jvm, why, full);
 }

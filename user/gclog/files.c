@@ -384,10 +384,13 @@ int gclog__read_files(const char *const *paths, size_t count, const struct gclog
 	if (!status)
 		status = alone && !text_file__is_archive(set.current->file) ? read_whole(&set, 0, 0)
 									    : read_in_order(&set);
-	if (!status && !run__phase_count(run))
+	/* That warning is printed by default, so it may be all that a user has. */
+	bool has_records = run__phase_count(run) || run->alarms.last == WARNING_GC_LOCKER_GAVE_UP;
+
+	if (!status && !has_records)
 		status = explain_emptiness(&set, count == 1 ? name_of(paths[0]) : "these files");
 	/* Even after an error, so that a sink's last phases are followed by their run. */
-	if (run__phase_count(run))
+	if (has_records)
 		run__finish(run);
 	arr_each (input, set.inputs) {
 		text_file__free(input->file);

@@ -116,7 +116,8 @@ struct gclog_compilation {
 /* One life of one JVM. */
 struct gclog_run {
 	enum collector collector;
-	const char *jdk; /* "17.0.15", or NULL */
+	const char *jdk;	    /* "17.0.15", or NULL */
+	bool is_unified, is_legacy; /* its pauses are logged as from JDK 9 on, or as before */
 	int64_t pid, cpus, parallel_workers, concurrent_workers;
 	int64_t utc_offset_s;	  /* of its date stamps */
 	const char *const *flags; /* "-XX:..." from the log's header */

@@ -253,6 +253,7 @@ static void read_opener(struct scan *scan)
 		leaf__concurrent(scan);
 	} else if (take_head(scan)) {
 		open_pause(scan);
+		log->run.facts.is_legacy = true;
 	} else if ((view__is(rest, "Full") || view__is(rest, "Pause") ||
 		    view__is(rest, "Concurrent")) &&
 		   scan__carry_stamped(scan)) {
@@ -329,6 +330,10 @@ static void read_sizes(struct scan *scan)
 		return;
 	scan->rest.at = sizes.at;
 	scan->log->legacy.can_nest = false;
+	/* The others always count in kilobytes. */
+	if (view__ends((struct view){ scan->token, sizes.at }, "M)") ||
+	    view__ends((struct view){ scan->token, sizes.at }, "G)"))
+		run__collector(&scan->log->run, COLLECTOR_G1);
 	scanner__keep(scan->log, view__of(" "));
 	scan__keep_token(scan);
 	/* With no details, CMS's two marking pauses look alike: they free nothing. */

@@ -16,6 +16,7 @@ void run__forget_header(struct run *run)
 static void begin(struct run *run)
 {
 	run->facts.pid = run->facts.utc_offset_s = UNKNOWN;
+	run->facts.is_unified = run->facts.is_legacy = false;
 	run->last = nowhere;
 	run->phases = run->next_id = 0;
 	run->uncommitted = UNKNOWN;

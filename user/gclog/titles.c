@@ -202,6 +202,8 @@ static void set_cause(struct title *title, struct view stem, struct view cause)
 	title->traits |= trigger__traits(cause);
 	if (view__starts(cause, "G1 "))
 		title->collector = COLLECTOR_G1;
+	if (view__is(cause, "Ergonomics"))
+		title->collector = COLLECTOR_PARALLEL;
 	if (view__starts(cause, "CMS "))
 		title->collector = COLLECTOR_CMS;
 

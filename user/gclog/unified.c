@@ -96,6 +96,8 @@ static void close_phase(struct gclog *log, const struct record *record, const st
 
 	struct draft *draft = run__end_phase(run, title, ending, ending->gc_id);
 
+	run->facts.is_unified = true;
+
 	/* ZGC gives the workers once, for the whole cycle. */
 	if (collectors[run->facts.collector].logs_by_cycle && draft->phase.kind == PHASE_CONCURRENT)
 		draft->phase.workers = log->unified.workers[title->generation] ?: UNKNOWN;

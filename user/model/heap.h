@@ -82,6 +82,8 @@ struct own_evidence {
 	/* Where later collections showed another cause behind a reason; else CAUSE_NONE. */
 	enum cause hindsight[CAUSE_COUNT];
 
+	bool log_is_unified, log_is_legacy; /* which bounds the JDK, where the log has no header */
+
 	struct occupancy fullest; /* the latest that was full; the capacity is 0 if none was */
 	bool live_is_measured, limit_is_known;
 	bool old_is_inferred; /* `fullest` is of the whole heap, which had room in eden */

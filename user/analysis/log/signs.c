@@ -115,6 +115,9 @@ static void judge_safepoint(struct sign_finder *finder, struct report_phase *pha
 
 	finder->has_safepoints = true;
 	finder->has_reaching |= reaching;
+	/* A heap dump may begin with a collection. */
+	if (!reaching && phase->reason == CAUSE_VM_OPERATION && phase->gc_id != UNKNOWN)
+		return;
 	if (!reaching && phase->gc_id == UNKNOWN &&
 	    (finder->has_reaching || strcmp(phase->name, "Safepoint") != 0))
 		return;

@@ -268,6 +268,8 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	heap_ledger__know(triage->ledger, jvm->collector, jvm->flags);
 	heap_ledger__report(triage->ledger, 0, jvm);
 	heap_ledger__free(triage->ledger);
+	jvm->own.log_is_unified = run->is_unified;
+	jvm->own.log_is_legacy = run->is_legacy;
 	list_kept(triage);
 	jvm->phases = triage->phases;
 	jvm->phases_left_out = triage->count - spool__count(jvm->phases);
