@@ -195,7 +195,7 @@ static void find_no_harm(struct report_jvm *jvm, struct explanation *why, const 
 static void complete_verdict(const struct report_jvm *jvm, struct explanation *why)
 {
 	why->finding = jvm->verdict.findings;
-	if (jvm->verdict.severity && jvm->span_ns == UNKNOWN) {
+	if (jvm->verdict.severity && jvm->groups && jvm->span_ns == UNKNOWN) {
 		EVIDENCE("The log has no time stamps, so the share of the time is unknown.");
 		ADVISE("For stamps add %s.",
 		       logging_flag(jvm, why, "the uptime decorator", "-XX:+PrintGCTimeStamps"));

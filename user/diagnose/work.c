@@ -13,7 +13,8 @@ static bool lacks_parallel_references(const struct report_jvm *jvm)
 		return false;
 	if (enabled != UNKNOWN)
 		return !enabled;
-	return jdk_may_be(jvm, 1, collector == COLLECTOR_G1 ? 10 : 16);
+	/* JDK 11 does not log its version, and hardly anyone runs 9 or 10. */
+	return jdk_may_be(jvm, 1, collector != COLLECTOR_G1 ? 16 : jvm->jdk_major ? 10 : 8);
 }
 
 static const char *cure_for_references(const char *kind)
@@ -188,14 +189,14 @@ static void advise_other_collector(const struct report_jvm *jvm, struct explanat
 		return;
 	if (!collector->avoids_full_gc && (full || collector->vm_thread_works) &&
 	    usable_cpus(jvm) != 1)
-		ADVISE("Change to G1 (-XX:+UseG1GC in place of the present collector's flag%s), "
+		ADVISE("Change to G1 (-XX:+UseG1GC in place of the present collector's flags%s), "
 		       "which %s.",
 		       jdk_may_be(jvm, 8, 0) ? "" : ", from JDK 7u4 on",
 		       full ? "collects the old generation in short steps"
 			    : "shares a pause among several workers");
 	else if (jvm->jdk_major >= 15)
 		ADVISE("For pauses of a millisecond change to ZGC (-XX:+UseZGC%s in place of the "
-		       "present collector's flag), which needs more CPU and heap.",
+		       "present collector's flags), which needs more CPU and heap.",
 		       jvm->jdk_major == 21 || jvm->jdk_major == 22 ? " -XX:+ZGenerational" : "");
 	else
 		ADVISE("On JDK 17 or later, ZGC (-XX:+UseZGC) pauses for about a millisecond, but "
