@@ -51,7 +51,8 @@ TEST(two_requests_an_hour_apart_are_rmi)
 	forget();
 	unnamed_full(3600000, 300, 20, 90);
 	unnamed_full(3600000, 300, 20, 90);
-	assert_int_equal(arrlen(expect(CAUSE_EXPLICIT_GC)->verdict.findings), 1);
+	expect(CAUSE_EXPLICIT_GC);
+	assert_int_equal(arrlen(story.report->jvms->verdict.findings), 1);
 	says("both full collections");
 	says("RMI");
 }
@@ -105,7 +106,8 @@ TEST(a_heap_dump_that_begins_with_a_collection_is_still_a_heap_dump)
 	collect(5000, "Full (Heap Dump Initiated GC)", 400, 300, 1000, 600);
 	story.uptime += 9;
 	safepoint("HeapDumper", 9600);
-	assert_int_equal(arrlen(expect(CAUSE_VM_OPERATION)->verdict.findings), 1);
+	expect(CAUSE_VM_OPERATION);
+	assert_int_equal(arrlen(story.report->jvms->verdict.findings), 1);
 	says("A heap dump (HeapDumper)");
 }
 

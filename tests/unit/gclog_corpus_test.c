@@ -99,8 +99,9 @@ static void check_pauses(char **row)
 	expect_near(row[0], sums.runs, 1, "1", 0);
 	/* This one has two records that stop after "[GC". */
 	expect_near(row[0], sums.unread, 1, strstr(row[0], "854_gcstats") ? "2" : "0", 0);
-	/* The table adds "-gen" for the generational modes. */
-	if (!starts_with(collector, collectors[sums.collector].name))
+	/* The table adds "-gen" for the generational modes, and infers no collector. */
+	if (strcmp(collector, "unknown") != 0 &&
+	    !starts_with(collector, collectors[sums.collector].name))
 		fail_msg("%s: %s, and not %s", row[0], collectors[sums.collector].name, collector);
 }
 
