@@ -255,14 +255,13 @@ static bool take_warning(struct gclog *log, const struct record *record, struct 
 static void read_numbered(struct gclog *log, const struct record *record)
 {
 	struct view text = record->text;
+	/* The commonest lines are spared the search for details. */
+	bool is_title = view__starts(text, "Pause ") || view__starts(text, "Concurrent ");
 
 	if (view__take(&text, "User=")) {
 		read_times(log, record, text);
-	} else if (view__starts(text, "Pause ") || view__starts(text, "Concurrent ")) {
-		/* The commonest lines are spared the search for details. */
-		read_phase(log, record);
-	} else if (detail__memory(&log->run, record->gc_id, text) ||
-		   detail__references(log->run.pause, text)) {
+	} else if (!is_title && (detail__memory(&log->run, record->gc_id, text) ||
+				 detail__references(log->run.pause, text))) {
 		return;
 	} else if (view__starts(text, " ")) {
 		int64_t wall_ns = take_duration_back(&text);
