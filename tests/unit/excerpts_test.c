@@ -125,6 +125,7 @@ TEST(one_long_pause_among_short_ones_is_not_the_allocation_rate)
 	for (int i = 0; i < 40; i++)
 		collect(1000, "Young (Allocation Failure)", 200, 100, 4000, i == 30 ? 300 : 2);
 	expect(CAUSE_GC_WORK);
+	says("\nKeep less alive");
 }
 
 TEST(a_brief_failure_does_not_headline_many_young_pauses)

@@ -271,9 +271,11 @@ void explain_gc_work(const struct report_jvm *jvm, struct explanation *why)
 
 	if (change_first)
 		advise_other_collector(jvm, why, full);
+
+	const char *keep = why->finding->advice ? "Or keep" : "Keep";
+
 	if (!has_cure && worst <= WORK_FULL && !little_survived(jvm, &pauses[worst]))
-		ADVISE("%s less alive: a pause grows with the data that survives it.",
-		       why->finding->advice ? "Or keep" : "Keep");
+		ADVISE("%s less alive: a pause grows with the data that survives it.", keep);
 	else if (!has_cure)
 		ADVISE("`gcwhy trace --stacks` shows where the time of such a pause goes.");
 	if (!change_first)
