@@ -98,6 +98,10 @@ TEST(a_full_collection_straight_after_a_humongous_request_is_for_it)
 		record(gap_ms, "Full GC (Allocation Failure)  1650M->400M(2048M)", 2000);
 		expect(gap_ms == 1 ? CAUSE_HUMONGOUS : CAUSE_ALLOCATION_RATE);
 	}
+	forget();
+	record(9000, "GC pause (G1 Humongous Allocation) (young) 2040M->2030M(2048M)", 20);
+	record(1, "Full GC (Allocation Failure)  2030M->400M(2048M)", 2000);
+	expect(CAUSE_ALLOCATION_RATE);
 }
 
 TEST(a_heap_dump_that_begins_with_a_collection_is_still_a_heap_dump)

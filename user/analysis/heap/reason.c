@@ -45,13 +45,13 @@ void reason__infer_trigger(struct precedents *precedents, struct collection *col
 	    logged->traits & TRAIT_EVACUATION_FAILURE)
 		return;
 	double gap_ns = collection->start_ns - precedents->unnamed_full_end_ns;
+	bool is_timed =
+		is_rmi_period(gap_ns) && !(collection->before > GROWN_SHARE * collection->capacity);
 
 	precedents->unnamed_full_end_ns = collection->end_ns;
-	if (is_rmi_period(gap_ns) && !(collection->before > GROWN_SHARE * collection->capacity))
-		collection->asked_by = CAUSE_EXPLICIT_GC;
-	else if (permgen_ran_out(logged))
+	if (!is_timed && permgen_ran_out(logged))
 		collection->asked_by = CAUSE_METASPACE;
-	else if (nothing_ran_out(collection))
+	else if (is_timed || nothing_ran_out(collection))
 		collection->asked_by = CAUSE_EXPLICIT_GC;
 }
 
@@ -97,8 +97,9 @@ static enum cause reason_of_failure(const struct precedents *precedents,
 		return CAUSE_HEAP_FULL;
 	if (collection->asked_by == CAUSE_HUMONGOUS || humongous_took_the_room(precedents, gauge))
 		return CAUSE_HUMONGOUS;
-	/* Older JDKs call the full collection of that same allocation "Allocation Failure". */
+	/* Its full collection names another trigger. In a heap with no room any object fails. */
 	if (collection->sort == SORT_FULL &&
+	    collection->before < (1 - SPARE_OLD_SHARE) * collection->capacity &&
 	    fabs(collection->start_ns - precedents->humongous_end_ns) < 2 * AT_ONCE_NS)
 		return CAUSE_HUMONGOUS;
 	if (collection->sort == SORT_FULL && precedents->failure != CAUSE_HEAP_FULL &&
