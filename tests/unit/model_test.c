@@ -30,17 +30,27 @@ TEST(every_cause_has_a_full_row)
 			continue;
 		ASSERT_HAS(row, late_thread);
 		ASSERT_HAS(row, needs);
+		ASSERT_HAS(row, family);
+	}
+	for (const struct cause_row *row = causes + FIRST_OWN_CAUSE; row < causes + CAUSE_COUNT;
+	     row++) {
+		ASSERT_HAS(row, label);
+		ASSERT_HAS(row, summary);
+		ASSERT_HAS(row, colour.rgb);
+		assert_int_equal(row->family, FAMILY_JVM);
 	}
 	assert_int_equal(CAUSE_UNKNOWN, LOSSES_END - 1);
 }
 
 TEST(no_two_causes_look_alike)
 {
-	for (const struct cause_row *row = causes; row < causes + PART_COUNT; row++) {
+	for (const struct cause_row *row = causes; row < causes + CAUSE_COUNT; row++) {
 		for (const struct cause_row *other = causes; other < row; other++) {
 			assert_string_not_equal(row->name, other->name);
+			assert_string_not_equal(row->label ?: "", other->label ?: "none");
+			if (row >= causes + PART_COUNT)
+				continue;
 			assert_string_not_equal(row->title, other->title);
-			assert_string_not_equal(row->label ?: "", other->label);
 			assert_int_not_equal(row->colour.rgb, other->colour.rgb);
 			assert_int_not_equal(row->colour.xterm, other->colour.xterm);
 		}

@@ -238,8 +238,6 @@ stage_counted_loop() {
 	jvm -XX:-UseCountedLoopSafepoints -XX:ParallelGCThreads=1 -XX:ConcGCThreads=1 live=2 alloc=0 \
 		gc=50 loop=150
 	MENTIONS=(counted-loop)
-	# There the kernel knows every application thread as "java".
-	[[ $JDK != 8.0.112 ]] || MENTIONS=("java (tid")
 }
 
 # The young generation is small, so the collector, not the application, touches the new pages.

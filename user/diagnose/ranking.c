@@ -16,9 +16,9 @@ struct measures {
 struct standing {
 	struct ranked ranked;
 	enum severity severity; /* of its harm alone; a brief fallback is only minor here */
-	double size;		/* all its harm that counts */
-	double weight, grave;	/* of that, and of what counts at the JVM's severity */
 	bool is_eligible;
+	double size;	      /* all its harm that counts */
+	double weight, grave; /* of that, and of what counts at the JVM's severity */
 };
 
 static double part_of(double threshold, enum severity severity)
@@ -83,9 +83,11 @@ static struct harm counted_at(const struct measures *by, const struct cost *cost
 	return harm;
 }
 
-/* A cure can remove all of a loss, but only some of a collector's routine work. */
-static double weight_of(int suspect)
+/* A cure can remove all of a loss or a failure, but only some of a collector's routine work. */
+static double weight_of(int suspect, const struct cost *cost)
 {
+	if (suspect == CAUSE_ALLOCATION_RATE && cost->fallbacks)
+		return 1;
 	bool is_vague = suspect == CAUSE_UNKNOWN || suspect == SUSPECT_OF_SIGN(SIGN_IDLE_WORKERS);
 
 	return is_vague || (suspect < CAUSE_COUNT && causes[suspect].routine) ? ROUTINE_WEIGHT : 1;
@@ -114,8 +116,8 @@ static struct standing stand(const struct measures *by, int suspect, enum severi
 		.ranked = { suspect, harm, victim_of(suspect, &harm, starving), of_starving },
 		.severity = MAX(severity_of_harm(by, &harm), of_starving),
 		.size = whole_ns(&harm),
-		.weight = whole_ns(&harm) * weight_of(suspect) + starving,
-		.grave = whole_ns(&grave) * weight_of(suspect),
+		.weight = whole_ns(&harm) * weight_of(suspect, cost) + starving,
+		.grave = whole_ns(&grave) * weight_of(suspect, cost),
 	};
 
 	if (severity == SEVERITY_MINOR || (of_starving == severity && of_harm < severity))

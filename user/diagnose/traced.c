@@ -222,8 +222,9 @@ static bool spared_the_application(const struct report *report, const struct rep
 	const struct trace_evidence *trace = jvm->trace;
 	int64_t ns = trace->denied.parts[cause] + trace->unseen_ns;
 
+	/* The JVM's own threads are what fills its CPUs, or uses up its quota. */
 	if (cause == CAUSE_APP_THREADS || cause == CAUSE_JIT_THREADS)
-		return !jvm->verdict.saturation;
+		return !jvm->verdict.saturation && !is_found(jvm, CAUSE_CPU_QUOTA);
 	if (!causes[cause].denial)
 		ns = causes[cause].held_in_kernel ? trace->app_blocked_ns[cause] : 0;
 	else if (report->sampled)
