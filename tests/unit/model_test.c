@@ -1,5 +1,6 @@
-/* The tables of causes and collectors, the groups, and the list of phases. */
+/* The tables of causes and collectors, the groups, the scales, and the list of phases. */
 #include "model/groups.h"
+#include "model/toll.h"
 #include "support/unit.h"
 
 static void assert_given(const char *row, const char *field, bool given)
@@ -219,6 +220,29 @@ TEST(intervals_cover_what_a_bitmap_does)
 	}
 }
 
+static void weigh_ms(struct scales *scales, enum phase_kind kind, int64_t start_ms, int64_t ms)
+{
+	struct report_phase phase = { .kind = kind, .name = "", .wall_ns = ms * MSEC };
+
+	scales__add(scales, &phase, start_ms * MSEC, &(struct charge){ CAUSE_GC_WORK, ms * MSEC },
+		    1);
+}
+
+TEST(a_stall_leaves_out_the_stops_that_came_before_it_and_after)
+{
+	struct scales scales = { 0 };
+
+	weigh_ms(&scales, PHASE_PAUSE, 110, 10);
+	weigh_ms(&scales, PHASE_STALL, 100, 100);
+	weigh_ms(&scales, PHASE_PAUSE, 150, 20);
+
+	struct toll toll = scales__take(&scales, COLLECTOR_ZGC);
+
+	assert_int_equal(toll.harm.stopped_ns, 30 * MSEC);
+	assert_int_equal(toll.harm.stalled_ns, 70 * MSEC);
+	scales__release(&scales);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -232,6 +256,7 @@ int main(void)
 		cmocka_unit_test(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before),
 		cmocka_unit_test(threads_that_differ_in_their_own_number_are_one_pool),
 		cmocka_unit_test(intervals_cover_what_a_bitmap_does),
+		cmocka_unit_test(a_stall_leaves_out_the_stops_that_came_before_it_and_after),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
