@@ -74,9 +74,10 @@ static double end_of(const struct gclog_phase *logged, struct ledger_clock *cloc
 	return end_ns;
 }
 
-struct collection collection__of(const struct gclog_phase *logged, struct ledger_clock *clock)
+void collection__init(struct collection *collection, const struct gclog_phase *logged,
+		      struct ledger_clock *clock)
 {
-	struct collection collection = {
+	*collection = (struct collection){
 		.logged = logged,
 		.sort = sort_of(logged),
 		.end_ns = end_of(logged, clock),
@@ -85,17 +86,15 @@ struct collection collection__of(const struct gclog_phase *logged, struct ledger
 		.after = real(logged->heap_after),
 		.capacity = logged->heap_capacity > 0 ? real(logged->heap_capacity) : NAN,
 	};
-
-	collection.start_ns = collection.end_ns - collection.wall_ns;
+	collection->start_ns = collection->end_ns - collection->wall_ns;
 	/* A stall's trigger is the name of a thread. */
-	if (collection.sort == SORT_STALL)
-		collection.asked_by =
+	if (collection->sort == SORT_STALL)
+		collection->asked_by =
 			strcmp(logged->name, GCLOG_LOCKER_STALL) ? CAUSE_NONE : CAUSE_GC_LOCKER;
 	else if (logged->trigger)
-		read_trigger(&collection, logged->trigger);
-	if (!collection.asked_by && logged->traits & TRAIT_EXPLICIT)
-		collection.asked_by = CAUSE_EXPLICIT_GC;
-	collection.starts_cycle = collection.sort == SORT_YOUNG &&
-				  strcmp(logged->name, "Pause Young (Concurrent Start)") == 0;
-	return collection;
+		read_trigger(collection, logged->trigger);
+	if (!collection->asked_by && logged->traits & TRAIT_EXPLICIT)
+		collection->asked_by = CAUSE_EXPLICIT_GC;
+	collection->starts_cycle = collection->sort == SORT_YOUNG &&
+				   strcmp(logged->name, "Pause Young (Concurrent Start)") == 0;
 }

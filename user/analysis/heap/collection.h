@@ -50,7 +50,8 @@ struct ledger_clock {
 	bool changed; /* with the latest phase, so earlier times mean nothing */
 };
 
-struct collection collection__of(const struct gclog_phase *logged, struct ledger_clock *clock);
+void collection__init(struct collection *collection, const struct gclog_phase *logged,
+		      struct ledger_clock *clock);
 
 /* One that the application's allocation asks for, or could have: not a part of a cycle. */
 static inline bool collection__stands_alone(const struct collection *collection)

@@ -165,8 +165,9 @@ void heap_ledger__add(struct heap_ledger *ledger, const struct gclog_phase *logg
 		return;
 	gauge->collector = logged->collector ?: gauge->collector;
 
-	struct collection collection = collection__of(logged, &ledger->clock);
+	struct collection collection;
 
+	collection__init(&collection, logged, &ledger->clock);
 	if (ledger->clock.changed)
 		rates__forget_times(&ledger->rates);
 	age(ledger, collection.end_ns);

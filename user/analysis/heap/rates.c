@@ -25,7 +25,7 @@ static void flow__add(struct flow *flow, double kept, struct flow more)
 			       flow->blind_ns * kept + more.blind_ns };
 }
 
-static void rate__add_flow(struct rate *rate, struct flow more, bool counted)
+static inline void rate__add_flow(struct rate *rate, struct flow more, bool counted)
 {
 	double ns = more.ns + more.blind_ns;
 
@@ -36,7 +36,7 @@ static void rate__add_flow(struct rate *rate, struct flow more, bool counted)
 		flow__add(&rate->counted, 1, more);
 }
 
-static void rate__add(struct rate *rate, double amount, double ns, bool counted)
+static inline void rate__add(struct rate *rate, double amount, double ns, bool counted)
 {
 	rate__add_flow(rate, (struct flow){ amount, ns }, counted);
 }
