@@ -170,6 +170,30 @@ TEST(severity_goes_by_the_share_of_time_or_the_longest_stop)
 	}
 }
 
+TEST(denied_time_is_serious_from_a_larger_share_where_a_client_may_have_it)
+{
+	static const struct {
+		enum cause cause;
+		int64_t denied_ms;
+		enum severity severity;
+	} cases[] = {
+		{ CAUSE_CPU_QUOTA, 490, SEVERITY_HEALTHY },
+		{ CAUSE_CPU_QUOTA, 2400, SEVERITY_MINOR },
+		{ CAUSE_CPU_QUOTA, 2600, SEVERITY_SERIOUS },
+		{ CAUSE_OTHER_PROCESS, 510, SEVERITY_MINOR },
+		{ CAUSE_OTHER_PROCESS, 2900, SEVERITY_MINOR },
+		{ CAUSE_OTHER_PROCESS, 3300, SEVERITY_SERIOUS },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		account__blame(&jvm->trace->denied, cases[i].cause, 0, cases[i].denied_ms * MSEC);
+		assert_int_equal(conclude()->cause,
+				 cases[i].severity ? cases[i].cause : CAUSE_NONE);
+		assert_int_equal(jvm->verdict.severity, cases[i].severity);
+		start_again();
+	}
+}
+
 TEST(a_stop_is_as_long_as_all_its_pieces)
 {
 	ADD(PHASE_SAFEPOINT, 1, 1000, 300, CAUSE_SAFEPOINT_DELAY, 300, TRAIT_TIME_TO_SAFEPOINT);
@@ -392,6 +416,7 @@ int main(void)
 		CASE(a_stall_can_be_the_worst_but_pacing_cannot),
 		CASE(with_no_stop_the_worst_is_concurrent),
 		CASE(severity_goes_by_the_share_of_time_or_the_longest_stop),
+		CASE(denied_time_is_serious_from_a_larger_share_where_a_client_may_have_it),
 		CASE(a_stop_is_as_long_as_all_its_pieces),
 		CASE(a_fallback_is_serious_unless_asked_for_or_ordinary),
 		CASE(a_day_of_short_pauses_does_not_outweigh_the_stop_that_hurt),

@@ -10,6 +10,7 @@
 struct measures {
 	const struct toll *toll;
 	double span_ns;
+	double serious_denied_share;
 };
 
 /* What a suspect is ranked by. */
@@ -45,7 +46,10 @@ static bool is_often_held(const struct measures *by, const struct harm *harm,
 static bool is_often_denied(const struct measures *by, const struct harm *harm,
 			    enum severity severity)
 {
-	return (double)harm->denied_ns >= by->span_ns * part_of(SERIOUS_DENIED_SHARE, severity);
+	double share = severity == SEVERITY_SERIOUS ? by->serious_denied_share
+						    : part_of(SERIOUS_DENIED_SHARE, severity);
+
+	return (double)harm->denied_ns >= by->span_ns * share;
 }
 
 static enum severity severity_of_harm(const struct measures *by, const struct harm *harm)
@@ -169,9 +173,19 @@ static void order_suspects(const struct measures *by, struct ranking *ranking,
 			ranking->suspects[ranking->count++] = each->ranked;
 }
 
+/* It lies between the two thresholds, by how much of the denied time went to other processes. */
+static double serious_denied_share(const struct toll *toll)
+{
+	double others = (double)toll->costs[CAUSE_OTHER_PROCESS].from[SEVERITY_HEALTHY].denied_ns /
+			(double)MAX(toll->harm.denied_ns, 1);
+
+	return SERIOUS_DENIED_SHARE + others * (SERIOUS_NEIGHBOURS_SHARE - SERIOUS_DENIED_SHARE);
+}
+
 struct ranking rank(const struct toll *toll, int64_t least_span_ns)
 {
-	struct measures by = { toll, (double)MAX(toll->span_ns, least_span_ns) };
+	struct measures by = { toll, (double)MAX(toll->span_ns, least_span_ns),
+			       serious_denied_share(toll) };
 	enum severity of_harm = severity_of_harm(&by, &toll->harm);
 
 	/* With no span, harm that would count in the shortest one may count in the true one. */

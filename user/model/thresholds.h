@@ -6,6 +6,8 @@
 /* Severity. Shares are of the time traced or logged. */
 #define SERIOUS_HELD_SHARE 0.10 /* stopped and stalled */
 #define SERIOUS_DENIED_SHARE 0.25
+/* A client or proxy on the CPUs of a saturated server takes up to 29% of them, and feeds it. */
+#define SERIOUS_NEIGHBOURS_SHARE 0.32
 #define SERIOUS_LONGEST_NS (500 * MSEC)
 #define MINOR_DIVISOR 5 /* of each of those */
 /* A shorter trace or log counts as this long, or a JVM's first pause would be serious. */
