@@ -224,6 +224,20 @@ spirals() {
 	assert_source counters
 }
 
+@test "a JVM that is idle since it ran out of memory is serious, with no log" {
+	need_root
+	need_jdk 21
+	for gc in g1 serial; do
+		start_jvm --gc $gc --log none -Xms40m -Xmx40m live=0 alloc=0 leak="$PWD/leak"
+		touch leak
+		wait_until test ! -e leak
+		trace_jvm 1
+		assert_json report.json '.jvms[0].verdict | .severity == "serious" and .cause == "heap_full"
+			and (.summary | contains("OutOfMemoryError before the trace"))'
+		kill "$JVM"
+	done
+}
+
 @test "with neither symbols nor counters, phases are inferred and say so" {
 	need_root
 	need_jdk 21

@@ -321,11 +321,38 @@ TEST(an_idle_jvm_that_ran_out_of_memory_is_serious_while_its_heap_is_full)
 		report_jvm__init(jvm->past);
 		jvm->past->signs = xcalloc(1, sizeof(*jvm->past->signs));
 		jvm->past->out_of_memory = (struct out_of_memory){ 1, CAUSE_HEAP_FULL };
-		jvm->heap_figures.live_bytes = live << 20;
-		jvm->heap_figures.limit_bytes = 100 << 20;
+		jvm->own.is_full = live > 50;
 		assert_int_equal(conclude()->cause, live > 50 ? CAUSE_HEAP_FULL : CAUSE_NONE);
 		assert_int_equal(jvm->verdict.severity,
 				 live > 50 ? SEVERITY_SERIOUS : SEVERITY_HEALTHY);
+		start_again();
+	}
+}
+
+TEST(errors_that_the_jvm_counted_are_serious_if_new_or_if_it_has_not_recovered)
+{
+	static const struct {
+		int64_t earlier, count, old_mb;
+		enum cause pause, cause;
+	} cases[] = {
+		{ 3, 3, 95, CAUSE_NONE, CAUSE_HEAP_FULL },
+		{ 3, 3, 30, CAUSE_NONE, CAUSE_NONE },
+		{ 3, 3, 95, CAUSE_GC_WORK, CAUSE_NONE },
+		{ 0, 0, 95, CAUSE_NONE, CAUSE_NONE },
+		{ 0, 1, 30, CAUSE_METASPACE, CAUSE_METASPACE },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		jvm->heap_figures.limit_bytes = 100 << 20;
+		jvm->trace->errors =
+			(struct memory_errors){ true, cases[i].earlier,	     cases[i].count,
+						0,    cases[i].old_mb << 20, 100 << 20 };
+		if (cases[i].pause)
+			ADD(PHASE_PAUSE, 1, 1000, 10, .reason = cases[i].pause);
+		assert_int_equal(conclude()->cause, cases[i].cause);
+		assert_int_equal(jvm->verdict.severity,
+				 cases[i].cause ? SEVERITY_SERIOUS : SEVERITY_HEALTHY);
+		assert_int_equal(jvm->notes != NULL, cases[i].count && !cases[i].cause);
 		start_again();
 	}
 }
@@ -426,6 +453,7 @@ int main(void)
 		CASE(stalled_time_leaves_out_overlaps_and_stops),
 		CASE(a_jvm_with_no_source_of_phases_is_not_called_healthy),
 		CASE(an_idle_jvm_that_ran_out_of_memory_is_serious_while_its_heap_is_full),
+		CASE(errors_that_the_jvm_counted_are_serious_if_new_or_if_it_has_not_recovered),
 		CASE(an_application_that_swaps_is_not_called_healthy),
 		CASE(every_cause_can_be_the_verdict_and_has_advice),
 		CASE(advice_follows_the_kind_of_a_culprit_and_not_its_name),

@@ -64,6 +64,19 @@ static char *describe_harm(const struct report_jvm *jvm, const struct cost *cost
 	return text;
 }
 
+static const char *describe_failure(const struct report_jvm *jvm)
+{
+	const struct memory_errors *errors = jvm->trace ? &jvm->trace->errors : NULL;
+
+	if (!errors || jvm->out_of_memory.count || errors->count > errors->earlier)
+		return "The JVM threw OutOfMemoryError.";
+	if (errors->count || (jvm->past && jvm->past->out_of_memory.count))
+		return "The JVM threw OutOfMemoryError before the trace, and threads may have died "
+		       "of it.";
+	return "The JVM has been idle since its last full collections failed, and threads may have "
+	       "died of OutOfMemoryError.";
+}
+
 void find_own_cause(struct report_jvm *jvm, struct explanation *why, const struct toll *toll,
 		    const struct ranked *ranked)
 {
@@ -79,8 +92,7 @@ void find_own_cause(struct report_jvm *jvm, struct explanation *why, const struc
 	explain(jvm, why, ranked->suspect);
 	SUMMARISE("%s.%s", why->headline, harmed ?: "");
 	if (cost->out_of_memory)
-		SUMMARISE("%s The JVM threw OutOfMemoryError%s.", why->finding->summary,
-			  jvm->out_of_memory.count ? "" : " before the trace");
+		SUMMARISE("%s %s", why->finding->summary, describe_failure(jvm));
 }
 
 void find_notable(struct report_jvm *jvm, struct explanation *why, const struct toll *toll)

@@ -252,16 +252,12 @@ static void rule_out(const struct report *report, struct report_jvm *jvm,
 		verdict->alternatives = arr_copy(verdict->not_measurable);
 }
 
-/* A JVM that ran out of memory may be idle only because its threads died of it. */
-static void add_earlier_failure(const struct report *report, const struct report_jvm *jvm,
-				struct toll *toll)
+static bool has_run_out(const struct toll *toll)
 {
-	const struct heap_figures *heap = &jvm->heap_figures;
-	bool still_full = heap->limit_bytes > 0 &&
-			  (double)heap->live_bytes >= (double)heap->limit_bytes * FULL_MARKED_SHARE;
-
-	if (jvm->past && jvm->past->out_of_memory.count && still_full && report->gc_id == UNKNOWN)
-		toll->costs[CAUSE_HEAP_FULL].out_of_memory += jvm->past->out_of_memory.count;
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		if (toll->costs[cause].out_of_memory)
+			return true;
+	return false;
 }
 
 void find_from_trace(struct report_jvm *jvm, struct explanation *why)
@@ -270,7 +266,6 @@ void find_from_trace(struct report_jvm *jvm, struct explanation *why)
 	double saturated = (double)jvm->trace->saturated_ns / (double)MAX(jvm->span_ns, 1);
 
 	traced->toll = weigh(&traced->weigher, why->report, jvm);
-	add_earlier_failure(why->report, jvm, &traced->toll);
 	add_up(jvm, traced);
 
 	struct ranking ranking = rank(&traced->toll, report_jvm__least_span(jvm));
@@ -296,6 +291,12 @@ void find_from_trace(struct report_jvm *jvm, struct explanation *why)
 			"It is saturated: for %s of the time its threads queued behind each other "
 			"on full CPUs.",
 			percent(saturated).text);
+	if (jvm->trace->errors.count && !has_run_out(&traced->toll))
+		SAY(why->strings, jvm->notes,
+		    "The JVM has thrown OutOfMemoryError %s, %" PRId64 " of them in the trace. Its "
+		    "heap shows no reason now; the error's own message does.",
+		    counted(jvm->trace->errors.count, "time").text,
+		    jvm->trace->errors.count - jvm->trace->errors.earlier);
 	rule_out(why->report, jvm, traced);
 	find_traced_damage(jvm, why->strings);
 	weigher__release(&traced->weigher);

@@ -190,6 +190,8 @@ struct toll weigh(struct weigher *weigher, const struct report *report,
 			add_concurrent(weigher, phase, parts);
 		else
 			add_holding(weigher, phase, parts);
+		if (phase->kind == PHASE_PAUSE)
+			weigher->last_pause_ns = phase->start_ns;
 		if (phase->margin_ns != UNKNOWN)
 			end_cycle(weigher, phase);
 	}
@@ -205,6 +207,8 @@ struct toll weigh(struct weigher *weigher, const struct report *report,
 	}
 	settle_own_causes(report, jvm, &toll, weigher->out_of_memory);
 	weigher->out_of_memory = jvm->out_of_memory.count;
+	if (report->gc_id == UNKNOWN)
+		weigh_exhaustion(weigher, jvm, &toll);
 	return toll;
 }
 

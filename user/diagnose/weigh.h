@@ -19,13 +19,17 @@ struct weigher {
 	struct scales scales;
 	struct weighed_cycle cycles[2]; /* both generations may have one */
 	struct tightest_cycle tightest[LOSSES_END];
-	int64_t out_of_memory;
+	int64_t out_of_memory, errors; /* as the log and the JVM had counted them */
+	int64_t last_pause_ns;
 };
 
 /* The toll of the JVM's phases and denied time. */
 struct toll weigh(struct weigher *weigher, const struct report *report,
 		  const struct report_jvm *jvm);
 void weigher__release(struct weigher *weigher);
+
+/* exhaustion.c: adds the OutOfMemoryErrors that no log shows, and the JVM that died of one. */
+void weigh_exhaustion(struct weigher *weigher, const struct report_jvm *jvm, struct toll *toll);
 
 /* What keeps a JVM that shows no harm from being called healthy. */
 enum blind_spot {

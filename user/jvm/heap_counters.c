@@ -37,3 +37,12 @@ struct heap_counters heap_counters__find(const struct jvm *jvm)
 		found.at[i] = jvm__counter_address(jvm, names[i]);
 	return found;
 }
+
+int64_t heap_counters__read(const struct jvm *jvm, enum heap_counter counter)
+{
+	uint64_t address = jvm__counter_address(jvm, names[counter]);
+	int64_t value;
+
+	return address && jvm__read(jvm, address, &value, sizeof(value)) && value >= 0 ? value
+										       : UNKNOWN;
+}

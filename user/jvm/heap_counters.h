@@ -30,3 +30,5 @@ struct heap_counters {
 /* False while the JVM may yet make its counters, which it does in its first moments. */
 bool heap_counters__are_made(const struct jvm *jvm);
 struct heap_counters heap_counters__find(const struct jvm *jvm);
+/* Finds one counter and reads it, or returns UNKNOWN. */
+int64_t heap_counters__read(const struct jvm *jvm, enum heap_counter counter);

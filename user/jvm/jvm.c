@@ -39,6 +39,9 @@ enum {
 	SYMBOL_INITIAL_TIME = ROOT_COUNT,
 	SYMBOL_SAFEPOINT_STATE,
 	SYMBOL_CURRENT_OPERATION,
+	SYMBOL_HEAP_ERRORS,
+	SYMBOL_METASPACE_ERRORS,
+	SYMBOL_CLASS_SPACE_ERRORS,
 	SYMBOL_JAVA_FIELDS,
 	SYMBOL_CLASSES = SYMBOL_JAVA_FIELDS + 2 * JAVA_FIELD_COUNT,
 	SYMBOL_COUNT = SYMBOL_CLASSES + JVM_CLASS_COUNT,
@@ -189,6 +192,12 @@ void jvm__load(struct jvm *jvm)
 		[SYMBOL_INITIAL_TIME].name = "_ZL18initial_time_count",
 		[SYMBOL_SAFEPOINT_STATE].name = "_ZN20SafepointSynchronize6_stateE",
 		[SYMBOL_CURRENT_OPERATION].name = "_ZN8VMThread17_cur_vm_operationE",
+		[SYMBOL_HEAP_ERRORS].name =
+			"_ZN10Exceptions37_out_of_memory_error_java_heap_errorsE",
+		[SYMBOL_METASPACE_ERRORS].name =
+			"_ZN10Exceptions37_out_of_memory_error_metaspace_errorsE",
+		[SYMBOL_CLASS_SPACE_ERRORS].name =
+			"_ZN10Exceptions43_out_of_memory_error_class_metaspace_errorsE",
 	};
 	uint64_t addresses[SYMBOL_COUNT];
 
@@ -215,11 +224,26 @@ void jvm__load(struct jvm *jvm)
 	jvm->initial_time = addresses[SYMBOL_INITIAL_TIME];
 	jvm->safepoint_state = addresses[SYMBOL_SAFEPOINT_STATE];
 	jvm->current_operation = addresses[SYMBOL_CURRENT_OPERATION];
+	memcpy(jvm->error_counts, addresses + SYMBOL_HEAP_ERRORS, sizeof(jvm->error_counts));
 	memcpy(jvm->vtables, addresses + SYMBOL_CLASSES, sizeof(jvm->vtables));
 	for (size_t i = 0; i < JAVA_FIELD_COUNT; i++)
 		jvm->java_fields[i] = addresses[SYMBOL_JAVA_FIELDS + 2 * i]
 					      ?: addresses[SYMBOL_JAVA_FIELDS + 2 * i + 1];
 	jvm->vm = vmstructs__read(jvm__memory(jvm), addresses);
+}
+
+int64_t jvm__out_of_memory_errors(const struct jvm *jvm)
+{
+	int64_t errors = UNKNOWN;
+
+	for (size_t i = 0; i < COUNT_OF(jvm->error_counts); i++) {
+		uint32_t count;
+
+		if (jvm->error_counts[i] &&
+		    jvm__read(jvm, jvm->error_counts[i], &count, sizeof(count)))
+			errors = known_sum(errors, count);
+	}
+	return errors;
 }
 
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size)

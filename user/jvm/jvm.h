@@ -41,7 +41,8 @@ struct jvm {
 	uint64_t initial_time, safepoint_state, vtables[JVM_CLASS_COUNT];
 	uint64_t java_fields[JAVA_FIELD_COUNT]; /* the variables that hold their offsets */
 	uint64_t current_operation;		/* the variable that points to it */
-	struct vm_operation *operations;	/* stb_ds */
+	uint64_t error_counts[3];	 /* of OutOfMemoryErrors, by the space that ran out */
+	struct vm_operation *operations; /* stb_ds */
 	struct vmstructs *vm;
 };
 
@@ -52,6 +53,8 @@ void jvm__load(struct jvm *jvm);
 void jvm__free(struct jvm *jvm);
 
 /* All of `size` bytes of its memory, or false. */
+/* How many OutOfMemoryErrors it has thrown, or UNKNOWN. Most collectors do not log them. */
+int64_t jvm__out_of_memory_errors(const struct jvm *jvm);
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size);
 /* The same, for the readers that know no jvm. */
 struct memory jvm__memory(const struct jvm *jvm);

@@ -23,6 +23,14 @@ struct cpu_group {
 	int64_t first_throttled_periods, throttled_periods;
 };
 
+/* The OutOfMemoryErrors that a JVM counts in its memory. Zeroed, there is none. */
+struct memory_errors {
+	bool is_read;
+	int64_t earlier, count; /* before the trace; and with those */
+	int64_t latest_ns;	/* when the count last rose, or 0 */
+	int64_t old_used, old_capacity;
+};
+
 struct limits {
 	uint32_t *cpus;
 	int64_t cgroup_version;
@@ -89,7 +97,8 @@ struct compilation {
 /* What only a trace shows. Faults, reclaim and stacking are those within phases. */
 struct trace_evidence {
 	unsigned measures; /* enum measure */
-	bool has_phases;   /* some source tells of them */
+	struct memory_errors errors;
+	bool has_phases; /* some source tells of them */
 	struct limits limits;
 	double quota_sharers_ns; /* CPU time of other processes under the quota that ran out */
 	struct compilation *compilations;

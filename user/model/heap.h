@@ -85,6 +85,7 @@ struct own_evidence {
 	bool log_is_unified, log_is_legacy; /* which bounds the JDK, where the log has no header */
 
 	struct occupancy fullest; /* the latest that was full; the capacity is 0 if none was */
+	bool is_full;		  /* as the last collection left it */
 	bool live_is_measured, limit_is_known;
 	bool old_is_inferred; /* `fullest` is of the whole heap, which had room in eden */
 	int64_t live_growth, live_growth_ns, until_full_ns;

@@ -32,6 +32,12 @@ struct collector_row {
 
 extern const struct collector_row collectors[COLLECTOR_COUNT];
 
+/* The others can give any region to either generation. */
+static inline bool collector__has_fixed_generations(enum collector collector)
+{
+	return collector != COLLECTOR_G1 && !collectors[collector].has_one_pool;
+}
+
 /* COLLECTOR_UNKNOWN for a name that no row has, and for NULL. */
 enum collector collector__named(const char *name);
 

@@ -17,6 +17,8 @@
 #define FEW_PAUSES 8
 /* With more of its events lost, or of its time in paging, a JVM cannot be called healthy. */
 #define MOST_UNSEEN_SHARE 0.10
+/* Collections this soon after an OutOfMemoryError do not show that the JVM survived it. */
+#define LAST_GASP_NS (5 * SECOND)
 #define SATURATED_SHARE 0.5
 
 /* Starved concurrent phases: slowed by this factor, for this share of the time. */

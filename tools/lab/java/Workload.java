@@ -22,6 +22,7 @@ import java.util.concurrent.locks.LockSupport;
  * loop=0      thread "counted-loop" runs int loops of about this many milliseconds
  * jit=0       1 keeps the compiler threads busy for good
  * balloon=0   fill this many megabytes, drop them, call System.gc(), and repeat
+ * leak=FILE   once FILE appears, thread "leaker" fills the heap, dies of it, and deletes FILE
  * large=0     allocate an array of this many megabytes every millisecond
  * classes=0   define this many classes every millisecond, each in a loader that is dropped
  * finalize=0  drop this many objects with finalizers every millisecond, each holding 16 KB
@@ -36,6 +37,7 @@ public final class Workload {
     private static final Map<String, String> OPTIONS = new HashMap<>();
 
     static volatile Object sink;
+    private static Object leaked;
     static volatile long total;
     private static Node[] live;
 
@@ -68,6 +70,7 @@ public final class Workload {
             OPTIONS.put(name, "0");
         }
         OPTIONS.put("seconds", "60");
+        OPTIONS.put("leak", "");
         OPTIONS.put("ready", "");
         OPTIONS.put("burst", "");
         OPTIONS.put("live", "16");
@@ -104,6 +107,9 @@ public final class Workload {
         }
         if (!OPTIONS.get("burst").isEmpty()) {
             repeat("collector", 20, () -> burst(new File(OPTIONS.get("burst"))));
+        }
+        if (!OPTIONS.get("leak").isEmpty()) {
+            start("leaker", () -> leak(new File(OPTIONS.get("leak"))));
         }
         if (option("balloon") > 0) {
             repeat("balloon", 0, () -> balloon(option("balloon")));
@@ -197,6 +203,21 @@ public final class Workload {
                 System.gc();
                 sleep(10);
             }
+            trigger.delete();
+        }
+    }
+
+    private static void leak(File trigger) {
+        while (!trigger.exists()) {
+            sleep(20);
+        }
+        sink = new byte[2 << 20]; // It makes room for what follows the error.
+        try {
+            while (true) {
+                leaked = new Object[] {leaked, new byte[CHAIN_BYTES]};
+            }
+        } catch (OutOfMemoryError expected) {
+            sink = null;
             trigger.delete();
         }
     }

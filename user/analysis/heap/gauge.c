@@ -12,19 +12,13 @@ void gauge__init(struct gauge *gauge)
 	gauge->low = gauge->high = (struct sample){ NAN, NAN };
 }
 
-/* The others can give any region to either generation. */
-static bool has_fixed_generations(enum collector collector)
-{
-	return collector != COLLECTOR_G1 && !collectors[collector].has_one_pool;
-}
-
 /* What the collection left in the space that long-lived data must fit in. */
 static struct fill fill_of(const struct gauge *gauge, const struct collection *collection,
 			   const struct rates *rates)
 {
 	const struct gclog_space *old = &collection->logged->memory.old;
 
-	if (!has_fixed_generations(gauge->collector))
+	if (!collector__has_fixed_generations(gauge->collector))
 		return (struct fill){ collection->after, gauge__limit(gauge) };
 	if (old->after >= 0 && old->capacity > 0)
 		return (struct fill){ real(old->after), real(old->capacity), true };
@@ -36,7 +30,7 @@ static struct fill fill_of(const struct gauge *gauge, const struct collection *c
 
 static bool can_grow(const struct gauge *gauge, struct fill fill)
 {
-	return has_fixed_generations(gauge->collector) &&
+	return collector__has_fixed_generations(gauge->collector) &&
 	       gauge->latest_capacity < GROWN_SHARE * gauge->limit &&
 	       !(fill.of_old && fill.capacity >= GROWN_OLD_SHARE * gauge->limit);
 }
@@ -72,7 +66,7 @@ static enum gauge_news take_live(struct gauge *gauge, const struct collection *c
 	gauge->live_when_full = live;
 	/* The size of the old generation was an estimate, which the report does not show. */
 	gauge->fullest = fill;
-	if (!fill.of_old && has_fixed_generations(gauge->collector))
+	if (!fill.of_old && collector__has_fixed_generations(gauge->collector))
 		gauge->fullest.capacity = gauge->latest_capacity;
 	gauge->committed_then = fill.of_old ? fill.capacity : gauge->largest;
 	return GAUGE_FULL;
@@ -85,7 +79,7 @@ static enum gauge_news take_live(struct gauge *gauge, const struct collection *c
 static enum gauge_news add_full(struct gauge *gauge, const struct collection *collection)
 {
 	struct fill fill = gauge->latest;
-	bool fixed = has_fixed_generations(gauge->collector);
+	bool fixed = collector__has_fixed_generations(gauge->collector);
 	bool forced =
 		!collection->asked_by && collection->before >= GROWN_SHARE * collection->capacity;
 	bool spirals =
@@ -222,7 +216,8 @@ double gauge__margin_ns(const struct gauge *gauge, const struct rates *rates)
 			      : fmax(flow__per_ns(&rates->grown.recent),
 				     flow__per_ns(&rates->promoted.recent));
 
-	if (has_fixed_generations(gauge->collector) && gauge->limit > gauge->latest_capacity)
+	if (collector__has_fixed_generations(gauge->collector) &&
+	    gauge->limit > gauge->latest_capacity)
 		spare += (gauge->limit - gauge->latest_capacity) * LEAST_OLD_SHARE;
 	return isnan(gauge->limit + spare) || !(rate > 0) ? NAN : MAX(spare, 0) / rate;
 }
@@ -236,11 +231,13 @@ void gauge__report(const struct gauge *gauge, struct own_evidence *own)
 
 	double spare = gauge->room * (1 - LIVE_GROWTH_SHARE) - gauge->live;
 
-	own->old_is_inferred = !gauge->fullest.of_old && has_fixed_generations(gauge->collector) &&
+	own->old_is_inferred = !gauge->fullest.of_old &&
+			       collector__has_fixed_generations(gauge->collector) &&
 			       gauge->fullest.used < FULL_HEAP_SHARE * gauge->fullest.capacity;
 	own->fullest = (struct occupancy){ whole(gauge->fullest.used),
 					   whole(known_or(gauge->fullest.capacity, 0)),
 					   gauge->fullest.of_old };
+	own->is_full = gauge->full;
 	own->live_is_measured = gauge->measured;
 	own->limit_is_known = !isnan(gauge->limit);
 	own->live_growth = grows ? whole(bytes) : UNKNOWN;

@@ -72,6 +72,7 @@ struct jvm_facts {
 	Rec__Source__Kind source;
 	int64_t source_ns;
 	struct limits limits;
+	struct memory_errors errors;
 	int64_t limits_ns;	     /* when they were last sampled */
 	struct interval *throttling; /* between samples in which some quota ran out */
 	struct interval *freezes;    /* that polling saw, in order of time; the last may yet grow */

@@ -52,6 +52,22 @@ static bool add_group(struct limits *limits, const Rec__CpuGroup *fact, size_t l
 	return ran_out;
 }
 
+static void add_memory_errors(struct memory_errors *errors, const Rec__Limits *fact)
+{
+	int64_t count = MAX(sane_time(fact->out_of_memory_errors), errors->count);
+
+	if (!fact->has_out_of_memory_errors)
+		return;
+	if (!errors->is_read)
+		errors->earlier = count;
+	else if (count > errors->count)
+		errors->latest_ns = sane_time(fact->time_ns);
+	errors->is_read = true;
+	errors->count = count;
+	errors->old_used = FIELD(fact, old_used);
+	errors->old_capacity = FIELD(fact, old_capacity);
+}
+
 void limits__add(struct facts *facts, const Rec__Limits *fact)
 {
 	struct jvm_facts *jvm = facts__find_jvm(facts, fact->pid, fact->time_ns);
@@ -73,6 +89,7 @@ void limits__add(struct facts *facts, const Rec__Limits *fact)
 	if (ran_out)
 		arrput(jvm->throttling,
 		       ((struct interval){ jvm->limits_ns, sane_time(fact->time_ns) }));
+	add_memory_errors(&jvm->errors, fact);
 	jvm->limits_ns = sane_time(fact->time_ns);
 	replace_cpus(&limits->cpus, fact->cpus, fact->n_cpus);
 	limits->cgroup_version = MAX(limits->cgroup_version, FIELD(fact, cgroup_version));

@@ -7,6 +7,7 @@
 #include "host/clock.h"
 #include "host/procfs.h"
 #include "jvm/discovery.h"
+#include "jvm/heap_counters.h"
 
 #include <malloc.h>
 
@@ -76,11 +77,26 @@ static void record_jvm(const struct jvm_poller *poller)
 	}
 }
 
+static void read_memory_errors(const struct jvm *jvm, Rec__Limits *fact)
+{
+	int64_t errors = jvm__out_of_memory_errors(jvm);
+
+	SET_KNOWN(fact, out_of_memory_errors, errors);
+	if (errors <= 0)
+		return;
+	int64_t used = heap_counters__read(jvm, COUNTER_OLD_USED);
+	int64_t capacity = heap_counters__read(jvm, COUNTER_OLD_CAPACITY);
+
+	SET_KNOWN(fact, old_used, used);
+	SET_KNOWN(fact, old_capacity, capacity);
+}
+
 static void record_limits(struct jvm_poller *poller)
 {
 	Rec__Limits *fact = &poller->limits.fact;
 
 	limits_reader__sample(&poller->limits, &poller->target->process, poller->target->ending);
+	read_memory_errors(poller->target->jvm, fact);
 	fact->time_ns = host_time_ns();
 	fact->pid = poller->target->process.pid;
 	RECORD_FACT(poller->recorder, limits, fact);
