@@ -54,7 +54,7 @@ static void describe_loss_to_gc(char **text, const struct traced *traced,
 		text__append(text, " That stalled the application for %s.",
 			     duration(stalled_ns).text);
 	if (cost->aftermath_ns >= MSEC)
-		text__append(text, " The collections that failed then stopped it for %s.",
+		text__append(text, " Collections then failed, and stopped the application for %s.",
 			     duration(cost->aftermath_ns).text);
 }
 
