@@ -18,7 +18,7 @@ true_uptime_zero() {
 
 describes_itself() {
 	need_jdk "$1"
-	JAVA_TOOL_OPTIONS=-XX:ParallelGCThreads=3 start_jvm -XX:+PerfDisableSharedMem live=1
+	JAVA_TOOL_OPTIONS=-XX:ParallelGCThreads=3 start_jvm -XX:+PerfDisableSharedMem -Xmn32m live=1
 	trace_jvm 0.3
 	assert_facts --argjson major "${1%%.*}" --arg log "$GC_LOG" '
 		.sources[-1].path == $log and .notes == [] and
@@ -27,6 +27,9 @@ describes_itself() {
 			.uptime_zero_error_ns == 0 and (.flags | INDEX(.name) |
 				.ParallelGCThreads.value == "3" and .ParallelGCThreads.given and
 				.MaxHeapSize.value == "134217728" and .MaxHeapSize.given and
+				.MaxNewSize.value == "33554432" and .MaxNewSize.given and
+				.G1HeapRegionSize.value == "1048576" and (.G1HeapRegionSize.given | not) and
+				(.MaxMetaspaceSize.value | startswith("-")) and .DisableExplicitGC.value == "false" and
 				.ConcGCThreads.value == "1" and (.ConcGCThreads.given | not)))'
 }
 
@@ -62,6 +65,43 @@ describes_itself() {
 		"gc_worker Gang worker#1 (Parallel GC Threads)",
 		"gc_concurrent Gang worker#1 (Parallel CMS Threads)",
 		"gc_control Concurrent Mark-Sweep GC Thread", "vm VM Thread", "jit CompilerThread"])'
+}
+
+# Threads are born and renamed while the trace runs.
+names_threads() {
+	need_jdk "$1"
+	java_command "${@:2}" live=1 alloc=0 ready=ready
+	spawn "${JAVA_COMMAND[@]/#Workload/Names}"
+	wait_until test -e ready
+	start_trace -p "$PID"
+	wait_until has_facts 'any(.threads[]; .java_name == "before-it-was-renamed")'
+	touch later
+	wait_until test ! -e later
+	stop_trace
+	assert_json report.json --arg jdk "$1" '[.jvms[0].threads[] | select(.role == "app") | .name] |
+		["opensearch[vm][search][T#3]", "opensearch[vm][write][T#1]", "größenbegrenzter-Arbeiter-1",
+		"検索-😀-worker-thread-1", "GC Thread#0 of the application", "born-during-the-trace",
+		if $jdk == "8.0.112" then "main" else "after-it-was-renamed" end] - . == []'
+}
+
+@test "application threads have their full names on JDK 8u112, which tells the kernel none" {
+	names_threads 8.0.112 --gc parallel
+}
+
+@test "application threads have their full names with wide references" {
+	names_threads 11 --gc zgc -XX:-UseCompressedClassPointers
+}
+
+@test "application threads have their full names with references from a base" {
+	names_threads 17 --gc shenandoah -Xmx31g
+}
+
+@test "application threads have their full names with coloured references" {
+	names_threads 21 --gc zgc-gen
+}
+
+@test "application threads have their full names with compact headers" {
+	names_threads 25 -XX:+UseCompactObjectHeaders
 }
 
 @test "a stripped libjvm still gives the flags, and a clock within its stated error" {
@@ -194,6 +234,39 @@ keeps_secrets() {
 	assert_facts "(.limits[0].cpu_groups[0].path | endswith(\"${first##*/}\")) and (.limits[-1] |
 		(.cpu_groups[0].path | endswith(\"${inner##*/}\")) and .cpu_groups[1].quota_us == 150000 and
 		.cpus == [${CPUS[0]}] and .resident_bytes > 0)"
+}
+
+# The VM thread has a CPU to itself, so it may do the whole dump without leaving it.
+names_operations() {
+	need_jdk "$1"
+	start_jvm --log none "${@:2}" live=32 alloc=0
+	start_trace -p "$JVM"
+	"${JAVA%java}jmap" -dump:format=b,file=heap.hprof "$JVM"
+	stop_trace
+	assert_json report.json '[.jvms[0].phases[] | select(.kind == "safepoint")] | max_by(.wall_ms) |
+		.name == "Safepoint HeapDumper" and .trigger == "HeapDumper"'
+}
+
+@test "a heap dump is named with no safepoint log, on JDK 8" {
+	names_operations 8 -Xloggc:gc.log -XX:+PrintGCDetails
+}
+
+@test "a heap dump is named with no safepoint log, on JDK 25" {
+	names_operations 25 '-Xlog:gc*:file=gc.log'
+}
+
+@test "cgroup v1's freezer is recorded, as it stops an idle JVM without a switch" {
+	local group
+	group=$(new_cgroup freezer)
+	[[ -e $group/freezer.state ]] || skip "needs cgroup v1's freezer"
+	start_jvm --gc serial --cgroup "$group" live=1 alloc=0
+	start_trace -p "$JVM"
+	assert_facts '.freezes == []'
+	cgroup_freeze "$group"
+	wait_until has_facts 'any(.freezes[]; .end_ns - .start_ns > 6e8)'
+	cgroup_thaw "$group"
+	stop_trace
+	assert_facts "[.freezes[] | [.pid, .start_ns]] | unique | length == 1 and .[0][0] == $JVM"
 }
 
 @test "without BPF, /proc gives a coarser report that says so" {

@@ -8,6 +8,35 @@ logged_pauses() {
 	grep -ci 'real=' "$GC_LOG" || true
 }
 
+# Starts a JVM and a watch of its own, in a folder and a cgroup. The weight keeps other tests away.
+watch_one() {
+	mkdir "$WORK/$1" && cd "$WORK/$1" || return
+	shift
+	CGROUP=$(new_cgroup cpu)
+	cgroup_weight "$CGROUP" 10000
+	start_jvm --cgroup "$CGROUP" "$@"
+	start_watch -p "$JVM"
+}
+
+@test "a freeze, a throttled application and a spiral of short full GCs each save a recording" {
+	need_root
+	need_cpus 2
+	local cause CGROUP
+	watch_one frozen alloc=0
+	kill -STOP "$JVM"
+	watch_one cpu_quota --cpus "${CPUS[0]}" alloc=0 spin=1
+	cgroup_quota "$CGROUP" 10000
+	watch_one heap_full --cpus "${CPUS[1]}" --gc serial -Xms24m -Xmx24m -Xmn4m live=20 alloc=50 churn=0
+
+	for cause in frozen cpu_quota heap_full; do
+		cd "$WORK/$cause"
+		wait_until test -s verdicts
+		assert_contains "$(<verdicts)" " Workload: [$cause] "
+		"$GCWHY" report recs/*.rec -o report.json
+		assert_json report.json ".jvms[0].verdict | .severity == \"serious\" and .cause == \"$cause\""
+	done
+}
+
 @test "each pause is counted once, even where the log has no GC ids" {
 	need_root
 	need_command curl
@@ -36,8 +65,8 @@ logged_pauses() {
 	cgroup_quota "$cgroup" 1000 200000
 	sleep 10
 	cgroup_quota "$cgroup" max
-	wait_until test -s verdicts
-	assert_json verdicts '.verdict.cause == "cpu_quota" and .phase.wall_ms > 3000'
+	wait_until grep -q '"trigger":"phase"' verdicts
+	assert_json verdicts -s 'any(.trigger == "phase" and .verdict.cause == "cpu_quota" and .phase.wall_ms > 3000)'
 	stop_watch
 }
 
@@ -53,7 +82,7 @@ logged_pauses() {
 	kill -KILL "$JVM"
 	cgroup_quota "$cgroup" max
 	wait "$WATCH"
-	assert_json verdicts '.verdict.cause == "cpu_quota"'
+	assert_json verdicts -s '.[-1].verdict.cause == "cpu_quota"'
 }
 
 @test "SIGUSR1 saves on demand, stuck scrapers cost nothing, and it ends with its JVM" {

@@ -1,5 +1,6 @@
-/* The tables of causes and collectors, the groups, and the list of phases. */
+/* The tables of causes and collectors, the groups, the scales, and the list of phases. */
 #include "model/groups.h"
+#include "model/toll.h"
 #include "support/unit.h"
 
 static void assert_given(const char *row, const char *field, bool given)
@@ -26,23 +27,31 @@ TEST(every_cause_has_a_full_row)
 			continue;
 		ASSERT_HAS(row, summary);
 		ASSERT_HAS(row, lost_time);
-		assert_in_range(row->stopped_percent, 1, 100);
-		assert_in_range(row->concurrent_percent, 1, 100);
 		if (cause == CAUSE_UNKNOWN)
 			continue;
 		ASSERT_HAS(row, late_thread);
 		ASSERT_HAS(row, needs);
+		ASSERT_HAS(row, family);
 	}
-	assert_int_equal(CAUSE_UNKNOWN, CAUSE_COUNT - 1);
+	for (const struct cause_row *row = causes + FIRST_OWN_CAUSE; row < causes + CAUSE_COUNT;
+	     row++) {
+		ASSERT_HAS(row, label);
+		ASSERT_HAS(row, summary);
+		ASSERT_HAS(row, colour.rgb);
+		assert_int_equal(row->family, FAMILY_JVM);
+	}
+	assert_int_equal(CAUSE_UNKNOWN, LOSSES_END - 1);
 }
 
 TEST(no_two_causes_look_alike)
 {
-	for (const struct cause_row *row = causes; row < causes + PART_COUNT; row++) {
+	for (const struct cause_row *row = causes; row < causes + CAUSE_COUNT; row++) {
 		for (const struct cause_row *other = causes; other < row; other++) {
 			assert_string_not_equal(row->name, other->name);
+			assert_string_not_equal(row->label ?: "", other->label ?: "none");
+			if (row >= causes + PART_COUNT)
+				continue;
 			assert_string_not_equal(row->title, other->title);
-			assert_string_not_equal(row->label ?: "", other->label);
 			assert_int_not_equal(row->colour.rgb, other->colour.rgb);
 			assert_int_not_equal(row->colour.xterm, other->colour.xterm);
 		}
@@ -169,6 +178,71 @@ TEST(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before)
 	report_jvm__release(&jvm);
 }
 
+TEST(threads_that_differ_in_their_own_number_are_one_pool)
+{
+	static const char *const cases[][2] = {
+		{ "http-nio-8080-exec-12", "http-nio-8080-exec-*" },
+		{ "http-nio-8080-Poller", "http-nio-8080-Poller" },
+		{ "opensearch[n1][search][T#3]", "opensearch[n1][search][T#*]" },
+		{ "C2 CompilerThread0", "C2 CompilerThread*" },
+		{ "worker for task 1.0 (TID 57)", "worker for task *.* (TID *)" },
+		{ "7", "7" },
+		{ "", "" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_FREE char *name = pool__name(cases[i][0]);
+
+		assert_string_equal(name, cases[i][1]);
+	}
+}
+
+TEST(intervals_cover_what_a_bitmap_does)
+{
+	for (unsigned seed = 1; seed <= 50; seed++) {
+		struct intervals set = { 0 };
+		bool covered[600] = { 0 };
+		unsigned random = seed;
+
+		for (int i = 0; i < 60; i++) {
+			int64_t start = rand_r(&random) % 500, fresh = 0;
+			struct interval stretch = { start, start + rand_r(&random) % 30 };
+
+			for (int64_t at = stretch.start_ns; at < stretch.end_ns; at++) {
+				fresh += !covered[at];
+				covered[at] = true;
+			}
+			assert_int_equal(intervals__overlap(&set, stretch),
+					 stretch.end_ns - start - fresh);
+			assert_int_equal(intervals__add(&set, stretch), fresh);
+		}
+		intervals__release(&set);
+	}
+}
+
+static void weigh_ms(struct scales *scales, enum phase_kind kind, int64_t start_ms, int64_t ms)
+{
+	struct report_phase phase = { .kind = kind, .name = "", .wall_ns = ms * MSEC };
+
+	scales__add(scales, &phase, start_ms * MSEC, &(struct charge){ CAUSE_GC_WORK, ms * MSEC },
+		    1);
+}
+
+TEST(a_stall_leaves_out_the_stops_that_came_before_it_and_after)
+{
+	struct scales scales = { 0 };
+
+	weigh_ms(&scales, PHASE_PAUSE, 110, 10);
+	weigh_ms(&scales, PHASE_STALL, 100, 100);
+	weigh_ms(&scales, PHASE_PAUSE, 150, 20);
+
+	struct toll toll = scales__take(&scales, COLLECTOR_ZGC);
+
+	assert_int_equal(toll.harm.stopped_ns, 30 * MSEC);
+	assert_int_equal(toll.harm.stalled_ns, 70 * MSEC);
+	scales__release(&scales);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +254,9 @@ int main(void)
 		cmocka_unit_test(no_pauses_have_no_percentiles),
 		cmocka_unit_test(millions_of_phases_are_counted_exactly_and_ranked_from_a_sample),
 		cmocka_unit_test(a_listed_phase_keeps_its_own_arrays_and_none_of_the_one_before),
+		cmocka_unit_test(threads_that_differ_in_their_own_number_are_one_pool),
+		cmocka_unit_test(intervals_cover_what_a_bitmap_does),
+		cmocka_unit_test(a_stall_leaves_out_the_stops_that_came_before_it_and_after),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,20 +2,12 @@
 
 #include "diagnose/diagnosis.h"
 
-void add_finding(struct report_jvm *jvm, struct explanation *why, struct finding finding)
-{
-	AUTO_ARRAY struct culprit_group *groups = culprit_groups(jvm->culprits, finding.culprits);
-
-	arrput(jvm->verdict.findings, finding);
-	why->finding = &arrlast(jvm->verdict.findings);
-	why->culprits = groups ? *groups : (struct culprit_group){ 0 };
-}
-
 void explain(const struct report_jvm *jvm, struct explanation *why, enum cause cause)
 {
 	static void (*const explainers[])(const struct report_jvm *, struct explanation *) = {
-#define CAUSE(constant, name, ...) explain_##name,
+#define CAUSE(constant, name, ...) [CAUSE_##constant] = explain_##name,
 #include "model/cause_table.h"
+#include "model/own_cause_table.h"
 #undef CAUSE
 	};
 
@@ -27,9 +19,15 @@ static void diagnose_jvm(struct report *report, struct report_jvm *jvm)
 	struct explanation why = { report, &report->strings };
 
 	if (jvm->trace)
-		find_from_costs(jvm, &why);
+		find_from_trace(jvm, &why);
 	else
 		find_from_signs(jvm, &why);
+	if (jvm->verdict.severity == SEVERITY_MINOR)
+		jvm->verdict.findings->summary = strings__format(
+			why.strings, "%s. %s",
+			report->gc_id == UNKNOWN ? "Little harm was done"
+						 : "By itself, this GC did little harm",
+			jvm->verdict.findings->summary);
 	find_worst(jvm);
 }
 

@@ -25,6 +25,30 @@ struct gclog_step {
 	int64_t wall_ns;
 };
 
+/* A part of the JVM's memory around a collection, in bytes. */
+struct gclog_space {
+	int64_t before, after, capacity;
+};
+
+/* What a collection says of memory beyond the whole heap's size. */
+struct gclog_memory {
+	struct gclog_space young, old;
+	struct gclog_space humongous; /* G1's; only where it is unknown is it counted in `old` */
+	struct gclog_space metaspace; /* or PermGen; the capacity is what is committed */
+	bool has_permgen;
+	int64_t live_bytes;	 /* that a concurrent collector marked, over the whole heap */
+	int64_t allocated_bytes; /* during this cycle, where a concurrent collector says so */
+	int64_t heap_limit;	 /* the largest that the heap may grow to */
+	int64_t region_bytes;
+};
+
+/* The processing of soft, weak, final and phantom references in a pause. */
+struct gclog_references {
+	int64_t wall_ns;
+	const char *kind; /* "FinalReference": the slowest, or else the commonest; or NULL */
+	int64_t count;	  /* of that kind */
+};
+
 /*
  * Phases of one kind never contain each other. A pause inside a pause, and a concurrent phase
  * inside another, give one phase: the outer pause, but the inner concurrent phases. A cycle is a
@@ -32,9 +56,13 @@ struct gclog_step {
  *
  * A PHASE_SAFEPOINT is the whole stop, with any GC pause in it: `wall_ns` is its total and
  * `reach_ns` the time to safepoint.
+ *
+ * Only one phase can lack `wall_ns`: a whole cycle of ZGC before JDK 21, as -Xlog:gc prints it. It
+ * comes for the sake of its trigger and sizes.
  */
 struct gclog_phase {
 	enum phase_kind kind;
+	enum collector collector; /* the run's, as far as it is known by now */
 	enum generation generation;
 	unsigned traits;     /* enum phase_trait */
 	const char *name;    /* "Pause Young", "Concurrent Mark"; a safepoint's operation, or "" */
@@ -47,9 +75,36 @@ struct gclog_phase {
 	int64_t user_ns, sys_ns, real_ns;
 	int64_t workers;
 	int64_t heap_before, heap_after, heap_capacity; /* bytes */
-	int64_t uncommitted;		/* bytes given back since the phase before */
+	int64_t uncommitted; /* bytes given back since the phase before */
+	struct gclog_memory memory;
+	struct gclog_references references;
+	/*
+	 * One phase of each concurrent cycle: that by which its memory is free, or the full or
+	 * degenerated pause that took it over. ZGC's has the sizes of the whole cycle.
+	 */
+	bool ends_cycle;
+	/* A safepoint without its pause, if it had one. It may come long after its time. */
+	bool holds_no_pause;
 	const struct gclog_step *steps; /* sub-phases that do not overlap */
 	size_t step_count;
+};
+
+/* The name of a stall that waits for JNI critical regions to end. */
+#define GCLOG_LOCKER_STALL "GCLocker Stall"
+
+/* Trouble that the JVM reports outside any phase. It may overtake the pause before it. */
+struct gclog_warning {
+	enum gclog_warning_kind {
+		WARNING_OUT_OF_MEMORY,	   /* the heap, or the GC overhead limit */
+		WARNING_OUT_OF_METASPACE,  /* or PermGen */
+		WARNING_GC_LOCKER_GAVE_UP, /* an allocation failed behind JNI critical regions */
+		WARNING_GC_LOCKER_HELD,	   /* a collection had to wait for `thread` */
+		WARNING_CODE_CACHE_FULL,
+		WARNING_LATE_THREAD, /* -XX:+SafepointTimeout names it */
+	} kind;
+	struct gclog_stamp stamp;
+	const char *thread; /* or NULL */
+	int64_t bytes;	    /* asked for */
 };
 
 /* One line of -XX:+PrintCompilation. */
@@ -61,7 +116,8 @@ struct gclog_compilation {
 /* One life of one JVM. */
 struct gclog_run {
 	enum collector collector;
-	const char *jdk; /* "17.0.15", or NULL */
+	const char *jdk;	    /* "17.0.15", or NULL */
+	bool is_unified, is_legacy; /* its pauses are logged as from JDK 9 on, or as before */
 	int64_t pid, cpus, parallel_workers, concurrent_workers;
 	int64_t utc_offset_s;	  /* of its date stamps */
 	const char *const *flags; /* "-XX:..." from the log's header */
@@ -80,6 +136,7 @@ struct gclog_sink {
 	void (*phase)(void *context, const struct gclog_phase *phase);
 	void (*compilation)(void *context, const struct gclog_compilation *compilation);
 	void (*run)(void *context, const struct gclog_run *run);
+	void (*warning)(void *context, const struct gclog_warning *warning);
 };
 
 /* A phase with nothing known, for those who make phases from other sources. */

@@ -76,7 +76,7 @@ bool clocks__take_date(struct clocks *clocks, struct view *text, struct gclog_ti
 	return true;
 }
 
-static struct gclog_time rounded_uptime(int64_t ns)
+struct gclog_time rounded_uptime(int64_t ns)
 {
 	return ns ? (struct gclog_time){ ns - MSEC / 2, MSEC } : (struct gclog_time){ 0, MSEC / 2 };
 }
@@ -139,6 +139,10 @@ static bool is_level(struct view level)
 
 struct decorators decorators__classify(struct view brackets)
 {
+	/* This is every line of -Xlog:gc. */
+	if (view__ends(brackets, "[info][gc]"))
+		return (struct decorators){ true, true, { brackets.end - 3, brackets.end - 1 } };
+
 	struct view last = take_last(&brackets), none = { last.at, last.at };
 
 	if (is_level(last) || !is_letter(view__peek(last, 0)))
@@ -180,7 +184,7 @@ void decorators__read(struct clocks *clocks, struct view brackets, struct gclog_
 		struct view start = brackets;
 		int64_t number = UNKNOWN;
 
-		if (stamp->epoch.ns != UNKNOWN ||
+		if (stamp->epoch.ns != UNKNOWN || !starts_with_date(brackets) ||
 		    !clocks__take_date(clocks, &brackets, &stamp->epoch))
 			number = view__take_integer(&brackets);
 
@@ -227,12 +231,38 @@ int64_t stamps__between(const struct gclog_stamp *start, const struct gclog_stam
 	return UNKNOWN;
 }
 
+static struct gclog_time earlier(struct gclog_time time, int64_t ns)
+{
+	if (time.ns != UNKNOWN)
+		time.ns = MAX(time.ns - ns, 0);
+	return time;
+}
+
+struct gclog_stamp stamp__earlier(const struct gclog_stamp *stamp, int64_t ns)
+{
+	return (struct gclog_stamp){ earlier(stamp->monotonic, ns), earlier(stamp->uptime, ns),
+				     earlier(stamp->epoch, ns) };
+}
+
+static const bool in_stamp[256] = {
+	['0' ... '9'] = true, ['.'] = true, [','] = true, [':'] = true, [' '] = true,
+	['-'] = true,	      ['+'] = true, ['T'] = true, ['#'] = true, ['Z'] = true,
+};
+
+const char *legacy_stamps__end(struct view line)
+{
+	const char *end = line.at;
+
+	for (struct view rest = line; view__size(rest) && in_stamp[(unsigned char)*rest.at];)
+		if (view__take(&rest, ": "))
+			end = rest.at;
+		else
+			rest.at++;
+	return end;
+}
+
 const char *legacy_stamps__find(struct view text)
 {
-	static const bool in_stamp[256] = {
-		['0' ... '9'] = true, ['.'] = true, [','] = true, [':'] = true, [' '] = true,
-		['-'] = true,	      ['+'] = true, ['T'] = true, ['#'] = true, ['Z'] = true,
-	};
 	/* Room for the stamps of three threads. */
 	const char *at = text.end, *limit = text.end - MIN(view__size(text), 150);
 
@@ -253,7 +283,8 @@ int64_t legacy_stamps__read(struct clocks *clocks, struct view text, struct gclo
 			gc_id = view__take_integer(&text);
 		} else if (!is_digit(*text.at)) {
 			text.at++;
-		} else if (!clocks__take_date(clocks, &text, &stamp->epoch)) {
+		} else if (!starts_with_date(text) ||
+			   !clocks__take_date(clocks, &text, &stamp->epoch)) {
 			int64_t seconds = view__take_integer(&text);
 
 			if (seconds == UNKNOWN || seconds > SECOND)

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #define MAX_BSS_BYTES (4 << 20)
+#define MAX_OPERATIONS 512
 /* An object points past its vtable's first two words. */
 #define VTABLE_HEADER_BYTES 16
 
@@ -23,11 +24,26 @@ static const struct {
 	{ "_ZTV13ServiceThread", "Service Thread" },
 };
 
+/* Later releases put an underscore before some of these. */
+static const char *const java_field_symbols[JAVA_FIELD_COUNT][2] = {
+	[THREAD_NAME] = { "_ZN16java_lang_Thread12_name_offsetE" },
+	[THREAD_PEER] = { "_ZN16java_lang_Thread13_eetop_offsetE" },
+	[STRING_VALUE] = { "_ZN16java_lang_String12value_offsetE",
+			   "_ZN16java_lang_String13_value_offsetE" },
+	[STRING_CODER] = { "_ZN16java_lang_String12coder_offsetE",
+			   "_ZN16java_lang_String13_coder_offsetE" },
+};
+
 /* Looked up in one pass, after the roots of vmStructs. */
 enum {
 	SYMBOL_INITIAL_TIME = ROOT_COUNT,
 	SYMBOL_SAFEPOINT_STATE,
-	SYMBOL_CLASSES,
+	SYMBOL_CURRENT_OPERATION,
+	SYMBOL_HEAP_ERRORS,
+	SYMBOL_METASPACE_ERRORS,
+	SYMBOL_CLASS_SPACE_ERRORS,
+	SYMBOL_JAVA_FIELDS,
+	SYMBOL_CLASSES = SYMBOL_JAVA_FIELDS + 2 * JAVA_FIELD_COUNT,
 	SYMBOL_COUNT = SYMBOL_CLASSES + JVM_CLASS_COUNT,
 };
 
@@ -117,11 +133,23 @@ void jvm__free(struct jvm *jvm)
 	if (!jvm)
 		return;
 	vmstructs__free(jvm->vm);
+	arrfree(jvm->operations);
 	close_fd(&jvm->libjvm_fd);
 	close_fd(&jvm->memory_fd);
 	free(jvm->libjvm_path);
 	free(jvm->hsperfdata_path);
 	free(jvm);
+}
+
+/* The log names an operation by its class, less the "VM_". */
+static void keep_operation(void *context, const struct elf_symbol *symbol)
+{
+	struct jvm *jvm = context;
+	struct vm_operation operation = { jvm->bias + symbol->address + VTABLE_HEADER_BYTES };
+
+	if (starts_with(symbol->name, "_ZTV") && arrlen(jvm->operations) < MAX_OPERATIONS &&
+	    sscanf(symbol->name, "_ZTV%*[0-9]VM_%47s", operation.name) == 1)
+		arrput(jvm->operations, operation);
 }
 
 /* The table is several MB, so it is not kept, and JVMs take turns unless one's disk is stuck. */
@@ -136,12 +164,16 @@ static void find_symbols(struct jvm *jvm, struct elf_symbol symbols[SYMBOL_COUNT
 	if (!file)
 		return;
 	bool locked = pthread_mutex_timedlock(&turn, &deadline) == 0;
-	if (elf_file__address_of(file, jvm->first.offset, &first_address))
+	bool placed = elf_file__address_of(file, jvm->first.offset, &first_address);
+
+	jvm->bias = jvm->first.start - first_address;
+	if (placed) {
 		elf_file__find(file, symbols, SYMBOL_COUNT);
+		elf_file__each(file, keep_operation, jvm);
+	}
 	elf_file__free(file);
 	if (locked)
 		pthread_mutex_unlock(&turn);
-	jvm->bias = jvm->first.start - first_address;
 }
 
 static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t size)
@@ -149,11 +181,23 @@ static bool read_memory(const void *jvm, uint64_t address, void *buffer, size_t 
 	return jvm__read(jvm, address, buffer, size);
 }
 
+struct memory jvm__memory(const struct jvm *jvm)
+{
+	return (struct memory){ read_memory, jvm };
+}
+
 void jvm__load(struct jvm *jvm)
 {
 	struct elf_symbol symbols[SYMBOL_COUNT] = {
 		[SYMBOL_INITIAL_TIME].name = "_ZL18initial_time_count",
 		[SYMBOL_SAFEPOINT_STATE].name = "_ZN20SafepointSynchronize6_stateE",
+		[SYMBOL_CURRENT_OPERATION].name = "_ZN8VMThread17_cur_vm_operationE",
+		[SYMBOL_HEAP_ERRORS].name =
+			"_ZN10Exceptions37_out_of_memory_error_java_heap_errorsE",
+		[SYMBOL_METASPACE_ERRORS].name =
+			"_ZN10Exceptions37_out_of_memory_error_metaspace_errorsE",
+		[SYMBOL_CLASS_SPACE_ERRORS].name =
+			"_ZN10Exceptions43_out_of_memory_error_class_metaspace_errorsE",
 	};
 	uint64_t addresses[SYMBOL_COUNT];
 
@@ -167,14 +211,39 @@ void jvm__load(struct jvm *jvm)
 		symbols[i].name = vm_root_symbols[i];
 	for (size_t i = 0; i < JVM_CLASS_COUNT; i++)
 		symbols[SYMBOL_CLASSES + i].name = classes[i].vtable;
+	for (size_t i = 0; i < JAVA_FIELD_COUNT; i++) {
+		const char *const *names = java_field_symbols[i];
+
+		symbols[SYMBOL_JAVA_FIELDS + 2 * i].name = names[0];
+		symbols[SYMBOL_JAVA_FIELDS + 2 * i + 1].name = names[1] ?: names[0];
+	}
 	find_symbols(jvm, symbols);
 	for (size_t i = 0; i < SYMBOL_COUNT; i++)
 		addresses[i] = symbols[i].address ? symbols[i].address + jvm->bias : 0;
 
 	jvm->initial_time = addresses[SYMBOL_INITIAL_TIME];
 	jvm->safepoint_state = addresses[SYMBOL_SAFEPOINT_STATE];
+	jvm->current_operation = addresses[SYMBOL_CURRENT_OPERATION];
+	memcpy(jvm->error_counts, addresses + SYMBOL_HEAP_ERRORS, sizeof(jvm->error_counts));
 	memcpy(jvm->vtables, addresses + SYMBOL_CLASSES, sizeof(jvm->vtables));
-	jvm->vm = vmstructs__read((struct memory){ read_memory, jvm }, addresses);
+	for (size_t i = 0; i < JAVA_FIELD_COUNT; i++)
+		jvm->java_fields[i] = addresses[SYMBOL_JAVA_FIELDS + 2 * i]
+					      ?: addresses[SYMBOL_JAVA_FIELDS + 2 * i + 1];
+	jvm->vm = vmstructs__read(jvm__memory(jvm), addresses);
+}
+
+int64_t jvm__out_of_memory_errors(const struct jvm *jvm)
+{
+	int64_t errors = UNKNOWN;
+
+	for (size_t i = 0; i < COUNT_OF(jvm->error_counts); i++) {
+		uint32_t count;
+
+		if (jvm->error_counts[i] &&
+		    jvm__read(jvm, jvm->error_counts[i], &count, sizeof(count)))
+			errors = known_sum(errors, count);
+	}
+	return errors;
 }
 
 bool jvm__read(const struct jvm *jvm, uint64_t address, void *buffer, size_t size)
@@ -208,13 +277,26 @@ static uint8_t *copy_counters(const struct jvm *jvm)
 	return bytes;
 }
 
-uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
+static uint64_t address_in_counters(const struct jvm *jvm, size_t offset)
 {
 	uint64_t start = vmstructs__word(jvm->vm, "PerfMemory", "_start");
-	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
-	size_t offset = perfdata__offset(counters, arrlenu(counters), name);
 
 	return start && offset ? start + offset : 0;
+}
+
+uint64_t jvm__counter_address(const struct jvm *jvm, const char *name)
+{
+	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
+
+	return address_in_counters(jvm, perfdata__offset(counters, arrlenu(counters), name));
+}
+
+uint64_t jvm__text_counter_address(const struct jvm *jvm, const char *name, size_t size)
+{
+	AUTO_ARRAY uint8_t *counters = copy_counters(jvm);
+
+	return address_in_counters(jvm,
+				   perfdata__text_offset(counters, arrlenu(counters), name, size));
 }
 
 int64_t jvm__counter(const struct jvm *jvm, const char *name)

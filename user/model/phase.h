@@ -14,6 +14,7 @@ struct report_span {
 	uint8_t state;	 /* enum state */
 	uint8_t cause;	 /* enum cause */
 	bool ends_in_sleep;
+	bool in_brief_run; /* shorter than a time slice */
 };
 
 struct report_step {
@@ -36,6 +37,13 @@ struct report_phase {
 	int64_t workers;
 	int64_t heap_before, heap_after, heap_capacity;
 	struct report_step *steps;
+
+	/* Why the JVM did this work: one of its own causes. Reference processing has its own. */
+	enum cause reason;
+	int64_t reference_ns; /* the part of its work that goes to that cause, or 0 */
+	/* On the last phase of a cycle: how much longer that could have taken. Else UNKNOWN. */
+	int64_t margin_ns;
+	struct awaited awaited; /* by a stall */
 
 	/* From a log alone. */
 	enum sign sign;
@@ -66,13 +74,33 @@ static inline bool report_phase__holds_application(const struct report_phase *ph
 	return phase->kind != PHASE_CONCURRENT && !(phase->traits & TRAIT_PACING);
 }
 
+/* Whether a concurrent collector would have given up on its cycle to do this. */
+static inline bool report_phase__is_fallback(const struct report_phase *phase)
+{
+	return phase->kind == PHASE_PAUSE && !(phase->traits & TRAIT_EXPLICIT) &&
+	       phase->traits & (TRAIT_FULL | TRAIT_DEGENERATED | TRAIT_CONCURRENT_MODE_FAILURE);
+}
+
+/* A concurrent phase that a stall may have waited for. A list is in order of start. */
+struct timed_phase {
+	struct interval time;
+	struct awaited phase;
+};
+
+void timed_phases__add(struct timed_phase **list, const struct report_phase *phase,
+		       int64_t start_ns);
+void timed_phases__forget(struct timed_phase **list, int64_t before_ns);
+struct awaited timed_phases__awaited(const struct timed_phase *list,
+				     const struct report_phase *stall, int64_t start_ns);
+
 /* Every "worst phase" is the one with the most of this. */
 struct badness {
 	bool holds_application; /* which outranks any length of time */
 	int64_t ns;
 };
 
-/* With no cause to look for, it is the length. Otherwise it is the loss, and that cause's twice. */
+/* It is the length or, for a cause that takes time from phases, the loss. That cause's counts
+ * twice. */
 struct badness report_phase__badness(const struct report_phase *phase, enum cause cause);
 bool badness__exceeds(struct badness badness, struct badness other);
 

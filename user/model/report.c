@@ -1,5 +1,7 @@
 #include "model/report.h"
 
+#include "model/thresholds.h"
+
 struct report *report__new(void)
 {
 	struct report *report = xcalloc(1, sizeof(*report));
@@ -20,6 +22,8 @@ void report_jvm__init(struct report_jvm *jvm)
 		.span_ns = UNKNOWN,
 		.utc_offset_s = UNKNOWN,
 		.pauses = NO_DURATIONS,
+		.harm = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN },
+		.heap_figures = NO_HEAP_FIGURES,
 	};
 }
 
@@ -29,6 +33,7 @@ static void release_verdict(struct verdict *verdict)
 		arrfree(finding->evidence);
 		arrfree(finding->advice);
 		arrfree(finding->culprits);
+		arrfree(finding->pools);
 	}
 	arrfree(verdict->findings);
 	arrfree(verdict->alternatives);
@@ -39,7 +44,7 @@ static void release_verdict(struct verdict *verdict)
 
 static void free_evidence(struct trace_evidence *evidence)
 {
-	arrfree(evidence->flags);
+	account__release(&evidence->denied);
 	arrfree(evidence->limits.cpus);
 	arrfree(evidence->limits.groups);
 	arrfree(evidence->compilations);
@@ -57,6 +62,8 @@ void report_jvm__release(struct report_jvm *jvm)
 	report_phases__free(jvm->worst.stop);
 	if (jvm->trace)
 		free_evidence(jvm->trace);
+	if (jvm->signs)
+		arrfree(jvm->signs->toll.costs);
 	free(jvm->signs);
 	arr_each (group, jvm->groups) {
 		arrfree(group->wall_ms);
@@ -72,6 +79,7 @@ void report_jvm__release(struct report_jvm *jvm)
 	arr_each (lanes, jvm->lanes)
 		arrfree(*lanes);
 	arrfree(jvm->lanes);
+	arrfree(jvm->flags);
 	arrfree(jvm->threads);
 	arrfree(jvm->culprits);
 	spool__free(jvm->phases);
@@ -95,6 +103,16 @@ void report__free(struct report *report)
 	free(report);
 }
 
+int64_t report_jvm__least_span(const struct report_jvm *jvm)
+{
+	return !jvm->trace && jvm->pauses.count < FEW_PAUSES ? LEAST_OPEN_SPAN_NS : LEAST_SPAN_NS;
+}
+
+int64_t report_jvm__span_for_shares(const struct report_jvm *jvm)
+{
+	return jvm->span_ns >= report_jvm__least_span(jvm) ? jvm->span_ns : UNKNOWN;
+}
+
 bool report_jvm__can_measure(const struct report_jvm *jvm, enum cause cause)
 {
 	return !jvm->trace || !(causes[cause].needs & ~jvm->trace->measures);
@@ -105,18 +123,25 @@ const struct report_phase *report_jvm__worst_phase(const struct report_jvm *jvm)
 	return jvm->worst.holding ?: jvm->worst.concurrent;
 }
 
-/* A log's findings have no cost, so its runs keep their order. */
-static int64_t trouble_ns(const struct report_jvm *jvm)
+static double trouble_ns(const struct report_jvm *jvm)
 {
-	const struct finding *verdict = jvm->verdict.findings;
+	const struct harm *harm = &jvm->harm;
 
-	if (!jvm->trace || verdict->cause == CAUSE_NONE)
-		return -1;
-	return verdict->stopped_ns + verdict->concurrent_ns;
+	return (double)MAX(harm->stopped_ns, 0) + (double)MAX(harm->stalled_ns, 0) +
+	       (double)MAX(harm->denied_ns, 0);
+}
+
+/* A log's runs keep their order, which is that of time. */
+static int compare_trouble(const struct report_jvm *a, const struct report_jvm *b)
+{
+	if (!a->trace || !b->trace)
+		return 0;
+	return COMPARE(a->verdict.severity, b->verdict.severity)
+		       ?: COMPARE(trouble_ns(a), trouble_ns(b));
 }
 
 DEFINE_ORDER(most_troubled_first, const struct report_jvm *,
-	     COMPARE(trouble_ns(*b), trouble_ns(*a)) ?: COMPARE(*a, *b))
+	     compare_trouble(*b, *a) ?: COMPARE(*a, *b))
 
 const struct report_jvm **report__jvms_by_trouble(const struct report *report)
 {

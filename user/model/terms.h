@@ -32,6 +32,12 @@ struct collector_row {
 
 extern const struct collector_row collectors[COLLECTOR_COUNT];
 
+/* The others can give any region to either generation. */
+static inline bool collector__has_fixed_generations(enum collector collector)
+{
+	return collector != COLLECTOR_G1 && !collectors[collector].has_one_pool;
+}
+
 /* COLLECTOR_UNKNOWN for a name that no row has, and for NULL. */
 enum collector collector__named(const char *name);
 
@@ -77,6 +83,23 @@ enum damage {
 	DAMAGE_FULL,
 	DAMAGE_EXPLICIT_FULL,
 	DAMAGE_COUNT,
+};
+
+/*
+ * What a log alone can show. `user` and `sys` cover the whole process, so they bound the
+ * collector's CPU time from above and never from below: a log can prove that it waited, but seldom
+ * for what.
+ */
+enum sign {
+	SIGN_NONE,
+	SIGN_OFF_CPU,	   /* the whole process used less than one CPU */
+	SIGN_UNTIMED,	   /* `real` is far longer than the pause */
+	SIGN_REGROWTH,	   /* high `sys` in a heap that shrank and grew again */
+	SIGN_HIGH_SYS,	   /* high `sys` without that */
+	SIGN_IDLE_WORKERS, /* a parallel pause kept few of its workers busy */
+	SIGN_SLOW_SAFEPOINT,
+	SIGN_OTHER_STOP, /* long at a safepoint, outside any pause */
+	SIGN_COUNT,
 };
 
 enum role {

@@ -6,6 +6,8 @@
 /* Zeroing a huge page. It keeps system time with few faults, such as yielding, from counting. */
 #define LONGEST_FAULT_NS (250 * USEC)
 #define LONGEST_TICK_NS (10 * MSEC)
+/* Just under the scheduler's least time slice, which a worker that has work uses up. */
+#define BRIEF_RUN_NS (650 * USEC)
 #define RUN_PIECE_NS (5 * MSEC)
 #define MOST_RUN_PIECES 64
 
@@ -77,6 +79,7 @@ static void emit_counted_run(struct thread *thread, int64_t length_ns, bool ends
 	int64_t pieces = steal_ns || reclaim_ns || fault_ns ? length_ns / RUN_PIECE_NS + 1 : 1;
 	struct report_span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
 
+	span.in_brief_run = length_ns < BRIEF_RUN_NS;
 	for (pieces = MIN(pieces, MOST_RUN_PIECES); pieces; pieces--) {
 		for (size_t i = 0; i < COUNT_OF(shares); i++) {
 			int64_t ns = shares[i].ns / pieces;
@@ -100,6 +103,7 @@ void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 	struct report_span span = span_of(thread, STATE_ON_CPU, CAUSE_NONE);
 
 	span.ends_in_sleep = ends_in_sleep;
+	span.in_brief_run = end_ns - thread->since_ns < BRIEF_RUN_NS;
 	if (thread->has_run)
 		emit_counted_run(thread, end_ns - thread->since_ns, ends_in_sleep);
 	else
@@ -109,13 +113,13 @@ void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep)
 /* An idle CPU that is slow to start a task was most likely not being run by its hypervisor. */
 static enum cause cause_of_idling(const struct jvm_timeline *jvm, int64_t length_ns)
 {
-	int64_t used_ns = MAX(*jvm->used_steal_ns, jvm->host->forgotten_steal_ns);
+	int64_t used_ns = MAX(jvm->machine->used_steal_ns, jvm->host->forgotten_steal_ns);
 
 	if (length_ns <= USUAL_WAKING_NS)
 		return CAUSE_NONE;
 	if (jvm->host->steal_ns.since_first < used_ns + length_ns)
 		return CAUSE_UNKNOWN;
-	*jvm->used_steal_ns = used_ns + length_ns;
+	jvm->machine->used_steal_ns = used_ns + length_ns;
 	return CAUSE_STEAL;
 }
 
@@ -190,6 +194,17 @@ void spans__of_block(struct thread *thread, int64_t end_ns)
 	blamer__of_block(thread->jvm->blamer, thread->how, &span);
 	if (span.cause != CAUSE_NONE)
 		emit(thread, &span, end_ns - thread->since_ns);
+}
+
+void spans__count_block(struct thread *thread, int64_t end_ns)
+{
+	struct jvm_timeline *jvm = thread->jvm;
+	struct report_span span = span_of(thread, STATE_BLOCKED, CAUSE_NONE);
+
+	span.end_ns = end_ns;
+	jvm->report->trace
+		->app_blocked_ns[blamer__cause_of_block(jvm->blamer, thread->how, &span)] +=
+		end_ns - thread->since_ns;
 }
 
 void spans__of_unknown(struct thread *thread, int64_t end_ns)

@@ -1,6 +1,7 @@
 /* The timeline's own state of a JVM and its threads, shared by the files that make it up. */
 #pragma once
 
+#include "analysis/account/denial.h"
 #include "analysis/account/history.h"
 #include "analysis/account/timeline.h"
 
@@ -24,11 +25,13 @@ struct thread {
 	uint16_t cpu;
 	bool has_counters, has_run;
 	bool always_wanted; /* its spans are kept whether or not a phase is known to want them */
-	bool shows_phases;  /* unlogged.c follows its activity */
-	int32_t index;	    /* in its JVM's facts and report */
+	bool holds_stop;
+	bool shows_phases;	 /* unlogged.c follows its activity */
+	int32_t index;		 /* in its JVM's facts and report */
 	int64_t ns[STATE_COUNT]; /* all but blocked time, which is what remains of its life */
 	int64_t asleep_ns;	 /* in the current sleep, as far as it has been accounted for */
 	int64_t busy_since_ns;	 /* its last long sleep ended then */
+	struct thread_demand demand;
 
 	const struct thread_facts *facts;
 	uint32_t task;
@@ -37,6 +40,20 @@ struct thread {
 	int64_t counters[EVENT_MAX_VALUES]; /* as last read */
 	int64_t system_credit_ns;	    /* ticks of system time that no run has used yet */
 	int64_t reported_ns[STATE_COUNT];
+};
+
+struct cpu {
+	uint32_t holder; /* a task */
+	int64_t since_ns;
+	struct history holders;
+};
+
+/* What all JVMs share. */
+struct machine {
+	const struct timeline_progress *done;
+	struct cpu *cpus;	       /* up to the highest seen */
+	struct jvm_timeline **wanting; /* those that may be denied a CPU now */
+	int64_t used_steal_ns;	       /* of the host's, to explain slow wakeups */
 };
 
 /* Whether any of the CPUs that a JVM may use is idle. JVMs with the same CPUs share one. */
@@ -54,6 +71,12 @@ struct unlogged {
 		int awake; /* threads */
 		int64_t busy_since_ns, slept_ns;
 	} tracks[TRACK_COUNT];
+	/* Throughout a stop the VM thread or a pause worker is awake. */
+	struct {
+		int awake;
+		int64_t since_ns;
+		bool has_workers;
+	} stop;
 	struct interval *writes; /* in which the VM thread blocked; the last may end NEVER */
 	int64_t horizon_ns;
 	int64_t phase_from_ns; /* such a phase may have begun by then; or NEVER */
@@ -69,9 +92,10 @@ struct jvm_timeline {
 	const struct facts *host;
 	const struct jvm_facts *facts;
 	struct report_jvm *report;
-	int64_t *used_steal_ns; /* of the host's, to explain slow wakeups */
+	struct machine *machine;
+	struct denial denial;
 	struct thread *threads;
-	int64_t reported_oldest_ns;
+	int64_t reported_oldest_ns, loss_counted_ns;
 };
 
 /* spans.c. The first four take the time from the thread's `since_ns` to `end_ns`. */
@@ -79,12 +103,35 @@ void spans__of_run(struct thread *thread, int64_t end_ns, bool ends_in_sleep);
 void spans__of_wait(struct thread *thread, int64_t end_ns, const struct history *holders);
 void spans__of_block(struct thread *thread, int64_t end_ns);
 void spans__of_unknown(struct thread *thread, int64_t end_ns);
+/* Adds an application thread's block to the evidence, whether or not a phase wants it. */
+void spans__count_block(struct thread *thread, int64_t end_ns);
 /* Takes in the counters that come before the end of a long run. */
 void spans__read_counters(struct thread *thread, const struct event *event);
 
 /* threads.c. A new thread is followed from `now_ns` at the earliest. */
 void threads__take_facts(struct jvm_timeline *jvm, int64_t now_ns);
 void threads__report(struct jvm_timeline *jvm, int64_t now_ns);
+
+/* denial.c */
+static inline bool denial__is_wanting(const struct denial *denial)
+{
+	return denial->threads[DEMAND_WAITING] || denial->threads[DEMAND_FROZEN];
+}
+
+/* Must follow each change of a thread's activity or CPU. */
+void denial__note(struct thread *thread, int64_t now_ns);
+/* Must come before each change of a CPU's holder. */
+void denial__hand_over(struct machine *machine, uint16_t cpu, uint32_t holder, int64_t now_ns);
+/* Must follow any change of the facts, which may say that a holder is the JVM's own. */
+void denial__take_facts(struct jvm_timeline *jvm);
+void denial__add_steal(struct thread *thread, int64_t steal_ns);
+/* All stops and freezes from before that time are known. */
+void denial__settle(struct jvm_timeline *jvm, int64_t horizon_ns);
+/* Takes a stop or a stall out of the time that can be denied. */
+void denial__exclude(struct jvm_timeline *jvm, struct interval held);
+/* Gives the JVM's evidence what was denied since the last call. */
+void denial__report(struct jvm_timeline *jvm, int64_t now_ns);
+void denial__release(struct jvm_timeline *jvm);
 
 /* unlogged.c */
 bool unlogged__follows(const struct thread *thread);
@@ -93,6 +140,8 @@ void unlogged__note(struct thread *thread, int64_t time_ns);
 /* Adds the phases that are certain by `horizon_ns`, before the join closes those it knows. */
 void unlogged__settle(struct jvm_timeline *jvm, int64_t now_ns, int64_t horizon_ns);
 void unlogged__expect(struct jvm_timeline *jvm, const struct outlook *outlook);
+/* The length so far of a long stop that no phase shows yet, or 0. */
+int64_t unlogged__open_stop_ns(const struct jvm_timeline *jvm, int64_t now_ns);
 /* Once the JVM's time is all accounted for: adds the phases that it ended in. */
 void unlogged__finish(struct jvm_timeline *jvm);
 

@@ -4,6 +4,7 @@
  */
 #include "analysis/log/triage.h"
 
+#include "analysis/heap/ledger.h"
 #include "analysis/log/signs.h"
 #include "model/groups.h"
 
@@ -28,6 +29,7 @@ struct triage {
 	struct spool *phases;
 	struct grouping grouping;
 	struct sign_finder finder;
+	struct heap_ledger *ledger;
 	struct longest longest[PHASE_KIND_COUNT * SORTS];
 	int64_t count, first_ns, last_ns, time_ns;
 	bool by_uptime;
@@ -48,6 +50,7 @@ struct triage *triage__new(struct phase_names *names, struct spool_store *store,
 	triage->options = *options;
 	triage->phases = spool__new(store);
 	triage->finder.workers = workers;
+	triage->ledger = heap_ledger__new(names, false);
 	triage->first_ns = triage->last_ns = triage->time_ns = UNKNOWN;
 	return triage;
 }
@@ -97,7 +100,9 @@ static void add_phase(struct triage *triage, struct report_phase *phase)
 	follow_time(triage, phase);
 	if (options->gc_id != UNKNOWN && phase->gc_id != options->gc_id)
 		return;
-	sign_finder__judge(&triage->finder, phase, triage->paused_ns);
+	sign_finder__judge(&triage->finder, phase,
+			   triage->by_uptime ? phase->uptime_ns : phase->epoch_ns,
+			   triage->paused_ns);
 	phase->position = triage->count++;
 	grouping__add(&triage->grouping, phase);
 	if (options->all_phases || options->gc_id != UNKNOWN) {
@@ -141,6 +146,12 @@ static int64_t later_by(int64_t time_ns, int64_t ns)
 	return time_ns == UNKNOWN ? UNKNOWN : known_sum(time_ns, ns);
 }
 
+static void forget_pauses(struct triage *triage)
+{
+	arr_truncate(triage->pauses, 0);
+	triage->paused_ns = 0;
+}
+
 static void add_safepoint(struct triage *triage, const struct report_phase *whole, int64_t reach_ns)
 {
 	struct safepoint safepoint = { .reached_ns = MIN(MAX(reach_ns, 0), whole->wall_ns),
@@ -159,30 +170,38 @@ static void add_safepoint(struct triage *triage, const struct report_phase *whol
 			piece->trigger = NULL;
 		add_phase(triage, piece);
 	}
-	arr_truncate(triage->pauses, 0);
-	triage->paused_ns = 0;
+	forget_pauses(triage);
 }
 
 void triage__add(struct triage *triage, const struct gclog_phase *logged)
 {
 	struct report_phase phase;
 
+	phase__convert(&phase, logged, triage->names, &triage->steps);
+	heap_ledger__add(triage->ledger, logged, &phase);
 	if (logged->wall_ns < 0)
 		return;
-	phase__convert(&phase, logged, triage->names, &triage->steps);
 	sign_finder__learn(&triage->finder, &phase, logged->uncommitted);
 	if (phase.kind == PHASE_SAFEPOINT) {
+		if (logged->holds_no_pause)
+			forget_pauses(triage);
 		add_safepoint(triage, &phase, logged->reach_ns);
 		return;
 	}
 	if (phase.kind == PHASE_PAUSE) {
-		struct inner_pause pause = { start_of(&phase), phase.wall_ns, phase.gc_id };
+		struct inner_pause pause = { start_of(&phase), phase.wall_ns, phase.gc_id,
+					     phase.reason };
 
 		triage->paused_ns = known_sum(triage->paused_ns, phase.wall_ns);
 		if (arrlen(triage->pauses) < MOST_INNER_PAUSES)
 			arrput(triage->pauses, pause);
 	}
 	add_phase(triage, &phase);
+}
+
+void triage__warn(struct triage *triage, const struct gclog_warning *warning)
+{
+	heap_ledger__warn(triage->ledger, warning, true);
 }
 
 DEFINE_ORDER(in_log_order, struct kept_phase, COMPARE(a->phase.position, b->phase.position))
@@ -203,6 +222,26 @@ static void list_kept(struct triage *triage)
 	spool__close(triage->phases);
 }
 
+/* 8 of "1.8.0_472", 17 of "17.0.15"; or 0. */
+static int major_of(const char *jdk)
+{
+	long major = jdk ? strtol(starts_with(jdk, "1.") ? jdk + 2 : jdk, NULL, 10) : 0;
+
+	return major > 0 && major < 1000 ? (int)major : 0;
+}
+
+/* Of "-XX:+Name", "-XX:-Name" or "-XX:Name=value". */
+static struct flag flag_of(const char *option, struct strings *strings)
+{
+	const char *name = option + strlen("-XX:"), *equals = strchr(name, '=');
+
+	if (equals)
+		return (struct flag){ strings__format(strings, "%.*s", (int)(equals - name), name),
+				      strings__add(strings, equals + 1) };
+	return (struct flag){ strings__add(strings, name + 1),
+			      strings__add(strings, *name == '+' ? "true" : "false") };
+}
+
 void triage__finish(struct triage *triage, const struct gclog_run *run, struct report_jvm *jvm)
 {
 	struct strings *strings = triage->names->strings;
@@ -210,6 +249,9 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	report_jvm__init(jvm);
 	jvm->pid = run->pid;
 	jvm->jdk = strings__add(strings, run->jdk);
+	jvm->jdk_major = major_of(run->jdk);
+	for (size_t i = 0; i < run->flag_count; i++)
+		arrput(jvm->flags, flag_of(run->flags[i], strings));
 	jvm->collector = run->collector;
 	jvm->cpus = run->cpus;
 	jvm->parallel_workers = run->parallel_workers;
@@ -219,10 +261,15 @@ void triage__finish(struct triage *triage, const struct gclog_run *run, struct r
 	    __builtin_sub_overflow(triage->last_ns, triage->first_ns, &jvm->span_ns))
 		jvm->span_ns = UNKNOWN;
 	grouping__finish(&triage->grouping, jvm);
-	sign_finder__finish(&triage->finder);
+	sign_finder__finish(&triage->finder, run->collector);
 	jvm->heap = triage->finder.heap;
 	jvm->signs = xcalloc(1, sizeof(*jvm->signs));
 	*jvm->signs = triage->finder.signs;
+	heap_ledger__know(triage->ledger, jvm->collector, jvm->flags);
+	heap_ledger__report(triage->ledger, 0, jvm);
+	heap_ledger__free(triage->ledger);
+	jvm->own.log_is_unified = run->is_unified;
+	jvm->own.log_is_legacy = run->is_legacy;
 	list_kept(triage);
 	jvm->phases = triage->phases;
 	jvm->phases_left_out = triage->count - spool__count(jvm->phases);

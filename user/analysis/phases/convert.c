@@ -51,6 +51,8 @@ void phase__init(struct report_phase *phase, enum phase_kind kind, const char *n
 		.heap_before = UNKNOWN,
 		.heap_after = UNKNOWN,
 		.heap_capacity = UNKNOWN,
+		.reason = CAUSE_GC_WORK,
+		.margin_ns = UNKNOWN,
 		.late_thread = NOBODY,
 	};
 }
@@ -91,19 +93,26 @@ void phase__convert(struct report_phase *phase, const struct gclog_phase *logged
 	phase->steps = logged->step_count ? *steps : NULL;
 }
 
+/* These collect first, and then do work of their own. */
+static bool is_own_operation(const char *operation)
+{
+	return operation && (strcmp(operation, "HeapDumper") == 0 ||
+			     strcmp(operation, "GC_HeapInspection") == 0);
+}
+
 static const char *piece_name(const struct report_phase *piece, struct phase_names *names)
 {
-	char name[256] = "Safepoint ";
+	char name[256] = OPERATION_PREFIX;
 
 	if (piece->traits & TRAIT_TIME_TO_SAFEPOINT)
 		return phase_names__name(names, "Time to safepoint");
-	if (piece->gc_id != UNKNOWN)
-		return phase_names__name(names, "Safepoint outside the pause");
+	if (piece->gc_id != UNKNOWN && !is_own_operation(piece->trigger))
+		return phase_names__name(names, OUTSIDE_THE_PAUSE);
 	if (!piece->trigger)
 		return phase_names__name(names, piece->traits & TRAIT_UNFINISHED
 							? UNFINISHED_SAFEPOINT
-							: "Safepoint");
-	strncat(name, piece->trigger, sizeof(name) - sizeof("Safepoint "));
+							: UNNAMED_SAFEPOINT);
+	strncat(name, piece->trigger, sizeof(name) - sizeof(OPERATION_PREFIX));
 	return phase_names__name(names, name);
 }
 
@@ -138,6 +147,10 @@ void safepoint__cut(const struct safepoint *safepoint, const struct inner_pause 
 		from_ns = MAX(from_ns, pause->start_ns + pause->wall_ns);
 	}
 	add_piece(pieces, safepoint, gc_id, from_ns, safepoint->end_ns, 0);
-	arr_each (piece, *pieces)
+	arr_each (piece, *pieces) {
 		piece->name = piece_name(piece, names);
+		piece->reason = arrlen(pauses) && !is_own_operation(piece->trigger)
+					? arrlast(pauses).reason ?: CAUSE_GC_WORK
+					: operation__reason(piece->trigger);
+	}
 }

@@ -104,6 +104,15 @@ static bool place(const struct log_source *source, const struct gclog_phase *log
 	return start.start_ns + logged->wall_ns <= source->read_ns + FUTURE_SLACK_NS;
 }
 
+/* A line with no stamp was written no later than it was read. */
+static int64_t written_by(const struct log_source *source, const struct gclog_stamp *stamp)
+{
+	struct interval bounds;
+
+	return bounds_of(source, stamp, &bounds) ? MIN(bounds.end_ns, source->read_ns)
+						 : source->read_ns;
+}
+
 static void add_phase(void *context, const struct gclog_phase *logged)
 {
 	struct log_source *source = context;
@@ -111,13 +120,22 @@ static void add_phase(void *context, const struct gclog_phase *logged)
 
 	if (logged->kind == PHASE_PAUSE)
 		source->held_ns = source->read_ns;
-	if (logged->wall_ns >= 0 && logged->wall_ns < LONGEST_PHASE_NS &&
-	    place(source, logged, &start))
+	if (logged->wall_ns < 0)
+		phase_queue__add_untimed(source->context->queue, logged,
+					 written_by(source, &logged->end));
+	else if (logged->wall_ns < LONGEST_PHASE_NS && place(source, logged, &start))
 		phase_queue__add(source->context->queue, logged, start);
 	else if (source->read_ns < source->context->jvm->start_ns)
 		phase_queue__add_past(source->context->queue, logged);
 	else
 		source->unplaced++;
+}
+
+static void add_warning(void *context, const struct gclog_warning *warning)
+{
+	struct log_source *source = context;
+
+	phase_queue__warn(source->context->queue, warning, written_by(source, &warning->stamp));
 }
 
 static void add_compilation(void *context, const struct gclog_compilation *logged)
@@ -156,8 +174,8 @@ static void *open_log(const struct source_context *context)
 
 	source->context = context;
 	source->held_ns = NEVER;
-	source->log =
-		gclog__new(&(struct gclog_sink){ source, add_phase, add_compilation, end_run });
+	source->log = gclog__new(
+		&(struct gclog_sink){ source, add_phase, add_compilation, end_run, add_warning });
 	return source;
 }
 

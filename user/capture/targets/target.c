@@ -2,10 +2,12 @@
 #include "capture/targets/target.h"
 
 #include "capture/stacks/stacks.h"
+#include "capture/targets/freezer.h"
 #include "capture/targets/limits.h"
 #include "host/clock.h"
 #include "host/procfs.h"
 #include "jvm/discovery.h"
+#include "jvm/heap_counters.h"
 
 #include <malloc.h>
 
@@ -27,9 +29,12 @@ struct jvm_poller {
 	struct description description;
 	struct uptime_zero zero;
 	struct jvm_threads threads;
+	struct java_layout layout;
 	struct limits_reader limits;
+	struct freezer_watch freezer;
 	pthread_t log_thread;
 	bool log_started;
+	int vm_timer;
 	int64_t began_ns, limits_due_ns, threads_due_ns;
 };
 
@@ -72,11 +77,26 @@ static void record_jvm(const struct jvm_poller *poller)
 	}
 }
 
+static void read_memory_errors(const struct jvm *jvm, Rec__Limits *fact)
+{
+	int64_t errors = jvm__out_of_memory_errors(jvm);
+
+	SET_KNOWN(fact, out_of_memory_errors, errors);
+	if (errors <= 0)
+		return;
+	int64_t used = heap_counters__read(jvm, COUNTER_OLD_USED);
+	int64_t capacity = heap_counters__read(jvm, COUNTER_OLD_CAPACITY);
+
+	SET_KNOWN(fact, old_used, used);
+	SET_KNOWN(fact, old_capacity, capacity);
+}
+
 static void record_limits(struct jvm_poller *poller)
 {
 	Rec__Limits *fact = &poller->limits.fact;
 
 	limits_reader__sample(&poller->limits, &poller->target->process, poller->target->ending);
+	read_memory_errors(poller->target->jvm, fact);
 	fact->time_ns = host_time_ns();
 	fact->pid = poller->target->process.pid;
 	RECORD_FACT(poller->recorder, limits, fact);
@@ -115,10 +135,10 @@ static void record_thread(const struct jvm_poller *poller, const struct jvm_thre
 	}
 	if (role__is_gc_or_vm(thread->role))
 		stacks__add_thread(target->shared->stacks, target->process.pid, thread->key);
-	else if (!thread->full_name)
+	else if (!thread->full_name && !thread->java_name)
 		return;
 	Rec__Thread fact = { FACT(thread), .time_ns = host_time_ns(), .tid = thread->key,
-			     .name = thread->full_name };
+			     .name = thread->full_name, .java_name = thread->java_name };
 	fact.cpus = thread->cpus;
 	fact.n_cpus = arrlen(thread->cpus);
 	RECORD_FACT(poller->recorder, threads, &fact);
@@ -141,19 +161,28 @@ static void update_threads(struct jvm_poller *poller)
 		sample_threads(poller, true);
 }
 
-static void watch_safepoints(const struct jvm_poller *poller)
+static void name_threads(struct jvm_poller *poller)
+{
+	jvm_threads__read_java_names(&poller->threads, poller->target->jvm, &poller->layout);
+	record_threads(poller, false);
+}
+
+static void watch_safepoints(struct jvm_poller *poller)
 {
 	struct target *target = poller->target;
 	struct observation *shared = target->shared;
-	uint64_t address = target->jvm->safepoint_state;
 	int32_t vm_tid = poller->threads.vm_tid;
 
 	/* Under the lock, so that it cannot come after the JVM was unfollowed. */
 	pthread_mutex_lock(&shared->lock);
-	if (shared->scheduler && address && !target->exited_ns &&
-	    scheduler__watch_safepoints(shared->scheduler, target->process.pid, vm_tid, address))
+	bool watched = shared->scheduler && !target->exited_ns &&
+		       scheduler__watch_safepoints(shared->scheduler, target->jvm, vm_tid);
+
+	if (watched)
 		target->watched_tid = vm_tid;
 	pthread_mutex_unlock(&shared->lock);
+	if (watched)
+		poller->vm_timer = scheduler__time_vm_thread(shared->scheduler, vm_tid);
 }
 
 static void describe(struct jvm_poller *poller)
@@ -171,6 +200,8 @@ static void describe(struct jvm_poller *poller)
 	} else {
 		description__free(&fresh);
 	}
+	poller->layout = java_layout__read(jvm__memory(target->jvm), target->jvm->vm,
+					   target->jvm->java_fields, &poller->description);
 	if (poller->zero.ns == UNKNOWN)
 		poller->zero = uptime_zero__find(target->jvm, poller->threads.first_gc_thread_ns);
 	record_jvm(poller);
@@ -218,6 +249,8 @@ static void scan(struct jvm_poller *poller)
 		describe(poller);
 	if (log_is_due)
 		start_log(poller);
+	/* Its cost is once for each thread, so it does not space the scans out. */
+	name_threads(poller);
 }
 
 static void note_what_is_hidden(const struct target *target)
@@ -244,6 +277,12 @@ static void restate(struct jvm_poller *poller)
 		target__note(poller->target, STUCK_LOG_NOTE);
 }
 
+static int64_t poll_freezer(struct jvm_poller *poller)
+{
+	return freezer_watch__poll(&poller->freezer, &poller->limits.freezer,
+				   poller->target->process.pid, poller->recorder);
+}
+
 static void poll_until_end(struct jvm_poller *poller)
 {
 	struct target *target = poller->target;
@@ -259,7 +298,10 @@ static void poll_until_end(struct jvm_poller *poller)
 		/* Limits are read a little early if that saves a wakeup. */
 		if (host_time_ns() >= poller->limits_due_ns - ROUND_NS / 8)
 			record_limits(poller);
-		int64_t pause = MIN(poller->threads_due_ns, poller->limits_due_ns) - host_time_ns();
+		int64_t pause = poll_freezer(poller);
+
+		pause = MIN(pause,
+			    MIN(poller->threads_due_ns, poller->limits_due_ns) - host_time_ns());
 		wakeup__wait(target->wake, -1, shared->scheduler ? pause : MIN(pause, SAMPLE_NS));
 	} while (!shared->stopping && !target->exited_ns);
 }
@@ -274,10 +316,11 @@ static void finish(struct jvm_poller *poller)
 	}
 	target->ending = true;
 	wakeup__send(target->log_wake);
+	poll_freezer(poller);
 	record_limits(poller);
 	record_jvm(poller);
-	if (!target->shared->scheduler)
-		update_threads(poller);
+	update_threads(poller);
+	name_threads(poller);
 	/* If the log is stuck, the observer leaves both threads behind. */
 	pthread_join(poller->log_thread, NULL);
 }
@@ -287,17 +330,22 @@ static void observe(struct target *target)
 	struct jvm_poller poller = { .target = target,
 				     .recorder = target->shared->recorder,
 				     .zero = { UNKNOWN, UNKNOWN },
+				     .vm_timer = -1,
 				     .began_ns = host_time_ns() };
 
 	/* What cannot block comes first, so that even a JVM stuck for good is reported. */
 	record_jvm(&poller);
 	record_limits(&poller);
 	jvm_threads__init(&poller.threads);
+	if (target->shared->scheduler)
+		poller.threads.renames =
+			scheduler__renames(target->shared->scheduler, &poller.threads.rename_slots);
 	jvm__load(target->jvm);
 	note_what_is_hidden(target);
 	stacks__add_jvm(target->shared->stacks, target->jvm);
 	poll_until_end(&poller);
 	finish(&poller);
+	close_fd(&poller.vm_timer);
 	description__free(&poller.description);
 	jvm_threads__free(&poller.threads);
 	limits_reader__free(&poller.limits);

@@ -24,12 +24,15 @@ static void put_bar(const struct layout *layout, struct bar bar, int64_t whole_n
 			layout__bar(bar.ns, whole_ns).text, bar.remark ?: "");
 }
 
-static void put_parts(const struct layout *layout, const struct account *account, int64_t whole_ns)
+static void put_parts(const struct layout *layout, const struct account *account, enum cause reason,
+		      int64_t whole_ns)
 {
 	struct bar bars[PART_COUNT];
 
 	for (enum cause part = 0; part < PART_COUNT; part++)
 		bars[part] = (struct bar){ causes[part].title, account->parts[part] };
+	if (reason == CAUSE_VM_OPERATION)
+		bars[CAUSE_NONE].title = "the operation";
 	if (account->undisturbed_ns != UNKNOWN &&
 	    account->undisturbed_ns < bars[CAUSE_NONE].ns / 3 * 2)
 		bars[CAUSE_NONE].remark = "on fewer CPUs than workers";
@@ -45,6 +48,19 @@ static void put_reading(const struct layout *layout, const struct report_jvm *jv
 
 	if (reading)
 		layout__detail(layout, "%s", reading);
+}
+
+/* What a stall waited for, and how near a cycle came to causing one. */
+static void put_race(const struct layout *layout, const struct report_phase *phase)
+{
+	struct report_phase awaited = { .name = phase->awaited.name,
+					.gc_id = phase->awaited.gc_id };
+
+	if (awaited.name)
+		layout__detail(layout, "It waited for %s.", layout__phase_name(&awaited).text);
+	if (phase->margin_ns != UNKNOWN)
+		layout__detail(layout, "Its cycle ended with %s to spare before the heap ran out.",
+			       phase->margin_ns > 0 ? duration(phase->margin_ns).text : "no time");
 }
 
 /* ", about 20 ms if undisturbed", where that is much less. */
@@ -84,10 +100,11 @@ void text__worst_stop(const struct layout *layout, const struct report_jvm *jvm)
 			  duration(wall_ns).text, if_undisturbed(wall_ns, undisturbed_ns).text);
 	if (reaching)
 		put_bar(layout, (struct bar){ "reaching safepoint", reaching->wall_ns }, wall_ns);
-	put_parts(layout, &after, wall_ns);
+	put_parts(layout, &after, named->reason, wall_ns);
 	if (reaching && reaching != named && reaching->wall_ns > wall_ns / 10)
 		put_reading(layout, jvm, reaching);
 	put_reading(layout, jvm, named);
+	put_race(layout, named);
 	fputc('\n', layout->out);
 	account__release(&after);
 }
@@ -107,6 +124,7 @@ void text__worst_concurrent(const struct layout *layout, const struct report_jvm
 			text__append(&line, ", %s %s", causes[part].title,
 				     duration(parts[part]).text);
 	layout__paragraph(layout, "CONCURRENT", "%s", line);
+	put_race(layout, phase);
 }
 
 void text__culprits(const struct layout *layout, const struct report_jvm *jvm, const char *label,
@@ -182,8 +200,9 @@ void text__phase(const struct layout *layout, const struct report_jvm *jvm,
 	layout__paragraph(layout, "PHASE", "%s   took %s%s", layout__phase_title(jvm, phase).text,
 			  duration(phase->wall_ns).text,
 			  if_undisturbed(phase->wall_ns, account->undisturbed_ns).text);
-	put_parts(layout, account, phase->wall_ns);
+	put_parts(layout, account, phase->reason, phase->wall_ns);
 	put_reading(layout, jvm, phase);
+	put_race(layout, phase);
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		if (account->cpu_by_role[role])
 			text__append(&roles, "%s%s %s", roles ? ", " : "", role_names[role],
@@ -222,6 +241,7 @@ static void put_logged(const struct layout *layout, const struct report_jvm *jvm
 	arr_sort(bars, longest_bar_first);
 	for (int i = 0; i < MIN(arrlen(bars), steps); i++)
 		put_bar(layout, bars[i], phase->wall_ns);
+	put_race(layout, phase);
 	if (reading && strcmp(reading, *last_reading ?: "") != 0)
 		layout__detail(layout, "%s", reading);
 	free(*last_reading);
