@@ -10,11 +10,11 @@ TIDY_OPTIONS = $(subst -isystem ,-I,$(C_OPTIONS)) $(WARNINGS) -Itests --no-syste
 ESLINT := $(BUILD)/eslint
 LINT_SCRIPT = NODE_PATH=$(ESLINT)/node_modules tools/lint/javascript
 
-.PHONY: lint lint-format lint-shell lint-layers lint-javascript lint-tidy
+.PHONY: lint lint-format lint-shell lint-layers lint-javascript lint-python lint-tidy
 lint:
 	@tools/deps build lab test lint $(if $(shell command -v npm),,npm)
-	@+$(SUBMAKE) -s --keep-going lint-format lint-shell lint-layers lint-javascript lint-tidy \
-		lint-man lab
+	@+$(SUBMAKE) -s --keep-going lint-format lint-shell lint-layers lint-javascript lint-python \
+		lint-tidy lint-man lab
 	@echo "The linters found nothing"
 
 lint-format:
@@ -22,6 +22,11 @@ lint-format:
 
 lint-shell:
 	shellcheck --external-sources $(SCRIPTS)
+
+# Spark is installed only on demand, so its types are not known here.
+lint-python:
+	mypy --strict --ignore-missing-imports --no-error-summary --cache-dir=$(BUILD)/mypy \
+		$(filter %.py,$(OWN_FILES))
 
 lint-layers:
 	tools/lint/layers
