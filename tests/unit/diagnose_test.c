@@ -174,7 +174,7 @@ TEST(denied_time_is_serious_from_a_larger_share_where_a_client_may_have_it)
 {
 	static const struct {
 		enum cause cause;
-		int64_t denied_ms;
+		int denied_ms;
 		enum severity severity;
 	} cases[] = {
 		{ CAUSE_CPU_QUOTA, 490, SEVERITY_HEALTHY },

@@ -137,9 +137,17 @@ static struct standing stand(const struct measures *by, int suspect, enum severi
 	return standing;
 }
 
+/* A long stall that shorter ones cover has no time of its own, and only its length tells. */
+static int compare_harm(const struct standing *a, const struct standing *b)
+{
+	if (a->grave != b->grave)
+		return COMPARE(a->grave, b->grave);
+	return COMPARE(a->weight, b->weight)
+		       ?: COMPARE(a->ranked.harm.longest_ns, b->ranked.harm.longest_ns);
+}
+
 DEFINE_ORDER(worst_first, struct standing,
-	     COMPARE(b->is_eligible, a->is_eligible) ?: COMPARE(b->grave, a->grave)
-		     ?: COMPARE(b->weight, a->weight)
+	     COMPARE(b->is_eligible, a->is_eligible) ?: compare_harm(b, a)
 			     ?: COMPARE(a->ranked.suspect, b->ranked.suspect))
 
 /* Routine work is no news beside the cause that made it slow. */
