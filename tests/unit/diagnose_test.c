@@ -194,6 +194,16 @@ TEST(denied_time_is_serious_from_a_larger_share_where_a_client_may_have_it)
 	}
 }
 
+TEST(the_part_of_a_pause_before_the_trace_is_neither_harm_nor_a_cause)
+{
+	jvm->trace->start_ns = 3000 * MSEC;
+	ADD(PHASE_PAUSE, 1, 0, 3100, CAUSE_UNKNOWN, 3000);
+	ADD(PHASE_PAUSE, 2, 5000, 2000, CAUSE_SWAP, 600);
+	assert_int_equal(conclude()->cause, CAUSE_SWAP);
+	assert_int_equal(jvm->harm.stopped_ns, 2100 * MSEC);
+	assert_int_equal(jvm->harm.longest_ns, 3100 * MSEC);
+}
+
 TEST(a_stop_is_as_long_as_all_its_pieces)
 {
 	ADD(PHASE_SAFEPOINT, 1, 1000, 300, CAUSE_SAFEPOINT_DELAY, 300, TRAIT_TIME_TO_SAFEPOINT);
@@ -444,6 +454,7 @@ int main(void)
 		CASE(with_no_stop_the_worst_is_concurrent),
 		CASE(severity_goes_by_the_share_of_time_or_the_longest_stop),
 		CASE(denied_time_is_serious_from_a_larger_share_where_a_client_may_have_it),
+		CASE(the_part_of_a_pause_before_the_trace_is_neither_harm_nor_a_cause),
 		CASE(a_stop_is_as_long_as_all_its_pieces),
 		CASE(a_fallback_is_serious_unless_asked_for_or_ordinary),
 		CASE(a_day_of_short_pauses_does_not_outweigh_the_stop_that_hurt),

@@ -43,6 +43,7 @@ void describe__jvm(struct report_jvm *report, const struct facts *facts,
 	report->trace->has_phases =
 		jvm->source &&
 		!(facts->sampled && jvm->source == REC__SOURCE__KIND__THREAD_ACTIVITY);
+	report->trace->start_ns = jvm->start_ns;
 	report->trace->errors = jvm->errors;
 	report->trace->measures = measures_of(report, facts);
 }

@@ -92,6 +92,8 @@ static double weight_of(int suspect, const struct cost *cost)
 {
 	if (suspect == CAUSE_ALLOCATION_RATE && cost->fallbacks)
 		return 1;
+	if (suspect == CAUSE_SWAP || suspect == CAUSE_MEMORY_RECLAIM)
+		return PAGING_WEIGHT;
 	bool is_vague = suspect == CAUSE_UNKNOWN || suspect == SUSPECT_OF_SIGN(SIGN_IDLE_WORKERS);
 
 	return is_vague || (suspect < CAUSE_COUNT && causes[suspect].routine) ? ROUTINE_WEIGHT : 1;

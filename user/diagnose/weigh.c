@@ -37,7 +37,12 @@ static bool is_its_work(const struct report_phase *phase, enum cause cause)
 static void read_parts(const struct report_jvm *jvm, const struct report_phase *phase,
 		       int64_t parts[PART_COUNT])
 {
+	int64_t untraced_ns = MAX(jvm->trace->start_ns - phase->start_ns, 0);
+
 	memcpy(parts, phase->account->parts, sizeof(phase->account->parts));
+	/* What came before the trace is no part of its time, and must not outweigh what was seen.
+	 */
+	parts[CAUSE_UNKNOWN] -= MIN(untraced_ns, parts[CAUSE_UNKNOWN]);
 	for (enum cause cause = FIRST_CAUSE; cause < LOSSES_END; cause++) {
 		if (parts[cause] && (is_usual(jvm, phase, cause) || is_its_work(phase, cause))) {
 			parts[CAUSE_NONE] += parts[cause];

@@ -97,6 +97,7 @@ struct compilation {
 /* What only a trace shows. Faults, reclaim and stacking are those within phases. */
 struct trace_evidence {
 	unsigned measures; /* enum measure */
+	int64_t start_ns;  /* from when the JVM was traced */
 	struct memory_errors errors;
 	bool has_phases; /* some source tells of them */
 	struct limits limits;

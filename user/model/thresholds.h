@@ -34,6 +34,8 @@
 /* The order of causes. Beside harm, routine work and starved phases count for this much. */
 #define ROUTINE_WEIGHT 0.5
 #define STARVING_WEIGHT 0.2
+/* A lack of memory also slows the application between its stops, which no harm measures. */
+#define PAGING_WEIGHT 2
 /* The verdict's harm is at least this part of the largest, and a listed cause's of the verdict's.
  */
 #define ELIGIBLE_DIVISOR 4
