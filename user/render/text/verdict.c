@@ -33,6 +33,14 @@ static void put_inference(const struct layout *layout, const struct verdict *ver
 		   verdict->alternatives, ".");
 }
 
+static bool is_listed(const char *const *cures, const char *advice)
+{
+	arr_each (cure, cures)
+		if (*cure == advice)
+			return true;
+	return false;
+}
+
 /* The verdict's own advice stands apart from the rest. Two findings may have one cure. */
 static void put_advice(const struct layout *layout, const struct verdict *verdict)
 {
@@ -43,7 +51,7 @@ static void put_advice(const struct layout *layout, const struct verdict *verdic
 		if (finding == verdict->findings + 1 && cures)
 			label = "THEN";
 		arr_each (advice, finding->advice) {
-			if (arr_count_leading(cure, cures, *cure != *advice) < arrlen(cures))
+			if (is_listed(cures, *advice))
 				continue;
 			arrput(cures, *advice);
 			layout__paragraph(layout, label, "%s", *advice);
