@@ -49,8 +49,7 @@ static void add_open_stop(struct judge *judge, int64_t open_ns, int64_t now_ns, 
 		   window->harm.longest_ns >= judge->open_stop_ns) {
 		judge->open_stop_ns = 0;
 	}
-	const struct harm *harm = &window->harm;
-	int64_t room_ns = window->span_ns - harm->stopped_ns - harm->stalled_ns - harm->denied_ns;
+	int64_t room_ns = window->span_ns - harm__in_all_ns(&window->harm);
 
 	toll__charge(window, CAUSE_UNKNOWN, severity_of_length(judge->open_stop_ns),
 		     (struct harm){ .stopped_ns = MIN(judge->open_stop_ns, MAX(room_ns, 0)),
@@ -63,11 +62,9 @@ struct judged judge__add(struct judge *judge, const struct report *report,
 	struct toll latest = weigh(&judge->weigher, report, jvm);
 	struct judged judged = { .harm = latest.harm };
 
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		const struct harm *harm = &latest.costs[cause].from[SEVERITY_HEALTHY];
-
-		judged.harm_ns[cause] = harm->stopped_ns + harm->stalled_ns + harm->denied_ns;
-	}
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		judged.harm_ns[cause] =
+			harm__in_all_ns(&latest.costs[cause].from[SEVERITY_HEALTHY]);
 	/* Reports that cover no time, as in a gap, must not pile up. */
 	if (arrlen(judge->recent) && !latest.span_ns)
 		toll__add(&arrlast(judge->recent), &latest);

@@ -10,7 +10,6 @@ struct pool *pools_of(const struct report_jvm *jvm, struct strings *strings)
 	struct {
 		const char *key;
 		struct pool pool;
-		const char *first; /* thread's name */
 	} *by_name = NULL;
 
 	arr_each (thread, jvm->threads) {
@@ -19,9 +18,11 @@ struct pool *pools_of(const struct report_jvm *jvm, struct strings *strings)
 		AUTO_FREE char *name = pool__name(thread->name);
 		typeof(by_name) entry = map_entry(by_name, strings__add(strings, name));
 
-		entry->first = entry->first ?: thread->name;
-		entry->pool.name = entry->first == thread->name ? entry->pool.name ?: entry->first
-								: entry->key;
+		/* Threads that all have one name are known by it, number and all. */
+		if (!entry->pool.threads)
+			entry->pool.name = thread->name;
+		else if (entry->pool.name != thread->name)
+			entry->pool.name = entry->key;
 		entry->pool.threads++;
 		entry->pool.denied_ns = known_sum(entry->pool.denied_ns, thread->denied_ns);
 		for (enum state state = 0; state < STATE_COUNT; state++)

@@ -3,11 +3,6 @@
 
 #include "diagnose/judge.h"
 
-static inline int64_t harm__in_all_ns(const struct harm *harm)
-{
-	return MAX(harm->stopped_ns, 0) + MAX(harm->stalled_ns, 0) + MAX(harm->denied_ns, 0);
-}
-
 enum trigger_kind {
 	TRIGGER_PHASE, /* a long stop or stall, or a starved cycle */
 	TRIGGER_FREEZE,

@@ -32,6 +32,11 @@ struct harm {
 	int64_t longest_ns; /* of the stops, stalls and freezes */
 };
 
+static inline int64_t harm__in_all_ns(const struct harm *harm)
+{
+	return MAX(harm->stopped_ns, 0) + MAX(harm->stalled_ns, 0) + MAX(harm->denied_ns, 0);
+}
+
 /* Application threads whose names differ only in a number. */
 struct pool {
 	const char *name; /* "http-nio-8080-exec-*" */

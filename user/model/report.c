@@ -123,21 +123,13 @@ const struct report_phase *report_jvm__worst_phase(const struct report_jvm *jvm)
 	return jvm->worst.holding ?: jvm->worst.concurrent;
 }
 
-static double trouble_ns(const struct report_jvm *jvm)
-{
-	const struct harm *harm = &jvm->harm;
-
-	return (double)MAX(harm->stopped_ns, 0) + (double)MAX(harm->stalled_ns, 0) +
-	       (double)MAX(harm->denied_ns, 0);
-}
-
 /* A log's runs keep their order, which is that of time. */
 static int compare_trouble(const struct report_jvm *a, const struct report_jvm *b)
 {
 	if (!a->trace || !b->trace)
 		return 0;
 	return COMPARE(a->verdict.severity, b->verdict.severity)
-		       ?: COMPARE(trouble_ns(a), trouble_ns(b));
+		       ?: COMPARE(harm__in_all_ns(&a->harm), harm__in_all_ns(&b->harm));
 }
 
 DEFINE_ORDER(most_troubled_first, const struct report_jvm *,
